@@ -1,0 +1,5 @@
+# From text to plans and automata. None of this sees LLVM.
+file(GLOB sources CONFIGURE_DEPENDS support/*.c syntax/*.c bind/*.c plan/*.c pattern/*.c)
+add_library(weir_front STATIC ${sources})
+target_link_libraries(weir_front PUBLIC weir_runtime)
+include(syntax/Grammar.cmake)

@@ -1,0 +1,59 @@
+/* The type rules of expressions, apart from any syntax. Each function checks its operands, adds
+ * the casts, and returns the typed node. After an error, which it reports, it returns poison; given
+ * poison, it returns poison and reports nothing. */
+#pragma once
+
+#include "compiler/plan/expr.h"
+
+const Expr *typed_poison(Diagnostics *d, Span span);
+
+/* Literals. A number is spelled as in the script, with a leading '-' if it is negated. */
+const Expr *typed_number(Diagnostics *d, const char *digits, Span span);
+const Expr *typed_string(Diagnostics *d, const char *bytes, size_t size, Span span);
+/* DATE '...', TIME '...' or TIMESTAMP '...' */
+const Expr *typed_datetime(Diagnostics *d, weir_kind kind, const char *text, Span span);
+/* INTERVAL 'text' from [TO to]. Units are names in any case, singular or plural; `to` may be NULL.
+ */
+const Expr *typed_interval(Diagnostics *d, const char *text, const char *from, const char *to,
+                           Span span);
+
+/* CAST or TRY_CAST as written. The nullability of `type` is ignored. */
+const Expr *typed_cast(Diagnostics *d, const Expr *operand, SqlType type, bool try_cast, Span span);
+
+/* The implicit conversion of INSERT, which fails at run time on a NULL for a NOT NULL type.
+ * `target` says what is being filled, as in "column price of table ticks". */
+const Expr *typed_assignment(Diagnostics *d, const Expr *value, SqlType type, const char *target);
+
+/* Requires a BOOLEAN. `clause` is a name such as "WHERE". */
+const Expr *typed_condition(Diagnostics *d, const Expr *value, const char *clause);
+
+/* Casts all of them, in place, to their common type. False after an error. */
+bool typed_unify(Diagnostics *d, ExprList values, const char *clause);
+
+const Expr *typed_compare(Diagnostics *d, Comparison how, const Expr *left, const Expr *right,
+                          Span span);
+
+/* condition, result, ..., otherwise; the last may be a NULL constant. */
+const Expr *typed_case(Diagnostics *d, ExprList operands, Span span);
+
+/* A function or an operator, by name in any case. Operators go by these names:
+ *   + - * / % ||        two operands; + and - also take one
+ *   AND OR              two or more
+ *   NOT, IS NULL, IS TRUE, IS FALSE, IS UNKNOWN, IS DISTINCT FROM
+ *   IN                  the value, then the list
+ *   BETWEEN, BETWEEN SYMMETRIC
+ *   LIKE                text, pattern[, escape]
+ * Negated forms are NOT over these. Forms with keywords become plain calls, and a unit or a side
+ * is passed as a string constant:
+ *   EXTRACT(unit, t)  FLOOR(t, unit)  CEIL(t, unit)  TIMESTAMPADD(unit, n, t)
+ *   TIMESTAMPDIFF(unit, a, b)  TRIM(side, characters, text)  POSITION(part, text[, from])
+ *   SUBSTRING(text, from[, count])  OVERLAY(text, part, from[, count])
+ * PROCTIME, NOW, CURRENT_TIMESTAMP and their kin are calls with no operands. */
+const Expr *typed_call(Diagnostics *d, const char *name, Span name_span, ExprList operands,
+                       Span span);
+
+bool is_aggregate_name(const char *name);
+
+/* An aggregate over a variable's rows. COUNT(*) has no operands. */
+const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, ExprList operands,
+                            Span span);

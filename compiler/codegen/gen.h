@@ -1,0 +1,36 @@
+/* What every emitter shares: the builder, and how generated code fails.
+ * A function that can fail returns an RtFault (runtime/core/stage.h), which is 0 on success. */
+#pragma once
+
+#include "compiler/codegen/ir.h"
+#include "compiler/support/diagnostics.h"
+#include "runtime/values/outcome.h"
+
+typedef struct {
+    Ir *ir;
+    Arena *arena;
+    LIST(Span) sites; /* where the program being generated can fail */
+
+    /* About the function being generated: */
+    IrValue stage; /* its RtStage */
+    IrValue guard; /* an i1: false while computing a value that SQL would not have evaluated */
+    IrVariable
+        *deferred; /* if set, takes the first fault, and the code goes on with a harmless value */
+    IrValue row_index; /* if set, is recorded as the row that failed */
+} Gen;
+
+/* Fails with `outcome` at `site` if `failed` and the guard hold. Code after a check runs even when
+ * it failed, under a false guard or a deferral, and so must not trap or use a bad text. */
+void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site);
+
+/* The same for an RtOutcome computed at run time; RT_OK and RT_NULL pass. */
+void gen_check_outcome(Gen *g, IrValue outcome, Span site);
+
+/* The same for an RtFault that was deferred, or that a generated function returned. */
+void gen_check_fault(Gen *g, IrValue fault);
+
+/* The RtArena for text that expressions make. It lasts until the batch has gone downstream. */
+IrValue gen_scratch(Gen *g);
+
+/* Processing time, in milliseconds. */
+IrValue gen_clock(Gen *g);

@@ -1,0 +1,130 @@
+/* Typed expressions. Names are resolved and every conversion is an explicit cast. A node is not
+ * changed once built, so subtrees may be shared. */
+#pragma once
+
+#include "compiler/support/diagnostics.h"
+
+typedef weir_type SqlType;
+
+typedef enum {
+    EXPR_POISON, /* stands for an error that has been reported */
+    EXPR_CONSTANT,
+    EXPR_COLUMN,
+    EXPR_CLOCK, /* processing time: TIMESTAMP_LTZ(3) */
+    EXPR_CAST,  /* to the node's type; NULL fails where that is NOT NULL */
+    EXPR_TRY_CAST,
+    EXPR_COMPARE, /* two operands of one type */
+    EXPR_IS_NULL,
+    EXPR_NOT,
+    EXPR_AND, /* two or more operands */
+    EXPR_OR,
+    EXPR_COALESCE,
+    EXPR_CASE, /* condition, result, ..., otherwise */
+    EXPR_CALL, /* arithmetic, and every other row of the table of built-ins */
+
+    /* Only in DEFINE and MEASURES: */
+    EXPR_NAVIGATION,
+    EXPR_AGGREGATE,
+    EXPR_MATCH_TIME,
+} ExprKind;
+
+/* A set of the three ways in which two values can stand. */
+typedef enum {
+    COMPARE_LESS = 1,
+    COMPARE_EQUAL = 2,
+    COMPARE_LESS_EQUAL = 3,
+    COMPARE_GREATER = 4,
+    COMPARE_NOT_EQUAL = 5,
+    COMPARE_GREATER_EQUAL = 6,
+} Comparison;
+
+typedef struct {
+    bool is_null;
+    union {
+        weir_int128 integer; /* every type that is stored as one, BOOLEAN and DECIMAL too */
+        double real;
+        weir_text text;
+    };
+} Constant;
+
+enum { ANY_VARIABLE = -1 };
+
+/* A column of one row of a match: FIRST or LAST of a variable's rows, `offset` of them inward, and
+ * from there `step` rows through the partition (back for PREV). */
+typedef struct {
+    int variable;
+    bool from_first;
+    int offset, step;
+    int column;
+} Navigation;
+
+typedef enum {
+    AGGREGATE_COUNT, /* of rows, when it has no operand */
+    AGGREGATE_SUM,
+    AGGREGATE_AVG,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_FIRST_VALUE,
+    AGGREGATE_LAST_VALUE,
+    AGGREGATE_LISTAGG, /* the second operand is the separator, a constant */
+    AGGREGATE_VAR_POP, /* the operand of these four is DOUBLE, and so is their result */
+    AGGREGATE_VAR_SAMP,
+    AGGREGATE_STDDEV_POP,
+    AGGREGATE_STDDEV_SAMP,
+} AggregateKind;
+
+/* Over the rows of a variable. Its operands read the row being added, through navigations to the
+ * variable's last row. */
+typedef struct {
+    AggregateKind kind;
+    int variable;
+} Aggregate;
+
+typedef struct Expr Expr;
+typedef LIST(const Expr *) ExprList;
+
+struct Expr {
+    ExprKind kind;
+    SqlType type; /* `nullable` is false only if the value can never be NULL */
+    Span span;
+    ExprList operands;
+    int depth, weight; /* of the tree below, counting a shared subtree each time; set by expr_new */
+    union {
+        Constant constant;
+        int column;
+        Comparison comparison;
+        const struct Builtin *builtin;
+        Navigation navigation;
+        Aggregate aggregate;
+    };
+};
+
+const Expr *expr_new(Arena *arena, Expr node);
+const Expr *expr_column(Arena *arena, int column, SqlType type, Span span);
+const Expr *expr_null(Arena *arena, SqlType type, Span span);
+const Expr *expr_boolean(Arena *arena, bool value, Span span);
+
+/* The same computation, whatever the spans and the nullability. */
+bool expr_equal(const Expr *a, const Expr *b);
+
+/* Calls `visit` on each node, parents first; where it returns false, the operands are passed over.
+ */
+void expr_walk(const Expr *expr, bool (*visit)(void *context, const Expr *node), void *context);
+
+/* A copy in which `replace` has been offered each node, parents first. It returns the node to put
+ * there, or NULL to go on into the operands. Changed parents get their nullability anew. */
+const Expr *expr_rewrite(Arena *arena, const Expr *expr,
+                         const Expr *(*replace)(void *context, const Expr *node), void *context);
+
+/* Whether this node is NULL whenever one of its operands is. */
+bool expr_is_strict(const Expr *node);
+
+/* Whether evaluating the tree can stop the run. */
+bool expr_can_fail(const Expr *expr);
+
+/* Whether the tree is a few instructions, cheaper to compute in vain than to branch around. */
+bool expr_is_cheap(const Expr *expr);
+
+/* Writes the expression as SQL. `leaf` writes each column, navigation and aggregate. */
+void expr_print(Buffer *out, const Expr *expr,
+                void (*leaf)(void *context, Buffer *out, const Expr *node), void *context);

@@ -1,0 +1,96 @@
+/* A script as the binder leaves it: a tree of typed operators for each statement. */
+#pragma once
+
+#include "compiler/plan/expr.h"
+
+typedef enum { TIME_NONE, TIME_EVENT, TIME_PROCESSING } TimeRole;
+
+typedef struct {
+    const char *name;
+    SqlType type; /* never of kind WEIR_NULL */
+    TimeRole time;
+} Column;
+typedef LIST(Column) ColumnList;
+
+typedef struct {
+    int column;
+    bool descending, nulls_first;
+} SortKey;
+typedef LIST(SortKey) SortKeyList;
+
+/* ---- MATCH_RECOGNIZE ---- */
+
+enum { UNBOUNDED = -1 };
+enum { MAX_PATTERN_VARIABLES = 60, MAX_REPETITIONS = 10000, MAX_NAVIGATION_OFFSET = 1000 };
+
+typedef struct {
+    const char *name;
+    Span span;
+    const Expr *condition; /* BOOLEAN; NULL if every row fits */
+    int least, most;
+    bool reluctant;
+} PatternVariable;
+
+typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } SkipKind;
+
+/* Conditions and measures hold no EXPR_COLUMN: they read the input through navigations.
+ * The result has the partition columns, then the measures. */
+typedef struct {
+    IntList partition;
+    int time_column;                 /* the first ORDER BY key if it is a timestamp, else -1 */
+    LIST(PatternVariable) variables; /* the flat pattern, in order; it cannot match empty */
+    ExprList measures;
+    int64_t within; /* in ticks of the time column; 0 for no limit */
+    SkipKind skip;
+    int skip_variable;
+    Span pattern_span, skip_span;
+} Match;
+
+/* ---- Operators ---- */
+
+typedef enum {
+    PLAN_SCAN,      /* a table's physical columns */
+    PLAN_VALUES,    /* rows of expressions that read no column */
+    PLAN_WATERMARK, /* makes a column the event time, and moves the watermark after each row */
+    PLAN_FILTER,
+    PLAN_PROJECT,
+    PLAN_ORDER,
+    PLAN_MATCH, /* takes its input in the order in which it comes */
+    PLAN_SINK,  /* its input has exactly the types of the table's physical columns */
+} PlanKind;
+
+typedef struct {
+    int time_column;
+    int64_t delay;    /* in ticks; the watermark is the time less this, */
+    int bound_column; /* unless this is not -1: then it is that column, of the time's type */
+} Watermark;
+
+typedef struct {
+    SortKeyList keys;
+    bool by_watermark; /* the first key is the event time; otherwise the input is sorted whole */
+} Order;
+
+/* An operator has one consumer: a view that is named twice is bound twice. */
+typedef struct Plan {
+    PlanKind kind;
+    Span span;
+    struct Plan *input;
+    ColumnList columns;
+    bool bounded; /* the input comes to an end */
+    union {
+        weir_table table; /* of a scan or a sink */
+        LIST(ExprList) rows;
+        Watermark watermark;
+        const Expr *predicate;
+        ExprList projections;
+        Order order;
+        Match *match;
+    };
+} Plan;
+
+typedef struct {
+    Plan *plan; /* ends in a sink, whose table has no name for a SELECT */
+    Span span;
+    bool explain; /* print the plan, and do not run it */
+} Statement;
+typedef LIST(Statement) StatementList;

@@ -1,0 +1,37 @@
+/* Errors and warnings about a script, each with the place and, where one is likely, the fix. */
+#pragma once
+
+#include "compiler/support/arena.h"
+
+typedef struct {
+    const char *name;
+    const char *text; /* terminated, though it may hold zero bytes too */
+    size_t size;
+} Source;
+
+/* Byte offsets in the source. All zeros is no place. */
+typedef struct {
+    uint32_t start, end;
+} Span;
+
+typedef struct {
+    Arena *arena;
+    const Source *source;
+    Buffer report; /* ready to print */
+    int errors;
+} Diagnostics;
+
+__attribute__((format(printf, 3, 4))) void report_error(Diagnostics *diagnostics, Span span,
+                                                        const char *format, ...);
+__attribute__((format(printf, 3, 4))) void report_warning(Diagnostics *diagnostics, Span span,
+                                                          const char *format, ...);
+
+/* Adds the fix to the last report. */
+__attribute__((format(printf, 2, 3))) void report_help(Diagnostics *diagnostics, const char *format,
+                                                       ...);
+
+/* "file:line:column" */
+const char *span_place(Arena *arena, const Source *source, Span span);
+
+/* The script's own words, on one line and cut short if long. */
+const char *span_text(Arena *arena, const Source *source, Span span);

@@ -1,0 +1,9 @@
+# An archive, so that a program takes in only the members that its queries use.
+file(GLOB sources CONFIGURE_DEPENDS
+     core/*.c values/*.c values/*.cpp formats/*.c formats/*/*.c connectors/*.c job/*.c)
+add_library(weir_runtime STATIC ${sources})
+set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir)
+target_include_directories(weir_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
+target_link_libraries(weir_runtime PUBLIC m)
+
+include(values/Libraries.cmake)

@@ -1,0 +1,12 @@
+/* What the compiler asks of connectors. */
+#pragma once
+
+#include "runtime/formats/options.h"
+
+typedef enum { RT_TABLE_DECLARED, RT_TABLE_READ, RT_TABLE_WRITTEN } RtTableUse;
+
+/* Checks a table's options and column types for a use. Touches no file. */
+bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
+
+/* Whether reading a checked table comes to an end. */
+bool rt_table_is_bounded(const weir_table *table);

@@ -1,0 +1,107 @@
+#include "runtime/core/memory.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CHUNK = 4096, LARGEST_ORDINARY_CHUNK = 1 << 20 };
+
+struct RtChunk {
+    struct RtChunk *older;
+    size_t size; /* with this header */
+};
+
+void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)
+{
+    const weir_allocator *allocator = &memory->allocator;
+    void *moved = NULL;
+    if (!block && !new_size)
+        return NULL;
+    if (allocator->resize)
+        moved = allocator->resize(allocator->user, block, old_size, new_size);
+    else if (new_size)
+        moved = realloc(block, new_size);
+    else
+        free(block);
+    if (moved || !new_size)
+        memory->held += new_size - old_size;
+    if (memory->held > memory->peak)
+        memory->peak = memory->held;
+    return moved;
+}
+
+void *rt_allocate_zeroed(RtMemory *memory, size_t size)
+{
+    void *block = rt_resize(memory, NULL, 0, size);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void rt_free(RtMemory *memory, void *block, size_t size)
+{
+    rt_resize(memory, block, size, 0);
+}
+
+static void start_chunk(RtArena *arena, struct RtChunk *chunk)
+{
+    arena->chunks = chunk;
+    arena->next = (char *)(chunk + 1);
+    arena->end = (char *)chunk + chunk->size;
+}
+
+static bool add_chunk(RtArena *arena, size_t room)
+{
+    size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+    if (size > LARGEST_ORDINARY_CHUNK)
+        size = LARGEST_ORDINARY_CHUNK;
+    if (size < room + sizeof(struct RtChunk))
+        size = room + sizeof(struct RtChunk);
+    struct RtChunk *chunk = rt_resize(arena->memory, NULL, 0, size);
+    if (!chunk)
+        return false;
+    *chunk = (struct RtChunk){arena->chunks, size};
+    start_chunk(arena, chunk);
+    return true;
+}
+
+void *rt_arena_allocate(RtArena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if ((!arena->chunks || size > (size_t)(arena->end - arena->next)) && !add_chunk(arena, size))
+        return NULL;
+    arena->used += size;
+    arena->next += size;
+    return arena->next - size;
+}
+
+bool rt_arena_keep_text(RtArena *arena, weir_text *text)
+{
+    if (text->size <= WEIR_TEXT_INLINE)
+        return true;
+    char *copy = rt_arena_allocate(arena, text->size);
+    if (copy)
+        text->bytes = memcpy(copy, text->bytes, text->size);
+    return copy;
+}
+
+static void free_chunks(RtMemory *memory, struct RtChunk *chunk)
+{
+    while (chunk) {
+        struct RtChunk *older = chunk->older;
+        rt_free(memory, chunk, chunk->size);
+        chunk = older;
+    }
+}
+
+void rt_arena_reset(RtArena *arena)
+{
+    if (!arena->chunks)
+        return;
+    free_chunks(arena->memory, arena->chunks->older);
+    arena->chunks->older = NULL;
+    arena->used = 0;
+    start_chunk(arena, arena->chunks);
+}
+
+void rt_arena_free(RtArena *arena)
+{
+    free_chunks(arena->memory, arena->chunks);
+    *arena = (RtArena){.memory = arena->memory};
+}

@@ -1,0 +1,32 @@
+/* All of a query's memory comes through one RtMemory. A failed request gives NULL and loses
+ * nothing. */
+#pragma once
+
+#include "weir.h"
+
+typedef struct {
+    weir_allocator allocator; /* all zeros: the C library's */
+    size_t held, peak;
+} RtMemory;
+
+void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size);
+void *rt_allocate_zeroed(RtMemory *memory, size_t size);
+void rt_free(RtMemory *memory, void *block, size_t size);
+
+/* Many small blocks that are freed together. All zeros but `memory` is an empty arena. */
+typedef struct {
+    RtMemory *memory;
+    struct RtChunk *chunks;
+    char *next, *end;
+    size_t used;
+} RtArena;
+
+/* The block is aligned to 8. */
+void *rt_arena_allocate(RtArena *arena, size_t size);
+
+/* Makes a long text point at a copy in the arena. False if memory ran out. */
+bool rt_arena_keep_text(RtArena *arena, weir_text *text);
+
+/* Frees every block but keeps the last chunk, so that a steady state does not allocate. */
+void rt_arena_reset(RtArena *arena);
+void rt_arena_free(RtArena *arena);

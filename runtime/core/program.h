@@ -1,0 +1,43 @@
+/* What the compiler writes into an object, as constants, and the runtime reads.
+ * A change here changes WEIR_ABI_VERSION once a version is released. */
+#pragma once
+
+#include "weir.h"
+
+/* No node receives more rows in one batch. */
+enum { RT_BATCH_ROWS = 1024 };
+
+/* One operator of a running query. Rows enter and leave it as batches of columns. */
+typedef struct {
+    const struct RtNodeKind *kind; /* a reference, so that only the kinds in use are linked */
+    const void *details;           /* the kind's own description */
+    const char *name;
+    const weir_field *inputs, *outputs;
+    uint32_t input_count, output_count;
+} RtNodeSpec;
+
+/* Where in the script generated code can fail. */
+typedef struct {
+    const char *place; /* file:line:column */
+    const char *text;
+} RtSite;
+
+struct weir_program {
+    uint32_t abi_version;
+    uint32_t input_count, output_count, node_count;
+    const weir_table *inputs, *outputs;
+    const RtNodeSpec *nodes; /* each feeds the next */
+    const RtSite *sites;
+};
+
+/* A statement that does something at run time: a query, or text to print, as for EXPLAIN. */
+typedef struct {
+    const weir_program *program;
+    const char *text;
+} RtStatement;
+
+typedef struct {
+    uint32_t abi_version;
+    uint32_t statement_count;
+    const RtStatement *statements;
+} RtScript;

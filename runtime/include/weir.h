@@ -1,0 +1,207 @@
+/* weir.h: runs compiled queries.
+ *
+ *     weir_open, then any of weir_push_* and weir_advance_*, then weir_finish, then weir_close.
+ *
+ * Results arrive through a callback, before the call that decided them returns. After a failure a
+ * query answers every call with the same status, and weir_message says what went wrong.
+ * The library never prints, exits or starts a thread, and has no global state. A query belongs to
+ * one thread at a time; different queries are independent. */
+#ifndef WEIR_H
+#define WEIR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes whenever compiled objects and the runtime stop fitting each other. */
+#define WEIR_ABI_VERSION 1
+
+typedef enum weir_status {
+    WEIR_OK,
+    WEIR_NO_MEMORY,
+    WEIR_BAD_DATA, /* an overflow, a failed cast, a NULL event time, a row that cannot be read */
+    WEIR_LIMIT,    /* a stated limit was passed */
+    WEIR_IO,       /* a connector could not read or write */
+    WEIR_STOPPED,  /* a callback returned false */
+    WEIR_MISUSE,   /* a bad argument, or a call out of order */
+    WEIR_INCOMPATIBLE, /* the object does not fit this runtime or this CPU */
+} weir_status;
+
+/* ---- Values ---- */
+
+/* A *tick* is a millisecond at precisions 0 to 3, a microsecond at 4 to 6 and a nanosecond above.
+ */
+typedef enum weir_kind {
+    WEIR_NULL,            /* the type of a bare NULL; no column has it */
+    WEIR_BOOLEAN,         /* bool */
+    WEIR_TINYINT,         /* int8_t */
+    WEIR_SMALLINT,        /* int16_t */
+    WEIR_INT,             /* int32_t */
+    WEIR_BIGINT,          /* int64_t */
+    WEIR_DECIMAL,         /* value * 10^scale: int64_t up to 18 digits, else weir_int128 */
+    WEIR_FLOAT,           /* float */
+    WEIR_DOUBLE,          /* double */
+    WEIR_STRING,          /* weir_text */
+    WEIR_DATE,            /* int32_t: days since 1970-01-01 */
+    WEIR_TIME,            /* int64_t: ticks since midnight */
+    WEIR_TIMESTAMP,       /* int64_t: ticks since 1970-01-01 00:00:00 on a wall clock */
+    WEIR_TIMESTAMP_LTZ,   /* int64_t: ticks since 1970-01-01 00:00:00 UTC */
+    WEIR_INTERVAL,        /* int64_t: ticks */
+    WEIR_INTERVAL_MONTHS, /* int32_t */
+} weir_kind;
+
+typedef struct weir_type {
+    weir_kind kind;
+    int32_t
+        precision; /* digits of a DECIMAL or of a second; characters of text, 0 for any number */
+    uint8_t scale; /* of a DECIMAL */
+    bool padded;   /* CHAR(n), as against VARCHAR(n) */
+    bool nullable;
+} weir_type;
+
+__extension__ typedef __int128 weir_int128;
+
+enum { WEIR_TEXT_INLINE = 12 };
+
+/* UTF-8 text. Up to 12 bytes stand in the struct, from `head` on and padded with zeros. Longer text
+ * has its first four bytes in `head` and is borrowed from `bytes`. */
+typedef struct weir_text {
+    uint32_t size;
+    char head[4];
+    union {
+        char tail[8];
+        const char *bytes;
+    };
+} weir_text;
+
+static inline weir_text weir_text_of(const char *bytes, uint32_t size)
+{
+    weir_text text;
+    memset(&text, 0, sizeof text);
+    text.size = size;
+    if (size > WEIR_TEXT_INLINE) {
+        memcpy(text.head, bytes, sizeof text.head);
+        text.bytes = bytes;
+    } else if (size) {
+        memcpy((char *)&text + offsetof(weir_text, head), bytes, size);
+    }
+    return text;
+}
+
+/* The bytes are not terminated, and may lie inside *text. */
+static inline const char *weir_text_bytes(const weir_text *text)
+{
+    return text->size > WEIR_TEXT_INLINE ? text->bytes
+                                         : (const char *)text + offsetof(weir_text, head);
+}
+
+/* ---- Tables and batches ---- */
+
+typedef struct weir_field {
+    const char *name;
+    weir_type type;
+    bool unused; /* the query never reads this input column, so a batch may leave it out */
+} weir_field;
+
+typedef struct weir_option {
+    const char *key, *value;
+} weir_option;
+
+typedef struct weir_table {
+    const char *name; /* NULL for the result of a SELECT */
+    const weir_field *fields;
+    const weir_option *options; /* the WITH clause */
+    uint32_t field_count, option_count;
+} weir_table;
+
+typedef struct weir_column {
+    const void *values; /* where a row is NULL: any valid value, such as all zeros */
+    const bool *nulls;  /* may be NULL when no row is */
+} weir_column;
+
+/* A column for each field of a table. All of it is borrowed for the length of a call. */
+typedef struct weir_batch {
+    const weir_column *columns;
+    size_t rows;
+} weir_batch;
+
+/* ---- Queries ---- */
+
+typedef struct weir_program weir_program; /* one compiled statement */
+typedef struct weir_query weir_query;     /* a running one */
+
+/* As realloc, with the block's present size; a new size of 0 frees. Blocks are aligned to 16. */
+typedef struct weir_allocator {
+    void *(*resize)(void *user, void *block, size_t old_size, size_t new_size);
+    void *user;
+} weir_allocator;
+
+/* A row that was dropped because its time was below the watermark. */
+typedef struct weir_late_row {
+    uint32_t input;
+    size_t row; /* in the batch being pushed */
+    weir_type time_type;
+    int64_t time, watermark;
+    int64_t latest_time; /* of the row that moved the watermark there */
+} weir_late_row;
+
+/* All zeros is a valid choice. A callback returns false to stop the query. */
+typedef struct weir_options {
+    weir_allocator allocator;
+    bool (*on_batch)(void *user, uint32_t output, const weir_batch *results);
+    bool (*on_late_row)(void *user, const weir_late_row *late);
+    void *user;
+} weir_options;
+
+/* A program's tables, or NULL past the last. */
+const weir_table *weir_input(const weir_program *program, uint32_t input);
+const weir_table *weir_output(const weir_program *program, uint32_t output);
+
+/* Sets *query even on failure, for weir_message and weir_close; to NULL if memory ran out. */
+weir_status weir_open(const weir_program *program, const weir_options *options, weir_query **query);
+
+weir_status weir_push_batch(weir_query *query, uint32_t input, const weir_batch *batch);
+
+/* As weir_push_batch, but results may wait for a later call. That lets rows which are out of order
+ * be sorted in bulk. Call weir_flush before waiting for more input. */
+weir_status weir_feed_batch(weir_query *query, uint32_t input, const weir_batch *batch);
+weir_status weir_flush(weir_query *query);
+
+/* Promises that no later row is below `time`, in ticks of the input's event time. */
+weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t time);
+
+/* Sets processing time, in milliseconds since 1970 UTC. The library reads no clock itself. */
+weir_status weir_advance_clock(weir_query *query, int64_t now);
+
+/* Ends all input, which settles every open match. */
+weir_status weir_finish(weir_query *query);
+
+void weir_close(weir_query *query);
+
+/* Why the query failed. The text lives until weir_close. */
+const char *weir_message(const weir_query *query);
+
+/* The row of the last pushed batch that made the query fail, or -1 if no single one is known to. */
+ptrdiff_t weir_failed_row(const weir_query *query);
+
+typedef struct weir_operator_stats {
+    const char *name;
+    uint64_t rows_in, rows_out, late_rows;
+} weir_operator_stats;
+
+/* Fills *stats for an operator, counted from the input; false past the last. */
+bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *stats);
+
+/* The most bytes that the query has held at once. */
+size_t weir_peak_memory(const weir_query *query);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+/* Runs a compiled script against its connectors, for `weir run` and for compiled executables.
+ * This is the only layer that prints. */
+#pragma once
+
+#include "runtime/core/program.h"
+
+enum { RT_EXIT_OK, RT_EXIT_RUN_FAILED, RT_EXIT_REFUSED };
+
+typedef enum { RT_PRINT_TABLE, RT_PRINT_CSV, RT_PRINT_JSON } RtPrintFormat;
+
+typedef struct {
+    RtPrintFormat format;
+    bool changelog, stats;
+} RtJobFlags;
+
+/* Takes the flag at argv[0], if it is --format, --changelog, --stats or --threads. Returns how many
+ * words it took: 0 for any other word, and -1, after printing why, for a bad value. */
+int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv);
+
+/* Lines for --help about those flags. */
+extern const char rt_job_flags_help[];
+
+/* Returns the process's exit code. */
+int rt_job_run(const RtScript *script, const RtJobFlags *flags);

@@ -1,0 +1,19 @@
+/* What a function on values returns when it may not have a result. */
+#pragma once
+
+typedef enum {
+    RT_OK,
+    RT_NULL, /* the result is NULL, which is no failure */
+    RT_NO_MEMORY,
+    RT_OVERFLOW,
+    RT_DIVISION_BY_ZERO,
+    RT_BAD_TEXT,       /* text that does not spell a value of the type */
+    RT_AMBIGUOUS_DATE, /* such as 03/01/2025 */
+    RT_BAD_ARGUMENT,
+    RT_TEXT_TOO_LONG,
+    RT_NULL_NOT_ALLOWED,
+    RT_SKIP_TO_NO_ROW,
+    RT_SKIP_TO_FIRST_ROW,
+    RT_TOO_MANY_ATTEMPTS,
+    RT_ALREADY_REPORTED, /* a later node failed, and has said why */
+} RtOutcome;

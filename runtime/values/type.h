@@ -1,0 +1,41 @@
+/* How values of each SQL type lie in memory. */
+#pragma once
+
+#include "weir.h"
+
+enum { RT_NARROW_DECIMAL_DIGITS = 18, RT_MAX_DECIMAL_DIGITS = 38 };
+
+static inline size_t rt_type_size(weir_type type)
+{
+    switch (type.kind) {
+    case WEIR_NULL:
+    case WEIR_BOOLEAN:
+    case WEIR_TINYINT: return 1;
+    case WEIR_SMALLINT: return 2;
+    case WEIR_INT:
+    case WEIR_FLOAT:
+    case WEIR_DATE:
+    case WEIR_INTERVAL_MONTHS: return 4;
+    case WEIR_DECIMAL: return type.precision > RT_NARROW_DECIMAL_DIGITS ? 16 : 8;
+    case WEIR_STRING: return sizeof(weir_text);
+    default: return 8;
+    }
+}
+
+/* For a time, a timestamp or an interval of this precision. */
+static inline int64_t rt_ticks_per_second(int precision)
+{
+    if (precision <= 3)
+        return 1000;
+    return precision <= 6 ? 1000000 : 1000000000;
+}
+
+static inline const void *rt_column_value(const weir_column *column, weir_type type, size_t row)
+{
+    return (const char *)column->values + row * rt_type_size(type);
+}
+
+static inline bool rt_column_is_null(const weir_column *column, size_t row)
+{
+    return column->nulls && column->nulls[row];
+}
