@@ -1,0 +1,21 @@
+/* Times to and from text by a pattern in Java's letters, such as "yyyy-MM-dd'T'HH:mm:ss.SSS", with
+ * English names and in UTC. Times are as in calendar.h. A pattern with an unknown letter or an open
+ * quote is RT_BAD_ARGUMENT. */
+#pragma once
+
+#include "runtime/core/memory.h"
+#include "runtime/values/outcome.h"
+
+bool rt_date_pattern_is_valid(const weir_text *pattern);
+
+/* DATE_FORMAT, and FROM_UNIXTIME with one tick a second. */
+RtOutcome rt_time_format(RtArena *scratch, weir_text *result, int64_t ticks, int64_t per_second,
+                         const weir_text *pattern);
+
+/* TO_TIMESTAMP, and UNIX_TIMESTAMP with one tick a second. What the pattern leaves out is as on
+ * 1970-01-01 00:00:00. Text that does not fit, or names no real time, is RT_NULL. */
+RtOutcome rt_time_parse(int64_t *result, const weir_text *text, const weir_text *pattern,
+                        int64_t per_second);
+
+/* TO_DATE. */
+RtOutcome rt_date_parse(int32_t *result, const weir_text *text, const weir_text *pattern);
