@@ -19,7 +19,9 @@ typedef struct {
     const Source *source;
     Buffer report; /* ready to print */
     int errors;
-} Diagnostics;
+    int errors_shown, warnings_shown;
+    bool muted; /* the last report was a repeat or one too many, so its help is left out too */
+} Diagnostics;  /* start from {.arena = ..., .source = ...} */
 
 __attribute__((format(printf, 3, 4))) void report_error(Diagnostics *diagnostics, Span span,
                                                         const char *format, ...);

@@ -1,0 +1,235 @@
+/* Lays reports out. A script's bytes reach a terminal only as printable UTF-8. */
+#include "compiler/support/diagnostics.h"
+
+#include <utf8proc.h>
+
+enum {
+    MAX_REPORTS = 20,    /* of errors, and again of warnings */
+    MAX_MESSAGE = 1000,  /* in characters, as are the next three */
+    MAX_QUOTATION = 60,  /* of span_text */
+    CONTEXT_BEFORE = 80, /* of a source line, before the caret */
+    CONTEXT_AFTER = 100, /* and from it on */
+    BYTE_ORDER_MARK = 0xFEFF,
+    NOT_UTF8 = -1,
+};
+
+typedef struct {
+    int32_t code;
+    int size;
+} Character;
+
+static Character character_at(const char *at, const char *end)
+{
+    int32_t code = 0;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)at, end - at, &code);
+    return size > 0 ? (Character){code, (int)size} : (Character){NOT_UTF8, 1};
+}
+
+static const char *skip_characters(const char *at, const char *end, size_t count)
+{
+    for (; count && at < end; count--)
+        at += character_at(at, end).size;
+    return at;
+}
+
+static size_t count_characters(const char *at, const char *end)
+{
+    size_t count = 0;
+    for (; at < end; count++)
+        at += character_at(at, end).size;
+    return count;
+}
+
+/* Format characters are among these because they can reorder a line or hide in a name. */
+static bool is_invisible(int32_t code)
+{
+    utf8proc_category_t category = utf8proc_category(code);
+    return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
+           category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
+}
+
+/* Returns how many columns of a terminal the text takes. */
+static size_t append_visibly(Buffer *out, const char *at, const char *end)
+{
+    size_t width = 0;
+    while (at < end) {
+        Character next = character_at(at, end);
+        size_t size_before = out->size;
+        if (next.code == '\t')
+            buffer_append(out, "    ", 4);
+        else if (next.code == NOT_UTF8)
+            buffer_printf(out, "<%02X>", (unsigned char)*at);
+        else if (is_invisible(next.code))
+            buffer_printf(out, "<U+%04X>", (unsigned)next.code);
+
+        if (out->size == size_before) {
+            buffer_append(out, at, (size_t)next.size);
+            width += (size_t)utf8proc_charwidth(next.code);
+        } else {
+            width += out->size - size_before;
+        }
+        at += next.size;
+    }
+    return width;
+}
+
+static void append_at_most(Buffer *out, const char *at, const char *end, size_t characters)
+{
+    const char *cut = skip_characters(at, end, characters);
+    append_visibly(out, at, cut);
+    if (cut < end)
+        buffer_printf(out, "...");
+}
+
+static bool is_somewhere(Span span)
+{
+    return span.start || span.end;
+}
+
+typedef struct {
+    const char *start, *end; /* without the line break */
+    const char *caret;
+    size_t number, column;
+} Line;
+
+static Line line_at(const Source *source, uint32_t offset)
+{
+    const char *end = source->text + source->size;
+    Line line = {.start = source->text, .number = 1};
+    line.caret = offset < source->size ? source->text + offset : end;
+    if (line.start < line.caret && character_at(line.start, end).code == BYTE_ORDER_MARK)
+        line.start = skip_characters(line.start, line.caret, 1);
+    for (const char *at = line.start; at < line.caret; at++) {
+        if (*at == '\n' || (*at == '\r' && at[1] != '\n')) {
+            line.start = at + 1;
+            line.number++;
+        }
+    }
+    line.end = line.caret;
+    while (line.end < end && *line.end != '\n' && *line.end != '\r')
+        line.end++;
+    line.column = count_characters(line.start, line.caret) + 1;
+    return line;
+}
+
+static void append_place(Buffer *out, const Source *source, Span span)
+{
+    append_visibly(out, source->name, source->name + strlen(source->name));
+    if (is_somewhere(span)) {
+        Line line = line_at(source, span.start);
+        buffer_printf(out, ":%zu:%zu", line.number, line.column);
+    }
+}
+
+static void append_marked_line(Buffer *out, const Source *source, Span span)
+{
+    Line line = line_at(source, span.start);
+    size_t hidden = line.column > CONTEXT_BEFORE ? line.column - CONTEXT_BEFORE : 0;
+    const char *first = skip_characters(line.start, line.caret, hidden);
+    const char *last = skip_characters(line.caret, line.end, CONTEXT_AFTER);
+    size_t span_size = span.end > span.start ? span.end - span.start : 0;
+    const char *marked = span_size < (size_t)(last - line.caret) ? line.caret + span_size : last;
+
+    const char *lead = hidden ? "  ..." : "  ";
+    buffer_printf(out, "%s", lead);
+    size_t indent = strlen(lead) + append_visibly(out, first, line.caret);
+    size_t width = append_visibly(out, line.caret, marked);
+    append_visibly(out, marked, last);
+    buffer_printf(out, "%s\n%*s^", last < line.end ? "..." : "", (int)indent, "");
+    for (size_t i = 1; i < width; i++)
+        buffer_append(out, "~", 1);
+    buffer_append(out, "\n", 1);
+}
+
+static void append_message(Buffer *out, const char *label, const char *format, va_list arguments)
+{
+    const char *message = arena_vprintf(out->arena, format, arguments);
+    buffer_printf(out, "%s: ", label);
+    append_at_most(out, message, message + strlen(message), MAX_MESSAGE);
+    buffer_append(out, "\n", 1);
+}
+
+/* A view is bound each time that it is named, and would repeat its reports. */
+static bool is_repeated(const Buffer *report, const Buffer *heading)
+{
+    return report->size && memmem(report->bytes, report->size, heading->bytes, heading->size);
+}
+
+static void report(Diagnostics *d, const char *severity, int *shown, Span span, const char *format,
+                   va_list arguments)
+{
+    d->report.arena = d->arena;
+    d->muted = true;
+    if (*shown > MAX_REPORTS)
+        return;
+    Buffer heading = {.arena = d->arena};
+    append_place(&heading, d->source, span);
+    buffer_append(&heading, ": ", 2);
+    append_message(&heading, severity, format, arguments);
+    if (is_repeated(&d->report, &heading))
+        return;
+    if (++*shown > MAX_REPORTS) {
+        buffer_printf(&d->report, "note: only the first %d %ss are shown\n", MAX_REPORTS, severity);
+        return;
+    }
+    d->muted = false;
+    buffer_append(&d->report, heading.bytes, heading.size);
+    if (is_somewhere(span))
+        append_marked_line(&d->report, d->source, span);
+}
+
+void report_error(Diagnostics *diagnostics, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostics->errors++;
+    report(diagnostics, "error", &diagnostics->errors_shown, span, format, arguments);
+    va_end(arguments);
+}
+
+void report_warning(Diagnostics *diagnostics, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(diagnostics, "warning", &diagnostics->warnings_shown, span, format, arguments);
+    va_end(arguments);
+}
+
+void report_help(Diagnostics *diagnostics, const char *format, ...)
+{
+    if (diagnostics->muted)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    append_message(&diagnostics->report, "help", format, arguments);
+    va_end(arguments);
+}
+
+const char *span_place(Arena *arena, const Source *source, Span span)
+{
+    Buffer place = {.arena = arena};
+    append_place(&place, source, span);
+    return buffer_text(&place);
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+}
+
+const char *span_text(Arena *arena, const Source *source, Span span)
+{
+    const char *end = source->text + (span.end < source->size ? span.end : source->size);
+    const char *at = span.start < source->size ? source->text + span.start : end;
+    char words[4 * (MAX_QUOTATION + 1)];
+    size_t size = 0;
+    for (; at < end && size < sizeof words; at++) {
+        if (!is_blank(*at))
+            words[size++] = *at;
+        else if (size && words[size - 1] != ' ')
+            words[size++] = ' ';
+    }
+    Buffer text = {.arena = arena};
+    append_at_most(&text, words, words + size, MAX_QUOTATION);
+    return buffer_text(&text);
+}
