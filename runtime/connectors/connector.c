@@ -1,0 +1,55 @@
+#include "runtime/connectors/connector.h"
+
+static const RtConnector *const connectors[] = {
+    &rt_filesystem_connector,
+    &rt_print_connector,
+    &rt_blackhole_connector,
+};
+
+/* Flink's, built or not. */
+static const char *const names[] = {
+    "filesystem", "print",           "blackhole",  "datagen", "kafka",    "upsert-kafka",
+    "jdbc",       "elasticsearch-7", "opensearch", "kinesis", "firehose", "dynamodb",
+    "mongodb",    "hbase-2.2",       "hive",       NULL,
+};
+
+const RtConnector *rt_connector_of(const weir_table *table)
+{
+    const char *name = rt_option_text(table, "connector");
+    for (size_t i = 0; name && i < sizeof connectors / sizeof connectors[0]; i++)
+        if (strcmp(connectors[i]->name, name) == 0)
+            return connectors[i];
+    return NULL;
+}
+
+static bool refuse_missing_connector(const weir_table *table, RtOptionProblem *problem)
+{
+    rt_refuse_table(problem, "the table has no 'connector' option");
+    return rt_problem_help(problem, "add 'connector' = '%s'",
+                           rt_option_text(table, "path") ? "filesystem" : "print");
+}
+
+bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    if (connector)
+        return connector->check(table, use, problem);
+    int option = rt_option_find(table, "connector");
+    if (option < 0)
+        return use == RT_TABLE_DECLARED || !table->option_count ||
+               refuse_missing_connector(table, problem);
+    const char *name = table->options[option].value;
+    if (rt_is_listed(names, name))
+        return use == RT_TABLE_DECLARED ||
+               rt_refuse_value(problem, option, "weir does not support the connector '%s' yet",
+                               name);
+    rt_refuse_value(problem, option, "unknown connector '%s'", name);
+    problem->choices = names;
+    return false;
+}
+
+bool rt_table_is_bounded(const weir_table *table)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    return connector && connector->bounded;
+}

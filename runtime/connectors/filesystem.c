@@ -1,0 +1,79 @@
+#include "runtime/connectors/filesystem.h"
+
+#include "runtime/formats/format.h"
+
+static const char *const known_keys[] = {
+    "connector",
+    "path",
+    "format",
+    RT_LATE_ROWS_OPTION,
+    "sink.parallelism",
+    "source.report-statistics", /* these two only tune a cluster */
+    NULL,
+};
+
+static const char *const later_keys[] = {
+    "source.monitor-interval",
+    "source.path.regex-pattern",
+    "scan.watermark.",
+    "partition.",
+    "sink.partition-commit.",
+    "sink.rolling-policy.",
+    "sink.shuffle-by-partition.",
+    "auto-compaction",
+    "compaction.",
+    NULL,
+};
+
+const char *rt_local_path(const weir_table *table, const char *key)
+{
+    const char *path = rt_option_text(table, key);
+    if (path && strncmp(path, "file:///", strlen("file:///")) == 0)
+        return path + strlen("file://");
+    if (path && strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/')
+        return path + strlen("file:");
+    return path;
+}
+
+static bool check_path(const weir_table *table, const char *key, bool written,
+                       RtOptionProblem *problem)
+{
+    const char *path = rt_local_path(table, key);
+    int option = rt_option_find(table, key);
+    if (!path)
+        return true;
+    if (!*path)
+        return rt_refuse_value(problem, option, "'%s' is empty", key);
+    if (written && strcmp(path, "-") == 0)
+        return rt_refuse_value(problem, option, "'-' is standard input, which cannot be written");
+    int scheme = (int)strcspn(path, ":/");
+    if (strncmp(path + scheme, "://", strlen("://")) != 0)
+        return true;
+    if (strncmp(path, "file:", strlen("file:")) == 0)
+        return rt_refuse_value(problem, option,
+                               "a file URL has three slashes: file:///folder/name");
+    return rt_refuse_value(problem, option, "weir does not support %.*s:// paths yet", scheme,
+                           path);
+}
+
+static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
+{
+    const RtFormat *format = rt_format_of(table);
+    /* Without a format there is no telling its keys from misspelt ones. */
+    RtOptionKeys keys = {"", format ? format->option_prefix : NULL, known_keys, later_keys};
+    bool has_format = rt_option_text(table, "format");
+    if (use == RT_TABLE_DECLARED && (!has_format || rt_format_comes_later(table)))
+        return true;
+    if (!rt_format_check(table, problem) || !rt_option_check_keys(table, &keys, problem))
+        return false;
+    if (use == RT_TABLE_DECLARED)
+        return true;
+    if (!rt_option_text(table, "path")) {
+        rt_refuse_table(problem, "the table has no 'path' option");
+        return rt_problem_help(problem, "add 'path' = 'FILE OR FOLDER'");
+    }
+    return check_path(table, "path", use == RT_TABLE_WRITTEN, problem) &&
+           check_path(table, RT_LATE_ROWS_OPTION, true, problem);
+}
+
+const RtConnector rt_filesystem_connector = {.name = "filesystem", .bounded = true, .check = check};

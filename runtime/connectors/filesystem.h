@@ -1,0 +1,9 @@
+/* What the parts of the filesystem connector share. */
+#pragma once
+
+#include "runtime/connectors/connector.h"
+
+#define RT_LATE_ROWS_OPTION "scan.late-rows.path"
+
+/* The value of a checked path option, without any file: scheme; NULL if it is absent. */
+const char *rt_local_path(const weir_table *table, const char *key);

@@ -1,0 +1,21 @@
+/* The formats that a table's 'format' option can name. */
+#pragma once
+
+#include "runtime/formats/options.h"
+
+typedef struct {
+    const char *name;
+    const char *option_prefix;
+    bool (*check)(const weir_table *table, RtOptionProblem *problem);
+} RtFormat;
+
+extern const RtFormat rt_csv_format;
+
+/* The table's format, or NULL if it names none that is built. */
+const RtFormat *rt_format_of(const weir_table *table);
+
+/* Whether it names one of Flink's that is not built yet. */
+bool rt_format_comes_later(const weir_table *table);
+
+/* Checks the 'format' option, which must be there, and the format's own. */
+bool rt_format_check(const weir_table *table, RtOptionProblem *problem);
