@@ -117,6 +117,7 @@ typedef struct weir_table {
     const weir_field *fields;
     const weir_option *options; /* the WITH clause */
     uint32_t field_count, option_count;
+    bool event_time; /* an input with a watermark, whose rows can be late */
 } weir_table;
 
 typedef struct weir_column {
