@@ -19,6 +19,18 @@ typedef struct {
     IrValue row_index; /* if set, is recorded as the row that failed */
 } Gen;
 
+/* Starts the body of a function whose first parameter is its RtStage. */
+void gen_begin_function(Gen *g, IrValue function);
+
+/* Adds and starts `RtFault name(RtStage *)`. */
+IrValue gen_begin_stage_function(Gen *g, const char *name);
+
+/* The RtFault for `outcome` at `site`. */
+uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site);
+
+/* The address of a field of the stage, seen as a struct that starts with an RtStage. */
+#define GEN_STAGE_FIELD(g, Type, field) ir_offset((g)->ir, (g)->stage, offsetof(Type, field))
+
 /* Fails with `outcome` at `site` if `failed` and the guard hold. Code after a check runs even when
  * it failed, under a false guard or a deferral, and so must not trap or use a bad text. */
 void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site);

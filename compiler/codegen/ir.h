@@ -12,11 +12,14 @@ typedef LLVMTypeRef IrType;
 typedef struct {
     Arena *arena;
     LLVMContextRef context;
-    LLVMModuleRef module; /* starts as the bitcode of runtime/inline/library.c */
+    LLVMModuleRef module; /* starts as the bitcode of runtime/inline/{library,state}.c */
     LLVMBuilderRef builder;
     IrValue function; /* the one being built */
     IrType i1, i8, i32, i64, i128, f32, f64, pointer;
 } Ir;
+
+/* Bad IR is our own fault, never the script's. */
+_Noreturn void ir_bug(const char *problem, const char *name);
 
 /* ---- Constants ---- */
 
@@ -25,7 +28,8 @@ IrValue ir_int(IrType type, weir_int128 value);
 IrValue ir_bool(Ir *ir, bool value);
 IrValue ir_i32(Ir *ir, int64_t value);
 IrValue ir_i64(Ir *ir, int64_t value);
-/* The address of a private copy of the bytes, aligned to 16. */
+/* The address of a private constant, aligned to 16. */
+IrValue ir_global(Ir *ir, IrValue contents, const char *name);
 IrValue ir_bytes(Ir *ir, const void *bytes, size_t size);
 
 /* ---- Values. Those on i1 fold constants, so flags that are known cost no code. ---- */
@@ -47,6 +51,8 @@ IrValue ir_offset(Ir *ir, IrValue address, size_t bytes);
 IrValue ir_element(Ir *ir, IrValue array, IrValue index, size_t element_size);
 IrValue ir_load(Ir *ir, IrType type, IrValue address);
 void ir_store(Ir *ir, IrValue value, IrValue address);
+void ir_move_bytes(Ir *ir, IrValue to, IrValue from, size_t size);
+void ir_zero_bytes(Ir *ir, IrValue to, size_t size);
 IrValue ir_stack(Ir *ir, size_t size, const char *name);
 
 typedef struct {
@@ -91,9 +97,10 @@ typedef struct {
 IrLoop ir_loop(Ir *ir, IrValue count, const char *name);
 void ir_end_loop(Ir *ir, IrLoop *loop);
 
-/* These end the block; only ir_else, ir_end_if or the end of the function may follow. */
+/* Only ir_else, ir_end_if or the end of the function may follow. NULL returns nothing. */
 void ir_return(Ir *ir, IrValue value);
 
 /* Starts the body of a declared function. */
 void ir_begin_function(Ir *ir, IrValue function);
 IrValue ir_parameter(Ir *ir, int index);
+void ir_add_attribute(Ir *ir, IrValue function, const char *name);

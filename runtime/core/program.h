@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     const weir_field *inputs, *outputs;
     uint32_t input_count, output_count;
+    bool sees_pushed_rows; /* nothing before it drops, adds or reorders rows */
 } RtNodeSpec;
 
 /* Where in the script generated code can fail. */

@@ -1,0 +1,81 @@
+#include "compiler/codegen/gen.h"
+
+#include "runtime/core/query.h"
+#include "runtime/core/stage.h"
+
+void gen_begin_function(Gen *g, IrValue function)
+{
+    ir_begin_function(g->ir, function);
+    ir_add_attribute(g->ir, function, "nounwind");
+    g->stage = ir_parameter(g->ir, 0);
+    g->guard = ir_bool(g->ir, true);
+    g->deferred = NULL;
+    g->row_index = NULL;
+}
+
+IrValue gen_begin_stage_function(Gen *g, const char *name)
+{
+    Ir *ir = g->ir;
+    IrValue function =
+        LLVMAddFunction(ir->module, name, LLVMFunctionType(ir->i32, &ir->pointer, 1, false));
+    gen_begin_function(g, function);
+    return function;
+}
+
+uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site)
+{
+    const Span *last = g->sites.count ? &g->sites.items[g->sites.count - 1] : NULL;
+    if (!last || last->start != site.start || last->end != site.end)
+        PUSH(g->arena, g->sites, site);
+    return (uint32_t)(g->sites.count - 1) << RT_FAULT_SITE_SHIFT | outcome;
+}
+
+static void raise_fault(Gen *g, IrValue fault)
+{
+    Ir *ir = g->ir;
+    if (g->deferred) {
+        IrValue earlier = ir_get(ir, *g->deferred);
+        ir_set(ir, *g->deferred, ir_select(ir, ir_nonzero(ir, earlier), earlier, fault));
+        return;
+    }
+    if (g->row_index)
+        ir_store(ir, g->row_index, GEN_STAGE_FIELD(g, RtStage, failed_row));
+    ir_return(ir, fault);
+}
+
+static void fail_if(Gen *g, IrValue failed, IrValue fault)
+{
+    IrIf check = ir_if_unlikely(g->ir, ir_and(g->ir, failed, g->guard), "failed");
+    raise_fault(g, fault);
+    ir_end_if(g->ir, &check);
+}
+
+void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site)
+{
+    if (!ir_is_false(failed))
+        fail_if(g, failed, ir_i32(g->ir, gen_fault_code(g, outcome, site)));
+}
+
+void gen_check_outcome(Gen *g, IrValue outcome, Span site)
+{
+    Ir *ir = g->ir;
+    IrValue fault = ir_binary(ir, LLVMOr, outcome, ir_i32(ir, gen_fault_code(g, RT_OK, site)));
+    fail_if(g, ir_compare(ir, LLVMIntUGT, outcome, ir_i32(ir, RT_NULL)), fault);
+}
+
+void gen_check_fault(Gen *g, IrValue fault)
+{
+    fail_if(g, ir_nonzero(g->ir, fault), fault);
+}
+
+IrValue gen_scratch(Gen *g)
+{
+    return GEN_STAGE_FIELD(g, RtStage, scratch);
+}
+
+IrValue gen_clock(Gen *g)
+{
+    Ir *ir = g->ir;
+    IrValue query = ir_load(ir, ir->pointer, GEN_STAGE_FIELD(g, RtStage, node.query));
+    return ir_load(ir, ir->i64, ir_offset(ir, query, offsetof(weir_query, clock)));
+}

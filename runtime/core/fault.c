@@ -1,0 +1,83 @@
+#include "runtime/core/fault.h"
+
+#include <stdio.h>
+
+#include "runtime/core/query.h"
+#include "runtime/values/spelling.h"
+
+typedef struct {
+    weir_status status;
+    const char *what, *fix;
+} Wording;
+
+static const Wording wordings[] = {
+    [RT_OVERFLOW] = {WEIR_BAD_DATA, "overflow in", "CAST to a wider type first"},
+    [RT_DIVISION_BY_ZERO] = {WEIR_BAD_DATA, "division by zero in",
+                             "NULLIF(divisor, 0) gives NULL for such rows"},
+    [RT_BAD_TEXT] = {WEIR_BAD_DATA, "text that cannot be read in",
+                     "TRY_CAST gives NULL for such text"},
+    [RT_AMBIGUOUS_DATE] = {WEIR_BAD_DATA, "a date that could be day first or month first in",
+                           "give a pattern, as in TO_DATE(text, 'dd/MM/yyyy')"},
+    [RT_BAD_ARGUMENT] = {WEIR_BAD_DATA, "an argument that is not allowed in", NULL},
+    [RT_TEXT_TOO_LONG] = {WEIR_LIMIT, "text that is too long in", NULL},
+    [RT_NULL_NOT_ALLOWED] = {WEIR_BAD_DATA, "NULL for a NOT NULL column in",
+                             "filter such rows out, or use COALESCE"},
+    [RT_SKIP_TO_NO_ROW] = {WEIR_BAD_DATA, "cannot skip to a variable that took no row, in",
+                           "skip to a variable that every match has"},
+    [RT_SKIP_TO_FIRST_ROW] = {WEIR_BAD_DATA, "cannot skip to the first row of the match, in",
+                              "that would find the same match for ever; SKIP TO NEXT ROW moves on"},
+    [RT_TOO_MANY_ATTEMPTS] = {WEIR_LIMIT, "too many open attempts on one key in the pattern",
+                              "add a WITHIN, or conditions that let attempts end"},
+};
+
+static const char *spell_cell(const weir_field *field, const weir_column *column, size_t row,
+                              char text[RT_SPELLING_MAX + 1])
+{
+    const void *value = rt_column_value(column, field->type, row);
+    if (rt_column_is_null(column, row))
+        return "NULL";
+    if (field->type.kind != WEIR_STRING) {
+        text[rt_spell_value(&field->type, value, text)] = '\0';
+        return text;
+    }
+    const weir_text *string = value;
+    text[0] = '\'';
+    size_t end = 1 + strlen(rt_spell_excerpt(weir_text_bytes(string), string->size, text + 1,
+                                             RT_SPELLING_MAX - 1));
+    text[end] = '\'';
+    text[end + 1] = '\0';
+    return text;
+}
+
+static void spell_row(const RtStage *stage, char *out, size_t capacity)
+{
+    const RtNodeSpec *spec = stage->node.spec;
+    size_t used = 0;
+    for (uint32_t i = 0; i < spec->input_count && used < capacity; i++) {
+        char text[RT_SPELLING_MAX + 1];
+        const weir_field *field = &spec->inputs[i];
+        if (!field->unused)
+            used += (size_t)snprintf(out + used, capacity - used, "%s%s = %s",
+                                     used ? ", " : "\n  at the row ", field->name,
+                                     spell_cell(field, &stage->inputs[i], stage->failed_row, text));
+    }
+}
+
+weir_status rt_report_fault(RtStage *stage, RtFault fault)
+{
+    RtNode *node = &stage->node;
+    RtOutcome outcome = fault & ((1U << RT_FAULT_SITE_SHIFT) - 1);
+    if (outcome == RT_NO_MEMORY)
+        return WEIR_NO_MEMORY;
+
+    char row[RT_MESSAGE_MAX / 2] = "";
+    if (stage->failed_row != SIZE_MAX) {
+        spell_row(stage, row, sizeof row);
+        rt_blame_row(node, stage->failed_row);
+    }
+    const Wording *wording = &wordings[outcome];
+    const RtSite *site = &node->query->program->sites[fault >> RT_FAULT_SITE_SHIFT];
+    return rt_fail(node, wording->status, "%s %s (%s)%s%s%s", wording->what, site->text,
+                   site->place, row, wording->fix ? "\n  help: " : "",
+                   wording->fix ? wording->fix : "");
+}

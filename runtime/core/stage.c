@@ -1,0 +1,107 @@
+#include "runtime/core/stage.h"
+
+#include "runtime/core/fault.h"
+
+static const bool no_nulls[RT_BATCH_ROWS];
+
+static size_t columns_size(const RtNodeSpec *spec)
+{
+    return (spec->input_count + spec->output_count + 1) * sizeof(weir_column);
+}
+
+static size_t block_size(const RtNodeSpec *spec)
+{
+    size_t size = 1;
+    for (uint32_t i = 0; i < spec->output_count; i++)
+        size += rt_result_column_size(spec->outputs[i].type);
+    return size;
+}
+
+weir_status rt_stage_open(RtNode *node)
+{
+    RtStage *stage = (RtStage *)node;
+    const RtNodeSpec *spec = node->spec;
+    stage->scratch.memory = node->memory;
+    stage->failed_row = SIZE_MAX;
+    stage->inputs = rt_allocate_zeroed(node->memory, columns_size(spec));
+    stage->block = rt_resize(node->memory, NULL, 0, block_size(spec));
+    if (!stage->inputs || !stage->block)
+        return WEIR_NO_MEMORY;
+
+    stage->results = stage->inputs + spec->input_count;
+    const char *column = stage->block;
+    for (uint32_t i = 0; i < spec->output_count; i++) {
+        weir_type type = spec->outputs[i].type;
+        stage->results[i] = (weir_column){column + RT_RESULT_VALUES_OFFSET,
+                                          type.nullable ? (const bool *)column : NULL};
+        column += rt_result_column_size(type);
+    }
+    return WEIR_OK;
+}
+
+void rt_stage_close(RtNode *node)
+{
+    RtStage *stage = (RtStage *)node;
+    if (stage->inputs)
+        rt_free(node->memory, stage->inputs, columns_size(node->spec));
+    if (stage->block)
+        rt_free(node->memory, stage->block, block_size(node->spec));
+    rt_arena_free(&stage->scratch);
+}
+
+void rt_stage_read(RtStage *stage, const weir_batch *batch)
+{
+    stage->input_rows = batch->rows;
+    for (uint32_t i = 0; i < stage->node.spec->input_count; i++) {
+        const weir_column *column = &batch->columns[i];
+        stage->inputs[i] = (weir_column){column->values, column->nulls ? column->nulls : no_nulls};
+    }
+}
+
+RtFault rt_stage_send(RtStage *stage)
+{
+    weir_batch batch = {stage->results, stage->result_rows};
+    stage->result_rows = 0;
+    stage->downstream = rt_send_rows(&stage->node, &batch);
+    return stage->downstream ? RT_ALREADY_REPORTED : RT_OK;
+}
+
+weir_status rt_stage_conclude(RtStage *stage, RtFault fault)
+{
+    if (fault == RT_ALREADY_REPORTED || (stage->result_rows && rt_stage_send(stage)))
+        return stage->downstream;
+    if (stage->scratch.used)
+        rt_arena_reset(&stage->scratch);
+    if (!fault)
+        return WEIR_OK;
+    /* What came before the failing row is delivered, however the input was cut into batches. */
+    weir_status status = rt_send_flush(&stage->node);
+    return status ? status : rt_report_fault(stage, fault);
+}
+
+static weir_status run_pipeline(RtNode *node, const weir_batch *batch)
+{
+    RtStage *stage = (RtStage *)node;
+    const RtPipelineSpec *spec = node->spec->details;
+    for (uint32_t i = 0; i < node->spec->output_count; i++)
+        if (spec->passed[i] != RT_COMPUTED)
+            stage->results[i] = batch->columns[spec->passed[i]];
+    if (!spec->run)
+        return rt_send_rows(node, &(weir_batch){stage->results, batch->rows});
+    rt_stage_read(stage, batch);
+    return rt_stage_conclude(stage, spec->run(stage));
+}
+
+const RtNodeKind rt_pipeline_node = {
+    .size = sizeof(RtStage), .open = rt_stage_open, .rows = run_pipeline, .close = rt_stage_close};
+
+static weir_status make_values(RtNode *node)
+{
+    RtStage *stage = (RtStage *)node;
+    const RtPipelineSpec *spec = node->spec->details;
+    weir_status status = rt_stage_conclude(stage, spec->run(stage));
+    return status ? status : rt_send_finish(node);
+}
+
+const RtNodeKind rt_values_node = {
+    .size = sizeof(RtStage), .open = rt_stage_open, .finish = make_values, .close = rt_stage_close};

@@ -1,0 +1,59 @@
+/* What all nodes that run generated code have: columns to read, columns to fill, and a way to fail.
+ */
+#pragma once
+
+#include "runtime/core/node.h"
+#include "runtime/values/outcome.h"
+#include "runtime/values/type.h"
+
+/* What generated code returns: 0, or an RtOutcome with the number of an RtSite above it. */
+typedef uint32_t RtFault;
+enum { RT_FAULT_SITE_SHIFT = 8 };
+
+typedef struct {
+    RtNode node;
+    weir_column *inputs; /* of the batch being read; `nulls` is never NULL here */
+    size_t input_rows;
+    size_t failed_row; /* set by generated code, where it knows */
+
+    char *block; /* the result columns, laid out by rt_result_column_size */
+    weir_column *results;
+    size_t result_rows;
+
+    RtArena scratch;
+    weir_status downstream; /* behind RT_ALREADY_REPORTED */
+} RtStage;
+
+/* A result column is its NULL flags, then its values. The gap keeps the same row of different
+ * columns out of the same cache set. */
+enum { RT_RESULT_VALUES_OFFSET = RT_BATCH_ROWS + 64 };
+
+static inline size_t rt_result_column_size(weir_type type)
+{
+    return RT_RESULT_VALUES_OFFSET + RT_BATCH_ROWS * rt_type_size(type);
+}
+
+weir_status rt_stage_open(RtNode *node);
+void rt_stage_close(RtNode *node);
+
+void rt_stage_read(RtStage *stage, const weir_batch *batch);
+
+/* Sends the result rows on, to make room for more. */
+RtFault rt_stage_send(RtStage *stage);
+
+/* Ends a call to generated code: sends its results on, and reports its fault if it had one. */
+weir_status rt_stage_conclude(RtStage *stage, RtFault fault);
+
+/* ---- The Pipeline node: filters and projections in one loop ---- */
+
+enum { RT_COMPUTED = -1 };
+
+typedef struct {
+    RtFault (*run)(RtStage *stage); /* NULL if it only picks columns */
+    const int32_t *passed; /* for each result: the input column that it is, or RT_COMPUTED */
+} RtPipelineSpec;
+
+extern const RtNodeKind rt_pipeline_node;
+
+/* A pipeline that has no input, and makes its rows at the finish. */
+extern const RtNodeKind rt_values_node;

@@ -1,0 +1,116 @@
+#include "runtime/core/watermark.h"
+
+#include "runtime/core/query.h"
+#include "runtime/values/type.h"
+
+typedef struct {
+    RtNode node;
+    int64_t current;
+    weir_column *slice;
+} Watermark;
+
+static weir_status open_watermark(RtNode *node)
+{
+    Watermark *watermark = (Watermark *)node;
+    const RtWatermarkSpec *spec = node->spec->details;
+    watermark->current = INT64_MIN;
+    watermark->slice =
+        rt_allocate_zeroed(node->memory, node->spec->input_count * sizeof(weir_column));
+    node->query->time_type = node->spec->inputs[spec->time_column].type;
+    return watermark->slice ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static void close_watermark(RtNode *node)
+{
+    Watermark *watermark = (Watermark *)node;
+    if (watermark->slice)
+        rt_free(node->memory, watermark->slice, node->spec->input_count * sizeof(weir_column));
+}
+
+static weir_status advance(RtNode *node, int64_t time)
+{
+    Watermark *watermark = (Watermark *)node;
+    if (time <= watermark->current)
+        return WEIR_OK;
+    watermark->current = time;
+    return rt_send_watermark(node, time);
+}
+
+static int64_t less_delay(int64_t time, int64_t delay)
+{
+    int64_t result;
+    if (!__builtin_sub_overflow(time, delay, &result))
+        return result;
+    return delay > 0 ? INT64_MIN : INT64_MAX;
+}
+
+/* Rows that go on together: all on time, or one late one. */
+typedef struct {
+    size_t end;
+    int64_t watermark, moved_by;
+} Run;
+
+/* The usual case, in a loop that vectorises on any CPU. Times of both signs count as out of order,
+ * because their difference could overflow. */
+static bool is_ascending(const int64_t *times, size_t count)
+{
+    uint64_t signs = 0;
+    for (size_t i = 1; i < count; i++)
+        signs |= ((uint64_t)times[i] - (uint64_t)times[i - 1]) | (uint64_t)(times[i] ^ times[0]);
+    return !(signs >> 63);
+}
+
+static Run next_run(const Watermark *node, const weir_batch *batch, size_t first, size_t end)
+{
+    const RtWatermarkSpec *spec = node->node.spec->details;
+    const int64_t *times = batch->columns[spec->time_column].values;
+    const weir_column *bounds = &batch->columns[spec->bound_column];
+    bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
+    if (plain && !first && times[0] >= node->current && is_ascending(times, end))
+        return (Run){end, less_delay(times[end - 1], spec->delay), times[end - 1]};
+
+    Run run = {first, node->current, 0};
+    bool late = times[first] < run.watermark;
+    do {
+        size_t row = run.end++;
+        int64_t bound = less_delay(((const int64_t *)bounds->values)[row], spec->delay);
+        if (bound > run.watermark && !rt_column_is_null(bounds, row))
+            run = (Run){run.end, bound, times[row]};
+    } while (!late && run.end < end && times[run.end] >= run.watermark);
+    return run;
+}
+
+static weir_status take_rows(RtNode *node, const weir_batch *batch)
+{
+    Watermark *watermark = (Watermark *)node;
+    const RtWatermarkSpec *spec = node->spec->details;
+    const bool *nulls = batch->columns[spec->time_column].nulls;
+    const bool *first_null = nulls ? memchr(nulls, true, batch->rows) : NULL;
+    size_t end = first_null ? (size_t)(first_null - nulls) : batch->rows;
+
+    weir_status status = WEIR_OK;
+    for (size_t first = 0; !status && first < end;) {
+        Run run = next_run(watermark, batch, first, end);
+        weir_batch part = rt_slice(batch, first, run.end - first, node->spec, watermark->slice);
+        status = rt_send_rows(node, &part);
+        if (!status && run.watermark > watermark->current) {
+            node->query->latest_time = run.moved_by;
+            status = advance(node, run.watermark);
+        }
+        node->query->first_row += part.rows;
+        first = run.end;
+    }
+    if (!status && first_null)
+        status = rt_send_flush(node);
+    if (status || !first_null)
+        return status;
+    rt_blame_row(node, 0);
+    return rt_fail(node, WEIR_BAD_DATA, "the event time %s is NULL; every row needs one",
+                   node->spec->inputs[spec->time_column].name);
+}
+
+const RtNodeKind rt_watermark_node = {.size = sizeof(Watermark),
+                                      .open = open_watermark,
+                                      .rows = take_rows,
+                                      .watermark = advance,
+                                      .close = close_watermark};
