@@ -1,0 +1,114 @@
+/* A run of borrowed bytes. Each rt_take_ function moves past what it names, if that comes next. */
+#pragma once
+
+#include "weir.h"
+
+typedef struct {
+    const char *begin, *end;
+} RtSpan;
+
+static inline RtSpan rt_span_of(const weir_text *text)
+{
+    const char *bytes = weir_text_bytes(text);
+    return (RtSpan){bytes, bytes + text->size};
+}
+
+static inline size_t rt_span_size(RtSpan span)
+{
+    return (size_t)(span.end - span.begin);
+}
+
+static inline bool rt_span_is_empty(RtSpan span)
+{
+    return span.begin == span.end;
+}
+
+static inline weir_text rt_text_of_span(RtSpan span)
+{
+    return weir_text_of(span.begin, (uint32_t)rt_span_size(span));
+}
+
+/* Where `sought` first begins, or NULL. */
+static inline const char *rt_span_find(RtSpan span, RtSpan sought)
+{
+    return memmem(span.begin, rt_span_size(span), sought.begin, rt_span_size(sought));
+}
+
+/* Unlike <ctype.h>, these do not depend on the program's locale. */
+static inline bool rt_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool rt_is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline char rt_ascii_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline char rt_ascii_upper(char c)
+{
+    return (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
+}
+
+static inline bool rt_is_letter(char c)
+{
+    return rt_ascii_lower(c) != rt_ascii_upper(c);
+}
+
+static inline bool rt_take_byte(RtSpan *span, char byte)
+{
+    if (rt_span_is_empty(*span) || *span->begin != byte)
+        return false;
+    span->begin++;
+    return true;
+}
+
+static inline bool rt_take_span(RtSpan *span, RtSpan prefix)
+{
+    size_t size = rt_span_size(prefix);
+    if (size > rt_span_size(*span) || memcmp(span->begin, prefix.begin, size) != 0)
+        return false;
+    span->begin += size;
+    return true;
+}
+
+/* In any case. */
+static inline bool rt_take_word(RtSpan *span, const char *word, size_t size)
+{
+    if (size > rt_span_size(*span))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        if (rt_ascii_lower(span->begin[i]) != rt_ascii_lower(word[i]))
+            return false;
+    span->begin += size;
+    return true;
+}
+
+/* True for a minus. */
+static inline bool rt_take_sign(RtSpan *span)
+{
+    return !rt_take_byte(span, '+') && rt_take_byte(span, '-');
+}
+
+static inline RtSpan rt_take_digits(RtSpan *span)
+{
+    const char *begin = span->begin;
+    while (!rt_span_is_empty(*span) && rt_is_digit(*span->begin))
+        span->begin++;
+    return (RtSpan){begin, span->begin};
+}
+
+/* Takes up to `most` digits, at most 18. Unless there are `least` of them, gives -1. */
+static inline int64_t rt_take_number(RtSpan *span, int least, int most)
+{
+    int64_t number = 0;
+    int count = 0;
+    for (; count < most && !rt_span_is_empty(*span) && rt_is_digit(*span->begin); count++)
+        number = number * 10 + (*span->begin++ - '0');
+    return count >= least ? number : -1;
+}

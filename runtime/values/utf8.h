@@ -1,0 +1,72 @@
+/* Spans as characters. A character is any byte with the continuation bytes after it, so that text
+ * which is not UTF-8 can be counted and cut like any other. */
+#pragma once
+
+#include "runtime/values/span.h"
+
+static inline bool rt_is_continuation(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+static inline int64_t rt_count_characters(RtSpan span)
+{
+    int64_t count = !rt_span_is_empty(span);
+    for (size_t i = 1; i < rt_span_size(span); i++)
+        count += !rt_is_continuation(span.begin[i]);
+    return count;
+}
+
+/* The span must not be empty. */
+static inline RtSpan rt_take_character(RtSpan *span)
+{
+    const char *begin = span->begin++;
+    while (!rt_span_is_empty(*span) && rt_is_continuation(*span->begin))
+        span->begin++;
+    return (RtSpan){begin, span->begin};
+}
+
+/* The span must not be empty. */
+static inline RtSpan rt_take_last_character(RtSpan *span)
+{
+    const char *end = span->end--;
+    while (!rt_span_is_empty(*span) && rt_is_continuation(*span->end))
+        span->end--;
+    return (RtSpan){span->end, end};
+}
+
+/* These two take as many as there are, and none if `count` is negative. */
+static inline RtSpan rt_take_characters(RtSpan *span, int64_t count)
+{
+    const char *begin = span->begin;
+    if (count >= (int64_t)rt_span_size(*span))
+        span->begin = span->end;
+    for (; count > 0 && !rt_span_is_empty(*span); count--)
+        rt_take_character(span);
+    return (RtSpan){begin, span->begin};
+}
+
+static inline RtSpan rt_take_last_characters(RtSpan *span, int64_t count)
+{
+    const char *end = span->end;
+    for (; count > 0 && !rt_span_is_empty(*span); count--)
+        rt_take_last_character(span);
+    return (RtSpan){span->end, end};
+}
+
+/* The code point of one character, or -1 if it is not well formed. */
+static inline int32_t rt_code_point(RtSpan character)
+{
+    static const int32_t least_of_size[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    size_t size = rt_span_size(character);
+    uint8_t lead = (uint8_t)*character.begin;
+    if (size == 1)
+        return lead < 0x80 ? lead : -1;
+    if (size > 4 || (size_t)__builtin_clz(~((uint32_t)lead << 24)) != size)
+        return -1;
+    int32_t code = lead & (0x7F >> size);
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (character.begin[i] & 0x3F);
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < least_of_size[size] || code > 0x10FFFF || surrogate ? -1 : code;
+}
