@@ -3,11 +3,7 @@
 #pragma once
 
 #include "runtime/core/node.h"
-
-typedef struct {
-    uint32_t column;
-    bool descending, nulls_first;
-} RtSortKey;
+#include "runtime/core/sort.h"
 
 /* With `by_watermark`, the first key is the event time: ascending and never NULL. A row below the
  * watermark is dropped as late, and others leave once the watermark reaches them, or passes them if

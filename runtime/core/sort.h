@@ -1,0 +1,14 @@
+/* A stable sort of rows by keys of any type. Text is ordered by its bytes, NaN is the highest
+ * number, and the two zeros are equal. Time is linear in the bytes that tell the rows apart. */
+#pragma once
+
+#include "runtime/core/row_queue.h"
+
+typedef struct {
+    uint32_t column;
+    bool descending, nulls_first;
+} RtSortKey;
+
+/* Reorders `rows`, a list of row numbers in `queue`. False if `scratch` could not grow. */
+bool rt_sort_rows(const RtRowQueue *queue, const RtSortKey *keys, uint32_t key_count,
+                  uint32_t *rows, uint32_t count, RtScratch *scratch);
