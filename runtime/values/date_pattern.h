@@ -1,6 +1,12 @@
 /* Times to and from text by a pattern in Java's letters, such as "yyyy-MM-dd'T'HH:mm:ss.SSS", with
- * English names and in UTC. Times are as in calendar.h. A pattern with an unknown letter or an open
- * quote is RT_BAD_ARGUMENT. */
+ * English names and in UTC. Times are as in calendar.h.
+ *
+ *     y u  year          M L  month      d  day of month   D  day of year   E  day of week
+ *     H k  hour of 24    K h  hour of 12 a  AM or PM       m  minute        s  second
+ *     S    fraction      X x Z z  zone   'literal text'    [optional, not nested]
+ *     Q    quarter       w    US week    Y  that week's year: these three cannot be read
+ *
+ * Any other letter, or an open quote or bracket, is RT_BAD_ARGUMENT. */
 #pragma once
 
 #include "runtime/core/memory.h"
@@ -13,7 +19,11 @@ RtOutcome rt_time_format(RtArena *scratch, weir_text *result, int64_t ticks, int
                          const weir_text *pattern);
 
 /* TO_TIMESTAMP, and UNIX_TIMESTAMP with one tick a second. What the pattern leaves out is as on
- * 1970-01-01 00:00:00. Text that does not fit, or names no real time, is RT_NULL. */
+ * 1970-01-01 00:00:00. Text that does not fit, or names no real time, is RT_NULL.
+ *
+ * They are lenient in Flink's ways. TO_TIMESTAMP also reads the usual spelling, whatever the
+ * pattern, and puts two-digit years in 2000 to 2099. UNIX_TIMESTAMP and TO_DATE pass over text that
+ * is left when the pattern ends, and put them in 1950 to 2049. */
 RtOutcome rt_time_parse(int64_t *result, const weir_text *text, const weir_text *pattern,
                         int64_t per_second);
 

@@ -48,7 +48,8 @@ RtOutcome rt_text_trim(weir_text *result, const weir_text *text, const weir_text
 RtOutcome rt_text_trim_left(weir_text *result, const weir_text *text, const weir_text *set);
 RtOutcome rt_text_trim_right(weir_text *result, const weir_text *text, const weir_text *set);
 
-/* `index` counts from 0. RT_NULL if there is no such part. */
+/* `index` counts from 0. RT_NULL if there is no such part, and empty text has none. An empty
+ * separator stands for any space character. */
 RtOutcome rt_text_split_index(weir_text *result, const weir_text *text, const weir_text *separator,
                               int64_t index);
 
@@ -78,7 +79,8 @@ RtOutcome rt_text_pad_right(RtArena *scratch, weir_text *result, const weir_text
 RtOutcome rt_text_replace(RtArena *scratch, weir_text *result, const weir_text *text,
                           const weir_text *sought, const weir_text *replacement);
 
-/* Without FOR, `length` is that of the replacement. */
+/* Without FOR, `length` is that of the replacement. As in Flink, a start outside the text changes
+ * nothing, and a length below 1 replaces all the rest. */
 RtOutcome rt_text_overlay(RtArena *scratch, weir_text *result, const weir_text *text,
                           const weir_text *replacement, int64_t start, int64_t length);
 

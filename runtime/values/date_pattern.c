@@ -1,0 +1,344 @@
+#include "runtime/values/date_pattern.h"
+
+#include "runtime/values/civil.h"
+#include "runtime/values/digits.h"
+#include "runtime/values/parse_time.h"
+#include "runtime/values/text_writer.h"
+
+enum { NAME_SIZE = 10, SHORT_NAME = 3, LONG_NAME_LETTERS = 4, MOST_LETTERS = 9 };
+
+static const char month_names[12][NAME_SIZE] = {
+    "January", "February", "March",     "April",   "May",      "June",
+    "July",    "August",   "September", "October", "November", "December",
+};
+static const char day_names[7][NAME_SIZE] = {
+    "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
+};
+static const char half_day_names[2][NAME_SIZE] = {"AM", "PM"};
+
+/* ---- Patterns ---- */
+
+typedef enum { END, LITERAL, NUMBER, NAME, ZONE, SECTION_START, SECTION_END, INVALID } ItemKind;
+
+typedef struct {
+    ItemKind kind;
+    char symbol; /* a field's letter, or a byte of literal text */
+    int count;   /* of the letter */
+} Item;
+
+typedef struct {
+    RtSpan rest;
+    bool quoted, in_section;
+} Pattern;
+
+static ItemKind kind_of_field(char letter, int count)
+{
+    switch (letter) {
+    case 'y':
+    case 'u':
+    case 'Y':
+    case 'S': return count <= MOST_LETTERS ? NUMBER : INVALID;
+    case 'D': return count <= 3 ? NUMBER : INVALID;
+    case 'M':
+    case 'L':
+        if (count <= 2)
+            return NUMBER;
+        return count <= LONG_NAME_LETTERS ? NAME : INVALID;
+    case 'E': return count <= LONG_NAME_LETTERS ? NAME : INVALID;
+    case 'a': return count <= 2 ? NAME : INVALID;
+    case 'X':
+    case 'x':
+    case 'Z':
+    case 'z': return count <= 3 ? ZONE : INVALID;
+    default: return count <= 2 && strchr("dHkKhmsQw", letter) ? NUMBER : INVALID;
+    }
+}
+
+static Item next_item(Pattern *pattern)
+{
+    RtSpan *rest = &pattern->rest;
+    if (rt_take_byte(rest, '\'')) {
+        if (rt_take_byte(rest, '\''))
+            return (Item){LITERAL, '\'', 1};
+        pattern->quoted = !pattern->quoted;
+    }
+    if (rt_span_is_empty(*rest))
+        return (Item){.kind = pattern->quoted || pattern->in_section ? INVALID : END};
+    Item item = {LITERAL, *rest->begin++, 1};
+    if (pattern->quoted)
+        return item;
+    if (item.symbol == '[' || item.symbol == ']') {
+        bool opens = item.symbol == '[';
+        if (opens == pattern->in_section)
+            return (Item){.kind = INVALID};
+        pattern->in_section = opens;
+        item.kind = opens ? SECTION_START : SECTION_END;
+    } else if (rt_is_letter(item.symbol)) {
+        while (item.count <= MOST_LETTERS && rt_take_byte(rest, item.symbol))
+            item.count++;
+        item.kind = kind_of_field(item.symbol, item.count);
+    }
+    return item;
+}
+
+bool rt_date_pattern_is_valid(const weir_text *pattern)
+{
+    Pattern items = {.rest = rt_span_of(pattern)};
+    for (Item item; (item = next_item(&items)).kind != END;)
+        if (item.kind == INVALID)
+            return false;
+    return true;
+}
+
+static bool is_two_digit_year(Item item)
+{
+    return item.count == 2 && strchr("yuY", item.symbol);
+}
+
+static RtSpan name_at(Item item, int64_t index)
+{
+    const char *name = month_names[index];
+    if (item.symbol == 'E')
+        name = day_names[index];
+    else if (item.symbol == 'a')
+        name = half_day_names[index];
+    return (RtSpan){name,
+                    name + strnlen(name, item.count < LONG_NAME_LETTERS ? SHORT_NAME : NAME_SIZE)};
+}
+
+/* ---- Writing ---- */
+
+/* As in the United States, a week starts on Sunday and belongs to the year of its Saturday. */
+static int64_t saturday_of_week(int64_t day)
+{
+    return day - rt_days_since_sunday(day) + 6;
+}
+
+/* For a name, its index. */
+static int64_t field_value(Item item, RtMoment moment, RtDate date)
+{
+    int hour = moment.second / 3600;
+    switch (item.symbol) {
+    case 'Y': return rt_date_of_day(saturday_of_week(moment.day)).year;
+    case 'w': return (rt_day_of_year(saturday_of_week(moment.day)) + 6) / 7;
+    case 'Q': return (date.month + 2) / 3;
+    case 'M':
+    case 'L': return date.month - (item.kind == NAME);
+    case 'D': return rt_day_of_year(moment.day);
+    case 'd': return date.day;
+    case 'E': return rt_days_since_sunday(moment.day);
+    case 'a': return hour / 12;
+    case 'H': return hour;
+    case 'k': return (hour + 23) % 24 + 1;
+    case 'K': return hour % 12;
+    case 'h': return (hour + 11) % 12 + 1;
+    case 'm': return moment.second / 60 % 60;
+    case 's': return moment.second % 60;
+    case 'S': return moment.nano / (int32_t)rt_powers_of_ten[MOST_LETTERS - item.count];
+    default: return date.year;
+    }
+}
+
+static void write_number(RtTextWriter *out, Item item, int64_t value)
+{
+    char digits[RT_SPELLING_MAX];
+    if (is_two_digit_year(item))
+        value = rt_floor_modulo(value, 100);
+    rt_write(out, (RtSpan){digits, rt_put_signed(digits, value, item.count)});
+}
+
+static void write_utc(RtTextWriter *out, Item item)
+{
+    static const char offsets[][7] = {"+00", "+0000", "+00:00"};
+    const char *spelling = offsets[item.symbol == 'x' ? item.count - 1 : 1];
+    if (item.symbol == 'X')
+        spelling = "Z";
+    else if (item.symbol == 'z')
+        spelling = "UTC";
+    rt_write(out, (RtSpan){spelling, spelling + strlen(spelling)});
+}
+
+static void write_time(RtTextWriter *out, RtMoment moment, Pattern pattern)
+{
+    RtDate date = rt_date_of_day(moment.day);
+    for (Item item; (item = next_item(&pattern)).kind != END;) {
+        switch (item.kind) {
+        case LITERAL: rt_write_byte(out, item.symbol); break;
+        case NUMBER: write_number(out, item, field_value(item, moment, date)); break;
+        case NAME: rt_write(out, name_at(item, field_value(item, moment, date))); break;
+        case ZONE: write_utc(out, item); break;
+        case INVALID: out->outcome = RT_BAD_ARGUMENT; return;
+        default: break;
+        }
+    }
+}
+
+RtOutcome rt_time_format(RtArena *scratch, weir_text *result, int64_t ticks, int64_t per_second,
+                         const weir_text *pattern)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        write_time(&out, rt_moment_of_ticks(ticks, per_second),
+                   (Pattern){.rest = rt_span_of(pattern)});
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+/* ---- Reading ---- */
+
+typedef struct {
+    RtSpan text;        /* what is left */
+    int32_t least_year; /* that two digits can stand for */
+    RtDate date;
+    int32_t day_of_year; /* 0 unless given */
+    int32_t hour, minute, second, nano, offset;
+    bool is_twelve_hour, is_afternoon;
+} Reading;
+
+static bool read_name(Reading *reading, Item item)
+{
+    int count = item.symbol == 'a' ? 2 : 7;
+    if (item.symbol == 'M' || item.symbol == 'L')
+        count = 12;
+    for (int32_t index = 0; index < count; index++) {
+        RtSpan name = name_at((Item){NAME, item.symbol, LONG_NAME_LETTERS}, index);
+        if (!rt_take_word(&reading->text, name.begin, rt_span_size(name)) &&
+            !rt_take_word(&reading->text, name.begin, strnlen(name.begin, SHORT_NAME)))
+            continue;
+        if (item.symbol == 'a')
+            reading->is_afternoon = index;
+        else if (item.symbol != 'E')
+            reading->date.month = index + 1;
+        return true;
+    }
+    return false;
+}
+
+static bool read_year(Reading *reading, Item item)
+{
+    int most = item.count == 2 || item.count > 4 ? item.count : 4;
+    int64_t year = rt_take_number(&reading->text, item.count, most);
+    if (year >= 0 && is_two_digit_year(item))
+        year = reading->least_year + rt_floor_modulo(year - reading->least_year, 100);
+    reading->date.year = year;
+    return year >= 0;
+}
+
+static bool store(int32_t *field, int64_t value, int least, int most)
+{
+    *field = (int32_t)value;
+    return value >= least && value <= most;
+}
+
+/* A number that runs into the next has all the digits that its letters show. */
+static bool read_number(Reading *reading, Item item, bool runs_on)
+{
+    int least = runs_on ? item.count : 1;
+    if (item.symbol == 'y' || item.symbol == 'u')
+        return read_year(reading, item);
+    if (item.symbol == 'S') {
+        reading->nano = rt_take_nanos(&reading->text, least, runs_on ? item.count : MOST_LETTERS);
+        return reading->nano >= 0;
+    }
+    int64_t value = rt_take_number(&reading->text, least, item.symbol == 'D' ? 3 : 2);
+    reading->is_twelve_hour |= item.symbol == 'h' || item.symbol == 'K';
+    switch (item.symbol) {
+    case 'D': return store(&reading->day_of_year, value, 1, 366);
+    case 'd': return store(&reading->date.day, value, 1, 31);
+    case 'H': return store(&reading->hour, value, 0, 23);
+    case 'k': return store(&reading->hour, value, 1, 24);
+    case 'K': return store(&reading->hour, value, 0, 11);
+    case 'h': return store(&reading->hour, value, 1, 12);
+    case 'm': return store(&reading->minute, value, 0, 59);
+    case 's': return store(&reading->second, value, 0, 59);
+    default: return store(&reading->date.month, value, 1, 12);
+    }
+}
+
+static bool read_item(Reading *reading, Item item, Pattern after)
+{
+    switch (item.kind) {
+    case LITERAL: return rt_take_byte(&reading->text, item.symbol);
+    case NUMBER: return read_number(reading, item, next_item(&after).kind == NUMBER);
+    case NAME: return read_name(reading, item);
+    case ZONE: return rt_take_zone(&reading->text, &reading->offset);
+    default: return true;
+    }
+}
+
+/* Goes to the end of the pattern or section even after a misfit, to find any fault in the pattern.
+ */
+static RtOutcome read_items(Reading *reading, Pattern *pattern)
+{
+    bool fits = true;
+    for (Item item; (item = next_item(pattern)).kind != END && item.kind != SECTION_END;) {
+        if (item.kind == INVALID || (item.kind == NUMBER && strchr("YwQ", item.symbol)))
+            return RT_BAD_ARGUMENT;
+        if (item.kind != SECTION_START) {
+            fits = fits && read_item(reading, item, *pattern);
+            continue;
+        }
+        Reading attempt = *reading;
+        RtOutcome outcome = read_items(&attempt, pattern);
+        if (outcome == RT_BAD_ARGUMENT)
+            return outcome;
+        if (outcome == RT_OK)
+            *reading = attempt;
+    }
+    return fits ? RT_OK : RT_NULL;
+}
+
+static RtOutcome resolve(int64_t *result, const Reading *reading, int64_t per_second)
+{
+    if (!rt_date_is_real(reading->date))
+        return RT_NULL;
+    int64_t day = rt_day_of_date(reading->date);
+    if (reading->day_of_year)
+        day = rt_new_years_day(reading->date.year) + reading->day_of_year - 1;
+    if (day >= rt_new_years_day(reading->date.year + 1))
+        return RT_NULL;
+    int32_t hour = reading->is_twelve_hour ? reading->hour % 12 + 12 * reading->is_afternoon
+                                           : reading->hour % 24;
+    int32_t second = (hour * 60 + reading->minute) * 60 + reading->second - reading->offset;
+    return rt_ticks_of_moment(result, (RtMoment){day, second, reading->nano}, per_second);
+}
+
+static Reading start_reading(const weir_text *text, int32_t least_year)
+{
+    return (Reading){.text = rt_span_of(text), .least_year = least_year, .date = {1970, 1, 1}};
+}
+
+static RtOutcome parse_seconds(int64_t *result, const weir_text *text, const weir_text *pattern)
+{
+    Reading reading = start_reading(text, 1950);
+    RtOutcome outcome = read_items(&reading, &(Pattern){.rest = rt_span_of(pattern)});
+    if (outcome != RT_OK)
+        return outcome;
+    bool cuts_a_number = !rt_span_is_empty(rt_take_digits(&reading.text));
+    return cuts_a_number ? RT_NULL : resolve(result, &reading, 1);
+}
+
+RtOutcome rt_time_parse(int64_t *result, const weir_text *text, const weir_text *pattern,
+                        int64_t per_second)
+{
+    if (per_second == 1)
+        return parse_seconds(result, text, pattern);
+    Reading reading = start_reading(text, 2000);
+    RtOutcome outcome = read_items(&reading, &(Pattern){.rest = rt_span_of(pattern)});
+    if (outcome == RT_BAD_ARGUMENT)
+        return outcome;
+    if (outcome == RT_OK && rt_span_is_empty(reading.text))
+        return resolve(result, &reading, per_second);
+    int precision = rt_count_digits((uint64_t)per_second) - 1;
+    return rt_parse_timestamp(rt_span_of(text), precision, result) == RT_OK ? RT_OK : RT_NULL;
+}
+
+RtOutcome rt_date_parse(int32_t *result, const weir_text *text, const weir_text *pattern)
+{
+    int64_t seconds = 0;
+    RtOutcome outcome = parse_seconds(&seconds, text, pattern);
+    if (outcome == RT_OK)
+        *result = (int32_t)rt_floor_divide(seconds, RT_SECONDS_PER_DAY);
+    return outcome;
+}

@@ -1,0 +1,146 @@
+/* The functions that look at text or take a part of it, and so need no memory. */
+#include "runtime/values/text.h"
+
+#include "runtime/values/utf8.h"
+
+int32_t rt_text_compare(const weir_text *a, const weir_text *b)
+{
+    /* The heads are padded with zeros, so where they differ they decide. */
+    int order = memcmp(a->head, b->head, sizeof a->head);
+    if (!order)
+        order =
+            memcmp(weir_text_bytes(a), weir_text_bytes(b), a->size < b->size ? a->size : b->size);
+    if (!order)
+        return (a->size > b->size) - (a->size < b->size);
+    return order < 0 ? -1 : 1;
+}
+
+int32_t rt_text_length(const weir_text *text)
+{
+    return (int32_t)rt_count_characters(rt_span_of(text));
+}
+
+int32_t rt_text_first_code(const weir_text *text)
+{
+    enum { REPLACEMENT_CHARACTER = 0xFFFD };
+    RtSpan span = rt_span_of(text);
+    int32_t code = rt_span_is_empty(span) ? 0 : rt_code_point(rt_take_character(&span));
+    return code < 0 ? REPLACEMENT_CHARACTER : code;
+}
+
+bool rt_text_starts_with(const weir_text *text, const weir_text *prefix)
+{
+    RtSpan span = rt_span_of(text);
+    return rt_take_span(&span, rt_span_of(prefix));
+}
+
+bool rt_text_ends_with(const weir_text *text, const weir_text *suffix)
+{
+    return suffix->size <= text->size &&
+           memcmp(rt_span_of(text).end - suffix->size, weir_text_bytes(suffix), suffix->size) == 0;
+}
+
+int32_t rt_text_position(const weir_text *sought, const weir_text *text, int64_t from)
+{
+    if (!sought->size)
+        return 1;
+    RtSpan rest = rt_span_of(text);
+    rt_take_characters(&rest, from > 0 ? from - 1 : 0);
+    const char *found = rt_span_find(rest, rt_span_of(sought));
+    return found ? (int32_t)(rt_count_characters((RtSpan){weir_text_bytes(text), found}) + 1) : 0;
+}
+
+static RtOutcome give(weir_text *result, RtSpan part)
+{
+    *result = rt_text_of_span(part);
+    return RT_OK;
+}
+
+RtOutcome rt_text_substring(weir_text *result, const weir_text *text, int64_t start, int64_t length)
+{
+    if (length < 0)
+        return RT_NULL;
+    RtSpan rest = rt_span_of(text);
+    int64_t skipped = start < 0 ? rt_count_characters(rest) + start : start - (start > 0);
+    rt_take_characters(&rest, skipped);
+    return give(result, rt_take_characters(&rest, skipped < 0 ? 0 : length));
+}
+
+RtOutcome rt_text_left(weir_text *result, const weir_text *text, int64_t length)
+{
+    RtSpan span = rt_span_of(text);
+    return give(result, rt_take_characters(&span, length));
+}
+
+RtOutcome rt_text_right(weir_text *result, const weir_text *text, int64_t length)
+{
+    RtSpan span = rt_span_of(text);
+    return give(result, rt_take_last_characters(&span, length));
+}
+
+static RtSpan trim(RtSpan span, const weir_text *set, RtSpan (*take)(RtSpan *))
+{
+    RtSpan rest = span;
+    while (!rt_span_is_empty(rest) && rt_span_find(rt_span_of(set), take(&rest)))
+        span = rest;
+    return span;
+}
+
+RtOutcome rt_text_trim(weir_text *result, const weir_text *text, const weir_text *set)
+{
+    return give(result,
+                trim(trim(rt_span_of(text), set, rt_take_character), set, rt_take_last_character));
+}
+
+RtOutcome rt_text_trim_left(weir_text *result, const weir_text *text, const weir_text *set)
+{
+    return give(result, trim(rt_span_of(text), set, rt_take_character));
+}
+
+RtOutcome rt_text_trim_right(weir_text *result, const weir_text *text, const weir_text *set)
+{
+    return give(result, trim(rt_span_of(text), set, rt_take_last_character));
+}
+
+static const char *find_separator(RtSpan span, const weir_text *separator)
+{
+    if (separator->size)
+        return rt_span_find(span, rt_span_of(separator));
+    for (const char *at = span.begin; at < span.end; at++)
+        if (rt_is_space(*at))
+            return at;
+    return NULL;
+}
+
+RtOutcome rt_text_split_index(weir_text *result, const weir_text *text, const weir_text *separator,
+                              int64_t index)
+{
+    if (index < 0 || !text->size)
+        return RT_NULL;
+    RtSpan rest = rt_span_of(text);
+    const char *found = find_separator(rest, separator);
+    for (; index > 0; index--) {
+        if (!found)
+            return RT_NULL;
+        rest.begin = found + (separator->size ? separator->size : 1);
+        found = find_separator(rest, separator);
+    }
+    return give(result, (RtSpan){rest.begin, found ? found : rest.end});
+}
+
+RtOutcome rt_text_chr(weir_text *result, int64_t code)
+{
+    uint8_t low = (uint8_t)code;
+    if (code < 0 || low < 0x80)
+        *result = weir_text_of((const char *)&low, code >= 0);
+    else
+        *result = weir_text_of((char[]){(char)(0xC0 | low >> 6), (char)(low & 0xBF)}, 2);
+    return RT_OK;
+}
+
+RtOutcome rt_text_to_value(void *result, const weir_text *text, weir_kind kind, int32_t precision,
+                           int32_t scale)
+{
+    weir_type type = {.kind = kind, .precision = precision, .scale = (uint8_t)scale};
+    return rt_parse_value(&type, RT_READ_AS_CAST, weir_text_bytes(text), text->size, result);
+}

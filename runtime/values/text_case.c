@@ -1,0 +1,96 @@
+/* UPPER and LOWER, by Unicode's full mappings for no language in particular. They are the only
+ * users of utf8proc. What is not UTF-8 is left as it is. */
+#include <utf8proc.h>
+
+#include "runtime/values/text_writer.h"
+#include "runtime/values/utf8.h"
+
+enum {
+    DOTTED_CAPITAL_I = 0x130,
+    DOT_ABOVE = 0x307,
+    CAPITAL_SIGMA = 0x3A3,
+    FINAL_SIGMA = 0x3C2,
+};
+
+static void write_code(RtTextWriter *out, int32_t code)
+{
+    char bytes[4];
+    rt_write(out, (RtSpan){bytes, bytes + utf8proc_encode_char(code, (utf8proc_uint8_t *)bytes)});
+}
+
+/* utf8proc maps one character to one. Those that become several, as ß becomes SS, also fold to
+ * several. */
+static void write_upper(RtTextWriter *out, int32_t code)
+{
+    enum { MOST_FOLDED = 3 };
+    int32_t folded[MOST_FOLDED];
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char(code, folded, MOST_FOLDED, UTF8PROC_CASEFOLD, NULL);
+    if (count < 2 || count > MOST_FOLDED || utf8proc_category(code) == UTF8PROC_CATEGORY_LU) {
+        folded[0] = code;
+        count = 1;
+    }
+    for (int i = 0; i < count; i++)
+        write_code(out, utf8proc_toupper(folded[i]));
+}
+
+/* Whether a letter with case comes next, apart from accents and apostrophes. */
+static bool cased_letter_is_next(RtSpan span, RtSpan (*take)(RtSpan *))
+{
+    while (!rt_span_is_empty(span)) {
+        int32_t code = rt_code_point(take(&span));
+        utf8proc_category_t category = utf8proc_category(code);
+        if (category != UTF8PROC_CATEGORY_MN && code != '\'')
+            return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LT;
+    }
+    return false;
+}
+
+static void write_lower(RtTextWriter *out, int32_t code, RtSpan before, RtSpan after)
+{
+    bool final_sigma = code == CAPITAL_SIGMA &&
+                       cased_letter_is_next(before, rt_take_last_character) &&
+                       !cased_letter_is_next(after, rt_take_character);
+    write_code(out, final_sigma ? FINAL_SIGMA : utf8proc_tolower(code));
+    if (code == DOTTED_CAPITAL_I)
+        write_code(out, DOT_ABOVE);
+}
+
+static inline void write_in_case(RtTextWriter *out, RtSpan text, bool upper)
+{
+    for (RtSpan rest = text; !rt_span_is_empty(rest);) {
+        if ((uint8_t)*rest.begin < 0x80) {
+            char ascii = *rest.begin++;
+            rt_write_byte(out, (char)(upper ? rt_ascii_upper(ascii) : rt_ascii_lower(ascii)));
+            continue;
+        }
+        RtSpan character = rt_take_character(&rest);
+        int32_t code = rt_code_point(character);
+        if (code < 0)
+            rt_write(out, character);
+        else if (upper)
+            write_upper(out, code);
+        else
+            write_lower(out, code, (RtSpan){text.begin, character.begin}, rest);
+    }
+}
+
+RtOutcome rt_text_upper(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        write_in_case(&out, rt_span_of(text), true);
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_lower(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        write_in_case(&out, rt_span_of(text), false);
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}

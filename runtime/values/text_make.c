@@ -1,0 +1,199 @@
+/* The functions that make new text. */
+#include "runtime/values/text_writer.h"
+#include "runtime/values/utf8.h"
+
+/* before || padding, repeated and cut to `count` characters || after */
+static RtOutcome pad_between(RtArena *scratch, weir_text *result, RtSpan before, RtSpan padding,
+                             int64_t count, RtSpan after)
+{
+    int64_t period = rt_count_characters(padding);
+    RtSpan rest = padding;
+    RtSpan partial = rt_take_characters(&rest, count % period);
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        rt_write(&out, before);
+        rt_write_repeated(&out, padding, count / period);
+        rt_write(&out, partial);
+        rt_write(&out, after);
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+static RtOutcome pad(RtArena *scratch, weir_text *result, const weir_text *text, int64_t length,
+                     const weir_text *padding, bool on_left)
+{
+    if (length < 0 || !padding->size)
+        return RT_NULL;
+    RtSpan span = rt_span_of(text);
+    RtSpan nothing = {span.end, span.end};
+    int64_t missing = length - rt_count_characters(span);
+    if (missing <= 0)
+        return rt_text_left(result, text, length);
+    return pad_between(scratch, result, on_left ? nothing : span, rt_span_of(padding), missing,
+                       on_left ? span : nothing);
+}
+
+RtOutcome rt_text_pad_left(RtArena *scratch, weir_text *result, const weir_text *text,
+                           int64_t length, const weir_text *padding)
+{
+    return pad(scratch, result, text, length, padding, true);
+}
+
+RtOutcome rt_text_pad_right(RtArena *scratch, weir_text *result, const weir_text *text,
+                            int64_t length, const weir_text *padding)
+{
+    return pad(scratch, result, text, length, padding, false);
+}
+
+RtOutcome rt_text_fit_char(RtArena *scratch, weir_text *result, const weir_text *text,
+                           int64_t length)
+{
+    weir_text space = weir_text_of(" ", 1);
+    return pad(scratch, result, text, length, &space, false);
+}
+
+RtOutcome rt_text_concat(RtArena *scratch, weir_text *result, const weir_text *a,
+                         const weir_text *b)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        rt_write(&out, rt_span_of(a));
+        rt_write(&out, rt_span_of(b));
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_join(RtArena *scratch, weir_text *result, const weir_text *separator,
+                       const weir_text *parts, const bool *nulls, int32_t count)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        for (int32_t i = 0, written = 0; i < count; i++) {
+            if (nulls && nulls[i])
+                continue;
+            if (written++)
+                rt_write(&out, rt_span_of(separator));
+            rt_write(&out, rt_span_of(&parts[i]));
+        }
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_initcap(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    const char *bytes = weir_text_bytes(text);
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        for (uint32_t i = 0; i < text->size; i++) {
+            if (i && (rt_is_letter(bytes[i - 1]) || rt_is_digit(bytes[i - 1])))
+                rt_write_byte(&out, rt_ascii_lower(bytes[i]));
+            else
+                rt_write_byte(&out, rt_ascii_upper(bytes[i]));
+        }
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+static void write_replaced(RtTextWriter *out, RtSpan rest, RtSpan sought, RtSpan replacement)
+{
+    for (const char *found; (found = rt_span_find(rest, sought));) {
+        rt_write(out, (RtSpan){rest.begin, found});
+        rt_write(out, replacement);
+        rest.begin = found + rt_span_size(sought);
+        if (rt_span_is_empty(sought)) { /* which is found around each character */
+            if (rt_span_is_empty(rest))
+                break;
+            rt_write(out, rt_take_character(&rest));
+        }
+    }
+    rt_write(out, rest);
+}
+
+RtOutcome rt_text_replace(RtArena *scratch, weir_text *result, const weir_text *text,
+                          const weir_text *sought, const weir_text *replacement)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        write_replaced(&out, rt_span_of(text), rt_span_of(sought), rt_span_of(replacement));
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_overlay(RtArena *scratch, weir_text *result, const weir_text *text,
+                          const weir_text *replacement, int64_t start, int64_t length)
+{
+    RtSpan after = rt_span_of(text);
+    RtSpan before = rt_take_characters(&after, start > 0 ? start - 1 : INT64_MAX);
+    if (rt_span_is_empty(after)) {
+        *result = *text;
+        return RT_OK;
+    }
+    rt_take_characters(&after, length > 0 ? length : INT64_MAX);
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        rt_write(&out, before);
+        rt_write(&out, rt_span_of(replacement));
+        rt_write(&out, after);
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+static RtSpan translated(RtSpan character, RtSpan from, RtSpan to)
+{
+    const char *found = rt_span_find(from, character);
+    if (!found)
+        return character;
+    rt_take_characters(&to, rt_count_characters((RtSpan){from.begin, found}));
+    return rt_take_characters(&to, 1);
+}
+
+RtOutcome rt_text_translate(RtArena *scratch, weir_text *result, const weir_text *text,
+                            const weir_text *from, const weir_text *to)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        for (RtSpan rest = rt_span_of(text); !rt_span_is_empty(rest);)
+            rt_write(&out, translated(rt_take_character(&rest), rt_span_of(from), rt_span_of(to)));
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_repeat(RtArena *scratch, weir_text *result, const weir_text *text, int64_t count)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        rt_write_repeated(&out, rt_span_of(text), count);
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_reverse(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        for (RtSpan rest = rt_span_of(text); !rt_span_is_empty(rest);)
+            rt_write(&out, rt_take_last_character(&rest));
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_text_from_value(RtArena *scratch, weir_text *result, const void *value, weir_kind kind,
+                             int32_t precision, int32_t scale)
+{
+    weir_type type = {.kind = kind, .precision = precision, .scale = (uint8_t)scale};
+    char spelling[RT_SPELLING_MAX];
+    weir_text text = weir_text_of(spelling, (uint32_t)rt_spell_value(&type, value, spelling));
+    if (!rt_arena_keep_text(scratch, &text))
+        return RT_NO_MEMORY;
+    *result = text;
+    return RT_OK;
+}
