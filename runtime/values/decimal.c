@@ -32,7 +32,7 @@ static inline bool append_zeros(RtUint256 *digits, int64_t count)
     while (count > 0 && (digits->low || digits->high)) {
         if (digits->high)
             return false;
-        int64_t step = count < RT_MAX_DECIMAL_DIGITS ? count : RT_MAX_DECIMAL_DIGITS;
+        int64_t step = (count - 1) % RT_MAX_DECIMAL_DIGITS + 1;
         *digits = rt_uint256_product(digits->low, rt_powers_of_ten[step]);
         count -= step;
     }
