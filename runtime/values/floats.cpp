@@ -18,8 +18,8 @@ template <typename Float> RtShortest shortest(Float value)
 {
     if (value == 0) /* which dragonbox does not take */
         return {0, 0, std::signbit(value)};
-    auto decimal = jkj::dragonbox::to_decimal(value);
-    return {decimal.significand, decimal.exponent, decimal.is_negative};
+    auto decimal = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
+    return {decimal.significand, decimal.exponent, std::signbit(value)};
 }
 
 } // namespace
