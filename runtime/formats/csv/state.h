@@ -1,0 +1,190 @@
+/* What the decoder's files share. A batch is made in three passes over the buffer:
+ *
+ *     decoder.c   scans for the ends of fields, after header.c has dealt with the top of the file
+ *     rows.c      groups them into rows
+ *     columns.c   parses each column, with fields.c for what a kernel declines
+ *
+ * problems.c words what goes wrong. Places in the text are offsets into `bytes`. */
+#pragma once
+
+#include "runtime/formats/csv/kernel.h"
+#include "runtime/values/outcome.h"
+
+/* The delimiters that a header can show. */
+#define RT_CSV_USUAL_DELIMITERS ",;\t|"
+
+/* Fields `first` to `first + width - 1` of the scan. */
+typedef struct {
+    uint32_t first, width;
+} RtCsvRow;
+
+typedef struct {
+    uint32_t position; /* among a row's fields */
+    void *values;
+    bool *nulls;
+} RtCsvColumn;
+
+typedef struct {
+    uint32_t offset;
+    RtCsvProblem problem;
+} RtCsvNote;
+
+typedef enum { RT_CSV_AT_START, RT_CSV_SEEKING_HEADER, RT_CSV_AT_ROWS } RtCsvStage;
+
+/* All that is forgotten between files. */
+typedef struct {
+    RtCsvDialect dialect; /* with the delimiter that this file shows */
+    RtCsvStage stage;
+    weir_status status;
+    RtCsvProblem failure;
+    RtCsvReport report;
+
+    uint32_t start, filled; /* the bytes that are not yet used up, with the current batch's */
+    uint64_t line;          /* at `start` */
+    bool ended, ends_in_break;
+
+    uint32_t probe, lines_probed; /* how far past `start` the header has been sought */
+    bool first_line_skipped;
+    size_t header_size;
+    uint32_t width, least_width; /* of a row; they differ if the header ends in a delimiter */
+
+    RtCsvScan scan;
+
+    uint32_t batch_end; /* 0 if there is no batch */
+    uint32_t row_count;
+    bool regular; /* row r is fields r * width and on, and `rows` is not filled in */
+    uint32_t counted_offset, counted_lines; /* the last answer of rt_csv_line_at */
+    uint32_t note_count;
+    RtCsvNote notes[RT_CSV_MAX_EXAMPLES]; /* the batch's first problems, in the file's order */
+} RtCsvFile;
+
+struct RtCsvDecoder {
+    RtMemory *memory;
+    const weir_table *table;
+    const RtCsvKernels *kernels;
+    RtCsvDialect declared;
+    RtArena storage;  /* for as long as the decoder lives */
+    RtArena scratch;  /* for the current batch */
+    RtArena per_file; /* the header */
+
+    char *block, *bytes; /* the buffer, and the part of it between the margins */
+    uint32_t capacity;
+    const char *header;
+    RtCsvColumn *columns;
+    weir_column *results;
+    RtCsvFile file;
+
+    RtCsvRow rows[RT_CSV_BATCH_ROWS];
+    RtCsvSpan spans[RT_CSV_BATCH_ROWS + RT_CSV_MAX_LANES];
+};
+
+static inline bool rt_csv_is_break(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static inline RtCsvText rt_csv_text(const RtCsvDecoder *decoder, RtCsvSpan span)
+{
+    return (RtCsvText){decoder->bytes + span.start, span.end - span.start};
+}
+
+static inline RtCsvRow rt_csv_row(const RtCsvDecoder *decoder, size_t row)
+{
+    uint32_t width = decoder->file.width;
+    return decoder->file.regular ? (RtCsvRow){(uint32_t)row * width, width} : decoder->rows[row];
+}
+
+/* The raw text of some fields in a row. */
+static inline RtCsvSpan rt_csv_span(const RtCsvDecoder *decoder, RtCsvRow fields)
+{
+    const uint32_t *ends = decoder->file.scan.ends + fields.first;
+    RtCsvSpan span = {(ends[0] & ~RT_CSV_ODD_FIELD) + 1, ends[fields.width] & ~RT_CSV_ODD_FIELD};
+    span.start += span.start < span.end && decoder->bytes[span.start] == '\n'; /* of a CRLF */
+    return span;
+}
+
+static inline RtCsvSpan rt_csv_field_span(const RtCsvDecoder *decoder, uint32_t field)
+{
+    return rt_csv_span(decoder, (RtCsvRow){field, 1});
+}
+
+static inline bool rt_csv_field_is_odd(const RtCsvDecoder *decoder, uint32_t field)
+{
+    return decoder->file.scan.ends[field + 1] & RT_CSV_ODD_FIELD;
+}
+
+static inline RtCsvSpan rt_csv_trim(const RtCsvDecoder *decoder, RtCsvSpan span)
+{
+    while (span.start < span.end && decoder->bytes[span.start] == ' ')
+        span.start++;
+    while (span.start < span.end && decoder->bytes[span.end - 1] == ' ')
+        span.end--;
+    return span;
+}
+
+/* The text of a field that is not odd. */
+static inline RtCsvSpan rt_csv_plain_span(const RtCsvDecoder *decoder, uint32_t field)
+{
+    RtCsvSpan span = rt_csv_field_span(decoder, field);
+    if (decoder->file.dialect.trim_spaces)
+        span = rt_csv_trim(decoder, span);
+    uint32_t quoted = (unsigned char)decoder->bytes[span.start] == decoder->file.dialect.quote;
+    return (RtCsvSpan){span.start + quoted, span.end - quoted};
+}
+
+/* ---- decoder.c ---- */
+
+void rt_csv_restart_scan(RtCsvDecoder *decoder, uint32_t offset);
+
+/* Scans on for about `lines` lines. False if not even one is complete, or on a failure. */
+bool rt_csv_scan(RtCsvDecoder *decoder, uint32_t lines);
+
+/* Uses up the bytes before `offset`, and restarts the scan there. */
+void rt_csv_skip_to(RtCsvDecoder *decoder, uint32_t offset);
+
+uint64_t rt_csv_line_at(RtCsvDecoder *decoder, uint32_t offset);
+
+/* ---- header.c ---- */
+
+/* Passes over all that comes before the rows, and sets each column's position. False if it needs
+ * more bytes, or on a failure. */
+bool rt_csv_read_top(RtCsvDecoder *decoder);
+
+/* ---- rows.c ---- */
+
+/* The line that begins with field `first` of the scan, which must hold all of it. */
+RtCsvRow rt_csv_line(const RtCsvDecoder *decoder, uint32_t first);
+
+/* Whether it is blank or a comment. */
+bool rt_csv_line_is_void(const RtCsvDecoder *decoder, RtCsvRow line);
+bool rt_csv_line_fits(const RtCsvDecoder *decoder, RtCsvRow line);
+
+/* Makes the scan's complete lines into the batch's rows. */
+void rt_csv_group_rows(RtCsvDecoder *decoder);
+
+/* ---- columns.c ---- */
+
+void rt_csv_parse_columns(RtCsvDecoder *decoder);
+
+/* ---- fields.c ---- */
+
+/* Takes off quotes and escapes. Gives RT_OK, RT_NO_MEMORY, or RT_BAD_TEXT for text after a quote.
+ */
+RtOutcome rt_csv_unquote(RtCsvDecoder *decoder, uint32_t field, RtCsvText *text);
+
+/* Reads a field in any spelling. Gives RT_NULL, or as rt_csv_unquote or rt_parse_value does. */
+RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_type *type,
+                            void *value);
+
+/* ---- problems.c ---- */
+
+/* Stops the file. Always returns false. */
+__attribute__((format(printf, 4, 5))) bool rt_csv_fail(RtCsvDecoder *decoder, weir_status status,
+                                                       uint32_t offset, const char *format, ...);
+bool rt_csv_out_of_memory(RtCsvDecoder *decoder);
+
+void rt_csv_note_bad_width(RtCsvDecoder *decoder, RtCsvRow line);
+void rt_csv_note_bad_field(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column, RtOutcome outcome);
+
+/* Reports the batch's notes, or else cuts it short before the first and makes that the failure. */
+void rt_csv_settle_notes(RtCsvDecoder *decoder);
