@@ -22,7 +22,7 @@ static RtOutcome unquote_odd(RtCsvDecoder *decoder, RtCsvText raw, RtCsvText *te
     if (!copy)
         return RT_NO_MEMORY;
 
-    while (dialect.trim_spaces && *in == ' ')
+    while (dialect.trim_spaces && in < end && *in == ' ')
         in++;
     bool quoted = (unsigned char)*in == dialect.quote;
     size_t size = 0;
