@@ -51,7 +51,7 @@ static RtOutcome parse_integer(RtSpan text, RtReading reading, size_t size, void
         has_digits |= !rt_span_is_empty(rt_take_digits(&text));
     if (!has_digits || !rt_span_is_empty(text))
         return RT_BAD_TEXT;
-    if (too_long || magnitude > (UINT64_C(1) << (size * 8 - 1)) - !negative)
+    if (too_long || magnitude > ((RtUint128)1 << (size * 8 - 1)) - !negative)
         return RT_OVERFLOW;
     store_integer(value, size, rt_with_sign(magnitude, negative));
     return RT_OK;
