@@ -1,12 +1,16 @@
 /* The formats that a table's 'format' option can name. */
 #pragma once
 
+#include "runtime/formats/decoder.h"
+#include "runtime/formats/encoder.h"
 #include "runtime/formats/options.h"
 
 typedef struct {
     const char *name;
     const char *option_prefix;
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
+    const RtDecoderKind *decoder;
+    const RtEncoderKind *encoder;
 } RtFormat;
 
 extern const RtFormat rt_csv_format;

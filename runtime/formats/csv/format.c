@@ -1,7 +1,10 @@
 /* CSV behind the interface that all formats share. */
 #include "runtime/formats/format.h"
 
-#include "runtime/formats/csv/dialect.h"
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "runtime/formats/csv/decoder.h"
 
 static bool check(const weir_table *table, RtOptionProblem *problem)
 {
@@ -9,4 +12,113 @@ static bool check(const weir_table *table, RtOptionProblem *problem)
     return rt_csv_read_dialect(table, &dialect, problem);
 }
 
-const RtFormat rt_csv_format = {.name = "csv", .option_prefix = "csv.", .check = check};
+static void *open_decoder(RtMemory *memory, const weir_table *table)
+{
+    RtCsvDialect dialect;
+    rt_csv_read_dialect(table, &dialect, &(RtOptionProblem){0});
+    return rt_csv_open(memory, table, &dialect, RT_CSV_BEST_KERNEL);
+}
+
+static void reset(void *decoder)
+{
+    rt_csv_reset(decoder);
+}
+
+static void close_decoder(void *decoder)
+{
+    rt_csv_close(decoder);
+}
+
+static char *space(void *decoder, size_t *capacity)
+{
+    return rt_csv_space(decoder, capacity);
+}
+
+static void fill(void *decoder, size_t size)
+{
+    if (size)
+        rt_csv_fill(decoder, size);
+    else
+        rt_csv_end(decoder);
+}
+
+static RtRemark remark_of(const RtCsvProblem *problem)
+{
+    RtRemark remark = {.line = problem->line};
+    snprintf(remark.message, sizeof remark.message, "%s", problem->message);
+    return remark;
+}
+
+static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
+{
+    if (rt_csv_next(decoder, batch) == WEIR_OK)
+        return true;
+    *failure = remark_of(rt_csv_failure(decoder));
+    return false;
+}
+
+static uint64_t row_line(void *decoder, size_t row)
+{
+    return rt_csv_row_line(decoder, row);
+}
+
+static RtBytes row_text(void *decoder, size_t row)
+{
+    RtCsvText text = rt_csv_row_text(decoder, row);
+    return (RtBytes){text.bytes, text.size};
+}
+
+static RtBytes header_text(void *decoder)
+{
+    RtCsvText text = rt_csv_header_text(decoder);
+    return (RtBytes){text.bytes, text.size};
+}
+
+static void report(void *decoder, RtRemarkCallback *tell, void *user)
+{
+    const RtCsvReport *skipped = rt_csv_report(decoder);
+    const struct {
+        const char *verb;
+        uint64_t count;
+        const char *noun, *rest;
+    } tallies[] = {
+        {"skipped", skipped->empty_rows, "row", " holding only delimiters"},
+        {"skipped", skipped->dropped_rows, "bad row", ""},
+        {"padded", skipped->padded_rows, "short row", " with NULL"},
+        {"read", skipped->bad_fields, "bad field", " as NULL"},
+    };
+    for (size_t i = 0; i < sizeof tallies / sizeof tallies[0]; i++) {
+        if (!tallies[i].count)
+            continue;
+        RtRemark remark = {0};
+        snprintf(remark.message, sizeof remark.message, "%s %" PRIu64 " %s%s%s", tallies[i].verb,
+                 tallies[i].count, tallies[i].noun, tallies[i].count == 1 ? "" : "s",
+                 tallies[i].rest);
+        tell(user, &remark);
+    }
+    for (uint32_t i = 0; i < skipped->example_count; i++) {
+        RtRemark remark = remark_of(&skipped->examples[i]);
+        tell(user, &remark);
+    }
+}
+
+static const RtDecoderKind decoder_kind = {
+    .open = open_decoder,
+    .reset = reset,
+    .close = close_decoder,
+    .space = space,
+    .fill = fill,
+    .next = next,
+    .row_line = row_line,
+    .row_text = row_text,
+    .header_text = header_text,
+    .report = report,
+};
+
+const RtFormat rt_csv_format = {
+    .name = "csv",
+    .option_prefix = "csv.",
+    .check = check,
+    .decoder = &decoder_kind,
+    .encoder = &rt_csv_encoder,
+};
