@@ -2,14 +2,22 @@
 #pragma once
 
 #include "runtime/connectors/check.h"
+#include "runtime/connectors/io.h"
 
 typedef struct {
     const char *name;
     bool bounded;
     bool (*check)(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
+
+    /* Each takes a table that is checked for the use, and gives NULL on failure. */
+    RtSource *(*open_source)(RtIo *io, const weir_table *table);
+    RtSink *(*open_sink)(RtIo *io, const weir_table *table);
 } RtConnector;
 
 extern const RtConnector rt_filesystem_connector, rt_print_connector, rt_blackhole_connector;
 
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
+
+/* Takes a checked input. */
+bool rt_table_reads_standard_input(const weir_table *table);

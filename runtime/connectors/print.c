@@ -1,5 +1,9 @@
 /* The two sinks for trying a query out: print and blackhole. */
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "runtime/connectors/connector.h"
+#include "runtime/connectors/stream.h"
 
 static bool check_sink(const weir_table *table, RtTableUse use, const char *const *known_keys,
                        RtOptionProblem *problem)
@@ -11,6 +15,8 @@ static bool check_sink(const weir_table *table, RtTableUse use, const char *cons
     return rt_option_check_keys(table, &(RtOptionKeys){.prefix = "", .known = known_keys}, problem);
 }
 
+/* ---- print ---- */
+
 static bool check_print(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
 {
     static const char *const keys[] = {"connector", "print-identifier", "standard-error",
@@ -20,11 +26,86 @@ static bool check_print(const weir_table *table, RtTableUse use, RtOptionProblem
            rt_option_boolean(table, "standard-error", &standard_error, problem);
 }
 
+typedef struct {
+    RtEncoder base;
+    const char *identifier;
+} PrintEncoder;
+
+static void start_printing(RtEncoder *encoder)
+{
+    ((PrintEncoder *)encoder)->identifier = rt_option_text(encoder->table, "print-identifier");
+}
+
+static void print_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
+{
+    RtBuffer *out = &encoder->out;
+    const char *identifier = ((PrintEncoder *)encoder)->identifier;
+    if (identifier && *identifier) {
+        rt_buffer_add_string(out, identifier);
+        rt_buffer_add_string(out, "> ");
+    }
+    rt_buffer_add_string(out, RT_INSERTED "[");
+    for (uint32_t i = 0; i < encoder->table->field_count; i++) {
+        const weir_type *type = &encoder->table->fields[i].type;
+        if (i)
+            rt_buffer_add_string(out, ", ");
+        if (rt_column_is_null(&batch->columns[i], row))
+            rt_buffer_add_string(out, "null");
+        else
+            rt_add_shown_value(out, type, rt_column_value(&batch->columns[i], *type, row));
+    }
+    rt_buffer_add_string(out, "]\n");
+}
+
+static RtSink *open_print(RtIo *io, const weir_table *table)
+{
+    static const RtEncoderKind kind = {
+        .size = sizeof(PrintEncoder), .start = start_printing, .row = print_row};
+    bool standard_error = false;
+    rt_option_boolean(table, "standard-error", &standard_error, &(RtOptionProblem){0});
+    RtEncoder *encoder = rt_encoder_open(&io->memory, &kind, table, false);
+    if (standard_error)
+        return rt_stream_open(io, STDERR_FILENO, "standard error", encoder);
+    return rt_stream_open(io, STDOUT_FILENO, "standard output", encoder);
+}
+
+const RtConnector rt_print_connector = {
+    .name = "print", .check = check_print, .open_sink = open_print};
+
+/* ---- blackhole ---- */
+
 static bool check_blackhole(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
 {
     static const char *const keys[] = {"connector", NULL};
     return check_sink(table, use, keys, problem);
 }
 
-const RtConnector rt_print_connector = {.name = "print", .check = check_print};
-const RtConnector rt_blackhole_connector = {.name = "blackhole", .check = check_blackhole};
+static bool drop_rows(RtSink *sink, const weir_batch *batch)
+{
+    (void)sink, (void)batch;
+    return true;
+}
+
+static bool hold_nothing(RtSink *sink)
+{
+    (void)sink;
+    return true;
+}
+
+static void close_blackhole(RtSink *sink)
+{
+    free(sink);
+}
+
+static RtSink *open_blackhole(RtIo *io, const weir_table *table)
+{
+    static const RtSinkKind kind = {drop_rows, hold_nothing, hold_nothing, close_blackhole};
+    (void)table;
+    RtSink *sink = rt_io_allocate(io, sizeof *sink);
+    if (sink)
+        sink->kind = &kind;
+    return sink;
+}
+
+const RtConnector rt_blackhole_connector = {
+    .name = "blackhole", .check = check_blackhole, .open_sink = open_blackhole};

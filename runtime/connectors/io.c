@@ -1,0 +1,54 @@
+#include "runtime/connectors/io.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool rt_io_fail(RtIo *io, const char *format, ...)
+{
+    if (io->failure[0])
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(io->failure, sizeof io->failure, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool rt_io_cannot(RtIo *io, const char *verb, const char *path)
+{
+    return rt_io_fail(io, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+bool rt_io_no_memory(RtIo *io)
+{
+    return rt_io_fail(io, "out of memory");
+}
+
+void *rt_io_allocate(RtIo *io, size_t size)
+{
+    void *block = calloc(1, size);
+    if (!block)
+        rt_io_no_memory(io);
+    return block;
+}
+
+bool rt_io_write(RtIo *io, int file, const char *name, RtBytes bytes)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t size = write(file, bytes.bytes + done, bytes.size - done);
+        if (size >= 0) {
+            done += (size_t)size;
+        } else if (errno == EAGAIN) { /* a parent may hand down a pipe that does not block */
+            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            if (errno == EPIPE && !io->failure[0])
+                io->reader_left = true;
+            return rt_io_cannot(io, "write to", name);
+        }
+    }
+    return true;
+}

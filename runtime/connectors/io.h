@@ -1,0 +1,67 @@
+/* Sources and sinks, as a job sees them. A function that returns false, or NULL for an object, has
+ * left the reason in its RtIo. After that the source or sink can only be flushed and closed. */
+#pragma once
+
+#include <limits.h>
+
+#include "runtime/formats/decoder.h"
+
+/* What the connectors of one statement share. */
+typedef struct {
+    RtMemory memory;
+    void (*warn)(const char *place, uint64_t line, const char *message); /* line 0 is none */
+    char failure[PATH_MAX + 1024]; /* the first one; empty until then */
+    bool reader_left;              /* it was that of writing to a closed pipe */
+} RtIo;
+
+/* These always return false. The second words errno as "cannot VERB PATH: REASON". */
+__attribute__((format(printf, 2, 3))) bool rt_io_fail(RtIo *io, const char *format, ...);
+bool rt_io_cannot(RtIo *io, const char *verb, const char *path);
+bool rt_io_no_memory(RtIo *io);
+
+/* A zeroed block, for free(). */
+void *rt_io_allocate(RtIo *io, size_t size);
+
+/* Writes all of the bytes. */
+bool rt_io_write(RtIo *io, int file, const char *name, RtBytes bytes);
+
+/* Where a row came from. */
+typedef struct {
+    const char *place;
+    uint64_t line;
+    RtBytes text;
+} RtRowOrigin;
+
+/* A kind's own struct starts with this. The job takes batches from `next` until one is empty, and
+ * then, unless the source has ended, calls `read`. */
+typedef struct {
+    const struct RtSourceKind *kind;
+    bool live; /* `read` may block, so `wait` comes first */
+    bool ended;
+    const char *late_rows_path; /* where `keep_late_row` puts rows, or NULL */
+} RtSource;
+
+typedef struct RtSourceKind {
+    bool (*next)(RtSource *source, weir_batch *batch);
+    bool (*wait)(RtSource *source, int milliseconds); /* whether `read` is now worth calling */
+    bool (*read)(RtSource *source);
+
+    /* These take a row of the last batch. */
+    RtRowOrigin (*origin)(RtSource *source, size_t row);
+    bool (*keep_late_row)(RtSource *source, size_t row);
+
+    void (*close)(RtSource *source);
+} RtSourceKind;
+
+/* A kind's own struct starts with this. */
+typedef struct {
+    const struct RtSinkKind *kind;
+    const char *draft_path; /* a file to remove if the process is interrupted, or NULL */
+} RtSink;
+
+typedef struct RtSinkKind {
+    bool (*write)(RtSink *sink, const weir_batch *batch);
+    bool (*flush)(RtSink *sink);
+    bool (*commit)(RtSink *sink); /* all rows have come */
+    void (*close)(RtSink *sink);  /* without a commit, takes back what it can */
+} RtSinkKind;

@@ -1,0 +1,98 @@
+#include "runtime/connectors/late_file.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "runtime/connectors/filesystem.h"
+
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
+bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const struct stat *input)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (is_same_file(path, input) || is_same_file(dirname(copy), input))
+        return rt_io_fail(
+            io, "'" RT_LATE_ROWS_OPTION "' must lie outside the table's own input: %s", path);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
+    if (file < 0)
+        return rt_io_cannot(io, "write late rows to", path);
+    *late = (RtLateFile){.io = io, .path = path, .file = file, .pending.memory = &io->memory};
+    return true;
+}
+
+static void add_line(RtLateFile *late, RtBytes line)
+{
+    rt_buffer_add(&late->pending, line.bytes, line.size);
+    rt_buffer_add_byte(&late->pending, '\n');
+}
+
+static bool begins_with_line(FILE *file, RtBytes line)
+{
+    for (size_t i = 0; i < line.size; i++)
+        if (getc(file) != (unsigned char)line.bytes[i])
+            return false;
+    int end = getc(file);
+    return end == '\n' || end == '\r' || end == EOF;
+}
+
+/* Rows that are there already must have the same columns, and the last must be ended. */
+static bool join_earlier_rows(RtLateFile *late, RtBytes header)
+{
+    FILE *earlier = fopen(late->path, "re");
+    if (!earlier)
+        return rt_io_cannot(late->io, "read", late->path);
+    bool fits = !header.size || begins_with_line(earlier, header);
+    if (fits && fseek(earlier, -1, SEEK_END) == 0 && getc(earlier) != '\n')
+        rt_buffer_add_byte(&late->pending, '\n');
+    fclose(earlier);
+    return fits ||
+           rt_io_fail(late->io,
+                      "cannot add late rows to %s: it does not begin with the input's header",
+                      late->path);
+}
+
+static bool start_rows(RtLateFile *late, RtBytes header)
+{
+    struct stat status;
+    late->has_rows = true;
+    if (fstat(late->file, &status) == 0 && status.st_size > 0)
+        return join_earlier_rows(late, header);
+    if (header.size)
+        add_line(late, header);
+    return true;
+}
+
+bool rt_late_file_add(RtLateFile *late, RtBytes header, RtBytes row)
+{
+    if (!late->has_rows && !start_rows(late, header))
+        return false;
+    add_line(late, row);
+    return !late->pending.failed || rt_io_no_memory(late->io);
+}
+
+bool rt_late_file_flush(RtLateFile *late)
+{
+    RtBytes bytes = {late->pending.bytes, late->pending.size};
+    late->pending.size = 0;
+    if (!bytes.size || rt_io_write(late->io, late->file, late->path, bytes))
+        return true;
+    late->io->reader_left = false; /* these rows are lost, which must not pass quietly */
+    return false;
+}
+
+void rt_late_file_close(RtLateFile *late)
+{
+    if (!late->path)
+        return;
+    rt_late_file_flush(late);
+    rt_buffer_free(&late->pending);
+    close(late->file);
+}
