@@ -1,0 +1,67 @@
+/* The flags that `weir run` and compiled executables share. */
+#include "runtime/job/job.h"
+
+#include "runtime/job/report.h"
+
+const char rt_job_flags_help[] =
+    "  --format FORMAT   print results as table (the default), csv or json\n"
+    "  --changelog       add each row's kind of change, as a first column _op\n"
+    "  --stats           print row counts, time and memory to standard error\n"
+    "  --threads N       use N threads; only 1 is supported yet\n";
+
+static bool set_format(RtJobFlags *flags, const char *value)
+{
+    static const char *const names[] = {
+        [RT_PRINT_TABLE] = "table", [RT_PRINT_CSV] = "csv", [RT_PRINT_JSON] = "json"};
+    for (RtPrintFormat format = RT_PRINT_TABLE; format <= RT_PRINT_JSON; format++) {
+        if (strcmp(value, names[format]) == 0) {
+            flags->format = format;
+            return true;
+        }
+    }
+    rt_report("--format takes table, csv or json, not '%s'", value);
+    return false;
+}
+
+static bool set_threads(RtJobFlags *flags, const char *value)
+{
+    (void)flags;
+    if (strcmp(value, "1") == 0)
+        return true;
+    if (value[0] >= '1' && !value[strspn(value, "0123456789")])
+        rt_report("weir does not support more than one thread yet");
+    else
+        rt_report("--threads takes a number from 1 up, not '%s'", value);
+    return false;
+}
+
+/* Takes `NAME VALUE` or `NAME=VALUE`, and answers as rt_job_take_flag does. */
+static int take_value(RtJobFlags *flags, int argc, char *const *argv, const char *name,
+                      bool (*set)(RtJobFlags *flags, const char *value))
+{
+    size_t size = strlen(name);
+    if (strncmp(argv[0], name, size) != 0)
+        return 0;
+    if (argv[0][size] == '=')
+        return set(flags, argv[0] + size + 1) ? 1 : -1;
+    if (argv[0][size])
+        return 0;
+    if (argc > 1)
+        return set(flags, argv[1]) ? 2 : -1;
+    rt_report("%s needs a value", name);
+    return -1;
+}
+
+int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
+{
+    if (strcmp(argv[0], "--changelog") == 0) {
+        flags->changelog = true;
+        return 1;
+    }
+    if (strcmp(argv[0], "--stats") == 0) {
+        flags->stats = true;
+        return 1;
+    }
+    int taken = take_value(flags, argc, argv, "--format", set_format);
+    return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
+}

@@ -1,0 +1,97 @@
+#include "runtime/job/job.h"
+
+#include <unistd.h>
+
+#include "runtime/connectors/connector.h"
+#include "runtime/job/report.h"
+#include "runtime/job/run.h"
+#include "runtime/job/signals.h"
+
+static bool check_table(const weir_table *table, RtTableUse use)
+{
+    RtOptionProblem problem;
+    if (!table || !table->name)
+        return true;
+    if (!table->option_count) {
+        rt_report("table %s has no connector, so only a host program can %s; to run the script, "
+                  "add WITH ('connector' = ...)",
+                  table->name, use == RT_TABLE_READ ? "feed it" : "take its rows");
+        return false;
+    }
+    if (rt_table_check(table, use, &problem))
+        return true;
+    rt_report("table %s: %s", table->name, problem.message);
+    return false;
+}
+
+static bool check_program(const weir_program *program, bool *standard_input_taken)
+{
+    const weir_table *input = weir_input(program, 0);
+    if (weir_input(program, 1) || weir_output(program, 1)) {
+        rt_report("weir does not support several inputs or outputs in one statement yet");
+        return false;
+    }
+    if (!check_table(input, RT_TABLE_READ) ||
+        !check_table(weir_output(program, 0), RT_TABLE_WRITTEN))
+        return false;
+    if (!input || !rt_table_reads_standard_input(input))
+        return true;
+    if (*standard_input_taken) {
+        rt_report("two statements read standard input, and the second would find it empty");
+        return false;
+    }
+    *standard_input_taken = true;
+    return true;
+}
+
+static bool check_script(const RtScript *script)
+{
+    bool standard_input_taken = false;
+    if (script->abi_version != WEIR_ABI_VERSION) {
+        rt_report("the script was compiled for another version of weir's runtime");
+        return false;
+    }
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        if (program && !check_program(program, &standard_input_taken))
+            return false;
+    }
+    return true;
+}
+
+static bool run_statement(RtIo *io, const RtScript *script, uint32_t index, const RtJobFlags *flags)
+{
+    const RtStatement *statement = &script->statements[index];
+    if (statement->program)
+        return rt_run_query(io, statement->program, flags, index + 1);
+    return rt_io_write(io, STDOUT_FILENO, "standard output",
+                       (RtBytes){statement->text, strlen(statement->text)});
+}
+
+static bool inserts_after(const RtScript *script, uint32_t index)
+{
+    while (++index < script->statement_count) {
+        const weir_program *program = script->statements[index].program;
+        if (program && weir_output(program, 0)->name)
+            return true;
+    }
+    return false;
+}
+
+int rt_job_run(const RtScript *script, const RtJobFlags *flags)
+{
+    if (!check_script(script))
+        return RT_EXIT_REFUSED;
+    rt_signals_prepare();
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        RtIo io = {.warn = rt_report_warning};
+        if (run_statement(&io, script, i, flags))
+            continue;
+        /* A reader such as `head` has all it wants, but an INSERT that never ran is a failure. */
+        if (io.reader_left && !inserts_after(script, i))
+            return RT_EXIT_OK;
+        rt_report("%s%s", io.failure, io.reader_left ? "; a later INSERT did not run" : "");
+        return RT_EXIT_RUN_FAILED;
+    }
+    return RT_EXIT_OK;
+}

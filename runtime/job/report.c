@@ -1,0 +1,116 @@
+#include "runtime/job/report.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "runtime/values/spelling.h"
+#include "runtime/values/type.h"
+
+enum { MESSAGE_MAX = PATH_MAX + 1024 };
+
+void rt_report(const char *format, ...)
+{
+    char message[MESSAGE_MAX], shown[MESSAGE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "weir: %s\n", rt_spell_excerpt(message, strlen(message), shown, sizeof shown));
+}
+
+void rt_report_warning(const char *place, uint64_t line, const char *message)
+{
+    if (line)
+        rt_report("%s:%" PRIu64 ": warning: %s", place, line, message);
+    else
+        rt_report("%s: warning: %s", place, message);
+}
+
+/* ---- Late rows ---- */
+
+void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source)
+{
+    /* Unsigned, as nanoseconds that are centuries apart differ by more than INT64_MAX. */
+    uint64_t lag = (uint64_t)late->latest_time - (uint64_t)late->time;
+    if (late->latest_time > late->time && lag > rows->greatest_lag)
+        rows->greatest_lag = lag;
+    if (rows->count++)
+        return;
+    RtRowOrigin origin = source->kind->origin(source, late->row);
+    rows->first = *late;
+    rows->line = origin.line;
+    rows->kept_in = source->late_rows_path;
+    snprintf(rows->place, sizeof rows->place, "%s", origin.place);
+    rt_spell_excerpt(origin.text.bytes, origin.text.size, rows->text, sizeof rows->text);
+}
+
+const char *rt_spell_delay(uint64_t ticks, int precision, char text[RT_DELAY_MAX])
+{
+    static const struct {
+        const char *name;
+        uint64_t milliseconds;
+    } units[] = {{"DAY", 86400000}, {"HOUR", 3600000}, {"MINUTE", 60000}, {"SECOND", 1000}};
+    uint64_t ticks_each = (uint64_t)rt_ticks_per_second(precision) / 1000;
+    uint64_t milliseconds = ticks / ticks_each + (ticks % ticks_each != 0);
+    for (size_t i = 0; milliseconds && i < sizeof units / sizeof units[0]; i++) {
+        if (milliseconds % units[i].milliseconds == 0) {
+            snprintf(text, RT_DELAY_MAX, "INTERVAL '%" PRIu64 "' %s",
+                     milliseconds / units[i].milliseconds, units[i].name);
+            return text;
+        }
+    }
+    snprintf(text, RT_DELAY_MAX, "INTERVAL '%" PRIu64 ".%03" PRIu64 "' SECOND", milliseconds / 1000,
+             milliseconds % 1000);
+    return text;
+}
+
+static const char *spell_time(const weir_type *type, int64_t time, char text[RT_SPELLING_MAX + 1])
+{
+    text[rt_spell_value(type, &time, text)] = '\0';
+    return text;
+}
+
+void rt_report_late_rows(const RtLateRows *rows)
+{
+    if (!rows->count)
+        return;
+    const weir_late_row *first = &rows->first;
+    const weir_type *type = &first->time_type;
+    bool one = rows->count == 1;
+    char time[RT_SPELLING_MAX + 1], latest[RT_SPELLING_MAX + 1], watermark[RT_SPELLING_MAX + 1];
+    char delay[RT_DELAY_MAX], path[PATH_MAX];
+    rt_report("%s:%" PRIu64 ": warning: dropped %" PRIu64 " late %s", rows->place, rows->line,
+              rows->count, one ? "row:" : "rows, of which this is the first:");
+    fprintf(stderr, "    %s\n  its time is %s, but a row at %s had moved the watermark to %s\n",
+            rows->text, spell_time(type, first->time, time),
+            spell_time(type, first->latest_time, latest),
+            spell_time(type, first->watermark, watermark));
+    if (rows->greatest_lag)
+        fprintf(stderr, "  a watermark delay of %s would have kept %s\n",
+                rt_spell_delay(rows->greatest_lag, type->precision, delay),
+                one ? "it" : "them all");
+    if (rows->kept_in)
+        fprintf(stderr, "  late rows are added to %s\n",
+                rt_spell_excerpt(rows->kept_in, strlen(rows->kept_in), path, sizeof path));
+}
+
+/* ---- Statistics ---- */
+
+void rt_report_stats(const weir_query *query, const RtRunStats *run)
+{
+    static const double mebibyte = 1 << 20;
+    rt_report("statement %" PRIu32 ": read %" PRIu64
+              " rows in %.3f s, %.0f rows a second, peak memory %.1f MiB",
+              run->statement, run->rows_read, run->seconds,
+              run->seconds > 0 ? (double)run->rows_read / run->seconds : 0,
+              (double)(weir_peak_memory(query) + run->buffer_bytes) / mebibyte);
+    fprintf(stderr, "  %12s %12s %12s  %s\n", "rows in", "rows out", "late", "operator");
+    weir_operator_stats stats;
+    for (uint32_t i = 0; weir_stats(query, i, &stats); i++) {
+        char name[100];
+        fprintf(stderr, "  %12" PRIu64 " %12" PRIu64 " %12" PRIu64 "  %s\n", stats.rows_in,
+                stats.rows_out, stats.late_rows,
+                rt_spell_excerpt(stats.name, strlen(stats.name), name, sizeof name));
+    }
+}

@@ -1,0 +1,38 @@
+/* What a job says on standard error. Nothing that comes from a file or a name can drive the
+ * terminal through it. */
+#pragma once
+
+#include "runtime/connectors/io.h"
+
+/* Prints "weir: MESSAGE". */
+__attribute__((format(printf, 1, 2))) void rt_report(const char *format, ...);
+
+/* Prints "weir: PLACE:LINE: warning: MESSAGE". */
+void rt_report_warning(const char *place, uint64_t line, const char *message);
+
+/* A statement's late rows. All zeros is none. */
+typedef struct {
+    uint64_t count;
+    uint64_t greatest_lag; /* in ticks behind the latest time */
+    weir_late_row first;
+    char place[PATH_MAX], text[200];
+    uint64_t line;
+    const char *kept_in;
+} RtLateRows;
+
+void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source);
+void rt_report_late_rows(const RtLateRows *rows);
+
+enum { RT_DELAY_MAX = 48 };
+
+/* Writes the shortest INTERVAL of whole milliseconds that covers a lag, and returns `text`. */
+const char *rt_spell_delay(uint64_t ticks, int precision, char text[RT_DELAY_MAX]);
+
+typedef struct {
+    uint32_t statement; /* from 1 */
+    uint64_t rows_read;
+    double seconds;
+    size_t buffer_bytes;
+} RtRunStats;
+
+void rt_report_stats(const weir_query *query, const RtRunStats *run);
