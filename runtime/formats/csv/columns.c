@@ -19,25 +19,38 @@ static bool has_row(const RowSet *set, size_t row)
     return set->words[row / 64] >> row % 64 & 1;
 }
 
-/* The flags are constants where this is called, so each loop does only what it must. */
-static inline __attribute__((always_inline)) void
-find_regular_spans(RtCsvDecoder *decoder, uint32_t position, bool after_crlf, bool with_quotes)
+/* Passes over a first byte that is `lead`, and then takes off quotes. The callers give constants,
+ * so that each loop does only what it must. */
+static inline __attribute__((always_inline)) void find_even_spans(RtCsvDecoder *decoder,
+                                                                  uint32_t position, bool with_lead,
+                                                                  char lead, bool with_quotes)
 {
+    const uint64_t flags = (uint64_t)RT_CSV_ODD_FIELD << 32 | RT_CSV_ODD_FIELD;
     const char *bytes = decoder->bytes;
     const uint32_t *ends = decoder->file.scan.ends + position;
     char quote = (char)decoder->file.dialect.quote;
-    size_t width = decoder->file.width;
+    size_t stride = decoder->file.stride;
     size_t rows = decoder->file.row_count;
 #pragma GCC unroll 4
-    for (size_t row = 0; row < rows; row++, ends += width) {
-        uint64_t span = 0; /* an RtCsvSpan, whose halves are moved with one addition */
-        memcpy(&span, ends, sizeof span);
-        span++;
-        if (after_crlf)
-            span += bytes[(uint32_t)span] == '\n' && bytes[ends[0]] == '\r';
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t span = 0; /* an RtCsvSpan, both of whose halves one addition can move */
+        memcpy(&span, ends + row * stride, sizeof span);
+        span = (span & ~flags) + 1;
+        if (with_lead)
+            span += bytes[(uint32_t)span] == lead;
         if (with_quotes)
             span -= bytes[(uint32_t)span] == quote ? UINT32_MAX : 0;
         memcpy(&decoder->spans[row], &span, sizeof span);
+    }
+}
+
+static void decline_odd_fields(RtCsvDecoder *decoder, uint32_t position, RowSet *declined)
+{
+    for (uint32_t row = 0; row < decoder->file.row_count; row++) {
+        if (rt_csv_field_is_odd(decoder, row * decoder->file.stride + position)) {
+            decoder->spans[row] = (RtCsvSpan){0};
+            add_row_if(declined, row, true);
+        }
     }
 }
 
@@ -52,21 +65,33 @@ static void find_any_spans(RtCsvDecoder *decoder, uint32_t position, RowSet *dec
     }
 }
 
-static void find_spans(RtCsvDecoder *decoder, uint32_t position, RowSet *declined)
+/* A kernel declines a number or a time that still has its quotes or a space before it. So for those
+ * types it is safe to do to every row just what the first one needs. */
+static void find_spans(RtCsvDecoder *decoder, uint32_t position, bool is_text, RowSet *declined)
 {
     const RtCsvFile *file = &decoder->file;
-    bool after_crlf = position == 0 && (file->scan.saw & RT_CSV_SAW_CR);
-    bool with_quotes = file->scan.saw & RT_CSV_SAW_QUOTE;
-    if (!file->regular || file->dialect.trim_spaces)
+    const RtCsvDialect *dialect = &file->dialect;
+    if (!file->stride || (dialect->trim_spaces && (is_text || dialect->null_literal))) {
         find_any_spans(decoder, position, declined);
-    else if (after_crlf && with_quotes)
-        find_regular_spans(decoder, position, true, true);
-    else if (after_crlf)
-        find_regular_spans(decoder, position, true, false);
-    else if (with_quotes)
-        find_regular_spans(decoder, position, false, true);
-    else
-        find_regular_spans(decoder, position, false, false);
+    } else {
+        int first = (unsigned char)decoder->bytes[rt_csv_field_span(decoder, position).start];
+        bool untidy = file->scan.saw & RT_CSV_SAW_QUOTE_OR_CR;
+        bool after_crlf = untidy && position == 0;
+        bool quotes =
+            is_text ? untidy && dialect->quote != RT_CSV_NO_CHARACTER : first == dialect->quote;
+        bool spaces =
+            !is_text && first == ' ' && dialect->delimiter != ' ' && !dialect->null_literal;
+        if (after_crlf && quotes)
+            find_even_spans(decoder, position, true, '\n', true);
+        else if (quotes)
+            find_even_spans(decoder, position, false, 0, true);
+        else if (after_crlf || spaces)
+            find_even_spans(decoder, position, true, after_crlf ? '\n' : ' ', false);
+        else
+            find_even_spans(decoder, position, false, 0, false);
+        if (file->scan.saw & RT_CSV_SAW_ODD_FIELD)
+            decline_odd_fields(decoder, position, declined);
+    }
 
     /* The last vector is filled up with a row that changes nothing about the batch. */
     for (size_t i = 0; i < RT_CSV_MAX_LANES; i++)
@@ -129,7 +154,7 @@ static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
     const RtCsvColumn *column = &decoder->columns[index];
     weir_type type = decoder->table->fields[index].type;
     RowSet declined = {0};
-    find_spans(decoder, column->position, &declined);
+    find_spans(decoder, column->position, type.kind == WEIR_STRING, &declined);
     decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
                                           column->values, declined.words});
     if (file->dialect.null_literal)
@@ -168,7 +193,7 @@ static void drop_rows(RtCsvDecoder *decoder, const RowSet *dropped)
     }
     file->report.dropped_rows += file->row_count - kept;
     file->row_count = kept;
-    file->regular = false;
+    file->stride = 0;
 }
 
 void rt_csv_parse_columns(RtCsvDecoder *decoder)

@@ -233,7 +233,7 @@ void rt_csv_restart_scan(RtCsvDecoder *decoder, uint32_t offset)
         .ends = scan->ends,
         .capacity = scan->capacity,
         .at = offset,
-        .saw = follows_cr ? RT_CSV_SAW_CR : 0,
+        .saw = follows_cr ? RT_CSV_SAW_QUOTE_OR_CR : 0,
         .carry = {.starts_line = true, .starts_field = true, .follows_cr = follows_cr},
     };
     scan->ends[0] = offset - 1;

@@ -16,11 +16,10 @@ enum { RT_CSV_BLOCK = 64, RT_CSV_MARGIN = 64, RT_CSV_MAX_LANES = 8 };
 
 /* What a scan has met, so that later passes can leave out the rest. */
 enum {
-    RT_CSV_SAW_QUOTE = 1,
-    RT_CSV_SAW_CR = 2,
-    RT_CSV_SAW_NON_ASCII = 4,
-    RT_CSV_SAW_ODD_FIELD = 8,
-    RT_CSV_SAW_INNER_BREAK = 16, /* a line break inside a field */
+    RT_CSV_SAW_QUOTE_OR_CR = 1, /* or may have */
+    RT_CSV_SAW_NON_ASCII = 2,
+    RT_CSV_SAW_ODD_FIELD = 4,
+    RT_CSV_SAW_INNER_BREAK = 8, /* a line break inside a field */
 };
 
 /* What holds of the next byte to be scanned. */

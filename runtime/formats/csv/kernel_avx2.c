@@ -91,6 +91,14 @@ KERNEL Words eight_digits(Words x)
     return multiply_halves(fours, (Words){0} + 10000) + (fours >> 32);
 }
 
+/* The bytes weigh 10 1 0 10 1 0 10 1, and then their pairs 3600 60 60 1. */
+KERNEL Words clock_seconds(Words x)
+{
+    __m256i parts = _mm256_maddubs_epi16((__m256i)x, _mm256_set1_epi64x(0x010a00010a00010a));
+    Words halves = (Words)_mm256_madd_epi16(parts, _mm256_set1_epi64x(0x0001003c003c0e10));
+    return (halves & UINT32_MAX) + (halves >> 32);
+}
+
 KERNEL Words look_up(const uint32_t table[8], Words index)
 {
     return (Words)_mm256_permutevar8x32_epi32(load(table), (__m256i)index) & UINT32_MAX;

@@ -84,6 +84,14 @@ KERNEL Words eight_digits(Words x)
     return multiply_halves(fours, (Words){0} + 10000) + (fours >> 32);
 }
 
+/* The bytes weigh 10 1 0 10 1 0 10 1, and then their pairs 3600 60 60 1. */
+KERNEL Words clock_seconds(Words x)
+{
+    __m512i parts = _mm512_maddubs_epi16((__m512i)x, _mm512_set1_epi64(0x010a00010a00010a));
+    Words halves = (Words)_mm512_madd_epi16(parts, _mm512_set1_epi64(0x0001003c003c0e10));
+    return (halves & UINT32_MAX) + (halves >> 32);
+}
+
 KERNEL Words look_up(const uint32_t table[8], Words index)
 {
     __m512i entries = _mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)table));

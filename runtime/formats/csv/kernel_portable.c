@@ -97,6 +97,12 @@ KERNEL Words eight_digits(Words x)
     return fours * ((uint64_t)10000 << 32 | 1) >> 32;
 }
 
+KERNEL Words clock_seconds(Words x)
+{
+    Words pairs = x * 10 + (x >> 8);
+    return (pairs & 0xff) * 3600 + (pairs >> 24 & 0xff) * 60 + (pairs >> 48 & 0xff);
+}
+
 KERNEL Words look_up(const uint32_t table[8], Words index)
 {
     return (Words){table[index[0] & 7]};

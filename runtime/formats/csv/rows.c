@@ -40,25 +40,42 @@ static bool holds_only_delimiters(const RtCsvDecoder *decoder, RtCsvRow line)
     return span.end - span.start == line.width - 1;
 }
 
-/* The scan counted the line ends, so if every `width`th field ends a line, no other field does. */
-static bool all_lines_are_rows(const RtCsvDecoder *decoder)
+/* The scan counted the line ends, so if every `stride`th field ends a line, no other field does. */
+static bool lines_are_alike(const RtCsvDecoder *decoder, size_t stride)
 {
     const RtCsvFile *file = &decoder->file;
     const RtCsvScan *scan = &file->scan;
-    size_t width = file->width;
-    if ((scan->saw & RT_CSV_SAW_ODD_FIELD) || !width || scan->lines * width > scan->fields)
+    if (scan->lines * stride > scan->fields || (stride == 1 && file->dialect.allow_comments))
         return false;
 
-    /* The length, with its line end, of a line that is blank or has only delimiters. */
-    size_t empty = file->header_size || width == 1 ? width + !!(scan->saw & RT_CSV_SAW_CR) : 0;
+    /* The length, with a CRLF, of a line that is blank or has only delimiters. */
+    uint32_t empty = file->header_size || stride == 1 ? (uint32_t)stride + 1 : 0;
     const char *bytes = decoder->bytes;
     char delimiter = (char)file->dialect.delimiter;
-    const uint32_t *last = scan->ends + scan->lines * width;
-    for (const uint32_t *end = scan->ends; end != last; end += width) {
-        if (bytes[end[width]] == delimiter || end[width] - end[0] <= empty)
+    uint32_t start = scan->ends[0];
+#pragma GCC unroll 4
+    for (size_t line = 1; line <= scan->lines; line++) {
+        uint32_t end = scan->ends[line * stride] & ~RT_CSV_ODD_FIELD;
+        if (bytes[end] == delimiter || end - start <= empty)
             return false;
+        start = end;
     }
     return true;
+}
+
+/* How many fields each line has, if they all have the same and all are rows; otherwise 0. */
+static uint32_t find_stride(const RtCsvDecoder *decoder)
+{
+    const RtCsvFile *file = &decoder->file;
+    RtCsvRow line = rt_csv_line(decoder, 0);
+    if (!rt_csv_line_fits(decoder, line) || (line.width == 1 && file->width > 1) ||
+        !lines_are_alike(decoder, line.width))
+        return 0;
+    for (uint32_t i = 1; line.width > file->width && i < file->scan.lines; i++) {
+        if (!rt_csv_line_fits(decoder, (RtCsvRow){i * line.width, line.width}))
+            return 0;
+    }
+    return line.width;
 }
 
 static bool is_row(RtCsvDecoder *decoder, RtCsvRow line)
@@ -85,10 +102,10 @@ void rt_csv_group_rows(RtCsvDecoder *decoder)
 {
     RtCsvFile *file = &decoder->file;
     uint32_t fields = 0;
-    file->regular = all_lines_are_rows(decoder);
-    if (file->regular) {
+    file->stride = find_stride(decoder);
+    if (file->stride) {
         file->row_count = file->scan.lines;
-        fields = file->scan.lines * file->width;
+        fields = file->scan.lines * file->stride;
     } else {
         for (uint32_t i = 0; i < file->scan.lines; i++) {
             RtCsvRow line = rt_csv_line(decoder, fields);

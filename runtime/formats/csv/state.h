@@ -52,7 +52,7 @@ typedef struct {
 
     uint32_t batch_end; /* 0 if there is no batch */
     uint32_t row_count;
-    bool regular; /* row r is fields r * width and on, and `rows` is not filled in */
+    uint32_t stride; /* unless 0, every line is a row of so many fields, and `rows` is not used */
     uint32_t counted_offset, counted_lines; /* the last answer of rt_csv_line_at */
     uint32_t note_count;
     RtCsvNote notes[RT_CSV_MAX_EXAMPLES]; /* the batch's first problems, in the file's order */
@@ -90,8 +90,8 @@ static inline RtCsvText rt_csv_text(const RtCsvDecoder *decoder, RtCsvSpan span)
 
 static inline RtCsvRow rt_csv_row(const RtCsvDecoder *decoder, size_t row)
 {
-    uint32_t width = decoder->file.width;
-    return decoder->file.regular ? (RtCsvRow){(uint32_t)row * width, width} : decoder->rows[row];
+    uint32_t stride = decoder->file.stride;
+    return stride ? (RtCsvRow){(uint32_t)row * stride, stride} : decoder->rows[row];
 }
 
 /* The raw text of some fields in a row. */

@@ -23,28 +23,102 @@ KERNEL uint64_t equal_if(bool wanted, const char *block, int c)
     return wanted ? equal_to(block, c) : 0;
 }
 
-/* Takes whole blocks for as long as they hold only ASCII text, delimiters and LFs. */
-KERNEL void scan_plain_blocks(RtCsvScan *scan, const RtCsvDialect *dialect, const char *bytes,
-                              uint32_t end, uint32_t lines)
+/* How many more whole blocks there are bytes for, and surely room for. */
+KERNEL uint32_t blocks_ahead(const RtCsvScan *scan, uint32_t end)
 {
+    uint32_t bytes = end - scan->at;
+    uint32_t room = scan->capacity - 1 - scan->fields;
+    return (bytes < room ? bytes : room) / RT_CSV_BLOCK;
+}
+
+/* What can start an escape, a comment or padding, where the dialect has them. */
+KERNEL uint64_t find_specials(const RtCsvDialect *dialect, const char *block, uint64_t field_starts)
+{
+    uint64_t leaders =
+        equal_if(dialect->allow_comments, block, '#') | equal_if(dialect->trim_spaces, block, ' ');
+    return equal_if(dialect->escape != RT_CSV_NO_CHARACTER, block, dialect->escape) |
+           (leaders & field_starts);
+}
+
+KERNEL bool has_specials(const RtCsvDialect *dialect)
+{
+    return dialect->escape != RT_CSV_NO_CHARACTER || dialect->allow_comments ||
+           dialect->trim_spaces;
+}
+
+/* Takes blocks for as long as they hold only ASCII text, delimiters and LFs. */
+KERNEL_ENTRY void scan_plain_blocks(RtCsvScan *scan, const RtCsvDialect *dialect, const char *bytes,
+                                    uint32_t end, uint32_t line_limit)
+{
+    int delimiter = dialect->delimiter;
     int quote = dialect->quote == RT_CSV_NO_CHARACTER ? '\r' : dialect->quote;
-    uint32_t from = scan->at;
-    while (end - scan->at >= RT_CSV_BLOCK && scan->lines < lines &&
-           rt_csv_scan_has_room(scan->fields, scan->capacity)) {
-        const char *block = bytes + scan->at;
+    uint32_t *out = scan->ends + 1 + scan->fields;
+    uint32_t lines = scan->lines;
+    size_t at = scan->at;
+    size_t stop = at + blocks_ahead(scan, end) * RT_CSV_BLOCK;
+    for (; at < stop && lines < line_limit; at += RT_CSV_BLOCK) {
+        const char *block = bytes + at;
         uint64_t line_ends = equal_to(block, '\n');
-        uint64_t ends = line_ends | equal_to(block, dialect->delimiter);
+        uint64_t ends = line_ends | equal_to(block, delimiter);
         if ((below(block, '\r' + 1) | equal_to(block, quote)) & ~ends)
             break;
-        put_offsets(scan->ends + 1 + scan->fields, ends, scan->at);
-        scan->fields += count_bits(ends);
-        scan->lines += count_bits(line_ends);
-        scan->at += RT_CSV_BLOCK;
+        put_offsets(out, ends, (uint32_t)at);
+        out += count_bits(ends);
+        lines += count_bits(line_ends);
     }
-    if (scan->at != from) {
-        char last = bytes[scan->at - 1];
-        scan->carry.starts_field = last == '\n' || last == dialect->delimiter;
+    scan->carry.starts_field = bytes[at - 1] == '\n' || bytes[at - 1] == delimiter;
+    scan->fields = (uint32_t)(out - scan->ends - 1);
+    scan->lines = lines;
+    scan->at = (uint32_t)at;
+}
+
+/* Takes blocks for as long as each quote stands at the start or the end of a one-line field. */
+KERNEL_ENTRY void scan_tidy_blocks(RtCsvScan *scan, const RtCsvDialect *dialect, const char *bytes,
+                                   uint32_t end, uint32_t line_limit)
+{
+    int delimiter = dialect->delimiter;
+    int quote = dialect->quote;
+    bool specials = has_specials(dialect);
+    uint32_t *out = scan->ends + 1 + scan->fields;
+    uint32_t lines = scan->lines;
+    size_t at = scan->at;
+    size_t stop = at + blocks_ahead(scan, end) * RT_CSV_BLOCK;
+    uint64_t quoted = -(uint64_t)scan->carry.quoted;
+    uint64_t starts_field = scan->carry.starts_field;
+    uint64_t follows_closing = scan->carry.follows_closing_quote;
+    uint64_t unseen = scan->saw & RT_CSV_SAW_NON_ASCII ? 0 : UINT64_MAX;
+    for (; at < stop && lines < line_limit; at += RT_CSV_BLOCK) {
+        const char *block = bytes + at;
+        uint64_t quotes = equal_if(quote != RT_CSV_NO_CHARACTER, block, quote);
+        uint64_t inside = prefix_parity(quotes) ^ quoted;
+        uint64_t lfs = equal_to(block, '\n');
+        uint64_t breaks = lfs | equal_to(block, '\r');
+        uint64_t bounds = breaks | (equal_to(block, delimiter) & ~inside);
+        uint64_t field_starts = bounds << 1 | starts_field;
+        uint64_t closing = quotes & ~inside;
+        uint64_t untidy = ((breaks | (quotes & ~field_starts)) & inside) |
+                          ((closing << 1 | follows_closing) & ~bounds) | (below(block, 0) & unseen);
+        if (untidy || (specials && find_specials(dialect, block, field_starts)))
+            break;
+        uint64_t ends = bounds & ~(lfs & equal_to(block - 1, '\r'));
+        put_offsets(out, ends, (uint32_t)at);
+        out += count_bits(ends);
+        lines += count_bits(ends & breaks);
+        quoted = -(inside >> 63);
+        starts_field = bounds >> 63;
+        follows_closing = closing >> 63;
     }
+    if (at == scan->at)
+        return;
+    scan->carry = (RtCsvCarry){.starts_line = bytes[at - 1] == '\n' || bytes[at - 1] == '\r',
+                               .starts_field = starts_field,
+                               .follows_cr = bytes[at - 1] == '\r',
+                               .follows_closing_quote = follows_closing,
+                               .quoted = quoted};
+    scan->saw |= RT_CSV_SAW_QUOTE_OR_CR;
+    scan->fields = (uint32_t)(out - scan->ends - 1);
+    scan->lines = lines;
+    scan->at = (uint32_t)at;
 }
 
 /* Flags each field that has an odd byte, here or in an earlier block. */
@@ -60,10 +134,9 @@ KERNEL void flag_odd_fields(RtCsvScan *scan, uint64_t ends, uint64_t odd)
     scan->saw |= RT_CSV_SAW_ODD_FIELD;
 }
 
-/* Takes a block of any kind. `fancy` says that the dialect may have escapes, comments or trimming.
- */
-KERNEL void scan_block(RtCsvScan *scan, const RtCsvDialect *dialect, const char *block,
-                       unsigned size, bool fancy)
+/* Takes a block of any kind and size. Returns whether it was tidy. */
+KERNEL bool scan_block(RtCsvScan *scan, const RtCsvDialect *dialect, const char *block,
+                       unsigned size)
 {
     RtCsvCarry *carry = &scan->carry;
     uint64_t valid = first_bits(size);
@@ -80,19 +153,11 @@ KERNEL void scan_block(RtCsvScan *scan, const RtCsvDialect *dialect, const char 
     uint64_t field_starts = ((delimiters | breaks) & ~inside) << 1 | carry->starts_field;
     uint64_t after_closing = (quotes & ~inside) << 1 | carry->follows_closing_quote;
     uint64_t doubts = quotes & inside & ~(field_starts | after_closing);
-    uint64_t marks = delimiters | breaks | quotes;
-    if (fancy) {
-        uint64_t escapes = equal_if(dialect->escape != RT_CSV_NO_CHARACTER, block, dialect->escape);
-        uint64_t leaders = equal_if(dialect->allow_comments, block, '#') |
-                           equal_if(dialect->trim_spaces, block, ' ');
-        doubts |= escapes | (leaders & field_starts) | carry->escaped | carry->in_comment;
-        marks |= (escapes | leaders) & valid;
-    }
-    if (__builtin_expect(doubts != 0, 0)) {
-        RtCsvCarry walked = *carry; /* a copy, so that the scan itself can stay in registers */
-        meaning = rt_csv_walk_block(dialect, block, size, marks, &walked);
-        carry->escaped = walked.escaped;
-        carry->in_comment = walked.in_comment;
+    doubts |= find_specials(dialect, block, field_starts) | carry->escaped | carry->in_comment;
+    if (doubts) {
+        uint64_t specials = find_specials(dialect, block, valid) & valid;
+        meaning =
+            rt_csv_walk_block(dialect, block, size, delimiters | breaks | quotes | specials, carry);
         inside = prefix_parity(meaning.quotes) ^ -(uint64_t)carry->quoted;
     }
 
@@ -102,42 +167,40 @@ KERNEL void scan_block(RtCsvScan *scan, const RtCsvDialect *dialect, const char 
     uint64_t ends = bounds & ~(breaks & ~crs & ((crs & live) << 1 | carry->follows_cr));
     uint64_t odd = meaning.odd | ((closing << 1 | carry->follows_closing_quote) & ~bounds & valid);
     put_offsets(scan->ends + 1 + scan->fields, ends, scan->at);
-    if (__builtin_expect(odd || carry->in_odd_field, 0))
+    if (odd || carry->in_odd_field)
         flag_odd_fields(scan, ends, odd);
 
     scan->fields += count_bits(ends);
     scan->lines += count_bits(ends & breaks);
     scan->at += size;
-    scan->saw |= (quotes ? RT_CSV_SAW_QUOTE : 0) | (crs ? RT_CSV_SAW_CR : 0) |
+    scan->saw |= (quotes | crs ? RT_CSV_SAW_QUOTE_OR_CR : 0) |
                  (non_ascii ? RT_CSV_SAW_NON_ASCII : 0) |
                  (breaks & ~live ? RT_CSV_SAW_INNER_BREAK : 0);
 
     unsigned last = size - 1;
-    carry->starts_line = fancy && (breaks & live) >> last & 1;
+    carry->starts_line = (breaks & live) >> last & 1;
     carry->starts_field = (bounds | meaning.padding) >> last & 1;
     carry->follows_cr = (crs & live) >> last & 1;
     carry->follows_closing_quote = closing >> last & 1;
     carry->quoted = inside >> last & 1;
+    return !(doubts | odd | carry->in_odd_field);
 }
 
-KERNEL_ENTRY void scan_fields(RtCsvScan *state, const RtCsvDialect *dialect, const char *bytes,
+/* The two loops above only save time: each leaves a block that it cannot take to scan_block. */
+KERNEL_ENTRY void scan_fields(RtCsvScan *scan, const RtCsvDialect *dialect, const char *bytes,
                               uint32_t end, uint32_t lines)
 {
-    RtCsvScan scan = *state;
-    const RtCsvDialect local = *dialect; /* which no store to `ends` can alias */
-    bool fancy = local.escape != RT_CSV_NO_CHARACTER || local.allow_comments || local.trim_spaces;
-    if (!fancy && !scan.saw)
-        scan_plain_blocks(&scan, &local, bytes, end, lines);
-    while (scan.at < end && scan.lines < lines &&
-           rt_csv_scan_has_room(scan.fields, scan.capacity)) {
-        uint32_t rest = end - scan.at;
-        if (!fancy && rest >= RT_CSV_BLOCK)
-            scan_block(&scan, &local, bytes + scan.at, RT_CSV_BLOCK, false);
+    while (scan->at < end && scan->lines < lines &&
+           rt_csv_scan_has_room(scan->fields, scan->capacity)) {
+        uint32_t size = RT_CSV_BLOCK - scan->at % RT_CSV_BLOCK; /* so that the next is aligned */
+        if (!scan_block(scan, dialect, bytes + scan->at,
+                        size < end - scan->at ? size : end - scan->at))
+            continue;
+        if (scan->saw || has_specials(dialect))
+            scan_tidy_blocks(scan, dialect, bytes, end, lines);
         else
-            scan_block(&scan, &local, bytes + scan.at, rest < RT_CSV_BLOCK ? rest : RT_CSV_BLOCK,
-                       fancy);
+            scan_plain_blocks(scan, dialect, bytes, end, lines);
     }
-    *state = scan;
 }
 
 /* For c from 0x80 on, and among bytes that are not ASCII. */

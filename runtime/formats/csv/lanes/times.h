@@ -1,15 +1,17 @@
-/* Dates and timestamps, whose words are
+/* Dates and timestamps. Of 2025-03-01 10:00:00.123456789+02:00, these words are loaded:
  *
- *     "2025-03-"  "01 10:00"  ":00.1234"  "56789"
+ *     "2025-03-"  "01 10:00"  "10:00:00"  ".1234567"  "89+02:00"
  *
- * A timestamp may stop after its day, minute or second, and may end in Z or an offset such as
- * +02:00. XORing a word with its pattern leaves digits as their values and punctuation as zeros. */
+ * A timestamp may stop after its day, minute or second, and its zone may be Z or missing. XORing a
+ * word with its pattern leaves digits as their values and punctuation as zeros. */
 #pragma once
 
 #include "runtime/formats/csv/lanes/words.h"
 #include "runtime/values/type.h"
 
-enum { DATE_SIZE = 10, MINUTE_SIZE = 16, SECOND_SIZE = 19, SHORT_TIMESTAMP_SIZE = 24 };
+enum { DATE_SIZE = 10, MINUTE_SIZE = 16, SECOND_SIZE = 19 };
+enum { CLOCK_AT = 11, FRACTION_AT = 19, REST_AT = 27 };
+enum { YEAR_MONTH, DAY, CLOCK, FRACTION, REST, TIMESTAMP_WORDS };
 
 KERNEL Words word_of(const char text[8])
 {
@@ -76,103 +78,116 @@ KERNEL void parse_dates(const RtCsvCells *cells)
     }
 }
 
-/* The date of the last rows, which the next ones most often share. */
-typedef struct {
-    Words year_month, day;
-    Checked ticks;
-} Midnight;
-
-KERNEL void find_midnight(Midnight *midnight, const Words words[2], uint64_t ticks_per_second)
-{
-    Words day = words[1] & 0xffff;
-    if (!nonzero_lanes((words[0] ^ midnight->year_month) | (day ^ midnight->day)))
-        return;
-    Checked days = read_date(words[0], day);
-    Words reach = all(INT64_MAX / 86400 / ticks_per_second - 2);
-    days.wrong |= greater(days.value, reach) | greater(-reach, days.value);
-    *midnight = (Midnight){words[0], day, {days.value * (86400 * ticks_per_second), days.wrong}};
-}
-
-/* Seconds since midnight, from the digits of the second and third words. */
-KERNEL Checked read_clock(Words to_minute, Words from_second)
-{
-    Words wrong =
-        misfits(to_minute, "00 00:00", "99 29:59") | misfits(from_second, ":00.0000", ":59.9999");
-    Words pairs = digit_pairs(to_minute);
-    Words hours = byte_at(pairs, 3);
-    Words minutes = times(hours, 60) + byte_at(pairs, 6);
-    Words seconds = times(minutes, 60) + byte_at(digit_pairs(from_second), 1);
-    return (Checked){seconds, wrong | greater(hours, all(23))};
-}
-
-/* Seconds ahead of UTC, from a field's last word. Takes an offset's bytes off *size. */
-KERNEL Checked read_offset(Words last, Words *size)
+/* Seconds ahead of UTC, from a field's last word. Takes the zone's bytes off *size. */
+KERNEL Checked read_zone(Words last, Words *size)
 {
     Words behind = equal(byte_at(last, 2), '-');
-    Words present = (behind | equal(byte_at(last, 2), '+')) & equal(byte_at(last, 5), ':');
-    Words digits = (last ^ word_of("00000:00")) & present & ~(uint64_t)0xffffff;
-    Words pairs = digit_pairs(digits);
-    Words minutes = times(byte_at(pairs, 3), 60) + byte_at(pairs, 6);
-    *size -= present & 6;
-    return (Checked){negate_if(behind, times(minutes, 60)),
-                     misfits(digits, "00000:00", "00019:59") | greater(minutes, all(14 * 60))};
+    Words offset = (behind | equal(byte_at(last, 2), '+')) & equal(byte_at(last, 5), ':');
+    Words digits = (last ^ word_of("00000:00")) & offset & ~(uint64_t)0xffffff;
+    Words seconds = clock_seconds(digits >> 24);
+    Words zone_size = (offset & 6) | (equal(byte_at(last, 7), 'Z') & 1);
+    *size -= zone_size;
+    return (Checked){negate_if(behind, seconds),
+                     misfits(digits, "00000:00", "00019:59") | greater(seconds, all(18 * 3600)) |
+                         (zone_size & greater(all(MINUTE_SIZE), *size))};
 }
 
-/* Ticks from the digits of the third and fourth words, cut to `precision`. */
-KERNEL Words read_fraction(Words third, Words fourth, int precision)
+/* All of a timestamp but its time of day: the length, the date and the zone. Rows mostly share it
+ * with their neighbours, so it is worked out only when some lane's has changed. */
+typedef struct {
+    Words size;
+    Words text[TIMESTAMP_WORDS];
+    Words time[TIMESTAMP_WORDS];  /* masks for the bytes that are the time of day */
+    Words fixed[TIMESTAMP_WORDS]; /* and for those that are the frame */
+    Checked midnight;             /* in ticks */
+} Frame;
+
+KERNEL bool fits_frame(const Frame *frame, const Words words[], Words size, int count)
 {
-    Words digits = (third >> 32 | fourth << 32) & first_bytes(all((uint64_t)precision));
-    if (precision <= 6)
-        return eight_digits(digits << (precision <= 3 ? 40 : 16));
-    return times(eight_digits(digits), 10) + (precision == 9 ? byte_at(fourth, 4) : all(0));
+    Words changes = size ^ frame->size;
+    changes |= words[YEAR_MONTH] ^ frame->text[YEAR_MONTH];
+    changes |= (words[DAY] ^ frame->text[DAY]) & 0xffffff;
+    for (int i = CLOCK; i < count; i++)
+        changes |= (words[i] ^ frame->text[i]) & frame->fixed[i];
+    return !nonzero_lanes(changes);
 }
 
-/* Unless `is_long`, no field reaches its fourth word. */
-KERNEL void parse_timestamps_of(const RtCsvCells *cells, bool is_long)
+/* Declines the first and last days that the type can hold, which a zone could push beyond it. */
+KERNEL Checked read_midnight(const Words words[], uint32_t ticks_per_second)
+{
+    bool nanos = ticks_per_second == 1000000000;
+    Checked days = read_date(words[YEAR_MONTH], words[DAY]);
+    days.wrong |= greater(days.value, all(nanos ? 106749 : 2932895)) |
+                  greater(-all(nanos ? 106749 : 719161), days.value);
+    return (Checked){days.value * (86400 * (uint64_t)ticks_per_second), days.wrong};
+}
+
+KERNEL Frame read_frame(const RtCsvCells *cells, size_t row, const Words words[], int count)
 {
     const uint64_t whole_sizes = 1 << DATE_SIZE | 1 << MINUTE_SIZE | 1 << SECOND_SIZE | 0x1ff << 21;
+    const uint64_t starts[] = {[CLOCK] = CLOCK_AT, [FRACTION] = FRACTION_AT, [REST] = REST_AT};
     uint32_t ticks_per_second = (uint32_t)rt_ticks_per_second(cells->type.precision);
-    Midnight midnight = {.day = all(UINT64_MAX)};
+    Frame frame = {.size = load_sizes(cells, row), .text = {words[YEAR_MONTH], words[DAY]}};
+
+    Words last[2];
+    Words size = frame.size;
+    load_from_end(cells, row, -16, last);
+    Checked zone = read_zone(last[1], &size);
+    for (int i = CLOCK; i < count; i++) {
+        frame.text[i] = words[i];
+        frame.time[i] = first_bytes(size - starts[i]);
+        frame.fixed[i] = first_bytes(frame.size - starts[i]) & ~frame.time[i];
+    }
+
+    Words separator = byte_at(words[DAY], 2);
+    frame.midnight = read_midnight(words, ticks_per_second);
+    frame.midnight.value -= zone.value * ticks_per_second;
+    frame.midnight.wrong |=
+        zone.wrong | (~shift_right(all(whole_sizes), size) & 1) |
+        ~(equal(separator, ' ') | equal(separator, 'T') | equal(size, DATE_SIZE));
+    return frame;
+}
+
+/* Reads `count` words a row. A fraction is cut to the type's precision. */
+KERNEL void parse_timestamps_of(const RtCsvCells *cells, int count)
+{
+    uint64_t precision = (uint64_t)cells->type.precision;
+    uint32_t ticks_per_second = (uint32_t)rt_ticks_per_second(cells->type.precision);
+    Words kept = first_bytes(all(precision + 1));
+    Words to_ticks = all(precision <= 3 ? 32 : 8 * (precision <= 6)); /* keeps 3, 6 or 7 digits */
+    Words kept_rest = first_bytes(all(precision - 7));
+    Frame frame = {.size = all(UINT64_MAX)};
     for (size_t row = 0; row < cells->rows; row += LANES) {
-        Words words[4];
-        load_from_start(cells, row, 0, words);
-        load_from_start(cells, row, 16, words + 2);
-        find_midnight(&midnight, words, ticks_per_second);
+        Words words[TIMESTAMP_WORDS + 1];
+        load_from_start(cells, row, 0, words + YEAR_MONTH);
+        load_from_start(cells, row, CLOCK_AT, words + CLOCK);
+        if (count > REST)
+            load_from_start(cells, row, REST_AT, words + REST);
+        if (!fits_frame(&frame, words, load_sizes(cells, row), count))
+            frame = read_frame(cells, row, words, count);
 
-        Words size = load_sizes(cells, row);
-        Checked offset = {all(0), all(0)};
-        if (is_long) {
-            Words last[2];
-            load_from_end(cells, row, -16, last);
-            Words full_size = size;
-            size += equal(last[1] >> 56, 'Z');
-            offset = read_offset(last[1], &size);
-            offset.wrong |= (full_size ^ size) & greater(all(MINUTE_SIZE), size);
-        } else {
-            size += equal(shift_right(words[2], (size - 17) << 3) & 0xff, 'Z');
+        Words clock = (words[CLOCK] ^ word_of("00:00:00")) & frame.time[CLOCK];
+        Words fraction = (words[FRACTION] ^ word_of(".0000000")) & frame.time[FRACTION];
+        Words seconds = clock_seconds(clock);
+        Words ticks = eight_digits(shift_left(fraction & kept, to_ticks));
+        Words wrong = frame.midnight.wrong | misfits(clock, "00:00:00", "29:59:59") |
+                      misfits(fraction, ".0000000", ".9999999") | (86399 - seconds) >> 63;
+        if (count > REST) {
+            Words rest = (words[REST] ^ EACH_BYTE('0')) & frame.time[REST];
+            wrong |= exceeds(rest, all(EACH_BYTE(9)));
+            if (precision > 6)
+                ticks = times(ticks, 100) + byte_at(digit_pairs(rest & kept_rest), 0);
         }
-
-        Words second = (words[1] ^ word_of("00 00:00")) & first_bytes(size - 8);
-        second &= ~(equal(second & 0xff0000, ('T' ^ ' ') << 16) & 0xff0000);
-        Words third = (words[2] ^ word_of(":00.0000")) & first_bytes(size - 16);
-        Words fourth = is_long ? (words[3] ^ EACH_BYTE('0')) & first_bytes(size - 24) : all(0);
-
-        Checked clock = read_clock(second, third);
-        Words ticks = midnight.ticks.value + times(clock.value, ticks_per_second) +
-                      read_fraction(third, fourth, cells->type.precision) -
-                      offset.value * ticks_per_second;
+        ticks += frame.midnight.value + times(seconds, ticks_per_second);
         STORE_AS(uint64_t, cells, row, ticks);
-        decline(cells, row,
-                midnight.ticks.wrong | clock.wrong | offset.wrong |
-                    exceeds(fourth, all(EACH_BYTE(9))) |
-                    (~shift_right(all(whole_sizes), size) & 1));
+        decline(cells, row, wrong);
     }
 }
 
 KERNEL void parse_timestamps(const RtCsvCells *cells)
 {
-    if (any_longer(cells, SHORT_TIMESTAMP_SIZE))
-        parse_timestamps_of(cells, true);
+    if (cells->type.precision > 6 || any_longer(cells, REST_AT))
+        parse_timestamps_of(cells, TIMESTAMP_WORDS);
     else
-        parse_timestamps_of(cells, false);
+        parse_timestamps_of(cells, REST);
 }

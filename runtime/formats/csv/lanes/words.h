@@ -7,6 +7,7 @@
  *     exceeds(x, limits)          not zero if a byte is above its limit, which is at most 127
  *     sum_bytes(x)                for sums up to 255
  *     eight_digits(x)             the number that bytes from 0 to 9 spell
+ *     clock_seconds(x)            the seconds that they spell as HH:MM:SS, with zeros for colons
  *     look_up(table, index)       in eight 32-bit entries, by the low three bits
  *     multiply_add(x, y, z)       of Reals, rounded once
  *     nonzero_lanes(x)            a bit for each
