@@ -36,9 +36,11 @@ static void add_line(RtLateFile *late, RtBytes line)
 
 static bool begins_with_line(FILE *file, RtBytes line)
 {
-    for (size_t i = 0; i < line.size; i++)
-        if (getc(file) != (unsigned char)line.bytes[i])
+    for (size_t i = 0; i < line.size; i++) {
+        int byte = getc(file);
+        if (byte == EOF || byte != (unsigned char)line.bytes[i])
             return false;
+    }
     int end = getc(file);
     return end == '\n' || end == '\r' || end == EOF;
 }
