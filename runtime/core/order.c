@@ -211,16 +211,16 @@ static weir_status release_if_cheap(Order *order)
 
 /* ---- The node ---- */
 
-/* Subtracts, because every CPU can do that in vectors. A change of sign could overflow, so it
- * counts as disorder, which is always safe. */
+/* Subtracts, because every CPU can do that in vectors. A fall looks like a huge step, and a huge
+ * step may safely count as disorder. A batch of lesser steps cannot wrap round and end higher. */
 static bool never_falls(int64_t before, const int64_t *times, size_t count)
 {
-    const uint64_t *bits = (const uint64_t *)times;
-    uint64_t signs = 0;
+    uint64_t steps = 0;
 #pragma GCC unroll 4
     for (size_t i = 1; i < count; i++)
-        signs |= (bits[i] - bits[i - 1]) | (bits[i] ^ bits[0]);
-    return before <= times[0] && (int64_t)signs >= 0;
+        steps |= (uint64_t)times[i] - (uint64_t)times[i - 1];
+    return steps <= UINT64_MAX / RT_BATCH_ROWS && before <= times[0] &&
+           times[0] <= times[count - 1];
 }
 
 static weir_status hold(Order *order, const weir_batch *batch)
