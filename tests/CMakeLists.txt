@@ -1,4 +1,24 @@
+# docs/testing.md describes each kind of test.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_package(Python3 3.10 REQUIRED)
+
+set(weir ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weir)
+set(python ${Python3_EXECUTABLE} -B)
+set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+# Each run starts with an empty cache of its own.
+add_test(NAME empty_cache COMMAND ${CMAKE_COMMAND} -E rm -rf ${cache})
+set_tests_properties(empty_cache PROPERTIES FIXTURES_SETUP cache)
+
+# A sanitizer's usual exit code, 1, would pass for a run that weir stopped on purpose.
+set(environment WEIR=${weir} XDG_CACHE_HOME=${cache} PYTHONPATH=${PROJECT_SOURCE_DIR}
+                ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+
+function(weir_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" FIXTURES_REQUIRED cache
+                                          TIMEOUT 1200)
+endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
@@ -6,5 +26,29 @@ foreach(source IN LISTS unit_tests)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE weir_front ${CMOCKA_LIBRARY})
-  add_test(NAME ${name} COMMAND ${name})
+  weir_test(${name} ${name})
+endforeach()
+
+set(check_cases ${python} -m tests.harness.check_cases ${weir})
+weir_test(cases ${check_cases})
+weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa)
+
+foreach(engine auto nfa)
+  set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
+  weir_test(fuzz_match_${engine} ${fuzz} --patterns 60 --partitions 60)
+  weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
+endforeach()
+
+file(GLOB property_tests CONFIGURE_DEPENDS property/*.py)
+list(FILTER property_tests EXCLUDE REGEX "/fuzz_match\\.py$")
+foreach(script IN LISTS property_tests)
+  get_filename_component(name ${script} NAME_WE)
+  weir_test(property_${name} ${python} ${script} ${weir})
+endforeach()
+
+file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.py)
+foreach(script IN LISTS integration_tests)
+  get_filename_component(name ${script} NAME_WE)
+  weir_test(integration_${name} ${python} -m unittest discover
+            -s ${CMAKE_CURRENT_SOURCE_DIR}/integration -p ${name}.py)
 endforeach()
