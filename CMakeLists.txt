@@ -20,7 +20,8 @@ add_compile_options(-Wall -Wextra -Wshadow -fno-semantic-interposition
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions> $<$<BOOL:${WEIR_WERROR}>:-Werror>)
 if(WEIR_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      -Og)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -28,6 +29,9 @@ include(cmake/Llvm.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
 if(WEIR_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,36 @@
+"""The benchmark's queries. To add one, write queries/NAME.sql and add a line to QUERIES.
+
+A peer that needs other words for the same question reads queries/NAME.PEER.sql.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FOLDER = Path(__file__).parent / "queries"
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    peers: tuple[str, ...]
+    by_hand_limit: float | None = None  # the target: at most this many times by-hand's time
+    stand_ins: dict[str, str] = field(default_factory=dict)  # another file that a peer runs
+    open_end: str | None = None  # if this column is a symbol's last tick, a peer may lack the row
+
+    def sql(self, engine: str = "weir") -> str:
+        own = FOLDER / f"{self.stand_ins.get(engine, f'{self.name}.{engine}')}.sql"
+        return (own if own.exists() else FOLDER / f"{self.name}.sql").read_text()
+
+
+JVMS = ("flink", "trino")
+ALL = ("duckdb", *JVMS)
+
+QUERIES = {
+    query.name: query
+    for query in [
+        Query("vshape", ALL, 1.5, {"flink": "vshape-last"}, open_end="end_time"),
+        Query("vshape-last", ALL, 2, {"duckdb": "vshape.duckdb"}),
+        Query("burst", JVMS, 1.5),
+        Query("breakout", JVMS, 4),
+    ]
+}

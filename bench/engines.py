@@ -1,0 +1,164 @@
+"""The ticks, and how each engine is asked for its rows and timed. bench/README.md gives the method."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from tests.harness.casefile import Row, materialize, parse_json
+from tests.peers import Answer, duck, flink, trino
+
+HERE = Path(__file__).resolve().parent
+BUILD = HERE.parent / "build"
+WORK = BUILD / "bench"
+TABLE = (HERE / "ticks.sql").read_text()
+JAVA = ("-XX:+UseParallelGC", "-Xms4g", "-Xmx8g")
+SHAPES = {"plain": [], "shuffled": ["--shuffle", "5000"], "crlf-quoted": ["--crlf-quoted"]}
+
+
+@dataclass(frozen=True)
+class Ticks:
+    rows: int
+    shape: str = "plain"
+
+    def generator(self) -> list[str | Path]:
+        return [WORK / "gen-ticks", *SHAPES[self.shape], str(self.rows), "1000", "1"]
+
+    def folder(self) -> Path:
+        """Where they lie as ticks.csv, which is written on first use."""
+        folder = WORK / f"{self.shape}-{self.rows}"
+        if not (folder / "ticks.csv").exists():
+            folder.mkdir(exist_ok=True)
+            with open(folder / "partial", "wb") as file:
+                subprocess.run(self.generator(), stdout=file, check=True)
+                os.fsync(file.fileno())  # or writing back would slow the first runs
+            (folder / "partial").rename(folder / "ticks.csv")
+        return folder
+
+
+def timed(command: list[str | Path], **options: Any) -> tuple[float, bytes]:
+    """The wall time of a whole process, and its output."""
+    start = time.perf_counter()
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+    return time.perf_counter() - start, output
+
+
+def by_hand(ticks: Ticks) -> tuple[float, int]:
+    """Its time, and the V shapes that it counted."""
+    seconds, output = timed([WORK / "by-hand", ticks.folder() / "ticks.csv"])
+    return seconds, int(output)
+
+
+class Weir:
+    def __init__(self, cache: Path):
+        self.environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+
+    @staticmethod
+    def command(script: str, *flags: str) -> list[str | Path]:
+        return [BUILD / "bin/weir", "run", "--threads", "1", *flags, "-e", script]
+
+    @staticmethod
+    def discarding(sql: str) -> str:
+        return f"{TABLE} CREATE TABLE sink WITH ('connector' = 'blackhole') AS {sql}"
+
+    def output(self, sql: str, ticks: Ticks, form: str) -> bytes:
+        command = self.command(TABLE + sql, "--format", form)
+        return timed(command, cwd=ticks.folder(), env=self.environment)[1]
+
+    def objects(self, sql: str, ticks: Ticks) -> list[dict[str, Any]]:
+        return [parse_json(line) for line in self.output(sql, ticks, "json").decode().splitlines()]
+
+    def seconds(self, sql: str, ticks: Ticks) -> float:
+        command = self.command(self.discarding(sql))
+        return timed(command, cwd=ticks.folder(), env=self.environment)[0]
+
+    def peak_megabytes(self, sql: str, ticks: Ticks) -> float:
+        """The ticks come through a pipe. GNU time measures, since a child of ours would inherit our peak."""
+        command = self.command(self.discarding(sql).replace("ticks.csv", "/dev/stdin"))
+        with (
+            subprocess.Popen(ticks.generator(), stdout=subprocess.PIPE) as generator,
+            tempfile.NamedTemporaryFile() as report,
+        ):
+            timed(
+                ["time", "-f", "%M", "-o", report.name, *command],
+                stdin=generator.stdout,
+                env=self.environment,
+            )
+            return int(report.read()) / 1024
+
+
+def cold_seconds(sql: str, ticks: Ticks) -> float:
+    with tempfile.TemporaryDirectory() as cache:
+        return Weir(Path(cache)).seconds(sql, ticks)
+
+
+class Rival(Protocol):
+    most_rows: float  # that it is timed on
+
+    def rows(self, sql: str, ticks: Ticks) -> list[Row]: ...
+    def seconds(self, sql: str, ticks: Ticks) -> float: ...
+    def close(self) -> None: ...
+
+
+class DuckDB:
+    most_rows: float = float("inf")
+    VIEW = """CREATE VIEW ticks AS FROM read_csv('ticks.csv', header = false, auto_detect = false,
+        columns = {symbol: 'VARCHAR', price: 'DOUBLE', volume: 'BIGINT', ts: 'TIMESTAMP'});"""
+
+    def __init__(self) -> None:
+        self.peer = duck.DuckDB()
+        self.close = self.peer.close
+
+    def rows(self, sql: str, ticks: Ticks) -> list[Row]:
+        return [row for _, row in self.peer.run(self.VIEW + sql, ticks.folder()).changes]
+
+    def seconds(self, sql: str, ticks: Ticks) -> float:
+        return self.peer.seconds(self.VIEW, f"SELECT max(COLUMNS(*)) FROM ({sql})", ticks.folder())
+
+
+class Flink:
+    most_rows: float = 1e6
+    TUNING = (
+        "SET 'pipeline.auto-watermark-interval' = '200ms'; SET 'pipeline.object-reuse' = 'true';"
+    )
+
+    def __init__(self) -> None:
+        self.peer = flink.Flink(JAVA)
+        self.close = self.peer.close
+
+    def rows(self, sql: str, ticks: Ticks) -> list[Row]:
+        return materialize(self.peer.run(self.TUNING + TABLE + sql, ticks.folder()).changes)
+
+    def seconds(self, sql: str, ticks: Ticks) -> float:
+        empty = self.peer.run(f"{TABLE} SELECT * FROM ({sql}) WHERE FALSE", ticks.folder())
+        columns = ", ".join(f"`{name}` {sql_type}" for name, sql_type in empty.columns)
+        sink = f"CREATE TABLE sink ({columns}) WITH ('connector' = 'blackhole');"
+        return self.peer.run(
+            f"{self.TUNING} {TABLE} {sink} INSERT INTO sink {sql}", ticks.folder()
+        ).seconds
+
+
+class Trino:
+    most_rows: float = 1e6
+
+    def __init__(self) -> None:
+        self.peer = trino.Trino(JAVA)
+        self.close = self.peer.close
+        self.loaded: Ticks | None = None
+
+    def run(self, sql: str, ticks: Ticks) -> Answer:
+        table, self.loaded = "" if self.loaded == ticks else TABLE, ticks
+        return self.peer.run(table + sql, ticks.folder())
+
+    def rows(self, sql: str, ticks: Ticks) -> list[Row]:
+        return [row for _, row in self.run(sql, ticks).changes]
+
+    def seconds(self, sql: str, ticks: Ticks) -> float:
+        return self.run(f"SELECT count(*) FROM ({sql})", ticks).seconds
+
+
+RIVALS: dict[str, Callable[[], Rival]] = {"duckdb": DuckDB, "flink": Flink, "trino": Trino}
