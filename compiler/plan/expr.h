@@ -80,6 +80,9 @@ typedef struct {
     int variable;
 } Aggregate;
 
+/* The binder refuses more, so a walk may recurse and may visit a shared subtree each time. */
+enum { MAX_EXPR_DEPTH = 500, MAX_EXPR_WEIGHT = 100000 };
+
 typedef struct Expr Expr;
 typedef LIST(const Expr *) ExprList;
 
@@ -96,13 +99,23 @@ struct Expr {
         const struct Builtin *builtin;
         Navigation navigation;
         Aggregate aggregate;
+        const char *target; /* of a cast that refuses NULL: what it fills, for the message */
     };
 };
 
 const Expr *expr_new(Arena *arena, Expr node);
+/* As expr_new, but works out the nullability. A cast is then as nullable as its operand. */
+const Expr *expr_derive(Arena *arena, Expr node);
 const Expr *expr_column(Arena *arena, int column, SqlType type, Span span);
 const Expr *expr_null(Arena *arena, SqlType type, Span span);
 const Expr *expr_boolean(Arena *arena, bool value, Span span);
+
+/* Between a constant and its value as weir.h stores it. */
+Constant constant_load(SqlType type, const void *value);
+void constant_store(const Constant *constant, SqlType type, void *value);
+
+/* Whether this is a constant other than NULL. */
+bool expr_is_value(const Expr *expr);
 
 /* The same computation, whatever the spans and the nullability. */
 bool expr_equal(const Expr *a, const Expr *b);

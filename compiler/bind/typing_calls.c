@@ -1,0 +1,165 @@
+/* From a call to its node: the rule for each operation, and those of the aggregates. */
+#include "compiler/bind/typing_rules.h"
+
+enum { LEAST_AVERAGE_SCALE = 6 };
+
+const Expr *call_node(const Call *call, SqlType type)
+{
+    return typed_node(call->d, (Expr){.kind = EXPR_CALL,
+                                      .type = type,
+                                      .span = call->span,
+                                      .operands = call->operands,
+                                      .builtin = call->builtin});
+}
+
+static const Expr *rule_signature(Call *call)
+{
+    if (call->builtin->result.kind != WEIR_NULL)
+        return call_node(call, call->builtin->result);
+    const Expr *node = call_node(call, call->operands.items[0]->type);
+    SqlType written = call->written.items[0]->type; /* a DATE or a TIME went in as a timestamp */
+    return type_is_datetime(written) ? coerce(call->d, node, written) : node;
+}
+
+static const Expr *rule_identity(Call *call)
+{
+    return call->operands.items[0];
+}
+
+static const Expr *rule_swap(Call *call)
+{
+    return CALL_INSTEAD(call, call->builtin->name, call->written.items[1], call->written.items[0]);
+}
+
+static const Expr *rule_add_negated(Call *call)
+{
+    return CALL_INSTEAD(call, "+", call->written.items[0],
+                        CALL_INSTEAD(call, "-", call->operands.items[1]));
+}
+
+static const Expr *rule_try_cast(Call *call)
+{
+    return typed_cast(call->d, call->operands.items[0], call->builtin->result, true, call->span);
+}
+
+static const Expr *rule_misplaced_aggregate(Call *call)
+{
+    report_error(call->d, call->span, "the aggregate %s cannot be used here", call->builtin->name);
+    return typed_poison(call->d, call->span);
+}
+
+static Rule *const rules[OPERATION_COUNT] = {
+    [OP_CALL] = rule_signature,
+    [OP_INTRINSIC] = rule_signature,
+    [OP_LIKE] = rule_like,
+    [OP_ADD] = rule_arithmetic,
+    [OP_SUBTRACT] = rule_arithmetic,
+    [OP_MULTIPLY] = rule_arithmetic,
+    [OP_DIVIDE] = rule_arithmetic,
+    [OP_REMAINDER] = rule_arithmetic,
+    [OP_NEGATE] = rule_negate,
+    [OP_ABS] = rule_signature,
+    [OP_SIGN] = rule_sign,
+    [OP_FLOOR] = rule_round,
+    [OP_CEIL] = rule_round,
+    [OP_ROUND] = rule_round,
+    [OP_TRUNCATE] = rule_round,
+    [OP_GREATEST] = rule_extreme,
+    [OP_LEAST] = rule_extreme,
+    [OP_CONCAT] = rule_concat,
+    [OP_CONCAT_WS] = rule_signature,
+    [OP_IN] = rule_in,
+    [OP_TIMESTAMPDIFF] = rule_timestampdiff,
+    [OP_FROM_EPOCH] = rule_from_epoch,
+    [OP_IDENTITY] = rule_identity,
+    [OP_SWAP] = rule_swap,
+    [OP_ADD_NEGATED] = rule_add_negated,
+    [OP_AND] = rule_and_or,
+    [OP_OR] = rule_and_or,
+    [OP_NOT] = rule_not,
+    [OP_IS_NULL] = rule_is_null,
+    [OP_IS_TRUE] = rule_is_truth,
+    [OP_IS_FALSE] = rule_is_truth,
+    [OP_IS_DISTINCT] = rule_is_distinct,
+    [OP_BETWEEN] = rule_between,
+    [OP_BETWEEN_SYMMETRIC] = rule_between,
+    [OP_COALESCE] = rule_coalesce,
+    [OP_NULLIF] = rule_nullif,
+    [OP_IF] = rule_if,
+    [OP_TRIM] = rule_trim,
+    [OP_OVERLAY_ALL] = rule_overlay_all,
+    [OP_TIMESTAMPADD] = rule_timestampadd,
+    [OP_TRY_CAST] = rule_try_cast,
+    [OP_CLOCK] = rule_clock,
+    [OP_AGGREGATE] = rule_misplaced_aggregate,
+};
+
+const Expr *typed_call(Diagnostics *d, const char *name, Span name_span, ExprList operands,
+                       Span span)
+{
+    Call call = {.d = d, .written = operands, .span = span};
+    if (!resolve_call(&call, name, name_span))
+        return typed_poison(d, span);
+    return rules[call.builtin->operation](&call);
+}
+
+/* ---- Aggregates ---- */
+
+bool is_aggregate_name(const char *name)
+{
+    const Builtin *builtin = builtin_find(name, NULL);
+    return builtin && builtin->operation == OP_AGGREGATE;
+}
+
+static SqlType average_type(SqlType type)
+{
+    if (type.kind != WEIR_DECIMAL)
+        return type;
+    return type_decimal(RT_MAX_DECIMAL_DIGITS, larger(type.scale, LEAST_AVERAGE_SCALE));
+}
+
+static SqlType aggregate_type(AggregateKind kind, ExprList operands)
+{
+    if (kind == AGGREGATE_COUNT)
+        return type_of_kind(WEIR_BIGINT);
+    SqlType type = operands.items[0]->type;
+    if (kind == AGGREGATE_SUM && type.kind == WEIR_DECIMAL)
+        return type_decimal(RT_MAX_DECIMAL_DIGITS, type.scale);
+    if (kind == AGGREGATE_LISTAGG)
+        return type_of_kind(WEIR_STRING);
+    return kind == AGGREGATE_AVG ? average_type(type) : type;
+}
+
+static bool settle_separator(Call *call)
+{
+    if (call->operands.count == 1)
+        PUSH(call->d->arena, call->operands, typed_string(call->d, ",", 1, call->span));
+    if (expr_is_value(call->operands.items[1]))
+        return true;
+    report_error(call->d, call->operands.items[1]->span, "the separator must be a text literal");
+    return false;
+}
+
+const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, ExprList operands,
+                            Span span)
+{
+    Call call = {.d = d, .written = operands, .span = span};
+    if (!resolve_call(&call, name, span))
+        return typed_poison(d, span);
+    AggregateKind kind = call.builtin->aggregate;
+    if (kind == AGGREGATE_LISTAGG && !settle_separator(&call))
+        return typed_poison(d, span);
+    if (operands.count && call.operands.items[0]->type.kind == WEIR_NULL)
+        call.operands.items[0] = coerce(d, call.operands.items[0], type_of_kind(WEIR_INT));
+
+    const Expr *aggregate = typed_node(d, (Expr){.kind = EXPR_AGGREGATE,
+                                                 .type = aggregate_type(kind, call.operands),
+                                                 .span = span,
+                                                 .operands = call.operands,
+                                                 .aggregate = {kind, variable}});
+    /* A variance is worked out in DOUBLE, but has the type of the mean. */
+    bool is_variance = call.builtin->parameters[0] == PARAMETER_DOUBLE;
+    if (is_variance && type_is_number(operands.items[0]->type))
+        return coerce(d, aggregate, average_type(operands.items[0]->type));
+    return aggregate;
+}

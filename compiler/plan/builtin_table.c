@@ -1,0 +1,335 @@
+/* Every built-in. A new function is a row here, a C function that runtime/inline/library.c lists,
+ * and a case. */
+#include "compiler/plan/builtins.h"
+
+#include "runtime/values/calendar.h"
+
+#define ANY PARAMETER_ANY
+#define BOOLEAN PARAMETER_BOOLEAN
+#define NUMBER PARAMETER_NUMBER
+#define EXACT PARAMETER_EXACT
+#define INTEGER PARAMETER_INTEGER
+#define DOUBLE PARAMETER_DOUBLE
+#define TEXT PARAMETER_TEXT
+#define PATTERN PARAMETER_PATTERN
+#define DATETIME PARAMETER_DATETIME
+#define INSTANT PARAMETER_INSTANT
+#define INTERVAL PARAMETER_INTERVAL
+#define MONTHS PARAMETER_MONTHS
+#define UNIT PARAMETER_UNIT
+#define FIELD PARAMETER_FIELD
+
+/* clang-format off */
+#define GIVES(type) .result = {.kind = WEIR_##type}
+#define GIVES_MILLISECONDS(type) .result = {.kind = WEIR_##type, .precision = 3}
+#define AS(name) .operation = OP_##name
+#define OPERATOR(name) AS(name), .flags = BUILTIN_OPERATOR
+#define AGGREGATE(name) .operation = OP_AGGREGATE, .aggregate = AGGREGATE_##name
+#define OPTIONAL(count) .optional = (count)
+#define VARIADIC .flags = BUILTIN_VARIADIC
+#define OR_NULL .flags = BUILTIN_MAY_BE_NULL
+#define DOC(how, what) .usage = (how), .description = (what)
+
+#define CALL(function, ...) .symbol = #function, .arguments = {__VA_ARGS__}
+#define SCRATCH {.kind = ARGUMENT_SCRATCH}
+#define RESULT {.kind = ARGUMENT_RESULT}
+#define ARG(index) {.kind = ARGUMENT_OPERAND, .operand = (index)}
+#define ARG_OR(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .number = (value)}
+#define ARG_OR_TEXT(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .text = (value)}
+#define CONSTANT(value) {.kind = ARGUMENT_CONSTANT, .number = (value)}
+
+#define MATH(function) {DOUBLE}, GIVES(DOUBLE), CALL(function, ARG(0))
+#define INTRINSIC(function) GIVES(DOUBLE), AS(INTRINSIC), .symbol = "llvm." #function
+#define EXTRACTS(unit) GIVES(BIGINT), CALL(rt_time_extract, ARG(0), CONSTANT(RT_UNIT_##unit))
+#define USUAL_PATTERN "yyyy-MM-dd HH:mm:ss"
+
+static const Builtin logic[] = {
+    {"AND", {BOOLEAN, BOOLEAN}, AS(AND), VARIADIC,
+     DOC("a AND b", "FALSE if either is; else NULL if either is. After FALSE, b is not evaluated.")},
+    {"OR", {BOOLEAN, BOOLEAN}, AS(OR), VARIADIC,
+     DOC("a OR b", "TRUE if either is; else NULL if either is. After TRUE, b is not evaluated.")},
+    {"NOT", {BOOLEAN}, AS(NOT), DOC("NOT a", "The opposite.")},
+    {"IS NULL", {ANY}, AS(IS_NULL), DOC("x IS [NOT] NULL", "Never NULL.")},
+    {"IS TRUE", {BOOLEAN}, AS(IS_TRUE), DOC("a IS [NOT] TRUE", "Never NULL.")},
+    {"IS FALSE", {BOOLEAN}, AS(IS_FALSE), DOC("a IS [NOT] FALSE", "Never NULL.")},
+    {"IS UNKNOWN", {BOOLEAN}, AS(IS_NULL), DOC("a IS [NOT] UNKNOWN", "IS NULL, for a BOOLEAN.")},
+    {"IS DISTINCT FROM", {ANY, ANY}, AS(IS_DISTINCT),
+     DOC("x IS [NOT] DISTINCT FROM y", "As `<>`, but NULL is a value like any other.")},
+    {"IN", {ANY, ANY}, GIVES(BOOLEAN), AS(IN), VARIADIC,
+     DOC("x [NOT] IN (y, ...)", "`x = y OR ...`, so a NULL in the list makes a miss NULL.")},
+    {"BETWEEN", {ANY, ANY, ANY}, AS(BETWEEN),
+     DOC("x [NOT] BETWEEN low AND high", "`x >= low AND x <= high`.")},
+    {"BETWEEN SYMMETRIC", {ANY, ANY, ANY}, AS(BETWEEN_SYMMETRIC),
+     DOC("x [NOT] BETWEEN SYMMETRIC y AND z", "BETWEEN, with the ends in either order.")},
+    {"COALESCE", {ANY}, AS(COALESCE), VARIADIC,
+     DOC("COALESCE(x, ...)", "The first that is not NULL. Those after it are not evaluated.")},
+    {"IFNULL", {ANY, ANY}, AS(COALESCE), DOC("IFNULL(x, y)", "`COALESCE(x, y)`.")},
+    {"NULLIF", {ANY, ANY}, AS(NULLIF), DOC("NULLIF(x, y)", "NULL if they are equal, else x.")},
+    {"IF", {BOOLEAN, ANY, ANY}, AS(IF),
+     DOC("IF(a, x, y)", "`CASE WHEN a THEN x ELSE y END`.")},
+    {"GREATEST", {ANY}, AS(GREATEST), VARIADIC,
+     DOC("GREATEST(x, ...)", "The largest; NULL if any is.")},
+    {"LEAST", {ANY}, AS(LEAST), VARIADIC, DOC("LEAST(x, ...)", "The smallest; NULL if any is.")},
+};
+
+static const Builtin arithmetic[] = {
+    {"+", {NUMBER, NUMBER}, OPERATOR(ADD),
+     DOC("x + y", "The sum of two numbers, of two intervals, or of a time and an interval.")},
+    {"+", {INTERVAL, INTERVAL}, OPERATOR(ADD)},
+    {"+", {MONTHS, MONTHS}, OPERATOR(ADD)},
+    {"+", {DATETIME, INTERVAL}, OPERATOR(ADD)},
+    {"+", {INSTANT, MONTHS}, OPERATOR(CALL), CALL(rt_time_add_months, RESULT, ARG(0), ARG(1))},
+    {"+", {INTERVAL, DATETIME}, OPERATOR(SWAP)},
+    {"+", {MONTHS, INSTANT}, OPERATOR(SWAP)},
+    {"+", {NUMBER}, OPERATOR(IDENTITY)},
+    {"+", {INTERVAL}, OPERATOR(IDENTITY)},
+    {"+", {MONTHS}, OPERATOR(IDENTITY)},
+    {"-", {NUMBER, NUMBER}, OPERATOR(SUBTRACT),
+     DOC("x - y", "The difference, for the same types. Two times differ by an interval.")},
+    {"-", {INTERVAL, INTERVAL}, OPERATOR(SUBTRACT)},
+    {"-", {MONTHS, MONTHS}, OPERATOR(SUBTRACT)},
+    {"-", {DATETIME, INTERVAL}, OPERATOR(SUBTRACT)},
+    {"-", {DATETIME, DATETIME}, OPERATOR(SUBTRACT)},
+    {"-", {INSTANT, MONTHS}, OPERATOR(ADD_NEGATED)},
+    {"-", {NUMBER}, OPERATOR(NEGATE), DOC("-x", "The negative of a number or an interval.")},
+    {"-", {INTERVAL}, OPERATOR(NEGATE)},
+    {"-", {MONTHS}, OPERATOR(NEGATE)},
+    {"*", {NUMBER, NUMBER}, OPERATOR(MULTIPLY),
+     DOC("x * y", "The product of two numbers, or of an interval and a number.")},
+    {"*", {INTERVAL, NUMBER}, OPERATOR(MULTIPLY)},
+    {"*", {MONTHS, NUMBER}, OPERATOR(MULTIPLY)},
+    {"*", {NUMBER, INTERVAL}, OPERATOR(SWAP)},
+    {"*", {NUMBER, MONTHS}, OPERATOR(SWAP)},
+    {"/", {NUMBER, NUMBER}, OPERATOR(DIVIDE),
+     DOC("x / y", "A number or an interval over a number. Integers divide toward zero.")},
+    {"/", {INTERVAL, NUMBER}, OPERATOR(DIVIDE)},
+    {"/", {MONTHS, NUMBER}, OPERATOR(DIVIDE)},
+    {"%", {EXACT, EXACT}, OPERATOR(REMAINDER),
+     DOC("x % y", "The remainder of integers or decimals, with the sign of x.")},
+    {"MOD", {EXACT, EXACT}, AS(REMAINDER), DOC("MOD(x, y)", "`x % y`.")},
+    {"ABS", {NUMBER}, AS(ABS), DOC("ABS(x)", "The size of a number or an interval.")},
+    {"ABS", {INTERVAL}, AS(ABS)},
+    {"ABS", {MONTHS}, AS(ABS)},
+    {"SIGN", {NUMBER}, AS(SIGN), DOC("SIGN(x)", "-1, 0 or 1.")},
+    {"FLOOR", {NUMBER}, AS(FLOOR), DOC("FLOOR(x)", "Rounds down to a whole number.")},
+    {"CEIL", {NUMBER}, AS(CEIL), DOC("CEIL(x)", "Rounds up to a whole number. Also CEILING.")},
+    {"CEILING", {NUMBER}, AS(CEIL)},
+    {"ROUND", {NUMBER, INTEGER}, OPTIONAL(1), AS(ROUND),
+     DOC("ROUND(x[, places])", "Rounds half away from zero. -2 places rounds to hundreds.")},
+    {"TRUNCATE", {NUMBER, INTEGER}, OPTIONAL(1), AS(TRUNCATE),
+     DOC("TRUNCATE(x[, places])", "Rounds toward zero.")},
+};
+
+static const Builtin mathematics[] = {
+    {"POWER", {DOUBLE, DOUBLE}, INTRINSIC(pow), DOC("POWER(x, y)", "x to the power y. Also POW.")},
+    {"POW", {DOUBLE, DOUBLE}, INTRINSIC(pow)},
+    {"SQRT", {DOUBLE}, INTRINSIC(sqrt), DOC("SQRT(x)", "The square root.")},
+    {"EXP", {DOUBLE}, INTRINSIC(exp), DOC("EXP(x)", "e to the power x.")},
+    {"LN", {DOUBLE}, INTRINSIC(log), DOC("LN(x)", "The natural logarithm.")},
+    {"LOG", {DOUBLE}, INTRINSIC(log),
+     DOC("LOG([base,] x)", "The logarithm; natural if there is no base.")},
+    {"LOG", {DOUBLE, DOUBLE}, GIVES(DOUBLE), CALL(rt_inline_log, ARG(0), ARG(1))},
+    {"LOG2", {DOUBLE}, INTRINSIC(log2), DOC("LOG2(x)", "The logarithm to base 2.")},
+    {"LOG10", {DOUBLE}, INTRINSIC(log10), DOC("LOG10(x)", "The logarithm to base 10.")},
+    {"SIN", {DOUBLE}, INTRINSIC(sin), DOC("SIN(x)", "The sine. Angles are in radians.")},
+    {"COS", {DOUBLE}, INTRINSIC(cos), DOC("COS(x)", "The cosine.")},
+    {"TAN", MATH(tan), DOC("TAN(x)", "The tangent.")},
+    {"COT", MATH(rt_inline_cot), DOC("COT(x)", "The cotangent.")},
+    {"ASIN", MATH(asin), DOC("ASIN(x)", "The arc sine.")},
+    {"ACOS", MATH(acos), DOC("ACOS(x)", "The arc cosine.")},
+    {"ATAN", MATH(atan), DOC("ATAN(x)", "The arc tangent.")},
+    {"ATAN2", {DOUBLE, DOUBLE}, GIVES(DOUBLE), CALL(atan2, ARG(0), ARG(1)),
+     DOC("ATAN2(y, x)", "The angle of the point (x, y).")},
+    {"SINH", MATH(sinh), DOC("SINH(x)", "The hyperbolic sine.")},
+    {"COSH", MATH(cosh), DOC("COSH(x)", "The hyperbolic cosine.")},
+    {"TANH", MATH(tanh), DOC("TANH(x)", "The hyperbolic tangent.")},
+    {"DEGREES", MATH(rt_inline_degrees), DOC("DEGREES(x)", "From radians to degrees.")},
+    {"RADIANS", MATH(rt_inline_radians), DOC("RADIANS(x)", "From degrees to radians.")},
+    {"PI", GIVES(DOUBLE), .symbol = "rt_inline_pi", DOC("PI()", "3.14159...")},
+    {"E", GIVES(DOUBLE), .symbol = "rt_inline_e", DOC("E()", "2.71828...")},
+};
+
+static const Builtin text[] = {
+    {"||", {TEXT, TEXT}, GIVES(STRING), OPERATOR(CONCAT), DOC("s || t", "The two joined.")},
+    {"CONCAT", {TEXT}, GIVES(STRING), AS(CONCAT), VARIADIC,
+     DOC("CONCAT(s, ...)", "All of them joined; NULL if any is.")},
+    {"CONCAT_WS", {TEXT, TEXT}, GIVES(STRING), AS(CONCAT_WS),
+     .flags = BUILTIN_VARIADIC | BUILTIN_TAKES_NULL,
+     DOC("CONCAT_WS(separator, s, ...)", "Those that are not NULL, with the separator between.")},
+    {"LIKE", {TEXT, TEXT, TEXT}, OPTIONAL(1), GIVES(BOOLEAN), OPERATOR(LIKE),
+     CALL(rt_text_like, RESULT, ARG(0), ARG(1), ARG_OR_TEXT(2, "")),
+     DOC("s [NOT] LIKE pattern [ESCAPE c]",
+         "Whether all of s fits: `%` is any text and `_` is one character. Case counts.")},
+    {"STARTSWITH", {TEXT, TEXT}, GIVES(BOOLEAN), CALL(rt_text_starts_with, ARG(0), ARG(1)),
+     DOC("STARTSWITH(s, prefix)", "Whether s begins so.")},
+    {"ENDSWITH", {TEXT, TEXT}, GIVES(BOOLEAN), CALL(rt_text_ends_with, ARG(0), ARG(1)),
+     DOC("ENDSWITH(s, suffix)", "Whether s ends so.")},
+    {"CHAR_LENGTH", {TEXT}, GIVES(INT), CALL(rt_text_length, ARG(0)),
+     DOC("CHAR_LENGTH(s)", "The number of characters. Also CHARACTER_LENGTH.")},
+    {"CHARACTER_LENGTH", {TEXT}, GIVES(INT), CALL(rt_text_length, ARG(0))},
+    {"POSITION", {TEXT, TEXT, INTEGER}, OPTIONAL(1), GIVES(INT),
+     CALL(rt_text_position, ARG(0), ARG(1), ARG_OR(2, 1)),
+     DOC("POSITION(part IN s [FROM start])", "Where the part first stands, from 1; else 0.")},
+    {"LOCATE", {TEXT, TEXT, INTEGER}, OPTIONAL(1), GIVES(INT),
+     CALL(rt_text_position, ARG(0), ARG(1), ARG_OR(2, 1)),
+     DOC("LOCATE(part, s[, start])", "As POSITION.")},
+    {"INSTR", {TEXT, TEXT}, GIVES(INT), CALL(rt_text_position, ARG(1), ARG(0), CONSTANT(1)),
+     DOC("INSTR(s, part)", "As POSITION.")},
+    {"SUBSTRING", {TEXT, INTEGER, INTEGER}, OPTIONAL(1), GIVES(STRING), OR_NULL,
+     CALL(rt_text_substring, RESULT, ARG(0), ARG(1), ARG_OR(2, INT32_MAX)),
+     DOC("SUBSTRING(s FROM start [FOR count])",
+         "Start 0 is 1, and a negative start counts from the end. A negative count gives NULL.")},
+    {"SUBSTR", {TEXT, INTEGER, INTEGER}, OPTIONAL(1), GIVES(STRING), OR_NULL,
+     CALL(rt_text_substring, RESULT, ARG(0), ARG(1), ARG_OR(2, INT32_MAX)),
+     DOC("SUBSTR(s, start[, count])", "As SUBSTRING, which also takes commas.")},
+    {"LEFT", {TEXT, INTEGER}, GIVES(STRING), CALL(rt_text_left, RESULT, ARG(0), ARG(1)),
+     DOC("LEFT(s, count)", "The first characters.")},
+    {"RIGHT", {TEXT, INTEGER}, GIVES(STRING), CALL(rt_text_right, RESULT, ARG(0), ARG(1)),
+     DOC("RIGHT(s, count)", "The last characters.")},
+    {"SPLIT_INDEX", {TEXT, TEXT, INTEGER}, GIVES(STRING), OR_NULL,
+     CALL(rt_text_split_index, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("SPLIT_INDEX(s, separator, index)", "One of the parts, from 0; NULL past the last.")},
+    {"TRIM", {TEXT, TEXT, TEXT}, AS(TRIM),
+     DOC("TRIM([[BOTH | LEADING | TRAILING] [characters] FROM] s)",
+         "Takes spaces, or any of the characters, off the ends.")},
+    {"TRIM", {TEXT}, GIVES(STRING), CALL(rt_text_trim, RESULT, ARG(0), ARG_OR_TEXT(1, " "))},
+    {"BTRIM", {TEXT, TEXT}, OPTIONAL(1), GIVES(STRING),
+     CALL(rt_text_trim, RESULT, ARG(0), ARG_OR_TEXT(1, " ")),
+     DOC("BTRIM(s[, characters])", "Trims both ends.")},
+    {"LTRIM", {TEXT, TEXT}, OPTIONAL(1), GIVES(STRING),
+     CALL(rt_text_trim_left, RESULT, ARG(0), ARG_OR_TEXT(1, " ")),
+     DOC("LTRIM(s[, characters])", "Trims the start.")},
+    {"RTRIM", {TEXT, TEXT}, OPTIONAL(1), GIVES(STRING),
+     CALL(rt_text_trim_right, RESULT, ARG(0), ARG_OR_TEXT(1, " ")),
+     DOC("RTRIM(s[, characters])", "Trims the end.")},
+    {"LPAD", {TEXT, INTEGER, TEXT}, GIVES(STRING), OR_NULL,
+     CALL(rt_text_pad_left, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("LPAD(s, length, padding)", "Pads on the left, or cuts, to the length.")},
+    {"RPAD", {TEXT, INTEGER, TEXT}, GIVES(STRING), OR_NULL,
+     CALL(rt_text_pad_right, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("RPAD(s, length, padding)", "Pads on the right, or cuts, to the length.")},
+    {"UPPER", {TEXT}, GIVES(STRING), CALL(rt_text_upper, SCRATCH, RESULT, ARG(0)),
+     DOC("UPPER(s)", "In capitals.")},
+    {"LOWER", {TEXT}, GIVES(STRING), CALL(rt_text_lower, SCRATCH, RESULT, ARG(0)),
+     DOC("LOWER(s)", "In small letters.")},
+    {"INITCAP", {TEXT}, GIVES(STRING), CALL(rt_text_initcap, SCRATCH, RESULT, ARG(0)),
+     DOC("INITCAP(s)", "Each run of ASCII letters and digits starts with its only capital.")},
+    {"REPLACE", {TEXT, TEXT, TEXT}, GIVES(STRING),
+     CALL(rt_text_replace, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("REPLACE(s, part, replacement)", "Replaces the part wherever it stands.")},
+    {"OVERLAY", {TEXT, TEXT, INTEGER, INTEGER}, GIVES(STRING),
+     CALL(rt_text_overlay, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2), ARG(3)),
+     DOC("OVERLAY(s PLACING part FROM start [FOR count])",
+         "Puts the part in place of count characters, by default as many as it has.")},
+    {"OVERLAY", {TEXT, TEXT, INTEGER}, AS(OVERLAY_ALL)},
+    {"TRANSLATE", {TEXT, TEXT, TEXT}, GIVES(STRING),
+     CALL(rt_text_translate, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("TRANSLATE(s, from, to)", "Swaps each character for its partner, or drops it if none.")},
+    {"REPEAT", {TEXT, INTEGER}, GIVES(STRING),
+     CALL(rt_text_repeat, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("REPEAT(s, count)", "s so many times over.")},
+    {"REVERSE", {TEXT}, GIVES(STRING), CALL(rt_text_reverse, SCRATCH, RESULT, ARG(0)),
+     DOC("REVERSE(s)", "The characters from last to first.")},
+    {"ASCII", {TEXT}, GIVES(INT), CALL(rt_text_first_code, ARG(0)),
+     DOC("ASCII(s)", "The code of the first character; 0 for empty text.")},
+    {"CHR", {INTEGER}, GIVES(STRING), CALL(rt_text_chr, RESULT, ARG(0)),
+     DOC("CHR(code)", "The character of the code modulo 256.")},
+};
+
+static const Builtin times[] = {
+    {"EXTRACT", {FIELD, DATETIME}, GIVES(BIGINT), CALL(rt_time_extract, ARG(1), ARG(0)),
+     DOC("EXTRACT(field FROM t)", "A unit of t, or DOW, ISODOW, DOY, ISOYEAR or EPOCH.")},
+    {"YEAR", {INSTANT}, EXTRACTS(YEAR), DOC("YEAR(t)", "The year.")},
+    {"QUARTER", {INSTANT}, EXTRACTS(QUARTER), DOC("QUARTER(t)", "1 to 4.")},
+    {"MONTH", {INSTANT}, EXTRACTS(MONTH), DOC("MONTH(t)", "1 to 12.")},
+    {"WEEK", {INSTANT}, EXTRACTS(WEEK), DOC("WEEK(t)", "The ISO week, 1 to 53.")},
+    {"DAYOFYEAR", {INSTANT}, EXTRACTS(DAY_OF_YEAR), DOC("DAYOFYEAR(t)", "1 to 366.")},
+    {"DAYOFMONTH", {INSTANT}, EXTRACTS(DAY), DOC("DAYOFMONTH(t)", "1 to 31.")},
+    {"DAYOFWEEK", {INSTANT}, EXTRACTS(DAY_OF_WEEK), DOC("DAYOFWEEK(t)", "1 for Sunday, to 7.")},
+    {"HOUR", {DATETIME}, EXTRACTS(HOUR), DOC("HOUR(t)", "0 to 23.")},
+    {"MINUTE", {DATETIME}, EXTRACTS(MINUTE), DOC("MINUTE(t)", "0 to 59.")},
+    {"SECOND", {DATETIME}, EXTRACTS(SECOND), DOC("SECOND(t)", "0 to 59.")},
+    {"FLOOR", {DATETIME, UNIT}, CALL(rt_time_floor, RESULT, ARG(0), ARG(1)),
+     DOC("FLOOR(t TO unit)", "The start of the unit that holds t. A week starts on Sunday.")},
+    {"CEIL", {DATETIME, UNIT}, CALL(rt_time_ceil, RESULT, ARG(0), ARG(1)),
+     DOC("CEIL(t TO unit)", "The first start of a unit at or after t.")},
+    {"CEILING", {DATETIME, UNIT}, CALL(rt_time_ceil, RESULT, ARG(0), ARG(1))},
+    {"TIMESTAMPADD", {UNIT, INTEGER, DATETIME}, AS(TIMESTAMPADD),
+     DOC("TIMESTAMPADD(unit, count, t)", "`t + count * INTERVAL '1' unit`.")},
+    {"TIMESTAMPDIFF", {UNIT, DATETIME, DATETIME}, GIVES(INT), AS(TIMESTAMPDIFF),
+     DOC("TIMESTAMPDIFF(unit, from, to)", "The whole units between them, as an INT.")},
+    {"TIMESTAMPDIFF", {UNIT, INSTANT, INSTANT}, GIVES(INT), AS(TIMESTAMPDIFF)},
+    {"DATE_FORMAT", {INSTANT, PATTERN}, GIVES(STRING),
+     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("DATE_FORMAT(t, pattern)", "Text by a pattern in Java's letters, such as `'dd MMM yy'`.")},
+    {"TO_TIMESTAMP", {TEXT, PATTERN}, GIVES_MILLISECONDS(TIMESTAMP), OR_NULL,
+     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(1000)),
+     DOC("TO_TIMESTAMP(s[, pattern])", "A TIMESTAMP(3); NULL if the text does not fit.")},
+    {"TO_TIMESTAMP", {TEXT}, GIVES_MILLISECONDS(TIMESTAMP), AS(TRY_CAST)},
+    {"TO_DATE", {TEXT, PATTERN}, GIVES(DATE), OR_NULL, CALL(rt_date_parse, RESULT, ARG(0), ARG(1)),
+     DOC("TO_DATE(s[, pattern])", "A DATE; NULL if the text does not fit.")},
+    {"TO_DATE", {TEXT}, GIVES(DATE), AS(TRY_CAST)},
+    {"TO_TIMESTAMP_LTZ", {NUMBER, INTEGER}, OPTIONAL(1), AS(FROM_EPOCH), OR_NULL,
+     DOC("TO_TIMESTAMP_LTZ(n[, precision])",
+         "The instant n seconds (precision 0) or milliseconds (3, the default) after 1970, and so "
+         "on to 9. NULL if out of range.")},
+    {"TO_TIMESTAMP_LTZ", {TEXT, PATTERN}, GIVES_MILLISECONDS(TIMESTAMP_LTZ), OR_NULL,
+     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(1000)),
+     DOC("TO_TIMESTAMP_LTZ(s[, pattern])", "As TO_TIMESTAMP, but a TIMESTAMP_LTZ(3).")},
+    {"TO_TIMESTAMP_LTZ", {TEXT}, GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(TRY_CAST)},
+    {"FROM_UNIXTIME", {INTEGER, PATTERN}, OPTIONAL(1), GIVES(STRING),
+     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), CONSTANT(1), ARG_OR_TEXT(1, USUAL_PATTERN)),
+     DOC("FROM_UNIXTIME(seconds[, pattern])", "Text, by default as `" USUAL_PATTERN "`.")},
+    {"UNIX_TIMESTAMP", {TEXT, PATTERN}, OPTIONAL(1), GIVES(BIGINT), OR_NULL,
+     CALL(rt_time_parse, RESULT, ARG(0), ARG_OR_TEXT(1, USUAL_PATTERN), CONSTANT(1)),
+     DOC("UNIX_TIMESTAMP(s[, pattern])", "Seconds since 1970; NULL if the text does not fit.")},
+    {"PROCTIME", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK),
+     DOC("PROCTIME()", "Processing time. As a computed column, it is a time attribute.")},
+    {"CURRENT_TIMESTAMP", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK),
+     DOC("CURRENT_TIMESTAMP", "Processing time. Also NOW() and CURRENT_ROW_TIMESTAMP().")},
+    {"NOW", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK)},
+    {"CURRENT_ROW_TIMESTAMP", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK)},
+    {"LOCALTIMESTAMP", GIVES_MILLISECONDS(TIMESTAMP), AS(CLOCK),
+     DOC("LOCALTIMESTAMP", "Processing time as a TIMESTAMP(3).")},
+    {"CURRENT_DATE", GIVES(DATE), AS(CLOCK), DOC("CURRENT_DATE", "Its date.")},
+    {"CURRENT_TIME", GIVES(TIME), AS(CLOCK),
+     DOC("CURRENT_TIME", "Its time of day. Also LOCALTIME.")},
+    {"LOCALTIME", GIVES(TIME), AS(CLOCK)},
+};
+
+static const Builtin aggregates[] = {
+    {"COUNT", {ANY}, OPTIONAL(1), AGGREGATE(COUNT),
+     DOC("COUNT(* | x)", "The number of rows, or of values that are not NULL.")},
+    {"SUM", {NUMBER}, AGGREGATE(SUM), DOC("SUM(x)", "The total.")},
+    {"AVG", {NUMBER}, AGGREGATE(AVG), DOC("AVG(x)", "The mean; of integers, cut toward zero.")},
+    {"MIN", {ANY}, AGGREGATE(MIN), DOC("MIN(x)", "The smallest.")},
+    {"MAX", {ANY}, AGGREGATE(MAX), DOC("MAX(x)", "The largest.")},
+    {"FIRST_VALUE", {ANY}, AGGREGATE(FIRST_VALUE),
+     DOC("FIRST_VALUE(x)", "The first that is not NULL.")},
+    {"LAST_VALUE", {ANY}, AGGREGATE(LAST_VALUE), DOC("LAST_VALUE(x)", "The last that is not NULL.")},
+    {"LISTAGG", {TEXT, TEXT}, OPTIONAL(1), AGGREGATE(LISTAGG),
+     DOC("LISTAGG(s[, separator])", "All of them joined, by default with commas.")},
+    {"VAR_POP", {DOUBLE}, AGGREGATE(VAR_POP), DOC("VAR_POP(x)", "The population variance.")},
+    {"VAR_SAMP", {DOUBLE}, AGGREGATE(VAR_SAMP),
+     DOC("VAR_SAMP(x)", "The sample variance. Also VARIANCE.")},
+    {"VARIANCE", {DOUBLE}, AGGREGATE(VAR_SAMP)},
+    {"STDDEV_POP", {DOUBLE}, AGGREGATE(STDDEV_POP),
+     DOC("STDDEV_POP(x)", "The population standard deviation.")},
+    {"STDDEV_SAMP", {DOUBLE}, AGGREGATE(STDDEV_SAMP),
+     DOC("STDDEV_SAMP(x)", "The sample standard deviation. Also STDDEV.")},
+    {"STDDEV", {DOUBLE}, AGGREGATE(STDDEV_SAMP)},
+};
+
+const Builtin builtin_compare_decimals =
+    {"COMPARE_DECIMALS", {EXACT, EXACT}, GIVES(INT), CALL(rt_decimal_compare, ARG(0), ARG(1))};
+/* clang-format on */
+
+const BuiltinGroup builtin_groups[] = {
+    {"Logic and choice", logic, COUNT_OF(logic)},
+    {"Arithmetic", arithmetic, COUNT_OF(arithmetic)},
+    {"Mathematics, on DOUBLE", mathematics, COUNT_OF(mathematics)},
+    {"Text", text, COUNT_OF(text)},
+    {"Dates and times", times, COUNT_OF(times)},
+    {"Aggregates", aggregates, COUNT_OF(aggregates)},
+    {0},
+};

@@ -1,0 +1,344 @@
+/* Building, comparing and walking typed expressions. */
+#include "compiler/plan/expr.h"
+
+#include <limits.h>
+
+#include "compiler/plan/builtins.h"
+#include "compiler/plan/types.h"
+
+enum { CHEAP_WEIGHT = 48 };
+
+/* ---- Constants ---- */
+
+typedef union {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+    weir_int128 i128;
+    float f32;
+    double f64;
+    weir_text text;
+} Stored;
+
+Constant constant_load(SqlType type, const void *value)
+{
+    Stored stored = {0};
+    memcpy(&stored, value, rt_type_size(type));
+    if (type.kind == WEIR_STRING)
+        return (Constant){.text = stored.text};
+    if (type_is_floating(type))
+        return (Constant){.real = type.kind == WEIR_FLOAT ? stored.f32 : stored.f64};
+    switch (rt_type_size(type)) {
+    case 1: return (Constant){.integer = stored.i8};
+    case 2: return (Constant){.integer = stored.i16};
+    case 4: return (Constant){.integer = stored.i32};
+    case 8: return (Constant){.integer = stored.i64};
+    default: return (Constant){.integer = stored.i128};
+    }
+}
+
+void constant_store(const Constant *constant, SqlType type, void *value)
+{
+    Stored stored;
+    if (type.kind == WEIR_STRING)
+        stored.text = constant->text;
+    else if (type.kind == WEIR_FLOAT)
+        stored.f32 = (float)constant->real;
+    else if (type.kind == WEIR_DOUBLE)
+        stored.f64 = constant->real;
+    else
+        stored.i128 = constant->integer; /* the low bytes come first */
+    memcpy(value, &stored, rt_type_size(type));
+}
+
+static bool constants_equal(const Constant *a, const Constant *b, SqlType type)
+{
+    if (a->is_null || b->is_null)
+        return a->is_null == b->is_null;
+    if (type.kind == WEIR_STRING)
+        return a->text.size == b->text.size &&
+               memcmp(weir_text_bytes(&a->text), weir_text_bytes(&b->text), a->text.size) == 0;
+    char first[sizeof(Stored)];
+    char second[sizeof(Stored)];
+    constant_store(a, type, first); /* by their bits, so that 0.0 is not -0.0 */
+    constant_store(b, type, second);
+    return memcmp(first, second, rt_type_size(type)) == 0;
+}
+
+/* ---- Building ---- */
+
+const Expr *expr_new(Arena *arena, Expr node)
+{
+    node.depth = node.weight = 1;
+    FOR_EACH (operand, node.operands) {
+        node.depth = larger(node.depth, (*operand)->depth + 1);
+        if (__builtin_add_overflow(node.weight, (*operand)->weight, &node.weight))
+            node.weight = INT_MAX;
+    }
+    return arena_copy(arena, &node, sizeof node);
+}
+
+static int count_nullable(ExprList operands)
+{
+    int count = 0;
+    FOR_EACH (operand, operands)
+        count += (*operand)->type.nullable;
+    return count;
+}
+
+static bool case_can_be_null(ExprList operands)
+{
+    for (int i = 1; i < operands.count; i += 2)
+        if (operands.items[i]->type.nullable)
+            return true;
+    return operands.items[operands.count - 1]->type.nullable;
+}
+
+static bool can_be_null(const Expr *node)
+{
+    switch (node->kind) {
+    case EXPR_IS_NULL: return false;
+    case EXPR_TRY_CAST: return true;
+    case EXPR_COALESCE: return count_nullable(node->operands) == node->operands.count;
+    case EXPR_CASE: return case_can_be_null(node->operands);
+    case EXPR_AGGREGATE: return node->aggregate.kind != AGGREGATE_COUNT;
+    case EXPR_CALL:
+        if (node->builtin->flags & BUILTIN_TAKES_NULL)
+            return node->operands.items[0]->type.nullable;
+        return (node->builtin->flags & BUILTIN_MAY_BE_NULL) || count_nullable(node->operands) > 0;
+    default: return node->operands.count ? count_nullable(node->operands) > 0 : node->type.nullable;
+    }
+}
+
+const Expr *expr_derive(Arena *arena, Expr node)
+{
+    node.type.nullable = can_be_null(&node);
+    return expr_new(arena, node);
+}
+
+const Expr *expr_column(Arena *arena, int column, SqlType type, Span span)
+{
+    return expr_new(arena,
+                    (Expr){.kind = EXPR_COLUMN, .type = type, .span = span, .column = column});
+}
+
+const Expr *expr_null(Arena *arena, SqlType type, Span span)
+{
+    type.nullable = true;
+    return expr_new(
+        arena, (Expr){.kind = EXPR_CONSTANT, .type = type, .span = span, .constant.is_null = true});
+}
+
+const Expr *expr_boolean(Arena *arena, bool value, Span span)
+{
+    return expr_new(arena, (Expr){.kind = EXPR_CONSTANT,
+                                  .type.kind = WEIR_BOOLEAN,
+                                  .span = span,
+                                  .constant.integer = value});
+}
+
+/* ---- Comparing and walking ---- */
+
+bool expr_is_value(const Expr *expr)
+{
+    return expr->kind == EXPR_CONSTANT && !expr->constant.is_null;
+}
+
+static bool navigations_equal(const Navigation *a, const Navigation *b)
+{
+    return a->variable == b->variable && a->from_first == b->from_first && a->offset == b->offset &&
+           a->step == b->step && a->column == b->column;
+}
+
+static bool details_equal(const Expr *a, const Expr *b)
+{
+    switch (a->kind) {
+    case EXPR_CONSTANT: return constants_equal(&a->constant, &b->constant, a->type);
+    case EXPR_COLUMN: return a->column == b->column;
+    case EXPR_COMPARE: return a->comparison == b->comparison;
+    case EXPR_CALL: return a->builtin == b->builtin;
+    case EXPR_NAVIGATION: return navigations_equal(&a->navigation, &b->navigation);
+    case EXPR_AGGREGATE:
+        return a->aggregate.kind == b->aggregate.kind &&
+               a->aggregate.variable == b->aggregate.variable;
+    default: return true;
+    }
+}
+
+bool expr_equal(const Expr *a, const Expr *b)
+{
+    if (a == b)
+        return true;
+    if (a->kind != b->kind || a->weight != b->weight || a->operands.count != b->operands.count ||
+        !type_equal(a->type, b->type) || !details_equal(a, b))
+        return false;
+    for (int i = 0; i < a->operands.count; i++)
+        if (!expr_equal(a->operands.items[i], b->operands.items[i]))
+            return false;
+    return true;
+}
+
+void expr_walk(const Expr *expr, bool (*visit)(void *context, const Expr *node), void *context)
+{
+    if (!visit(context, expr))
+        return;
+    FOR_EACH (operand, expr->operands)
+        expr_walk(*operand, visit, context);
+}
+
+static bool refuses_null(const Expr *node)
+{
+    return node->kind == EXPR_CAST && !node->type.nullable &&
+           node->operands.items[0]->type.nullable;
+}
+
+const Expr *expr_rewrite(Arena *arena, const Expr *expr,
+                         const Expr *(*replace)(void *context, const Expr *node), void *context)
+{
+    const Expr *replacement = replace(context, expr);
+    if (replacement)
+        return replacement;
+
+    Expr copy = *expr;
+    copy.operands = (ExprList){0};
+    bool changed = false;
+    FOR_EACH (operand, expr->operands) {
+        const Expr *rewritten = expr_rewrite(arena, *operand, replace, context);
+        changed |= rewritten != *operand;
+        PUSH(arena, copy.operands, rewritten);
+    }
+    if (!changed)
+        return expr;
+    return refuses_null(expr) ? expr_new(arena, copy) : expr_derive(arena, copy);
+}
+
+/* ---- What evaluation involves ---- */
+
+bool expr_is_strict(const Expr *node)
+{
+    switch (node->kind) {
+    case EXPR_CAST: return !refuses_null(node);
+    case EXPR_TRY_CAST:
+    case EXPR_COMPARE:
+    case EXPR_NOT: return true;
+    case EXPR_CALL: return !(node->builtin->flags & BUILTIN_TAKES_NULL);
+    default: return false;
+    }
+}
+
+static bool cast_can_fail(SqlType from, SqlType to)
+{
+    if (to.kind == WEIR_STRING)
+        return from.kind != WEIR_STRING || to.precision > 0; /* for want of memory */
+    if (from.kind == WEIR_STRING)
+        return true;
+    if (type_equal(from, to) || type_is_floating(to) || to.kind == WEIR_BOOLEAN)
+        return false;
+    if (type_is_exact(from))
+        return type_whole_digits(from) + (to.scale < from.scale) > type_whole_digits(to) ||
+               (type_is_integer(to) && !type_is_integer(from));
+    return true;
+}
+
+static bool call_can_fail(const Expr *call)
+{
+    switch (call->builtin->operation) {
+    case OP_CALL: return builtin_returns_outcome(call->builtin);
+    case OP_INTRINSIC:
+    case OP_SIGN:
+    case OP_GREATEST:
+    case OP_LEAST:
+    case OP_IN:
+    case OP_FROM_EPOCH: return false;
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_MULTIPLY:
+    case OP_NEGATE:
+    case OP_ABS:
+        if (call->type.kind == WEIR_DECIMAL) /* the result has room, unless it was capped */
+            return call->type.precision == RT_MAX_DECIMAL_DIGITS;
+        return !type_is_floating(call->type);
+    default: return !type_is_floating(call->type);
+    }
+}
+
+static bool node_can_fail(const Expr *node)
+{
+    switch (node->kind) {
+    case EXPR_CAST:
+        return refuses_null(node) || cast_can_fail(node->operands.items[0]->type, node->type);
+    case EXPR_TRY_CAST: return node->type.kind == WEIR_STRING;
+    case EXPR_CALL: return call_can_fail(node);
+    case EXPR_AGGREGATE:
+        if (node->aggregate.kind == AGGREGATE_SUM || node->aggregate.kind == AGGREGATE_AVG)
+            return type_is_exact(node->type);
+        return node->type.kind == WEIR_STRING;
+    default: return false;
+    }
+}
+
+bool expr_can_fail(const Expr *expr)
+{
+    FOR_EACH (operand, expr->operands)
+        if (expr_can_fail(*operand))
+            return true;
+    return node_can_fail(expr);
+}
+
+static bool cast_is_cheap(SqlType from, SqlType to)
+{
+    if (from.kind == WEIR_STRING || to.kind == WEIR_STRING)
+        return from.kind == to.kind && to.precision == 0;
+    if (type_is_wide_decimal(from))
+        return type_is_exact(to) && to.scale >= from.scale;
+    return !type_is_floating(from) || to.kind != WEIR_DECIMAL;
+}
+
+static bool call_is_cheap(const Expr *call)
+{
+    switch (call->builtin->operation) {
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_NEGATE:
+    case OP_ABS:
+    case OP_SIGN:
+    case OP_TIMESTAMPDIFF:
+    case OP_FROM_EPOCH: return true;
+    case OP_MULTIPLY: return call->type.precision < RT_MAX_DECIMAL_DIGITS;
+    case OP_DIVIDE:
+    case OP_REMAINDER:
+    case OP_FLOOR:
+    case OP_CEIL:
+        return !type_is_wide_decimal(call->type) &&
+               !type_is_wide_decimal(call->operands.items[0]->type);
+    case OP_GREATEST:
+    case OP_LEAST: return call->type.kind != WEIR_STRING;
+    default: return false;
+    }
+}
+
+static bool node_is_cheap(const Expr *node)
+{
+    switch (node->kind) {
+    case EXPR_CAST:
+    case EXPR_TRY_CAST: return cast_is_cheap(node->operands.items[0]->type, node->type);
+    case EXPR_COMPARE:
+        return node->operands.items[0]->type.kind != WEIR_STRING ||
+               node->comparison == COMPARE_EQUAL || node->comparison == COMPARE_NOT_EQUAL;
+    case EXPR_CALL: return call_is_cheap(node);
+    default: return true;
+    }
+}
+
+bool expr_is_cheap(const Expr *expr)
+{
+    if (expr->kind == EXPR_AGGREGATE) /* it is read, and its operands are not evaluated here */
+        return expr->aggregate.kind != AGGREGATE_AVG || expr->type.kind != WEIR_DECIMAL;
+    if (expr->weight > CHEAP_WEIGHT || !node_is_cheap(expr))
+        return false;
+    FOR_EACH (operand, expr->operands)
+        if (!expr_is_cheap(*operand))
+            return false;
+    return true;
+}

@@ -1,0 +1,101 @@
+/* Families of SQL types, as the binder and the generator both ask about them. */
+#pragma once
+
+#include "compiler/support/arena.h"
+#include "runtime/values/spelling.h"
+#include "runtime/values/type.h"
+
+typedef weir_type SqlType;
+
+static inline SqlType type_of_kind(weir_kind kind)
+{
+    return (SqlType){.kind = kind};
+}
+
+static inline SqlType type_decimal(int precision, int scale)
+{
+    return (SqlType){.kind = WEIR_DECIMAL, .precision = precision, .scale = (uint8_t)scale};
+}
+
+/* Whatever their nullability. */
+static inline bool type_equal(SqlType a, SqlType b)
+{
+    return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale &&
+           a.padded == b.padded;
+}
+
+static inline bool type_is_integer(SqlType type)
+{
+    return type.kind >= WEIR_TINYINT && type.kind <= WEIR_BIGINT;
+}
+
+static inline bool type_is_exact(SqlType type)
+{
+    return type_is_integer(type) || type.kind == WEIR_DECIMAL;
+}
+
+static inline bool type_is_floating(SqlType type)
+{
+    return type.kind == WEIR_FLOAT || type.kind == WEIR_DOUBLE;
+}
+
+static inline bool type_is_number(SqlType type)
+{
+    return type_is_exact(type) || type_is_floating(type);
+}
+
+static inline bool type_is_wide_decimal(SqlType type)
+{
+    return type.kind == WEIR_DECIMAL && type.precision > RT_NARROW_DECIMAL_DIGITS;
+}
+
+static inline bool type_is_timestamp(SqlType type)
+{
+    return type.kind == WEIR_TIMESTAMP || type.kind == WEIR_TIMESTAMP_LTZ;
+}
+
+/* DATE, TIME or either timestamp. */
+static inline bool type_is_datetime(SqlType type)
+{
+    return type.kind >= WEIR_DATE && type.kind <= WEIR_TIMESTAMP_LTZ;
+}
+
+/* The most digits that a value of an exact type has. */
+static inline int type_digits(SqlType type)
+{
+    switch (type.kind) {
+    case WEIR_TINYINT: return 3;
+    case WEIR_SMALLINT: return 5;
+    case WEIR_INT: return 10;
+    case WEIR_BIGINT: return 19;
+    default: return type.precision;
+    }
+}
+
+static inline int type_whole_digits(SqlType type)
+{
+    return type_digits(type) - type.scale;
+}
+
+static inline const char *type_spelling(Arena *arena, SqlType type)
+{
+    return rt_spell_type(&type, arena_allocate(arena, RT_SPELLING_MAX));
+}
+
+static inline weir_int128 power_of_ten(int exponent)
+{
+    weir_int128 power = 1;
+    while (exponent-- > 0)
+        power *= 10;
+    return power;
+}
+
+static inline int larger(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
