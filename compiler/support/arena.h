@@ -40,9 +40,9 @@ void arena_free(Arena *arena);
     } while (0)
 
 /* `item` points at each element in turn. */
-#define FOR_EACH(item, list)                                                                       \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+#define FOR_EACH(item, list)                             \
+    for (__typeof__(&*(list).items) item = (list).items; \
+         item && item < (list).items + (list).count; item++)
 
 void *arena_make_room(Arena *arena, void *items, int count, int *capacity, size_t item_size);
 
