@@ -74,7 +74,9 @@ static bool means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText te
     /* The raw text counts too, so that \N works where \ is the escape character. */
     return dialect->null_literal &&
            (equals(text, dialect->null_literal) ||
-            equals(rt_csv_text(decoder, rt_csv_field_span(decoder, field)), dialect->null_literal));
+            (rt_csv_field_is_odd(decoder, field) &&
+             equals(rt_csv_text(decoder, rt_csv_field_span(decoder, field)),
+                    dialect->null_literal)));
 }
 
 RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_type *type,

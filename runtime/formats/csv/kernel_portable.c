@@ -22,29 +22,37 @@ KERNEL Bytes load(const char *text)
     return bytes;
 }
 
-/* A bit for each byte of a comparison's result. */
-KERNEL uint64_t bits_of(Bytes matches)
+/* Joins each two neighbouring bytes of x, and then of y. */
+KERNEL Bytes join_pairs(Bytes x, Bytes y)
 {
-    const uint64_t weights = 0x8040201008040201U;
-    uint64_t halves[2];
-    memcpy(halves, &matches, sizeof halves);
-    return (halves[0] & weights) * ones >> 56 | (halves[1] & weights) * ones >> 56 << 8;
+    return __builtin_shufflevector(x, y, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28,
+                                   30) +
+           __builtin_shufflevector(x, y, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+}
+
+/* A bit for each byte of four comparisons. */
+KERNEL uint64_t bits_of(Bytes a, Bytes b, Bytes c, Bytes d)
+{
+    const Bytes bit = {1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
+    Bytes fours = join_pairs(join_pairs(a & bit, b & bit), join_pairs(c & bit, d & bit));
+    Bytes eights = join_pairs(fours, fours);
+    uint64_t bits = 0;
+    memcpy(&bits, &eights, sizeof bits);
+    return bits;
 }
 
 KERNEL uint64_t equal_to(const char *block, int c)
 {
-    uint64_t bits = 0;
-    for (int at = 0; at < RT_CSV_BLOCK; at += sizeof(Bytes))
-        bits |= bits_of(load(block + at) == (signed char)c) << at;
-    return bits;
+    signed char each = (signed char)c;
+    return bits_of(load(block) == each, load(block + 16) == each, load(block + 32) == each,
+                   load(block + 48) == each);
 }
 
 KERNEL uint64_t below(const char *block, int c)
 {
-    uint64_t bits = 0;
-    for (int at = 0; at < RT_CSV_BLOCK; at += sizeof(Bytes))
-        bits |= bits_of(load(block + at) < (signed char)c) << at;
-    return bits;
+    signed char each = (signed char)c;
+    return bits_of(load(block) < each, load(block + 16) < each, load(block + 32) < each,
+                   load(block + 48) < each);
 }
 
 KERNEL uint64_t prefix_parity(uint64_t bits)
