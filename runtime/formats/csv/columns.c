@@ -1,6 +1,7 @@
 /* Parses the batch a column at a time: finds each row's span, gives them all to a kernel, and then
  * reads one by one the fields that it declined. */
 #include "runtime/formats/csv/state.h"
+#include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
 enum { SET_WORDS = RT_CSV_BATCH_ROWS / 64 };
@@ -21,9 +22,8 @@ static bool has_row(const RowSet *set, size_t row)
 
 /* Passes over a first byte that is `lead`, and then takes off quotes. The callers give constants,
  * so that each loop does only what it must. */
-static inline __attribute__((always_inline)) void find_even_spans(RtCsvDecoder *decoder,
-                                                                  uint32_t position, bool with_lead,
-                                                                  char lead, bool with_quotes)
+static inline __attribute__((always_inline)) void
+copy_spans(RtCsvDecoder *decoder, uint32_t position, bool with_lead, char lead, bool with_quotes)
 {
     const uint64_t flags = (uint64_t)RT_CSV_ODD_FIELD << 32 | RT_CSV_ODD_FIELD;
     const char *bytes = decoder->bytes;
@@ -65,30 +65,34 @@ static void find_any_spans(RtCsvDecoder *decoder, uint32_t position, RowSet *dec
     }
 }
 
-/* A kernel declines a number or a time that still has its quotes or a space before it. So for those
- * types it is safe to do to every row just what the first one needs. */
-static void find_spans(RtCsvDecoder *decoder, uint32_t position, bool is_text, RowSet *declined)
+/* A kernel declines a number or a time that still has its quotes or a space before it. So unless
+ * the spans must be `exact`, it is safe to do to every row just what the first one needs. */
+static void find_strided_spans(RtCsvDecoder *decoder, uint32_t position, bool exact)
+{
+    const RtCsvDialect *dialect = &decoder->file.dialect;
+    int first = (unsigned char)decoder->bytes[rt_csv_field_span(decoder, position).start];
+    bool may_vary = decoder->file.scan.saw & RT_CSV_SAW_QUOTE_OR_CR;
+    bool after_crlf = may_vary && position == 0;
+    bool quotes =
+        exact ? may_vary && dialect->quote != RT_CSV_NO_CHARACTER : first == dialect->quote;
+    bool spaces = !exact && first == ' ' && dialect->delimiter != ' ';
+    if (after_crlf && quotes)
+        copy_spans(decoder, position, true, '\n', true);
+    else if (quotes)
+        copy_spans(decoder, position, false, 0, true);
+    else if (after_crlf || spaces)
+        copy_spans(decoder, position, true, after_crlf ? '\n' : ' ', false);
+    else
+        copy_spans(decoder, position, false, 0, false);
+}
+
+static void find_spans(RtCsvDecoder *decoder, uint32_t position, bool exact, RowSet *declined)
 {
     const RtCsvFile *file = &decoder->file;
-    const RtCsvDialect *dialect = &file->dialect;
-    if (!file->stride || (dialect->trim_spaces && (is_text || dialect->null_literal))) {
+    if (!file->stride || (exact && file->dialect.trim_spaces)) {
         find_any_spans(decoder, position, declined);
     } else {
-        int first = (unsigned char)decoder->bytes[rt_csv_field_span(decoder, position).start];
-        bool untidy = file->scan.saw & RT_CSV_SAW_QUOTE_OR_CR;
-        bool after_crlf = untidy && position == 0;
-        bool quotes =
-            is_text ? untidy && dialect->quote != RT_CSV_NO_CHARACTER : first == dialect->quote;
-        bool spaces =
-            !is_text && first == ' ' && dialect->delimiter != ' ' && !dialect->null_literal;
-        if (after_crlf && quotes)
-            find_even_spans(decoder, position, true, '\n', true);
-        else if (quotes)
-            find_even_spans(decoder, position, false, 0, true);
-        else if (after_crlf || spaces)
-            find_even_spans(decoder, position, true, after_crlf ? '\n' : ' ', false);
-        else
-            find_even_spans(decoder, position, false, 0, false);
+        find_strided_spans(decoder, position, exact);
         if (file->scan.saw & RT_CSV_SAW_ODD_FIELD)
             decline_odd_fields(decoder, position, declined);
     }
@@ -96,6 +100,13 @@ static void find_spans(RtCsvDecoder *decoder, uint32_t position, bool is_text, R
     /* The last vector is filled up with a row that changes nothing about the batch. */
     for (size_t i = 0; i < RT_CSV_MAX_LANES; i++)
         decoder->spans[file->row_count + i] = decoder->spans[file->row_count - 1];
+}
+
+static bool spells_value(const char *word, const weir_type *type)
+{
+    weir_int128 value = 0;
+    return word && (type->kind == WEIR_STRING ||
+                    rt_parse_value(type, RT_READ_AS_FIELD, word, strlen(word), &value) == RT_OK);
 }
 
 /* A kernel would take a word for NULL, such as -999, as a value. This goes by its length and its
@@ -154,10 +165,11 @@ static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
     const RtCsvColumn *column = &decoder->columns[index];
     weir_type type = decoder->table->fields[index].type;
     RowSet declined = {0};
-    find_spans(decoder, column->position, type.kind == WEIR_STRING, &declined);
+    bool null_is_value = spells_value(file->dialect.null_literal, &type);
+    find_spans(decoder, column->position, type.kind == WEIR_STRING || null_is_value, &declined);
     decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
                                           column->values, declined.words});
-    if (file->dialect.null_literal)
+    if (null_is_value)
         decline_lookalikes(decoder, file->dialect.null_literal, &declined);
     if (type.kind == WEIR_STRING && file->dialect.empty_string_as_null)
         decline_lookalikes(decoder, "", &declined);

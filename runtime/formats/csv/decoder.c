@@ -239,19 +239,14 @@ void rt_csv_restart_scan(RtCsvDecoder *decoder, uint32_t offset)
     scan->ends[0] = offset - 1;
 }
 
-static uint32_t end_of_field(const RtCsvScan *scan, uint32_t count)
-{
-    return scan->ends[count] & ~RT_CSV_ODD_FIELD;
-}
-
 /* A scan that has found a line is not resumed, so only its first line can be too long. */
 static bool check_first_line(RtCsvDecoder *decoder)
 {
     const RtCsvScan *scan = &decoder->file.scan;
-    uint32_t start = end_of_field(scan, 0) + 1;
+    uint32_t start = rt_csv_end_of(scan, 0) + 1;
     if (scan->at - start <= RT_CSV_MAX_ROW_BYTES)
         return true;
-    uint32_t end = scan->lines ? end_of_field(scan, rt_csv_line(decoder, 0).width) : scan->at;
+    uint32_t end = scan->lines ? rt_csv_end_of(scan, rt_csv_line(decoder, 0).width) : scan->at;
     start += decoder->bytes[start] == '\n';
     return end - start <= RT_CSV_MAX_ROW_BYTES ||
            rt_csv_fail(decoder, WEIR_LIMIT, start, "the row is longer than the limit of %d MiB%s",
@@ -262,7 +257,7 @@ static bool check_first_line(RtCsvDecoder *decoder)
 static void check_end_of_file(RtCsvDecoder *decoder)
 {
     const RtCsvScan *scan = &decoder->file.scan;
-    uint32_t start = end_of_field(scan, scan->fields) + 1;
+    uint32_t start = rt_csv_end_of(scan, scan->fields) + 1;
     start += start < scan->at && decoder->bytes[start] == '\n';
     if (scan->carry.quoted)
         rt_csv_fail(decoder, WEIR_BAD_DATA, start,
@@ -277,7 +272,7 @@ bool rt_csv_scan(RtCsvDecoder *decoder, uint32_t lines)
     RtCsvFile *file = &decoder->file;
     RtCsvScan *scan = &file->scan;
     while (!scan->lines && scan->at < file->filled) {
-        if (!rt_csv_scan_has_room(scan->fields, scan->capacity) && !grow_scan(decoder))
+        if (!rt_csv_scan_has_room(scan) && !grow_scan(decoder))
             return rt_csv_out_of_memory(decoder);
         uint32_t end = file->filled - scan->at > READ_SIZE ? scan->at + READ_SIZE : file->filled;
         decoder->kernels->scan(scan, &file->dialect, decoder->bytes, end, lines);

@@ -33,9 +33,11 @@ static RtOutcome unquote_odd(RtCsvDecoder *decoder, RtCsvText raw, RtCsvText *te
             untrimmable = size;
             continue;
         }
-        if (quoted && (unsigned char)*in == dialect.quote &&
-            (++in == end || (unsigned char)*in != dialect.quote))
-            break;
+        if (quoted && (unsigned char)*in == dialect.quote) {
+            in++;
+            if (in == end || (unsigned char)*in != dialect.quote)
+                break;
+        }
         copy[size++] = *in;
     }
     while (in < end && (*in == ' ' || *in == '\t'))
@@ -59,17 +61,10 @@ static bool equals(RtCsvText text, const char *word)
     return strnlen(word, text.size + 1) == text.size && memcmp(text.bytes, word, text.size) == 0;
 }
 
-static bool is_blank(RtCsvText text)
-{
-    while (text.size && text.bytes[text.size - 1] == ' ')
-        text.size--;
-    return !text.size;
-}
-
 static bool means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind)
 {
     const RtCsvDialect *dialect = &decoder->file.dialect;
-    if (kind == WEIR_STRING ? dialect->empty_string_as_null && !text.size : is_blank(text))
+    if (kind == WEIR_STRING ? dialect->empty_string_as_null && !text.size : !rt_csv_trim(text).size)
         return true;
     /* The raw text counts too, so that \N works where \ is the escape character. */
     return dialect->null_literal &&

@@ -91,15 +91,6 @@ static bool index_names(RtCsvDecoder *decoder, Names *names)
     return true;
 }
 
-static RtCsvText trim(RtCsvText text)
-{
-    while (text.size && *text.bytes == ' ')
-        text = (RtCsvText){text.bytes + 1, text.size - 1};
-    while (text.size && text.bytes[text.size - 1] == ' ')
-        text.size--;
-    return text;
-}
-
 /* Returns how many columns are named here for the first time. */
 static uint32_t match_name(const weir_table *table, Names *names, RtCsvText text, uint32_t position)
 {
@@ -132,7 +123,7 @@ static uint32_t match_names(RtCsvDecoder *decoder, RtCsvRow line, Names *names)
         if (outcome == RT_NO_MEMORY)
             return rt_csv_out_of_memory(decoder);
         if (outcome == RT_OK)
-            found += match_name(decoder->table, names, trim(text), i);
+            found += match_name(decoder->table, names, rt_csv_trim(text), i);
     }
     return found;
 }

@@ -39,9 +39,15 @@ typedef struct {
     RtCsvCarry carry;
 } RtCsvScan;
 
-static inline bool rt_csv_scan_has_room(uint32_t fields, uint32_t capacity)
+static inline bool rt_csv_scan_has_room(const RtCsvScan *scan)
 {
-    return fields + RT_CSV_BLOCK < capacity;
+    return scan->fields + RT_CSV_BLOCK < scan->capacity;
+}
+
+/* Where the first `count` fields end. */
+static inline uint32_t rt_csv_end_of(const RtCsvScan *scan, size_t count)
+{
+    return scan->ends[count] & ~RT_CSV_ODD_FIELD;
 }
 
 /* The meaning of a block's bytes, a bit for each. */

@@ -71,7 +71,7 @@ KERNEL Words multiply_halves(Words x, Words y)
 
 KERNEL Words equal_bytes(Words x, Words y)
 {
-    return (Words)_mm256_cmpeq_epi8((__m256i)x, (__m256i)y) & 0x8080808080808080U;
+    return (Words)_mm256_cmpeq_epi8((__m256i)x, (__m256i)y);
 }
 
 KERNEL Words exceeds(Words x, Words limits)

@@ -64,7 +64,7 @@ KERNEL Words multiply_halves(Words x, Words y)
 
 KERNEL Words equal_bytes(Words x, Words y)
 {
-    return (Words)_mm512_maskz_set1_epi8(_mm512_cmpeq_epi8_mask((__m512i)x, (__m512i)y), -128);
+    return (Words)_mm512_movm_epi8(_mm512_cmpeq_epi8_mask((__m512i)x, (__m512i)y));
 }
 
 KERNEL Words exceeds(Words x, Words limits)

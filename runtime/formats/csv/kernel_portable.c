@@ -90,7 +90,7 @@ KERNEL Words exceeds(Words x, Words limits)
 
 KERNEL Words equal_bytes(Words x, Words y)
 {
-    return exceeds(x ^ y, (Words){0}) ^ ~low_sevens;
+    return ((exceeds(x ^ y, (Words){0}) ^ ~low_sevens) >> 7) * 0xff;
 }
 
 KERNEL Words sum_bytes(Words x)

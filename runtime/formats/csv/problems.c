@@ -13,7 +13,7 @@ bool rt_csv_fail(RtCsvDecoder *decoder, weir_status status, uint32_t offset, con
     RtCsvProblem *failure = &decoder->file.failure;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(failure->message, sizeof failure->message, format, arguments);
+    vsnprintf(failure->message, sizeof failure->message, format, arguments);
     va_end(arguments);
     failure->line = rt_csv_line_at(decoder, offset);
     decoder->file.status = status;
@@ -90,10 +90,10 @@ static const char *hint_at_width(const RtCsvDecoder *decoder, RtCsvRow line, cha
     for (const char *other = RT_CSV_USUAL_DELIMITERS; *other && file->width > 1; other++) {
         if (*other == file->dialect.delimiter || count_byte(text, *other) + 1 < file->width)
             continue;
-        (void)snprintf(hint, HINT_SIZE,
-                       "; if the file has another delimiter, set "
-                       "'csv.field-delimiter' = '%s'",
-                       *other == '\t' ? "\\t" : (char[]){*other, 0});
+        snprintf(hint, HINT_SIZE,
+                 "; if the file has another delimiter, set "
+                 "'csv.field-delimiter' = '%s'",
+                 *other == '\t' ? "\\t" : (char[]){*other, 0});
         return hint;
     }
     if (line.width > file->width)
@@ -112,11 +112,11 @@ void rt_csv_note_bad_width(RtCsvDecoder *decoder, RtCsvRow line)
     char hint[HINT_SIZE];
     if (!problem)
         return;
-    (void)snprintf(problem->message, sizeof problem->message,
-                   "the row has %u field%s where the %s has %u: '%s'%s", line.width,
-                   line.width == 1 ? "" : "s", decoder->file.header_size ? "header" : "table",
-                   decoder->file.least_width, excerpt(rt_csv_text(decoder, span), text),
-                   hint_at_width(decoder, line, hint));
+    snprintf(problem->message, sizeof problem->message,
+             "the row has %u field%s where the %s has %u: '%s'%s", line.width,
+             line.width == 1 ? "" : "s", decoder->file.header_size ? "header" : "table",
+             decoder->file.least_width, excerpt(rt_csv_text(decoder, span), text),
+             hint_at_width(decoder, line, hint));
 }
 
 static bool is_digit(char c)
@@ -174,32 +174,31 @@ static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column,
     char shown[EXCERPT_SIZE];
     char name[RT_SPELLING_MAX];
     if (rt_csv_unquote(decoder, field, &text) != RT_OK) {
-        (void)snprintf(
-            out, size,
-            "'%s' has text after its closing quote; double a quote that is inside quotes, "
-            "or set 'csv.escape-character' or 'csv.disable-quote-character'",
-            excerpt(rt_csv_text(decoder, rt_csv_field_span(decoder, field)), shown));
+        snprintf(out, size,
+                 "'%s' has text after its closing quote; double a quote that is inside quotes, "
+                 "or set 'csv.escape-character' or 'csv.disable-quote-character'",
+                 excerpt(rt_csv_text(decoder, rt_csv_field_span(decoder, field)), shown));
         return;
     }
     excerpt(text, shown);
     rt_spell_type(&type, name);
     if (outcome == RT_NULL)
-        (void)snprintf(out, size, "'%s' means NULL, but the column is NOT NULL", shown);
+        snprintf(out, size, "'%s' means NULL, but the column is NOT NULL", shown);
     else if (type.kind == WEIR_STRING)
-        (void)snprintf(out, size,
-                       "'%s' is not UTF-8; convert the file, as with "
-                       "iconv -f WINDOWS-1252 -t UTF-8",
-                       shown);
+        snprintf(out, size,
+                 "'%s' is not UTF-8; convert the file, as with "
+                 "iconv -f WINDOWS-1252 -t UTF-8",
+                 shown);
     else if (outcome == RT_OVERFLOW)
-        (void)snprintf(out, size, "'%s' is out of range for %s", shown, name);
+        snprintf(out, size, "'%s' is out of range for %s", shown, name);
     else if (outcome == RT_AMBIGUOUS_DATE)
-        (void)snprintf(out, size,
-                       "'%s' could have the day or the month first; declare the column "
-                       "STRING and state the pattern, as in %s",
-                       shown, hint_at_order(type.kind));
+        snprintf(out, size,
+                 "'%s' could have the day or the month first; declare the column "
+                 "STRING and state the pattern, as in %s",
+                 shown, hint_at_order(type.kind));
     else
-        (void)snprintf(out, size, "cannot read '%s' as %s%s", shown, name,
-                       hint_at_value(decoder, row, text, type.kind));
+        snprintf(out, size, "cannot read '%s' as %s%s", shown, name,
+                 hint_at_value(decoder, row, text, type.kind));
 }
 
 void rt_csv_note_bad_field(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column, RtOutcome outcome)

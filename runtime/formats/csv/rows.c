@@ -3,9 +3,8 @@
 
 RtCsvRow rt_csv_line(const RtCsvDecoder *decoder, uint32_t first)
 {
-    const uint32_t *ends = decoder->file.scan.ends + first;
     uint32_t width = 1;
-    while (!rt_csv_is_break(decoder->bytes[ends[width] & ~RT_CSV_ODD_FIELD]))
+    while (!rt_csv_is_break(decoder->bytes[rt_csv_end_of(&decoder->file.scan, first + width)]))
         width++;
     return (RtCsvRow){first, width};
 }
@@ -14,12 +13,11 @@ bool rt_csv_line_is_void(const RtCsvDecoder *decoder, RtCsvRow line)
 {
     if (line.width > 1)
         return false;
-    RtCsvSpan span = rt_csv_span(decoder, line);
-    if (decoder->file.dialect.allow_comments && decoder->bytes[span.start] == '#')
+    RtCsvText text = rt_csv_text(decoder, rt_csv_span(decoder, line));
+    if (decoder->file.dialect.allow_comments && *text.bytes == '#')
         return true;
-    if (decoder->file.width > 1) /* else spaces may be a value */
-        span = rt_csv_trim(decoder, span);
-    return span.start == span.end;
+    return !(decoder->file.width > 1 ? rt_csv_trim(text) : text)
+                .size; /* alone, spaces are a value */
 }
 
 bool rt_csv_line_fits(const RtCsvDecoder *decoder, RtCsvRow line)
@@ -55,7 +53,7 @@ static bool lines_are_alike(const RtCsvDecoder *decoder, size_t stride)
     uint32_t start = scan->ends[0];
 #pragma GCC unroll 4
     for (size_t line = 1; line <= scan->lines; line++) {
-        uint32_t end = scan->ends[line * stride] & ~RT_CSV_ODD_FIELD;
+        uint32_t end = rt_csv_end_of(scan, line * stride);
         if (bytes[end] == delimiter || end - start <= empty)
             return false;
         start = end;
@@ -114,5 +112,5 @@ void rt_csv_group_rows(RtCsvDecoder *decoder)
             fields += line.width;
         }
     }
-    file->batch_end = (file->scan.ends[fields] & ~RT_CSV_ODD_FIELD) + 1;
+    file->batch_end = rt_csv_end_of(&file->scan, fields) + 1;
 }

@@ -97,8 +97,9 @@ static inline RtCsvRow rt_csv_row(const RtCsvDecoder *decoder, size_t row)
 /* The raw text of some fields in a row. */
 static inline RtCsvSpan rt_csv_span(const RtCsvDecoder *decoder, RtCsvRow fields)
 {
-    const uint32_t *ends = decoder->file.scan.ends + fields.first;
-    RtCsvSpan span = {(ends[0] & ~RT_CSV_ODD_FIELD) + 1, ends[fields.width] & ~RT_CSV_ODD_FIELD};
+    const RtCsvScan *scan = &decoder->file.scan;
+    RtCsvSpan span = {rt_csv_end_of(scan, fields.first) + 1,
+                      rt_csv_end_of(scan, fields.first + fields.width)};
     span.start += span.start < span.end && decoder->bytes[span.start] == '\n'; /* of a CRLF */
     return span;
 }
@@ -113,22 +114,26 @@ static inline bool rt_csv_field_is_odd(const RtCsvDecoder *decoder, uint32_t fie
     return decoder->file.scan.ends[field + 1] & RT_CSV_ODD_FIELD;
 }
 
-static inline RtCsvSpan rt_csv_trim(const RtCsvDecoder *decoder, RtCsvSpan span)
+static inline RtCsvText rt_csv_trim(RtCsvText text)
 {
-    while (span.start < span.end && decoder->bytes[span.start] == ' ')
-        span.start++;
-    while (span.start < span.end && decoder->bytes[span.end - 1] == ' ')
-        span.end--;
-    return span;
+    while (text.size && text.bytes[text.size - 1] == ' ')
+        text.size--;
+    while (text.size && *text.bytes == ' ')
+        text = (RtCsvText){text.bytes + 1, text.size - 1};
+    return text;
 }
 
 /* The text of a field that is not odd. */
 static inline RtCsvSpan rt_csv_plain_span(const RtCsvDecoder *decoder, uint32_t field)
 {
     RtCsvSpan span = rt_csv_field_span(decoder, field);
-    if (decoder->file.dialect.trim_spaces)
-        span = rt_csv_trim(decoder, span);
-    uint32_t quoted = (unsigned char)decoder->bytes[span.start] == decoder->file.dialect.quote;
+    if (decoder->file.dialect.trim_spaces) {
+        RtCsvText text = rt_csv_trim(rt_csv_text(decoder, span));
+        span.start = (uint32_t)(text.bytes - decoder->bytes);
+        span.end = span.start + (uint32_t)text.size;
+    }
+    uint32_t quoted = span.start < span.end &&
+                      (unsigned char)decoder->bytes[span.start] == decoder->file.dialect.quote;
     return (RtCsvSpan){span.start + quoted, span.end - quoted};
 }
 

@@ -17,14 +17,13 @@ typedef struct {
 
 /* Takes out a point by moving all that is before it one byte on. Any other point stays, to
  * be found as a bad digit. */
-KERNEL void remove_point(Number *number, Words digits[], int count)
+KERNEL void remove_point(Number *number, Words digits[], const Words points[], int count)
 {
     Words found = all(0);
     Words after = all(0);
     for (int i = 0; i < count; i++) {
-        Words points = equal_bytes(digits[i], all(EACH_BYTE('.' ^ '0')));
-        Words here = ~equal(points, 0);
-        Words moving = found | (here & (points ^ (points - 1)));
+        Words here = ~equal(points[i], 0);
+        Words moving = found | (here & (points[i] ^ (points[i] - 1)));
         Words moved = digits[i] << 8 | (i + 1 < count ? digits[i + 1] >> 56 : all(0));
         digits[i] = choose(moving, moved, digits[i]);
         after += ~moving & EACH_BYTE(1);
@@ -43,19 +42,21 @@ KERNEL Number read_number(const RtCsvCells *cells, size_t row, int count, bool w
         load_from_end(cells, row, -32, loaded);
     Words size = load_sizes(cells, row);
 
-    Words first = all(0);
-    for (int i = 0; i < count; i++)
-        first |= shift_right(loaded[3 - i], (8 * (uint64_t)(i + 1) - size) << 3) & 0xff;
-    Number number = {.negative = equal(first, '-')};
-    number.digit_count = size + number.negative;
-
     Words digits[MAX_NUMBER_WORDS];
+    Words points[MAX_NUMBER_WORDS];
+    Words signs = all(0);
     for (int i = 0; i < count; i++) {
-        digits[i] = loaded[3 - i] ^ EACH_BYTE('0');
-        digits[i] &= last_bytes(number.digit_count - 8 * (uint64_t)i);
+        Words own = last_bytes(size - 8 * (uint64_t)i);
+        Words first = shift_left(all(0xff), (8 * (uint64_t)(i + 1) - size) << 3);
+        Words sign = equal_bytes(loaded[3 - i], all(EACH_BYTE('-'))) & first;
+        points[i] = equal_bytes(loaded[3 - i], all(EACH_BYTE('.'))) & own & EACH_BYTE(0x80);
+        digits[i] = (loaded[3 - i] ^ EACH_BYTE('0')) & own & ~sign;
+        signs |= sign;
     }
+    Number number = {.negative = ~equal(signs, 0)};
+    number.digit_count = size + number.negative;
     if (with_point)
-        remove_point(&number, digits, count);
+        remove_point(&number, digits, points, count);
 
     number.wrong = equal(number.digit_count, 0);
     for (int i = 0; i < count; i++)

@@ -186,12 +186,11 @@ KERNEL bool scan_block(RtCsvScan *scan, const RtCsvDialect *dialect, const char 
     return !(doubts | odd | carry->in_odd_field);
 }
 
-/* The two loops above only save time: each leaves a block that it cannot take to scan_block. */
+/* The loops over plain and tidy blocks only save time. They leave the rest to scan_block. */
 KERNEL_ENTRY void scan_fields(RtCsvScan *scan, const RtCsvDialect *dialect, const char *bytes,
                               uint32_t end, uint32_t lines)
 {
-    while (scan->at < end && scan->lines < lines &&
-           rt_csv_scan_has_room(scan->fields, scan->capacity)) {
+    while (scan->at < end && scan->lines < lines && rt_csv_scan_has_room(scan)) {
         uint32_t size = RT_CSV_BLOCK - scan->at % RT_CSV_BLOCK; /* so that the next is aligned */
         if (!scan_block(scan, dialect, bytes + scan->at,
                         size < end - scan->at ? size : end - scan->at))

@@ -3,7 +3,7 @@
  *
  *     shift_left(x, bits), shift_right(x, bits)   zero if `bits` is negative or above 63
  *     multiply_halves(x, y)       the product of the low 32 bits of each
- *     equal_bytes(x, y)           0x80 in each byte where they agree
+ *     equal_bytes(x, y)           0xff in each byte where they agree
  *     exceeds(x, limits)          not zero if a byte is above its limit, which is at most 127
  *     sum_bytes(x)                for sums up to 255
  *     eight_digits(x)             the number that bytes from 0 to 9 spell
