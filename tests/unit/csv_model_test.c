@@ -48,10 +48,13 @@ static bool at_line_end(const Reader *reader)
 
 static char take_escaped(Reader *reader)
 {
-    static const char letters[] = "0nrt";
     char c = take(reader);
-    const char *letter = memchr(letters, c, 4);
-    return (char)(letter ? "\0\n\r\t"[letter - letters] : c);
+    switch (c) {
+    case 'n': return '\n';
+    case 'r': return '\r';
+    case 't': return '\t';
+    default: return (char)(c == '0' ? 0 : c);
+    }
 }
 
 /* False if the file ends inside it. */
@@ -116,7 +119,6 @@ static void model_cell(const Reader *reader, FILE *out, weir_type type, const Fi
     bool is_text = type.kind == WEIR_STRING;
     weir_int128 value = 0;
     if (field->malformed || is_word(field->text, field->size, literal) ||
-        is_word(field->raw.bytes, field->raw.size, literal) ||
         (is_text ? !is_utf8(reader, field->text, field->size)
                  : rt_parse_value(&type, RT_READ_AS_FIELD, field->text, field->size, &value)))
         fputc('~', out);
@@ -366,14 +368,44 @@ static void assert_same(const Decoded *got, const Decoded *expected, int seed, R
     assert_int_equal(got->status, expected->status);
 }
 
+static void compare_with_model(Writer *writer, const weir_table *table, RtCsvText input, int seed)
+{
+    Decoded expected = model(table, &writer->dialect, input);
+    FOR_EACH_KERNEL (kernel) {
+        int longest_read = (int[]){3, 150, 5000, 1 << 30, 1 << 30}[below(writer, 5)];
+        Decoded got = decode(table, &writer->dialect, kernel, input, longest_read);
+        assert_same(&got, &expected, seed, kernel);
+        free(got.rows);
+    }
+    free(expected.rows);
+}
+
+/* The model knows neither headers nor failures, but they must not depend on how the file came. */
+static void compare_reads(Writer *writer, const weir_table *table, RtCsvText input, int seed)
+{
+    RtCsvDialect dialect = writer->dialect;
+    dialect.header = RT_CSV_HEADER_AUTO;
+    dialect.ignore_parse_errors = below(writer, 2);
+    Decoded whole = decode(table, &dialect, RT_CSV_BEST_KERNEL, input, 1 << 30);
+    Decoded pieces = decode(table, &dialect, RT_CSV_PORTABLE, input, 9);
+    assert_same(&pieces, &whole, seed, RT_CSV_PORTABLE);
+    assert_int_equal(pieces.failure.line, whole.failure.line);
+    assert_string_equal(pieces.failure.message, whole.failure.message);
+    assert_int_equal(pieces.report.bad_fields, whole.report.bad_fields);
+    assert_int_equal(pieces.report.dropped_rows, whole.report.dropped_rows);
+    free(whole.rows);
+    free(pieces.rows);
+}
+
 static void check_seed(int seed)
 {
+    static const char *const names[MOST_COLUMNS] = {"a", "b", "c", "d", "e", "f"};
     Writer writer = {.seed = (uint64_t)seed * 0x9e3779b97f4a7c15U};
     weir_field fields[MOST_COLUMNS];
     weir_table table = {.fields = fields,
                         .field_count = 1 + (uint32_t)below(&writer, MOST_COLUMNS)};
     for (uint32_t i = 0; i < table.field_count; i++) {
-        fields[i] = (weir_field){.name = "c", .type = random_type(&writer)};
+        fields[i] = (weir_field){.name = names[i], .type = random_type(&writer)};
         fields[i].unused = !below(&writer, 8);
     }
     choose_style(&writer);
@@ -382,18 +414,15 @@ static void check_seed(int seed)
     size_t size = 0;
     writer.out = open_memstream(&text, &size);
     fputc('\n', writer.out);
+    fputs(PICK(&writer, "", "", "", "title\r\n", "\"title\n"), writer.out);
+    for (uint32_t i = below(&writer, 2) ? table.field_count : 0; i > 0; i--)
+        fprintf(writer.out, "%s%c", names[i - 1], i > 1 ? writer.dialect.delimiter : '\n');
     put_rows(&writer, &table);
     fclose(writer.out);
 
     RtCsvText input = {text + 1, size - 1};
-    Decoded expected = model(&table, &writer.dialect, input);
-    FOR_EACH_KERNEL (kernel) {
-        int longest_read = (int[]){3, 150, 5000, 1 << 30, 1 << 30}[below(&writer, 5)];
-        Decoded got = decode(&table, &writer.dialect, kernel, input, longest_read);
-        assert_same(&got, &expected, seed, kernel);
-        free(got.rows);
-    }
-    free(expected.rows);
+    compare_with_model(&writer, &table, input, seed);
+    compare_reads(&writer, &table, input, seed);
     free(text);
 }
 
