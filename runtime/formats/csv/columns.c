@@ -114,9 +114,11 @@ static bool spells_value(const char *word, const weir_type *type)
 static void decline_lookalikes(const RtCsvDecoder *decoder, const char *word, RowSet *declined)
 {
     size_t size = strlen(word);
+    unsigned first = size ? 0xff : 0;
     for (size_t row = 0; row < decoder->file.row_count; row++) {
         RtCsvText text = rt_csv_text(decoder, decoder->spans[row]);
-        if (text.size == size && (!size || *text.bytes == *word))
+        size_t difference = (text.size ^ size) | ((unsigned)(*text.bytes ^ *word) & first);
+        if (!difference) /* one branch, since the length alone is hard to predict */
             add_row_if(declined, row, true);
     }
 }
