@@ -1,0 +1,127 @@
+/* The tables of a pattern's automaton, as the compiler builds them and runtime/inline reads them.
+ * docs/architecture.md explains how the two engines work. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { RT_SKIP_NEXT_ROW, RT_SKIP_PAST_LAST_ROW, RT_SKIP_FIRST, RT_SKIP_LAST } RtSkip;
+
+/* ---- The NFA. A set of variables is a bit mask. ---- */
+
+enum { RT_STATE_START, RT_STATE_FINISHED };
+enum { RT_NO_VARIABLE = -1 };
+
+typedef enum {
+    RT_MOVE_DIE,
+    RT_MOVE_TAKE,   /* the variable takes the row */
+    RT_MOVE_FINISH, /* the reading is a match, with the row if a variable takes it */
+    RT_MOVE_WAIT,   /* it is one already, and waits for earlier attempts */
+} RtMoveKind;
+
+typedef struct {
+    uint16_t target;
+    int8_t variable;
+    uint8_t kind;
+} RtMove;
+
+/* An edge is open to a row that fits the move's variable and none of the blockers. */
+typedef struct {
+    uint64_t blockers;
+    RtMove move;
+} RtEdge;
+
+/* Its edges are those that finish, those that go on, and last one that dies and is always open. */
+typedef struct {
+    uint64_t offered; /* the variables on its edges */
+    uint32_t first_edge;
+    bool accepts; /* a reading that is here when its attempt ends is a match */
+} RtNfaState;
+
+static inline uint64_t rt_variable_bit(int variable)
+{
+    return variable == RT_NO_VARIABLE ? 0 : (uint64_t)1 << variable;
+}
+
+/* The first open edge from `edge` on. */
+static inline const RtEdge *rt_open_edge(const RtEdge *edge, uint64_t fits)
+{
+    while ((fits & edge->blockers) | (~fits & rt_variable_bit(edge->move.variable)))
+        edge++;
+    return edge;
+}
+
+/* Whether the row is offered to the variable, so that a failure of its condition counts. */
+static inline bool rt_is_offered(const RtEdge *edge, uint64_t fits, int variable)
+{
+    for (; edge->move.kind != RT_MOVE_DIE || edge->move.variable != RT_NO_VARIABLE; edge++)
+        if (edge->move.variable == variable && !(fits & edge->blockers))
+            return true;
+    return false;
+}
+
+/* Numbers that vary with the pattern. Those named `..._at` are offsets in generated structs. */
+typedef struct {
+    const RtNfaState *states;
+    const RtEdge *edges;
+    const RtMove *moves; /* if not NULL: the first open edge's, by state << variable_count | fits */
+    uint32_t variable_count;
+    uint32_t fan_out; /* the most readings that one can become */
+    uint64_t eager;   /* conditions that are computed for every reading, to spare a branch */
+    uint64_t lazy;    /* those that are computed only where the state offers the row to them */
+    uint64_t taking, finishing; /* variables on such edges, the start's aside */
+    bool has_tail;              /* some state accepts */
+
+    int64_t within;
+    bool uses_timers;
+    RtSkip skip;
+    int skip_variable;
+    uint32_t skip_site, pattern_site; /* RtFaults without their outcome */
+
+    uint32_t row_time_at;
+    uint32_t tested_size; /* a reading starts with all that conditions read */
+    uint32_t reading_size, state_at, start_at, start_time_at, resume_at;
+} RtNfa;
+
+/* ---- The tagged DFA ---- */
+
+/* A key has numbered slots for rows, oldest first, and for totals of aggregates. Slot 0 of each is
+ * all zeros, which is no row and no values. */
+typedef struct {
+    uint32_t next;               /* the state, as the offset of its first step */
+    uint32_t effect;             /* the offset of an RtDfaEffect, or 0 */
+    uint16_t consulted;          /* the predicates whose failure counts */
+    bool from_urgent, to_urgent; /* a state is urgent if time alone can make it emit */
+    uint8_t row_slot;            /* where the current row goes */
+    /* For each of the first row slots, the slot that it is copied from.
+     * Then for each totals slot, its source and the variable that adds the row, or RT_NO_VARIABLE.
+     */
+    int8_t moves[];
+} RtDfaStep;
+
+typedef struct {
+    uint8_t skip_outcome; /* an RtOutcome: the skip that follows the last of these matches is bad */
+    uint8_t replay_slot;  /* if not 0: forget all attempts, and read the log again from this row, */
+    uint8_t replay_after; /* or from the one after it */
+    uint8_t match_count;
+    /* For each match: its totals' source and variable, then the row slot of each tag. */
+    int8_t matches[];
+} RtDfaEffect;
+
+typedef struct {
+    const char *steps;
+    const uint32_t
+        *classes; /* by mask of predicates: the offset of a state's step for such a row */
+    const char *effects;
+    uint32_t expiry; /* the offset of its step for the end of the oldest attempt */
+    uint32_t tag_count, moved_slots, spare_slot, totals_slots;
+    uint64_t adding; /* the variables that have aggregates */
+    bool logs, can_fail;
+
+    int64_t within;
+    bool uses_timers;
+    uint32_t skip_site;
+
+    uint32_t row_size, mask_at, number_at, time_at, failed_at, faults_at;
+    uint32_t slots_at, totals_at, totals_size; /* from the RtMatchKey */
+} RtDfa;

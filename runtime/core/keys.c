@@ -1,0 +1,169 @@
+#include "runtime/core/keys.h"
+
+enum { WORDS_IN_TEXT = sizeof(weir_text) / sizeof(uint64_t), SMALLEST_INDEX = 64 };
+
+static size_t index_bytes(const RtKeys *keys)
+{
+    return keys->index ? (keys->mask + 1) * sizeof *keys->index : 0;
+}
+
+void rt_keys_open(RtKeys *keys, RtMemory *memory, const RtKeyShape *shape)
+{
+    /* The address varies from run to run, so no input is slow every time. No result depends on it.
+     */
+    *keys = (RtKeys){memory, shape, .heap.memory = memory, .seed = rt_hash_finish((uintptr_t)keys)};
+}
+
+void rt_keys_close(RtKeys *keys)
+{
+    rt_arena_free(&keys->heap);
+    rt_free(keys->memory, keys->states, keys->capacity * keys->shape->state_size);
+    rt_free(keys->memory, keys->index, index_bytes(keys));
+}
+
+static uint64_t hash_long_text(uint64_t hash, const weir_text *text, uint64_t seed)
+{
+    uint64_t words[2] = {text->size, 0};
+    size_t at = 0;
+    for (; at + sizeof words < text->size; at += sizeof words) {
+        memcpy(words, text->bytes + at, sizeof words);
+        hash = rt_hash_words(hash, words, 2, seed);
+    }
+    /* The last two words may overlap the ones before, and each other. */
+    size_t last = text->size - sizeof *words;
+    memcpy(&words[0], text->bytes + (at < last ? at : last), sizeof *words);
+    memcpy(&words[1], text->bytes + last, sizeof *words);
+    return rt_hash_words(hash + text->size, words, 2, seed);
+}
+
+static uint64_t hash_key(const RtKeys *keys, const uint64_t *key)
+{
+    const weir_text *texts = (const weir_text *)key;
+    uint64_t hash = 0;
+    size_t word = 0;
+    for (uint32_t i = 0; i < keys->shape->texts; i++, word += WORDS_IN_TEXT)
+        hash = texts[i].size > WEIR_TEXT_INLINE
+                   ? hash_long_text(hash, &texts[i], keys->seed)
+                   : rt_hash_words(hash, key + word, WORDS_IN_TEXT, keys->seed);
+    return rt_hash_finish(
+        rt_hash_words(hash, key + word, keys->shape->hashed_words - word, keys->seed));
+}
+
+static bool same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b)
+{
+    size_t word = 0;
+    for (uint32_t i = 0; i < shape->texts; i++, word += WORDS_IN_TEXT) {
+        const weir_text *left = (const weir_text *)(a + word);
+        const weir_text *right = (const weir_text *)(b + word);
+        if (a[word] != b[word] ||
+            memcmp(weir_text_bytes(left), weir_text_bytes(right), left->size) != 0)
+            return false;
+    }
+    for (; word < shape->words; word++)
+        if (a[word] != b[word])
+            return false;
+    return true;
+}
+
+static void place(RtKeys *keys, uint64_t hash, size_t slot)
+{
+    size_t at = hash >> keys->shift;
+    while (keys->index[at])
+        at = (at + 1) & keys->mask;
+    keys->index[at] = (hash >> 32 << 32) | (slot + 1);
+}
+
+char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
+{
+    const RtKeyShape *shape = keys->shape;
+    uint64_t hash = hash_key(keys, key);
+    for (size_t at = hash >> keys->shift; keys->index[at]; at = (at + 1) & keys->mask) {
+        char *state = rt_keys_state(keys, rt_entry_slot(keys->index[at]));
+        if (rt_entry_has_hash(keys->index[at], hash) && same_key(shape, key, (uint64_t *)state))
+            return state;
+    }
+    char *state = memset(rt_keys_state(keys, keys->count), 0, shape->state_size);
+    memcpy(state, key, shape->words * sizeof *key);
+    for (uint32_t i = 0; i < shape->texts; i++)
+        if (rt_heap_keep(&keys->heap, (weir_text *)state + i))
+            return NULL;
+    place(keys, hash, keys->count++);
+    return state;
+}
+
+/* A small index is kept nearly empty, because a second probe is a mispredicted branch. */
+static size_t index_size_for(size_t count)
+{
+    size_t sparse = count < RT_KEYS_IN_CACHE ? count : RT_KEYS_IN_CACHE;
+    return sparse * 8 > count * 2 ? sparse * 8 : count * 2;
+}
+
+/* Gives the table an empty index with room for `count` keys; the old one is the caller's. */
+static bool new_index(RtKeys *keys, size_t count)
+{
+    size_t size = SMALLEST_INDEX;
+    while (size < index_size_for(count))
+        size *= 2;
+    uint64_t *index = rt_allocate_zeroed(keys->memory, size * sizeof *index);
+    if (!index)
+        return false;
+    keys->index = index;
+    keys->mask = size - 1;
+    keys->shift = (unsigned)__builtin_clzll(keys->mask);
+    return true;
+}
+
+static bool grow_index(RtKeys *keys, size_t count)
+{
+    uint64_t *old = keys->index;
+    size_t old_bytes = index_bytes(keys);
+    if (!new_index(keys, count))
+        return false;
+    for (size_t at = 0; at < old_bytes / sizeof *old; at++)
+        if (old[at])
+            place(keys, old[at], rt_entry_slot(old[at]));
+    rt_free(keys->memory, old, old_bytes);
+    return true;
+}
+
+static bool resize_states(RtKeys *keys, size_t capacity)
+{
+    size_t size = keys->shape->state_size;
+    char *states = rt_resize(keys->memory, keys->states, keys->capacity * size, capacity * size);
+    if (!states)
+        return false;
+    keys->states = states;
+    keys->capacity = capacity;
+    return true;
+}
+
+bool rt_keys_reserve(RtKeys *keys, size_t more)
+{
+    size_t count = keys->shape->words ? keys->count + more : 1;
+    if (count > INT32_MAX)
+        return false;
+    if (count > keys->capacity && !resize_states(keys, count + keys->count / 2))
+        return false;
+    return (keys->index && index_size_for(count) <= keys->mask + 1) || grow_index(keys, count);
+}
+
+bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context)
+{
+    size_t kept = 0;
+    for (size_t slot = 0; slot < keys->count; slot++)
+        if (keep(context, rt_keys_state(keys, slot)) && kept++ != slot)
+            memcpy(rt_keys_state(keys, kept - 1), rt_keys_state(keys, slot),
+                   keys->shape->state_size);
+    if (kept == keys->count)
+        return true;
+
+    keys->count = kept;
+    rt_free(keys->memory, keys->index, index_bytes(keys));
+    keys->index = NULL;
+    if (!new_index(keys, kept))
+        return false;
+    for (size_t slot = 0; slot < kept; slot++)
+        place(keys, hash_key(keys, (uint64_t *)rt_keys_state(keys, slot)), slot);
+    size_t enough = 2 * kept + RT_KEYS_IN_CACHE;
+    return keys->capacity <= 2 * enough || resize_states(keys, enough);
+}

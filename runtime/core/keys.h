@@ -1,0 +1,81 @@
+/* The state of each key, in a dense array with an open-addressing index.
+ *
+ * A state starts with its key: texts first, then the other values, then NULL flags, with zeros for
+ * NULL values and padding. So keys without long text are hashed and compared as words. States stay
+ * where they are between calls to rt_keys_reserve and rt_keys_retain. */
+#pragma once
+
+#include "runtime/core/text_heap.h"
+
+typedef struct {
+    uint32_t texts;
+    uint32_t hashed_words; /* the flags are left out */
+    uint32_t words;
+    uint32_t state_size;
+} RtKeyShape;
+
+typedef struct {
+    RtMemory *memory;
+    const RtKeyShape *shape;
+    RtArena heap; /* for long text, in keys and in the rest of their state */
+
+    char *states;
+    size_t count, capacity;
+
+    uint64_t *index; /* the top half of a hash, above its slot + 1; 0 is free */
+    size_t mask;
+    unsigned shift; /* a hash's top bits give its place */
+    uint64_t seed;
+} RtKeys;
+
+/* Beyond this many keys the table outgrows the cache, and look-ups are worth prefetching. */
+enum { RT_KEYS_IN_CACHE = 8192 };
+
+void rt_keys_open(RtKeys *keys, RtMemory *memory, const RtKeyShape *shape);
+void rt_keys_close(RtKeys *keys);
+
+/* Makes room for `more` new keys. */
+bool rt_keys_reserve(RtKeys *keys, size_t more);
+
+/* The key's state, added as all zeros if it is new. NULL if memory ran out. */
+char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
+
+/* Drops the states that `keep` turns down. The rest stay in order, but their slots change. */
+bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context);
+
+static inline char *rt_keys_state(const RtKeys *keys, size_t slot)
+{
+    return keys->states + slot * keys->shape->state_size;
+}
+
+static inline uint64_t rt_mix(uint64_t a, uint64_t b, uint64_t seed)
+{
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(a ^ seed) * (b ^ seed ^ 0x9e3779b97f4a7c15U);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Folds words into a hash that starts as 0. */
+static inline uint64_t rt_hash_words(uint64_t hash, const uint64_t *words, size_t count,
+                                     uint64_t seed)
+{
+    for (size_t i = 0; i < count; i += 2)
+        hash = rt_mix(words[i] + hash, i + 1 < count ? words[i + 1] : 0, seed);
+    return hash;
+}
+
+/* Spreads a hash's bits to the top, where the index reads them. */
+static inline uint64_t rt_hash_finish(uint64_t hash)
+{
+    return hash * 0xd6e8feb86659fd93U;
+}
+
+static inline bool rt_entry_has_hash(uint64_t entry, uint64_t hash)
+{
+    return !((entry ^ hash) >> 32);
+}
+
+static inline size_t rt_entry_slot(uint64_t entry)
+{
+    return (uint32_t)entry - 1;
+}

@@ -1,0 +1,72 @@
+/* The Match node: what every pattern needs around its generated automaton. It keeps the keys, fires
+ * timers, ends the input, and frees what has fallen out of use. */
+#pragma once
+
+#include "runtime/core/keys.h"
+#include "runtime/core/stage.h"
+#include "runtime/core/timers.h"
+
+enum { RT_MAX_READINGS = 100000 }; /* on one key */
+
+typedef struct {
+    char *bytes;
+    size_t capacity;
+} RtItems;
+
+/* Follows the key in its state, and is followed by generated fields. */
+typedef struct {
+    uint32_t state;   /* of the DFA */
+    uint32_t armed;   /* not 0 while it has a timer */
+    uint64_t seen;    /* rows so far, which makes it the number of the current row */
+    uint64_t arrival; /* of its latest row, among those of all keys */
+    size_t count;
+    RtItems items; /* the NFA's readings, or the DFA's log of rows */
+} RtMatchKey;
+
+/* Rows may be prefetched this far past the end of a batch. */
+enum { RT_PREFETCH_DISTANCE = 8 };
+
+typedef struct {
+    RtStage stage;
+    RtKeys keys;
+    RtTimers timers;
+    int64_t now; /* MATCH_ROWTIME() */
+    int64_t watermark;
+    uint64_t arrivals; /* rows before this batch */
+    RtItems spare;     /* where the NFA builds a key's next readings, if they can multiply */
+    uint32_t *latest_in_state;
+    size_t sweep_at_keys, sweep_at_text;
+    RtMatchKey *found[RT_BATCH_ROWS + RT_PREFETCH_DISTANCE]; /* the key of each row of the batch */
+} RtMatcher;
+
+enum { RT_NO_TIME_COLUMN = -1 };
+
+typedef struct {
+    RtFault (*find_keys)(RtStage *stage);
+    RtFault (*take_rows)(RtStage *stage);
+    /* Ends the attempts whose time is up at `time`; without a WITHIN, all. */
+    RtFault (*expire)(RtMatcher *matcher, RtMatchKey *key, int64_t time);
+    /* Whether a row at `time` or later could still be part of one of its attempts. */
+    bool (*has_attempts)(RtMatchKey *key, int64_t time);
+
+    RtKeyShape key;
+    RtTextFields state_texts, item_texts;
+    uint32_t item_size, nfa_states;
+    int32_t time_column;
+    uint32_t lookahead; /* rows wait for this many more, for NEXT */
+    bool keeps_history; /* for PREV and NEXT, so that no key is ever idle */
+    bool follows_clock; /* the time column is processing time */
+    bool ends_by_timers;
+    int64_t ticks_per_result_tick; /* the watermark goes on in the unit of MATCH_ROWTIME() */
+} RtMatcherSpec;
+
+extern const RtNodeKind rt_match_node;
+
+/* Fires the timers that are due by `time`. */
+RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);
+
+/* Sets the key's one timer, for the end of an attempt that began at `start`. */
+RtFault rt_matcher_arm(RtMatcher *matcher, RtMatchKey *key, int64_t start, int64_t within);
+
+/* Makes room for at least `count` items. */
+RtFault rt_matcher_grow(RtMatcher *matcher, RtItems *items, size_t count);

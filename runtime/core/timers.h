@@ -1,0 +1,29 @@
+/* A queue of timers: earliest first, and those of one instant in the order of the rows that set
+ * them. */
+#pragma once
+
+#include "runtime/core/memory.h"
+
+typedef struct {
+    int64_t due;
+    uint64_t arrival;
+    size_t slot; /* of the key */
+} RtTimer;
+
+typedef struct {
+    RtTimer *heap;
+    size_t count, capacity;
+    int64_t next_due; /* INT64_MAX when there is none */
+} RtTimers;
+
+static inline RtTimers rt_no_timers(void)
+{
+    return (RtTimers){.next_due = INT64_MAX};
+}
+
+bool rt_timers_add(RtTimers *timers, RtMemory *memory, RtTimer timer);
+
+/* Takes the first timer, if it is due by `time`. */
+bool rt_timers_take(RtTimers *timers, int64_t time, RtTimer *timer);
+
+void rt_timers_free(RtTimers *timers, RtMemory *memory);
