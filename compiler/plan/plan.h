@@ -43,6 +43,7 @@ typedef struct {
     int64_t within; /* in ticks of the time column; 0 for no limit */
     SkipKind skip;
     int skip_variable;
+    bool nfa_only; /* even if it has a DFA */
     Span pattern_span, skip_span;
 } Match;
 

@@ -1,0 +1,252 @@
+#include "compiler/pattern/describe.h"
+
+#include <stdlib.h>
+
+enum { MOST_STATES_LISTED = 40 };
+
+/* ---- Expressions ---- */
+
+typedef struct {
+    ColumnList input;
+    const Match *match;
+} Names;
+
+static const char *variable_name(const Match *match, int variable)
+{
+    return match->variables.items[variable].name;
+}
+
+static void print_navigation(Buffer *out, const Names *names, const Navigation *n)
+{
+    const char *text = names->input.items[n->column].name;
+    if (n->variable != ANY_VARIABLE)
+        text = arena_printf(out->arena, "%s.%s", variable_name(names->match, n->variable), text);
+    const char *end = n->from_first ? "FIRST" : "LAST";
+    if (n->offset)
+        text = arena_printf(out->arena, "%s(%s, %d)", end, text, n->offset);
+    else if (n->from_first)
+        text = arena_printf(out->arena, "%s(%s)", end, text);
+
+    const char *way = n->step < 0 ? "PREV" : "NEXT";
+    if (abs(n->step) > 1)
+        buffer_printf(out, "%s(%s, %d)", way, text, abs(n->step));
+    else if (n->step)
+        buffer_printf(out, "%s(%s)", way, text);
+    else
+        buffer_printf(out, "%s", text);
+}
+
+static void print_leaf(void *context, Buffer *out, const Expr *node)
+{
+    static const char *const aggregates[] = {"COUNT",   "SUM",         "AVG",        "MIN",
+                                             "MAX",     "FIRST_VALUE", "LAST_VALUE", "LISTAGG",
+                                             "VAR_POP", "VAR_SAMP",    "STDDEV_POP", "STDDEV_SAMP"};
+    const Names *names = context;
+    if (node->kind == EXPR_COLUMN) {
+        buffer_printf(out, "%s", names->input.items[node->column].name);
+    } else if (node->kind == EXPR_NAVIGATION) {
+        print_navigation(out, names, &node->navigation);
+    } else if (node->kind == EXPR_MATCH_TIME) {
+        buffer_printf(out, "MATCH_ROWTIME()");
+    } else {
+        buffer_printf(out, "%s(", aggregates[node->aggregate.kind]);
+        if (!node->operands.count && node->aggregate.variable != ANY_VARIABLE)
+            buffer_printf(out, "%s.", variable_name(names->match, node->aggregate.variable));
+        FOR_EACH (operand, node->operands) {
+            buffer_printf(out, "%s", operand == node->operands.items ? "" : ", ");
+            expr_print(out, *operand, print_leaf, context);
+        }
+        buffer_printf(out, "%s)", node->operands.count ? "" : "*");
+    }
+}
+
+void describe_expr(Buffer *out, const Expr *expr, ColumnList input, const Match *match)
+{
+    expr_print(out, expr, print_leaf, &(Names){input, match});
+}
+
+static const char *quantifier(Arena *arena, const PatternVariable *v)
+{
+    if (v->most == UNBOUNDED && v->least <= 1)
+        return v->least ? "+" : "*";
+    if (v->most == UNBOUNDED)
+        return arena_printf(arena, "{%d,}", v->least);
+    if (v->most == 1)
+        return v->least ? "" : "?";
+    return v->least == v->most ? arena_printf(arena, "{%d}", v->most)
+                               : arena_printf(arena, "{%d,%d}", v->least, v->most);
+}
+
+void describe_pattern(Buffer *out, const Match *match)
+{
+    FOR_EACH (v, match->variables)
+        buffer_printf(out, "%s%s%s%s", v == match->variables.items ? "" : " ", v->name,
+                      quantifier(out->arena, v), v->reluctant && v->least != v->most ? "?" : "");
+}
+
+/* ---- Either automaton as a graph with labels ---- */
+
+typedef struct {
+    const char *label;
+    int target;
+} Arrow;
+
+typedef struct {
+    const char *label;
+    LIST(Arrow) arrows;
+} Vertex;
+
+typedef LIST(Vertex) Graph;
+
+/* "B" for a variable with one state, else "B#2" after its second row. */
+static const char *position_label(Arena *arena, const Automaton *automaton, int state)
+{
+    if (state <= RT_STATE_FINISHED)
+        return state == RT_STATE_START ? "start" : "waiting match";
+    const Position *positions = automaton->nfa.positions.items;
+    Position at = positions[state];
+    bool alone = at.count == 1 && (state + 1 == automaton->nfa.states.count ||
+                                   positions[state + 1].variable != at.variable);
+    const char *name = variable_name(automaton->match, at.variable);
+    return alone ? name : arena_printf(arena, "%s#%d", name, at.count);
+}
+
+static const char *edge_label(Arena *arena, const Match *match, const RtEdge *edge)
+{
+    Buffer label = {.arena = arena};
+    if (edge->move.variable != RT_NO_VARIABLE)
+        buffer_printf(&label, "%s", variable_name(match, edge->move.variable));
+    for (int v = 0; v < match->variables.count; v++)
+        if (edge->blockers & rt_variable_bit(v))
+            buffer_printf(&label, "%snot %s", label.size ? ", " : "", variable_name(match, v));
+    return buffer_text(&label);
+}
+
+static Graph nfa_graph(Arena *arena, const Automaton *automaton)
+{
+    Graph graph = {0};
+    for (int state = 0; state < automaton->nfa.states.count; state++) {
+        Vertex vertex = {.label = state == RT_STATE_FINISHED
+                                      ? "match"
+                                      : position_label(arena, automaton, state)};
+        FOR_EACH_EDGE(edge, &automaton->nfa, state)
+        if (edge->move.kind == RT_MOVE_TAKE || edge->move.kind == RT_MOVE_FINISH)
+            PUSH(arena, vertex.arrows,
+                 {edge_label(arena, automaton->match, edge), edge->move.target});
+        PUSH(arena, graph, vertex);
+    }
+    return graph;
+}
+
+static const char *transition_label(Arena *arena, const Dfa *dfa, const Transition *t, int index)
+{
+    Buffer label = {.arena = arena};
+    bool is_expiry = index == dfa->predicates.masks.count;
+    for (int test = 0; !is_expiry && test < dfa->predicates.tests.count; test++)
+        if (dfa->predicates.masks.items[index] >> test & 1)
+            buffer_printf(&label, "%sp%d", label.size ? "+" : "", test + 1);
+    if (!label.size)
+        buffer_printf(&label, is_expiry ? "end" : "none");
+    buffer_printf(&label, "%s%s%s", t->emissions.count ? "/emit" : "",
+                  t->replay_slot ? "/replay" : "", t->skip_outcome ? "/fail" : "");
+    return buffer_text(&label);
+}
+
+static Graph dfa_graph(Arena *arena, const Automaton *automaton)
+{
+    const Dfa *dfa = &automaton->dfa;
+    Graph graph = {0};
+    FOR_EACH (state, dfa->states) {
+        Buffer label = {.arena = arena};
+        FOR_EACH (reading, state->readings)
+            buffer_printf(&label, "%s%s", label.size ? ", " : "",
+                          position_label(arena, automaton, *reading));
+        Vertex vertex = {.label = label.size ? buffer_text(&label) : "start"};
+        for (int i = 0; i < dfa->predicates.masks.count + state->urgent; i++)
+            PUSH(arena, vertex.arrows,
+                 {transition_label(arena, dfa, &state->transitions[i], i),
+                  state->transitions[i].next});
+        PUSH(arena, graph, vertex);
+    }
+    return graph;
+}
+
+static Graph graph_of(Arena *arena, const Automaton *automaton)
+{
+    return automaton->why_no_dfa ? nfa_graph(arena, automaton) : dfa_graph(arena, automaton);
+}
+
+static void describe_tests(Buffer *out, const Automaton *automaton, ColumnList input,
+                           const char *indent)
+{
+    ExprList tests = automaton->dfa.predicates.tests;
+    for (int i = 0; !automaton->why_no_dfa && i < tests.count; i++) {
+        buffer_printf(out, "%sp%d: ", indent, i + 1);
+        describe_expr(out, tests.items[i], input, automaton->match);
+        buffer_printf(out, "\n");
+    }
+}
+
+void describe_automaton(Buffer *out, const Automaton *automaton, ColumnList input)
+{
+    const Dfa *dfa = &automaton->dfa;
+    Graph graph = graph_of(out->arena, automaton);
+    if (automaton->why_no_dfa)
+        buffer_printf(out, "  NFA of %d states, because %s\n", graph.count, automaton->why_no_dfa);
+    else
+        buffer_printf(out, "  DFA of %d states; a key holds %d rows%s\n", graph.count,
+                      dfa->row_slots,
+                      dfa->logs ? " and a log of those since its oldest attempt began" : "");
+    if (automaton->keeps_history)
+        buffer_printf(out, "    every key is kept for ever, for PREV or NEXT\n");
+    describe_tests(out, automaton, input, "    ");
+    for (int i = 0; i < graph.count && i < MOST_STATES_LISTED; i++) {
+        buffer_printf(out, "    %d (%s)", i, graph.items[i].label);
+        FOR_EACH (arrow, graph.items[i].arrows)
+            buffer_printf(out, "%s %s -> %d", arrow == graph.items[i].arrows.items ? ":" : ";",
+                          arrow->label, arrow->target);
+        buffer_printf(out, "\n");
+    }
+    if (graph.count > MOST_STATES_LISTED)
+        buffer_printf(out, "    ... and %d more\n", graph.count - MOST_STATES_LISTED);
+}
+
+/* Names and literals are the user's, and must stay text. */
+static void write_dot_string(Buffer *out, const char *text)
+{
+    buffer_append(out, "\"", 1);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            buffer_append(out, "\\", 1);
+        if (*text == '\n' || *text == '&')
+            buffer_printf(out, "%s", *text == '&' ? "&amp;" : "\\l");
+        else
+            buffer_append(out, (unsigned char)*text < ' ' ? " " : text, 1);
+    }
+    buffer_append(out, "\"", 1);
+}
+
+void draw_automaton(Buffer *out, const Automaton *automaton, ColumnList input)
+{
+    Buffer legend = {.arena = out->arena};
+    describe_pattern(&legend, automaton->match);
+    buffer_printf(&legend, "\n");
+    describe_tests(&legend, automaton, input, "");
+    buffer_printf(out,
+                  "digraph pattern {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n  label=");
+    write_dot_string(out, buffer_text(&legend));
+    buffer_printf(out, ";\n");
+
+    Graph graph = graph_of(out->arena, automaton);
+    for (int i = 0; i < graph.count; i++) {
+        buffer_printf(out, "  %d [label=", i);
+        write_dot_string(out, graph.items[i].label);
+        buffer_printf(out, "];\n");
+        FOR_EACH (arrow, graph.items[i].arrows) {
+            buffer_printf(out, "  %d -> %d [label=", i, arrow->target);
+            write_dot_string(out, arrow->label);
+            buffer_printf(out, "];\n");
+        }
+    }
+    buffer_printf(out, "}\n");
+}

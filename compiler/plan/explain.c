@@ -1,0 +1,160 @@
+#include "compiler/plan/explain.h"
+
+#include "compiler/pattern/describe.h"
+#include "runtime/values/spelling.h"
+#include "runtime/values/type.h"
+
+static const char *comma(int index)
+{
+    return index ? ", " : "";
+}
+
+static const char *column_name(const Plan *plan, int column)
+{
+    return plan->columns.items[column].name;
+}
+
+static void print_duration(Buffer *out, int64_t ticks, SqlType time)
+{
+    buffer_printf(out, "%.15g s", (double)ticks / (double)rt_ticks_per_second(time.precision));
+}
+
+static void explain_table(Buffer *out, const char *verb, const weir_table *table)
+{
+    buffer_printf(out, "%s%s%s (", verb, table->name ? " " : "", table->name ? table->name : "");
+    int listed = 0;
+    for (const weir_field *field = table->fields; field < table->fields + table->field_count;
+         field++)
+        if (!field->unused)
+            buffer_printf(out, "%s%s %s", comma(listed++), field->name,
+                          rt_spell_type(&field->type, (char[RT_SPELLING_MAX]){0}));
+    buffer_printf(out, ")\n");
+}
+
+static void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int column)
+{
+    size_t start = out->size;
+    describe_expr(out, expr, plan->input->columns, plan->kind == PLAN_MATCH ? plan->match : NULL);
+    if (strcmp(out->bytes + start, column_name(plan, column)) != 0)
+        buffer_printf(out, " AS %s", column_name(plan, column));
+}
+
+static void explain_fused(Buffer *out, const Plan *plan)
+{
+    if (plan->kind == PLAN_FILTER) {
+        buffer_printf(out, "  Filter ");
+        describe_expr(out, plan->predicate, plan->input->columns, NULL);
+    } else {
+        buffer_printf(out, "  Project ");
+        for (int i = 0; i < plan->projections.count; i++) {
+            buffer_printf(out, "%s", comma(i));
+            explain_named(out, plan->projections.items[i], plan, i);
+        }
+    }
+    buffer_printf(out, "\n");
+}
+
+static void explain_watermark(Buffer *out, const Plan *plan)
+{
+    const Watermark *watermark = &plan->watermark;
+    buffer_printf(out, "Watermark for %s", column_name(plan, watermark->time_column));
+    if (watermark->bound_column >= 0) {
+        buffer_printf(out, " at %s", column_name(plan, watermark->bound_column));
+    } else {
+        buffer_printf(out, ", with a delay of ");
+        print_duration(out, watermark->delay, plan->columns.items[watermark->time_column].type);
+    }
+    buffer_printf(out, "\n");
+}
+
+static void explain_order(Buffer *out, const Plan *plan)
+{
+    buffer_printf(out, "Order by ");
+    for (int i = 0; i < plan->order.keys.count; i++) {
+        const SortKey *key = &plan->order.keys.items[i];
+        const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
+        buffer_printf(out, "%s%s%s%s", comma(i), column_name(plan, key->column),
+                      key->descending ? " DESC" : "",
+                      key->nulls_first == key->descending ? nulls : "");
+    }
+    buffer_printf(out, "%s\n",
+                  plan->order.by_watermark ? ", as the watermark moves; drops late rows"
+                                           : ", at the end of input; holds every row");
+}
+
+static void explain_clauses(Buffer *out, const Plan *plan)
+{
+    static const char *const skips[] = {[SKIP_TO_NEXT_ROW] = "to next row",
+                                        [SKIP_PAST_LAST_ROW] = "past last row",
+                                        [SKIP_TO_FIRST] = "to first ",
+                                        [SKIP_TO_LAST] = "to last "};
+    const Match *match = plan->match;
+    buffer_printf(out, "Match (");
+    describe_pattern(out, match);
+    buffer_printf(out, ")");
+    if (match->within) {
+        buffer_printf(out, " within ");
+        print_duration(out, match->within, plan->input->columns.items[match->time_column].type);
+    }
+    for (int i = 0; i < match->partition.count; i++)
+        buffer_printf(out, "%s%s", i ? ", " : " by ", column_name(plan, i));
+    bool names_variable = match->skip == SKIP_TO_FIRST || match->skip == SKIP_TO_LAST;
+    buffer_printf(out, "; skip %s%s; Flink's rule\n", skips[match->skip],
+                  names_variable ? match->variables.items[match->skip_variable].name : "");
+}
+
+static void explain_match(Buffer *out, const Node *node)
+{
+    const Plan *plan = node->head;
+    const Match *match = plan->match;
+    explain_clauses(out, plan);
+    FOR_EACH (variable, match->variables) {
+        if (!variable->condition)
+            continue;
+        buffer_printf(out, "  Define %s AS ", variable->name);
+        describe_expr(out, variable->condition, plan->input->columns, match);
+        buffer_printf(out, "\n");
+    }
+    describe_automaton(out, node->automaton, plan->input->columns);
+    for (int i = 0; i < match->measures.count; i++) {
+        buffer_printf(out, "  Measure ");
+        explain_named(out, match->measures.items[i], plan, match->partition.count + i);
+        buffer_printf(out, "\n");
+    }
+}
+
+static void explain_head(Buffer *out, const Node *node)
+{
+    const Plan *plan = node->head;
+    switch (plan ? plan->kind : PLAN_PROJECT) {
+    case PLAN_VALUES:
+        buffer_printf(out, "Values: %d row%s\n", plan->rows.count,
+                      plan->rows.count == 1 ? "" : "s");
+        break;
+    case PLAN_WATERMARK: explain_watermark(out, plan); break;
+    case PLAN_ORDER: explain_order(out, plan); break;
+    case PLAN_MATCH: explain_match(out, node); break;
+    case PLAN_SINK:
+        explain_table(out, plan->table.name ? "Insert into" : "Result", &plan->table);
+        break;
+    default: buffer_printf(out, "Pipeline\n");
+    }
+}
+
+void explain_chain(Buffer *out, const Chain *chain)
+{
+    if (chain->scan)
+        explain_table(out, "Scan", &chain->scan->table);
+    FOR_EACH (node, chain->nodes) {
+        explain_head(out, node);
+        FOR_EACH (plan, node->fused)
+            explain_fused(out, *plan);
+    }
+}
+
+void explain_as_dot(Buffer *out, const Chain *chain)
+{
+    FOR_EACH (node, chain->nodes)
+        if (node->automaton)
+            draw_automaton(out, node->automaton, node->input->columns);
+}
