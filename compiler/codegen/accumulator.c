@@ -1,0 +1,265 @@
+#include "compiler/codegen/accumulator.h"
+
+#include "runtime/values/type.h"
+
+static bool is_moment(AggregateKind kind)
+{
+    return kind >= AGGREGATE_VAR_POP && kind <= AGGREGATE_STDDEV_SAMP;
+}
+
+static bool is_sum(AggregateKind kind)
+{
+    return kind == AGGREGATE_SUM || kind == AGGREGATE_AVG;
+}
+
+static SqlType sum_type(SqlType operand)
+{
+    if (operand.kind == WEIR_DECIMAL)
+        return (SqlType){WEIR_DECIMAL, RT_MAX_DECIMAL_DIGITS, operand.scale, .nullable = true};
+    bool real = operand.kind == WEIR_FLOAT || operand.kind == WEIR_DOUBLE;
+    return (SqlType){real ? WEIR_DOUBLE : WEIR_BIGINT, .nullable = true};
+}
+
+/* A narrower operand would need billions of rows in one match. */
+static bool sum_can_overflow(SqlType operand)
+{
+    return operand.kind == WEIR_BIGINT ||
+           (operand.kind == WEIR_DECIMAL && operand.precision > RT_NARROW_DECIMAL_DIGITS);
+}
+
+Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
+{
+    Accumulator a = {.call = call};
+    AggregateKind kind = call->aggregate.kind;
+    const Expr *operand = call->operands.count ? call->operands.items[0] : NULL;
+    if (operand && kind != AGGREGATE_COUNT)
+        a.value =
+            cell_add(arena, &a.fields, is_sum(kind) ? sum_type(operand->type) : call->type, 1);
+    if (kind == AGGREGATE_COUNT || kind == AGGREGATE_AVG || is_moment(kind))
+        a.count = layout_add(arena, &a.fields, sizeof(int64_t));
+    if (is_moment(kind))
+        a.spread = layout_add(arena, &a.fields, sizeof(double));
+    if (operand && (expr_can_fail(operand) || (is_sum(kind) && sum_can_overflow(operand->type))))
+        a.fault = layout_add(arena, &a.fields, sizeof(uint32_t));
+    FOR_EACH (field, a.fields)
+        PUSH(arena, *layout, *field);
+    return a;
+}
+
+/* Running out of memory is raised at once, whatever the guard. */
+static void check_memory(Gen *g, IrValue outcome, Span site)
+{
+    Gen saved = *g;
+    g->deferred = NULL;
+    g->guard = ir_bool(g->ir, true);
+    gen_check_outcome(g, outcome, site);
+    g->deferred = saved.deferred;
+    g->guard = saved.guard;
+}
+
+Value gen_keep_text(Gen *g, Value value, IrValue wanted, IrValue heap)
+{
+    Ir *ir = g->ir;
+    if (value.type.kind != WEIR_STRING)
+        return value;
+    IrVariable text = ir_variable(ir, value.payload, "text");
+    IrValue size = ir_resize_unsigned(ir, value.payload, ir->i32);
+    IrIf is_long = ir_if(
+        ir, ir_and(ir, wanted, ir_compare(ir, LLVMIntUGT, size, ir_i32(ir, WEIR_TEXT_INLINE))),
+        "long");
+    IrValue copy = value_address(g, value);
+    check_memory(g, IR_CALL(ir, "rt_heap_keep", heap, copy), (Span){0});
+    ir_set(ir, text, ir_load(ir, ir->i128, copy));
+    ir_end_if(ir, &is_long);
+    value.payload = ir_get(ir, text);
+    return value;
+}
+
+typedef struct {
+    const Accumulator *accumulator;
+    IrValue record, heap;
+    Value operand;
+    IrValue counts; /* the row is taken, and its operand is not NULL */
+    Value old;
+} Addition;
+
+static IrValue add_exactly(Gen *g, const Addition *a, IrValue addend)
+{
+    Ir *ir = g->ir;
+    if (!sum_can_overflow(a->operand.type))
+        return ir_binary(ir, LLVMAdd, a->old.payload, addend);
+    IrValue both =
+        ir_intrinsic(ir, "llvm.sadd.with.overflow", (IrValue[]){a->old.payload, addend}, 2);
+    gen_check(g, LLVMBuildExtractValue(ir->builder, both, 1, ""), RT_OVERFLOW,
+              a->accumulator->call->span);
+    return LLVMBuildExtractValue(ir->builder, both, 0, "");
+}
+
+static void add_to_sum(Gen *g, const Addition *a)
+{
+    Ir *ir = g->ir;
+    Cell cell = a->accumulator->value;
+    IrValue addend = value_cast(g, a->operand, cell.type, a->accumulator->call->span).payload;
+    addend = ir_select(ir, a->counts, addend, LLVMConstNull(LLVMTypeOf(addend)));
+    Value sum = {cell.type.kind == WEIR_DOUBLE ? ir_binary(ir, LLVMFAdd, a->old.payload, addend)
+                                               : add_exactly(g, a, addend),
+                 ir_and(ir, a->old.is_null, ir_not(ir, a->counts)), cell.type};
+    cell_store(g, cell, a->record, NULL, sum);
+}
+
+/* Welford's method, which does not cancel as a sum of squares does. */
+static void add_to_moments(Gen *g, const Addition *a, IrValue count)
+{
+    Ir *ir = g->ir;
+    IrValue x = a->operand.payload;
+    IrValue distance = ir_binary(ir, LLVMFSub, x, a->old.payload);
+    IrValue step =
+        ir_binary(ir, LLVMFDiv, distance, LLVMBuildSIToFP(ir->builder, count, ir->f64, ""));
+    IrValue mean = ir_binary(ir, LLVMFAdd, a->old.payload, step);
+    cell_update(g, a->accumulator->value, a->record, a->counts, value_of(g, mean, a->old.type));
+
+    IrValue address = field_address(g, a->accumulator->spread, a->record);
+    IrValue spread = ir_load(ir, ir->f64, address);
+    IrValue more = ir_binary(ir, LLVMFMul, distance, ir_binary(ir, LLVMFSub, x, mean));
+    ir_store(ir, ir_select(ir, a->counts, ir_binary(ir, LLVMFAdd, spread, more), spread), address);
+}
+
+static void add_to_list(Gen *g, const Addition *a)
+{
+    Ir *ir = g->ir;
+    const Expr *call = a->accumulator->call;
+    const Expr *separator = call->operands.items[1];
+    IrIf counts = ir_if(ir, a->counts, "listed");
+    IrValue list = value_address(g, a->old);
+    IrIf follows = ir_if(ir, ir_not(ir, a->old.is_null), "separated");
+    IrValue between = value_address(g, value_constant(g, &separator->constant, separator->type));
+    check_memory(g, IR_CALL(ir, "rt_heap_append", a->heap, list, between), call->span);
+    ir_end_if(ir, &follows);
+    check_memory(g, IR_CALL(ir, "rt_heap_append", a->heap, list, value_address(g, a->operand)),
+                 call->span);
+    cell_store(g, a->accumulator->value, a->record, NULL,
+               value_of(g, ir_load(ir, ir->i128, list), call->type));
+    ir_end_if(ir, &counts);
+}
+
+static void choose_value(Gen *g, const Addition *a)
+{
+    Ir *ir = g->ir;
+    AggregateKind kind = a->accumulator->call->aggregate.kind;
+    IrValue better = ir_bool(ir, kind == AGGREGATE_LAST_VALUE);
+    if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX)
+        better = value_compare(g, kind == AGGREGATE_MIN ? COMPARE_LESS : COMPARE_GREATER,
+                               a->operand, a->old);
+    IrValue chosen = ir_and(ir, a->counts, ir_or(ir, a->old.is_null, better));
+    cell_update(g, a->accumulator->value, a->record, chosen,
+                gen_keep_text(g, a->operand, chosen, a->heap));
+}
+
+static void add_row(Gen *g, Addition *a, const Scope *scope)
+{
+    Ir *ir = g->ir;
+    const Accumulator *accumulator = a->accumulator;
+    AggregateKind kind = accumulator->call->aggregate.kind;
+    if (accumulator->call->operands.count) {
+        a->operand = gen_expr(g, accumulator->call->operands.items[0], scope);
+        a->counts = ir_and(ir, a->counts, ir_not(ir, a->operand.is_null));
+    }
+    IrValue count = NULL;
+    if (accumulator->count) {
+        count = ir_binary(ir, LLVMAdd, field_load(g, accumulator->count, a->record),
+                          ir_resize_unsigned(ir, a->counts, ir->i64));
+        ir_store(ir, count, field_address(g, accumulator->count, a->record));
+    }
+    if (kind == AGGREGATE_COUNT)
+        return;
+    a->old = cell_load(g, accumulator->value, a->record, NULL);
+    if (is_sum(kind))
+        add_to_sum(g, a);
+    else if (is_moment(kind))
+        add_to_moments(g, a, count);
+    else if (kind == AGGREGATE_LISTAGG)
+        add_to_list(g, a);
+    else
+        choose_value(g, a);
+}
+
+void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
+                      const Scope *scope, IrValue heap)
+{
+    Ir *ir = g->ir;
+    Gen saved = *g;
+    IrVariable fault = {accumulator->fault ? field_address(g, accumulator->fault, record) : NULL,
+                        ir->i32};
+    g->deferred = accumulator->fault ? &fault : saved.deferred;
+    g->guard = taken;
+
+    Addition addition = {accumulator, record, heap, .counts = taken};
+    ExprList operands = accumulator->call->operands;
+    if (!operands.count || expr_is_cheap(operands.items[0])) {
+        add_row(g, &addition, scope);
+    } else {
+        IrIf branch = ir_if(ir, taken, "taken");
+        add_row(g, &addition, scope);
+        ir_end_if(ir, &branch);
+    }
+    g->deferred = saved.deferred;
+    g->guard = saved.guard;
+}
+
+static Value moment_result(Gen *g, const Accumulator *accumulator, IrValue record, IrValue count)
+{
+    Ir *ir = g->ir;
+    AggregateKind kind = accumulator->call->aggregate.kind;
+    bool sample = kind == AGGREGATE_VAR_SAMP || kind == AGGREGATE_STDDEV_SAMP;
+    IrValue freedom = ir_binary(ir, LLVMSub, count, ir_i64(ir, sample));
+    IrValue result =
+        ir_binary(ir, LLVMFDiv, ir_load(ir, ir->f64, field_address(g, accumulator->spread, record)),
+                  LLVMBuildSIToFP(ir->builder, freedom, ir->f64, ""));
+    if (kind == AGGREGATE_STDDEV_POP || kind == AGGREGATE_STDDEV_SAMP)
+        result = ir_intrinsic(ir, "llvm.sqrt", &result, 1);
+    return (Value){result, ir_compare(ir, LLVMIntSLE, freedom, ir_i64(ir, 0)),
+                   accumulator->call->type};
+}
+
+static Value average(Gen *g, const Expr *call, Value sum, IrValue count)
+{
+    Ir *ir = g->ir;
+    if (sum.type.kind != WEIR_DOUBLE)
+        return value_average(g, sum, ir_select(ir, sum.is_null, ir_i64(ir, 1), count), call->type,
+                             call->span);
+    sum.payload =
+        ir_binary(ir, LLVMFDiv, sum.payload, LLVMBuildSIToFP(ir->builder, count, ir->f64, ""));
+    return value_cast(g, sum, call->type, call->span);
+}
+
+static void check_digits(Gen *g, Value sum, Span site)
+{
+    weir_int128 limit = 1;
+    for (int i = 0; i < RT_MAX_DECIMAL_DIGITS; i++)
+        limit *= 10;
+    Ir *ir = g->ir;
+    IrValue too_large = ir_compare(ir, LLVMIntSGE, sum.payload, ir_int(ir->i128, limit));
+    IrValue too_small = ir_compare(ir, LLVMIntSLE, sum.payload, ir_int(ir->i128, -limit));
+    gen_check(g, ir_or(ir, too_large, too_small), RT_OVERFLOW, site);
+}
+
+Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
+{
+    const Expr *call = accumulator->call;
+    AggregateKind kind = call->aggregate.kind;
+    if (accumulator->fault)
+        gen_check_fault(g, field_load(g, accumulator->fault, record));
+    IrValue count = accumulator->count ? field_load(g, accumulator->count, record) : NULL;
+    if (kind == AGGREGATE_COUNT)
+        return value_of(g, count, call->type);
+    if (is_moment(kind))
+        return moment_result(g, accumulator, record, count);
+
+    Value value = cell_load(g, accumulator->value, record, NULL);
+    if (kind == AGGREGATE_AVG)
+        return average(g, call, value, count);
+    if (kind == AGGREGATE_SUM && value.type.kind == WEIR_DECIMAL &&
+        sum_can_overflow(call->operands.items[0]->type))
+        check_digits(g, value, call->span);
+    return kind == AGGREGATE_SUM ? value_cast(g, value, call->type, call->span) : value;
+}

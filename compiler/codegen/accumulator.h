@@ -1,0 +1,28 @@
+/* The running state of an aggregate. All zeros has seen no values.
+ *
+ * A failure while adding, such as an overflow, is kept in the accumulator and raised when its
+ * result is read: the rows of an attempt that never matches must not stop the run. */
+#pragma once
+
+#include "compiler/codegen/expr.h"
+#include "compiler/codegen/layout.h"
+
+typedef struct {
+    const Expr *call;
+    Layout fields;
+    Cell value; /* a sum, an extreme, a list or a mean */
+    Field *count;
+    Field *spread; /* the sum of squared distances from the mean */
+    Field *fault;
+} Accumulator;
+
+Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call);
+
+/* Adds the row that `scope` gives, where `taken` holds. Long text is copied to `heap`. */
+void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
+                      const Scope *scope, IrValue heap);
+
+Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record);
+
+/* The value, with its text copied to `heap` if it is long and `wanted` holds. */
+Value gen_keep_text(Gen *g, Value value, IrValue wanted, IrValue heap);

@@ -1,0 +1,104 @@
+#include "compiler/codegen/keys.h"
+
+#include "runtime/values/type.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+Key key_lay_out(Arena *arena, ColumnList input, IntList columns)
+{
+    Key key = {.columns = columns, .cells = NEW_ARRAY(arena, Cell, columns.count)};
+    Layout flags = {0};
+    for (int i = 0; i < columns.count; i++) {
+        SqlType type = input.items[columns.items[i]].type;
+        key.cells[i] = (Cell){type, layout_add(arena, &key.values, rt_type_size(type)),
+                              type.nullable ? layout_add(arena, &flags, 1) : NULL};
+        key.cells[i].payload->is_text = type.kind == WEIR_STRING;
+        key.shape.texts += type.kind == WEIR_STRING;
+    }
+    key.shape.hashed_words = layout_finish(key.values, 0) / WORD;
+    key.shape.words = layout_finish(flags, key.shape.hashed_words * WORD) / WORD;
+    return key;
+}
+
+/* Values that are one key have the same bits: so do 0.0 and -0.0, and all NaNs. */
+static IrValue bits_of(Gen *g, Value value)
+{
+    Ir *ir = g->ir;
+    IrValue bits = value.payload;
+    if (value.type.kind == WEIR_FLOAT || value.type.kind == WEIR_DOUBLE) {
+        IrType real = LLVMTypeOf(bits);
+        IrValue is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, bits, bits, "");
+        bits = ir_select(ir, is_nan, LLVMConstReal(real, __builtin_nan("")),
+                         ir_binary(ir, LLVMFAdd, bits, LLVMConstNull(real)));
+        bits =
+            LLVMBuildBitCast(ir->builder, bits, ir_int_type(ir, rt_type_size(value.type) * 8), "");
+    }
+    return ir_select(ir, value.is_null, LLVMConstNull(LLVMTypeOf(bits)), bits);
+}
+
+static void pack(Ir *ir, IrValue *words, const Field *field, IrValue bits)
+{
+    IrValue *word = &words[field->offset / WORD];
+    IrValue low = ir_resize_unsigned(ir, bits, ir->i64);
+    *word = ir_binary(ir, LLVMOr, *word,
+                      ir_binary(ir, LLVMShl, low, ir_i64(ir, (int64_t)field->offset % WORD * 8)));
+    if (field->size > WORD)
+        word[1] =
+            ir_resize_unsigned(ir, ir_binary(ir, LLVMLShr, bits, ir_int(ir->i128, 64)), ir->i64);
+}
+
+/* Whole words are stored, because a word that is loaded from narrower stores stalls. */
+static IrValue build_key(Gen *g, const Key *key, const Reader *reader, IrValue row)
+{
+    Ir *ir = g->ir;
+    IrValue *words = NEW_ARRAY(g->arena, IrValue, key->shape.words);
+    for (uint32_t i = 0; i < key->shape.words; i++)
+        words[i] = ir_i64(ir, 0);
+    for (int i = 0; i < key->columns.count; i++) {
+        Value value = reader_value(g, reader, key->columns.items[i], row);
+        pack(ir, words, key->cells[i].payload, bits_of(g, value));
+        if (key->cells[i].present)
+            pack(ir, words, key->cells[i].present, ir_not(ir, value.is_null));
+    }
+    IrValue built = ir_stack(ir, (size_t)key->shape.words * WORD, "key");
+    for (size_t i = 0; i < key->shape.words; i++)
+        ir_store(ir, words[i], ir_offset(ir, built, i * WORD));
+    return built;
+}
+
+/* Two passes over the batch: one fetches the index, and the next the states. */
+static void prefetch_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue shape)
+{
+    Ir *ir = g->ir;
+    IrValue count = ir_load(ir, ir->i64, ir_offset(ir, keys, offsetof(RtKeys, count)));
+    IrIf large =
+        ir_if(ir, ir_compare(ir, LLVMIntUGT, count, ir_i64(ir, RT_KEYS_IN_CACHE)), "large");
+    IrLoop passes = ir_loop(ir, ir_i64(ir, 2), "pass");
+    IrLoop rows = ir_loop(ir, reader->rows, "prefetch");
+    IR_CALL(ir, "rt_keys_prefetch", keys, shape, build_key(g, key, reader, rows.index),
+            ir_nonzero(ir, passes.index));
+    ir_end_loop(ir, &rows);
+    ir_end_loop(ir, &passes);
+    ir_end_if(ir, &large);
+}
+
+void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue found)
+{
+    Ir *ir = g->ir;
+    IrValue shape = ir_bytes(ir, &key->shape, sizeof key->shape);
+    if (key->columns.count)
+        prefetch_keys(g, key, reader, keys, shape);
+    IrLoop rows = ir_loop(ir, reader->rows, "find");
+    IrValue state = IR_CALL(ir, "rt_keys_find", keys, shape, build_key(g, key, reader, rows.index));
+    gen_check(g, ir_not(ir, ir_nonzero(ir, state)), RT_NO_MEMORY, (Span){0});
+    ir_store(ir, ir_offset(ir, state, (size_t)key->shape.words * WORD),
+             ir_element(ir, found, rows.index, WORD));
+    ir_end_loop(ir, &rows);
+}
+
+void gen_load_key(Gen *g, const Key *key, IrValue found, Value *values)
+{
+    IrValue state = ir_offset(g->ir, found, -(size_t)key->shape.words * WORD);
+    for (int i = 0; i < key->columns.count; i++)
+        values[i] = cell_load(g, key->cells[i], state, NULL);
+}

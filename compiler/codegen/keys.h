@@ -1,0 +1,22 @@
+/* Finding the state of each row's key, laid out as runtime/core/keys.h asks. */
+#pragma once
+
+#include "compiler/codegen/layout.h"
+#include "compiler/codegen/pipeline.h"
+#include "runtime/core/keys.h"
+
+typedef struct {
+    IntList columns;
+    Cell *cells;
+    Layout values;
+    RtKeyShape shape; /* its state_size is the operator's to set */
+} Key;
+
+Key key_lay_out(Arena *arena, ColumnList input, IntList columns);
+
+/* Fills `found` with an address for each row: that of the state after its key. `keys` is an RtKeys
+ * with room for them all. */
+void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue found);
+
+/* The values of a key, from such an address. */
+void gen_load_key(Gen *g, const Key *key, IrValue found, Value *values);

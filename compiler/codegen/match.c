@@ -1,0 +1,370 @@
+#include "compiler/codegen/match.h"
+
+#include "compiler/codegen/bitcode.h"
+#include "runtime/core/matcher.h"
+
+#define KEY_FIELD(g, key, field) ir_offset((g)->ir, key, offsetof(RtMatchKey, field))
+
+/* ---- What is read, and where it is kept ---- */
+
+Input *match_input(const MatchGen *m, int column, int step)
+{
+    FOR_EACH (input, m->inputs)
+        if (input->column == column && input->step == step)
+            return input;
+    return NULL;
+}
+
+Input *match_need_input(MatchGen *m, int column, int step, bool in_row)
+{
+    if (!match_input(m, column, step))
+        PUSH(m->g->arena, m->inputs, {.column = column, .step = step});
+    Input *input = match_input(m, column, step);
+    if (in_row && !input->cell.payload)
+        input->cell = cell_add(m->g->arena, &m->row, m->node->input->columns.items[column].type, 1);
+    return input;
+}
+
+const Accumulator *match_accumulator(const MatchGen *m, const Expr *call)
+{
+    FOR_EACH (accumulator, m->accumulators)
+        if (expr_equal(accumulator->call, call))
+            return accumulator;
+    return NULL;
+}
+
+static bool need_operand(void *context, const Expr *node)
+{
+    if (node->kind == EXPR_NAVIGATION)
+        match_need_input(context, node->navigation.column, node->navigation.step, true);
+    return true;
+}
+
+void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout)
+{
+    if (!match_accumulator(m, call))
+        PUSH(m->g->arena, m->accumulators, accumulator_add(m->g->arena, layout, call));
+    expr_walk(call, need_operand, m);
+}
+
+/* The row being matched is `lookahead` rows behind the one that has just arrived. */
+static int rows_back(const MatchGen *m, const Input *input)
+{
+    return m->automaton->lookahead - input->step;
+}
+
+static Layout lay_out_history(MatchGen *m)
+{
+    Arena *arena = m->g->arena;
+    ColumnList columns = m->node->input->columns;
+    int *lengths = NEW_ARRAY(arena, int, columns.count);
+    FOR_EACH (input, m->inputs)
+        while (lengths[input->column] < rows_back(m, input))
+            lengths[input->column] = lengths[input->column] ? 2 * lengths[input->column] : 1;
+
+    Layout layout = {0};
+    m->history = NEW_ARRAY(arena, Cell, columns.count);
+    for (int i = 0; i < columns.count; i++) {
+        if (lengths[i])
+            m->history[i] = cell_add(arena, &layout, columns.items[i].type, lengths[i]);
+        m->counts_rows |= lengths[i] > 1;
+    }
+    return layout;
+}
+
+/* ---- The pattern's functions ---- */
+
+IrValue match_heap(Gen *g)
+{
+    return GEN_STAGE_FIELD(g, RtMatcher, keys.heap);
+}
+
+void match_begin_function(Gen *g, const char *name)
+{
+    IrValue function = ir_runtime_function(g->ir, name);
+    ir_add_attribute(g->ir, function, "alwaysinline");
+    gen_begin_function(g, function);
+}
+
+static Value row_leaf(Gen *g, const Scope *scope, const Expr *node)
+{
+    const MatchScope *s = (const MatchScope *)scope;
+    return cell_load(g, match_input(s->m, node->navigation.column, node->navigation.step)->cell,
+                     s->row, NULL);
+}
+
+MatchScope match_row_scope(MatchGen *m, IrValue row)
+{
+    return (MatchScope){{row_leaf}, m, .row = row};
+}
+
+static void gen_take_for(const MatchScope *scope, int variable, IrValue taken)
+{
+    MatchGen *m = scope->m;
+    if (m->engine->capture)
+        m->engine->capture(scope, variable, taken);
+    FOR_EACH (accumulator, m->accumulators)
+        if (accumulator->call->aggregate.variable == variable)
+            accumulator_take(m->g, accumulator, scope->reading, taken, &scope->scope,
+                             match_heap(m->g));
+}
+
+static void gen_take(MatchGen *m)
+{
+    Ir *ir = m->g->ir;
+    match_begin_function(m->g, "pattern_take");
+    MatchScope scope = match_row_scope(m, ir_parameter(ir, 2));
+    scope.reading = ir_parameter(ir, 1);
+    IrValue variable = ir_parameter(ir, 3);
+    IrValue possible = ir_parameter(ir, 4);
+    IrValue wanted = ir_parameter(ir, 5);
+
+    gen_take_for(
+        &scope, ANY_VARIABLE,
+        ir_or(ir, wanted, ir_compare(ir, LLVMIntNE, variable, ir_i32(ir, RT_NO_VARIABLE))));
+    for (int v = 0; v < m->match->variables.count; v++) {
+        IrValue bit = ir_i64(ir, (int64_t)rt_variable_bit(v));
+        IrIf may = ir_if(ir, ir_nonzero(ir, ir_binary(ir, LLVMAnd, possible, bit)),
+                         m->match->variables.items[v].name);
+        IrValue alone = ir_and(ir, wanted, ir_compare(ir, LLVMIntEQ, possible, bit));
+        gen_take_for(&scope, v,
+                     ir_or(ir, alone, ir_compare(ir, LLVMIntEQ, variable, ir_i32(ir, v))));
+        ir_end_if(ir, &may);
+    }
+    ir_return(ir, ir_i32(ir, RT_OK));
+}
+
+static Value match_time(Gen *g, const MatchGen *m, const Expr *node)
+{
+    SqlType type = m->node->input->columns.items[m->match->time_column].type;
+    Value now = value_of(g, ir_load(g->ir, g->ir->i64, GEN_STAGE_FIELD(g, RtMatcher, now)), type);
+    return value_cast(g, now, node->type, node->span);
+}
+
+static Value measure_leaf(Gen *g, const Scope *scope, const Expr *node)
+{
+    const MatchScope *s = (const MatchScope *)scope;
+    if (node->kind == EXPR_MATCH_TIME)
+        return match_time(g, s->m, node);
+    if (node->kind == EXPR_AGGREGATE)
+        return accumulator_result(g, match_accumulator(s->m, node), s->reading);
+    return s->m->engine->navigate(g, s, node);
+}
+
+static void gen_emit(MatchGen *m)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    match_begin_function(g, "pattern_emit");
+    MatchScope scope = {{measure_leaf},
+                        m,
+                        .key = ir_parameter(ir, 1),
+                        .reading = ir_parameter(ir, 2),
+                        .tag_slots = ir_parameter(ir, 3),
+                        .variable = RT_NO_VARIABLE};
+    Value *values = NEW_ARRAY(g->arena, Value, m->node->head->columns.count);
+    gen_load_key(g, &m->key, scope.key, values);
+    for (int i = 0; i < m->match->measures.count; i++)
+        values[m->match->partition.count + i] =
+            gen_expr(g, m->match->measures.items[i], &scope.scope);
+    gen_emit_row(g, m->node, values);
+    ir_return(ir, ir_i32(ir, RT_OK));
+}
+
+/* ---- The loops over a batch ---- */
+
+static IrValue gen_find(MatchGen *m)
+{
+    Gen *g = m->g;
+    IrValue function = gen_begin_stage_function(g, "match.find_keys");
+    Reader reader = reader_open(g, m->node->input->columns);
+    gen_find_keys(g, &m->key, &reader, GEN_STAGE_FIELD(g, RtMatcher, keys),
+                  GEN_STAGE_FIELD(g, RtMatcher, found));
+    ir_return(g->ir, ir_i32(g->ir, RT_OK));
+    return function;
+}
+
+/* Timers that are due by a row's time fire before it. */
+static void pass_time(MatchGen *m, const Reader *reader)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    if (!m->match->within && !m->automaton->reads_match_time)
+        return;
+    IrValue time = reader_value(g, reader, m->match->time_column, g->row_index).payload;
+    if (m->uses_timers) {
+        IrValue next_due = ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, timers.next_due));
+        IrIf due = ir_if_unlikely(ir, ir_compare(ir, LLVMIntSGE, time, next_due), "due");
+        gen_check_fault(g, IR_CALL(ir, "rt_matcher_fire", g->stage, time));
+        ir_end_if(ir, &due);
+    }
+    ir_store(ir, time, GEN_STAGE_FIELD(g, RtMatcher, now));
+}
+
+static IrValue ring_index(Ir *ir, Cell ring, IrValue seen, int back)
+{
+    return ir_binary(ir, LLVMAnd, ir_binary(ir, LLVMSub, seen, ir_i64(ir, back)),
+                     ir_i64(ir, ring.payload->count - 1));
+}
+
+/* Gives each input its value, and adds the arriving row to the key's history. */
+static void read_inputs(MatchGen *m, const Reader *reader, IrValue key, IrValue seen)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    for (int column = 0; column < reader->columns.count; column++) {
+        Cell ring = m->history[column];
+        Input *current = match_input(m, column, m->automaton->lookahead);
+        if (!current && !ring.payload)
+            continue;
+        Value arriving = reader_value(g, reader, column, g->row_index);
+        if (ring.payload || current->stored)
+            arriving = gen_keep_text(g, arriving, ir_bool(ir, true), match_heap(g));
+        FOR_EACH (input, m->inputs)
+            if (input->column == column)
+                input->value =
+                    input == current
+                        ? arriving
+                        : cell_load(g, ring, key, ring_index(ir, ring, seen, rows_back(m, input)));
+        if (ring.payload)
+            cell_store(g, ring, key, ring_index(ir, ring, seen, 0), arriving);
+    }
+}
+
+static void match_row(MatchGen *m, IrValue key, IrValue number)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    IrValue row = ir_stack(ir, m->row_size, "row");
+    FOR_EACH (input, m->inputs)
+        if (input->cell.payload)
+            cell_store(g, input->cell, row, NULL, input->value);
+    if (m->engine->complete_row)
+        m->engine->complete_row(m, row, number);
+    gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row));
+}
+
+static IrValue found_key(Gen *g, size_t ahead)
+{
+    IrValue found =
+        ir_element(g->ir, GEN_STAGE_FIELD(g, RtMatcher, found), g->row_index, sizeof(void *));
+    return ir_load(g->ir, g->ir->pointer, ir_offset(g->ir, found, ahead * sizeof(void *)));
+}
+
+/* The rows that end the input under NEXT are NULL in every column, even a NOT NULL one. */
+static ColumnList arriving_columns(const MatchGen *m)
+{
+    ColumnList columns = m->node->input->columns;
+    columns.items = arena_copy(m->g->arena, columns.items, (size_t)columns.count * sizeof(Column));
+    FOR_EACH (column, columns)
+        column->type.nullable |= m->automaton->lookahead > 0;
+    return columns;
+}
+
+static IrValue gen_rows(MatchGen *m)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    IrValue function = gen_begin_stage_function(g, "match.take_rows");
+    Reader reader = reader_open(g, arriving_columns(m));
+    IrValue arrivals = ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, arrivals));
+    IrLoop rows = ir_loop(ir, reader.rows, "row");
+    g->row_index = rows.index;
+    IR_CALL(ir, "engine_prefetch", found_key(g, RT_PREFETCH_DISTANCE));
+    pass_time(m, &reader);
+
+    IrValue key = found_key(g, 0);
+    IrValue seen = ir_load(ir, ir->i64, KEY_FIELD(g, key, seen));
+    IrValue number = ir_binary(ir, LLVMAdd, seen, ir_i64(ir, 1));
+    if (m->counts_rows)
+        ir_store(ir, number, KEY_FIELD(g, key, seen));
+    ir_store(ir, ir_binary(ir, LLVMAdd, arrivals, rows.index), KEY_FIELD(g, key, arrival));
+    read_inputs(m, &reader, key, seen);
+
+    IrIf primed =
+        ir_if(ir, ir_compare(ir, LLVMIntUGE, seen, ir_i64(ir, m->automaton->lookahead)), "primed");
+    match_row(m, key, number);
+    ir_end_if(ir, &primed);
+    ir_end_loop(ir, &rows);
+    ir_return(ir, ir_i32(ir, RT_OK));
+    return function;
+}
+
+/* ---- The node ---- */
+
+static void describe_texts(Blob *blob, RtTextFields *fields, IntList offsets)
+{
+    fields->count = (uint32_t)offsets.count;
+    blob_point(blob, (void *)&fields->offsets,
+               ir_bytes(blob->ir, offsets.items, (size_t)offsets.count * sizeof(int)));
+}
+
+static int64_t ticks_per_result_tick(const MatchGen *m)
+{
+    FOR_EACH (column, m->node->head->columns)
+        if (column->time == TIME_EVENT && m->match->time_column >= 0)
+            return rt_ticks_per_second(
+                       m->node->input->columns.items[m->match->time_column].type.precision) /
+                   rt_ticks_per_second(column->type.precision);
+    return 1;
+}
+
+/* A state is the key, the RtMatchKey, the engine's part and the history. Returns where it holds
+ * text. */
+static IntList lay_out_state(MatchGen *m)
+{
+    Arena *arena = m->g->arena;
+    m->key = key_lay_out(arena, m->node->input->columns, m->match->partition);
+    uint32_t key_size = m->key.shape.words * sizeof(uint64_t);
+    m->engine_at = sizeof(RtMatchKey);
+    uint32_t history_at = m->engine_at + m->engine->lay_out(m);
+    Layout history = lay_out_history(m);
+    m->key.shape.state_size = key_size + layout_finish(history, history_at);
+
+    IntList texts = {0};
+    layout_list_texts(arena, m->key.values, 0, &texts);
+    layout_list_texts(arena, history, key_size, &texts);
+    FOR_EACH (offset, m->engine_texts)
+        PUSH(arena, texts, (int)(key_size + m->engine_at) + *offset);
+    return texts;
+}
+
+IrValue gen_match(Gen *g, const Node *node)
+{
+    Ir *ir = g->ir;
+    const Automaton *automaton = node->automaton;
+    const Match *match = automaton->match;
+    MatchGen m = {g,
+                  node,
+                  match,
+                  automaton,
+                  automaton->why_no_dfa ? &nfa_engine : &dfa_engine,
+                  .uses_timers = match->within && !automaton->lookahead,
+                  .counts_rows = automaton->lookahead};
+    Blob blob;
+    RtMatcherSpec *spec = blob_begin(&blob, ir, sizeof *spec);
+    describe_texts(&blob, &spec->state_texts, lay_out_state(&m));
+    describe_texts(&blob, &spec->item_texts, m.item_texts);
+    spec->key = m.key.shape;
+    spec->item_size = m.item_size;
+    spec->nfa_states = (uint32_t)automaton->nfa.states.count;
+    spec->time_column = match->time_column;
+    spec->lookahead = (uint32_t)automaton->lookahead;
+    spec->keeps_history = automaton->keeps_history;
+    spec->follows_clock = match->time_column >= 0 &&
+                          node->input->columns.items[match->time_column].time == TIME_PROCESSING;
+    spec->ends_by_timers = m.uses_timers;
+    spec->ticks_per_result_tick = ticks_per_result_tick(&m);
+
+    ir_link_bitcode(ir, automaton->why_no_dfa ? BITCODE_NFA : BITCODE_DFA);
+    gen_take(&m);
+    gen_emit(&m);
+    m.engine->define(&m);
+    blob_point(&blob, (void *)&spec->find_keys, gen_find(&m));
+    blob_point(&blob, (void *)&spec->take_rows, gen_rows(&m));
+    blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
+    blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));
+    ir_retire_functions(ir, "engine_");
+    ir_retire_functions(ir, "pattern_");
+    return blob_end(&blob, "match.spec");
+}

@@ -1,0 +1,84 @@
+/* Generates the Match node. match.c has the loop over rows and the measures; the engine's own part
+ * is in match_dfa.c or match_nfa.c. See runtime/inline/engine.h for the functions they define. */
+#pragma once
+
+#include "compiler/codegen/accumulator.h"
+#include "compiler/codegen/keys.h"
+
+/* Returns the RtMatcherSpec. */
+IrValue gen_match(Gen *g, const Node *node);
+
+/* ---- Between match.c and the engines ---- */
+
+/* A column of the row being matched, or of one `step` rows from it. */
+typedef struct {
+    int column, step;
+    Cell cell;   /* in the row struct; it has no payload if the engine does not need it there */
+    bool stored; /* it may outlast the batch */
+    Value value; /* within the loop over rows */
+} Input;
+
+typedef struct MatchGen MatchGen;
+
+/* Where the leaves of an expression are found. */
+typedef struct {
+    Scope scope;
+    MatchGen *m;
+    IrValue row, reading, key, tag_slots;
+    int variable; /* whose condition this is, or RT_NO_VARIABLE */
+} MatchScope;
+
+typedef struct {
+    /* Says what it reads, and lays out the row and the reading. Returns the size of its own part of
+     * a key's state, which begins at m->engine_at. */
+    uint32_t (*lay_out)(MatchGen *m);
+    /* Stores what the row struct holds besides its inputs. */
+    void (*complete_row)(MatchGen *m, IrValue row, IrValue number);
+    /* A navigation of a finished match. */
+    Value (*navigate)(Gen *g, const MatchScope *scope, const Expr *node);
+    /* Stores the navigations that a variable's taking a row changes, where `taken` holds. */
+    void (*capture)(const MatchScope *scope, int variable, IrValue taken);
+    /* Defines its tables, and any further functions. */
+    void (*define)(MatchGen *m);
+} Engine;
+
+extern const Engine dfa_engine, nfa_engine;
+
+struct MatchGen {
+    Gen *g;
+    const Node *node;
+    const Match *match;
+    const Automaton *automaton;
+    const Engine *engine;
+    void *own; /* the engine's */
+
+    Key key;
+    LIST(Input) inputs;
+    Cell *history; /* for each column: a ring of its latest values */
+    Layout row;
+    uint32_t row_size;
+    LIST(Accumulator) accumulators;
+    bool uses_timers, counts_rows;
+
+    uint32_t engine_at;   /* from the RtMatchKey */
+    IntList engine_texts; /* from engine_at */
+    uint32_t item_size;
+    IntList item_texts;
+};
+
+/* Notes that an input is read. `in_row` gives it a place in the row struct. */
+Input *match_need_input(MatchGen *m, int column, int step, bool in_row);
+Input *match_input(const MatchGen *m, int column, int step);
+
+/* Gives an aggregate its accumulator, unless an equal one has it, and notes the inputs it reads. */
+void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout);
+const Accumulator *match_accumulator(const MatchGen *m, const Expr *call);
+
+/* A scope in which every navigation is to the row struct. */
+MatchScope match_row_scope(MatchGen *m, IrValue row);
+
+/* The RtArena for long text that is stored. */
+IrValue match_heap(Gen *g);
+
+/* Starts the body of one of the pattern's functions. */
+void match_begin_function(Gen *g, const char *name);

@@ -1,0 +1,264 @@
+/* The tables and the row struct of runtime/inline/dfa.c. */
+#include "compiler/codegen/bitcode.h"
+#include "compiler/codegen/match.h"
+
+typedef struct {
+    const Dfa *dfa;
+    Field *mask, *number, *failed, *faults;
+    Layout totals;
+    uint32_t totals_size, totals_at;
+    int moved_slots, spare_slot;
+} DfaGen;
+
+static bool need_tested(void *context, const Expr *node)
+{
+    if (node->kind == EXPR_NAVIGATION)
+        match_need_input(context, node->navigation.column, node->navigation.step, false);
+    return true;
+}
+
+static bool need_measured(void *context, const Expr *node)
+{
+    MatchGen *m = context;
+    DfaGen *d = m->own;
+    if (node->kind == EXPR_NAVIGATION)
+        match_need_input(m, node->navigation.column, node->navigation.step, true);
+    if (node->kind == EXPR_AGGREGATE)
+        match_need_aggregate(m, node, &d->totals);
+    return true;
+}
+
+static void lay_out_row(MatchGen *m, DfaGen *d)
+{
+    Arena *arena = m->g->arena;
+    ExprList tests = d->dfa->predicates.tests;
+    bool can_fail = false;
+    FOR_EACH (test, tests) {
+        expr_walk(*test, need_tested, m);
+        can_fail |= expr_can_fail(*test);
+    }
+    FOR_EACH (measure, m->match->measures)
+        expr_walk(*measure, need_measured, m);
+    if (m->match->within)
+        match_need_input(m, m->match->time_column, 0, true);
+    FOR_EACH (input, m->inputs)
+        input->stored = input->cell.payload;
+
+    d->mask = layout_add(arena, &m->row, sizeof(uint16_t));
+    if (d->dfa->logs)
+        d->number = layout_add(arena, &m->row, sizeof(uint64_t));
+    if (can_fail) {
+        d->failed = layout_add(arena, &m->row, sizeof(uint16_t));
+        d->faults = layout_add(arena, &m->row, sizeof(uint32_t));
+        d->faults->count = (uint32_t)tests.count;
+    }
+    m->item_size = m->row_size = layout_finish(m->row, 0);
+    layout_list_texts(arena, m->row, 0, &m->item_texts);
+}
+
+/* The row slots, then the number of the bank in use, then the two banks of totals. */
+static uint32_t lay_out(MatchGen *m)
+{
+    Arena *arena = m->g->arena;
+    DfaGen *d = m->own = NEW(arena, DfaGen, .dfa = &m->automaton->dfa);
+    m->counts_rows |= d->dfa->logs;
+    lay_out_row(m, d);
+    d->totals_size = layout_finish(d->totals, 0);
+    d->spare_slot = d->dfa->row_slots + 1;
+
+    uint32_t at = 0;
+    for (int slot = 0; slot <= d->spare_slot; slot++, at += m->row_size)
+        layout_list_texts(arena, m->row, at, &m->engine_texts);
+    if (!d->dfa->totals_slots)
+        return at;
+    d->totals_at = m->engine_at + at;
+    at += sizeof(uint64_t);
+    for (int slot = 0; slot < 2 * (d->dfa->totals_slots + 1); slot++, at += d->totals_size)
+        layout_list_texts(arena, d->totals, at, &m->engine_texts);
+    return at;
+}
+
+static Value input_leaf(Gen *g, const Scope *scope, const Expr *node)
+{
+    (void)g;
+    return match_input(((const MatchScope *)scope)->m, node->navigation.column,
+                       node->navigation.step)
+        ->value;
+}
+
+static IrValue with_bit(Ir *ir, IrValue mask, int bit, IrValue flag)
+{
+    IrType type = LLVMTypeOf(mask);
+    return ir_binary(ir, LLVMOr, mask,
+                     ir_binary(ir, LLVMShl, ir_resize_unsigned(ir, flag, type), ir_int(type, bit)));
+}
+
+/* Every test is made on every row, so a failure is only noted: it counts if the step consults the
+ * test. */
+static void complete_row(MatchGen *m, IrValue row, IrValue number)
+{
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    const DfaGen *d = m->own;
+    MatchScope scope = {{input_leaf}, .m = m};
+    IrValue mask = ir_int(ir_int_type(ir, 16), 0);
+    IrValue failed = mask;
+    for (int i = 0; i < d->dfa->predicates.tests.count; i++) {
+        IrVariable fault = ir_variable(ir, ir_i32(ir, RT_OK), "fault");
+        g->deferred = &fault;
+        IrValue passes =
+            value_is_true(g, gen_expr(g, d->dfa->predicates.tests.items[i], &scope.scope));
+        g->deferred = NULL;
+        IrValue has_failed = ir_nonzero(ir, ir_get(ir, fault));
+        mask = with_bit(ir, mask, i, ir_and(ir, passes, ir_not(ir, has_failed)));
+        failed = with_bit(ir, failed, i, has_failed);
+        if (d->faults)
+            ir_store(ir, ir_get(ir, fault),
+                     ir_offset(ir, field_address(g, d->faults, row), (size_t)i * d->faults->size));
+    }
+    ir_store(ir, mask, field_address(g, d->mask, row));
+    if (d->failed)
+        ir_store(ir, failed, field_address(g, d->failed, row));
+    if (d->number)
+        ir_store(ir, number, field_address(g, d->number, row));
+}
+
+static Value navigate(Gen *g, const MatchScope *scope, const Expr *node)
+{
+    Ir *ir = g->ir;
+    const MatchGen *m = scope->m;
+    int tag = tags_find(m->automaton->dfa.tags, tag_of(&node->navigation));
+    IrValue slot = ir_load(ir, ir->i8, ir_offset(ir, scope->tag_slots, (size_t)tag));
+    IrValue row = ir_element(ir, ir_offset(ir, scope->key, m->engine_at), slot, m->row_size);
+    return cell_load(g, match_input(m, node->navigation.column, node->navigation.step)->cell, row,
+                     NULL);
+}
+
+/* ---- The tables ---- */
+
+static int8_t slot_number(const DfaGen *d, int slot)
+{
+    return (int8_t)(slot == CURRENT_ROW ? d->spare_slot : slot);
+}
+
+/* Rows only ever move toward slot 1, and often only the first few slots change. */
+static int count_moved_slots(const Dfa *dfa)
+{
+    int moved = 0;
+    FOR_EACH (state, dfa->states)
+        for (const Transition *t = state->transitions;
+             t <= state->transitions + dfa->predicates.masks.count; t++)
+            for (int i = moved; i < t->row_sources.count; i++)
+                if (t->row_sources.items[i] != CURRENT_ROW && t->row_sources.items[i] != i + 1)
+                    moved = i + 1;
+    return moved;
+}
+
+static uint32_t add_effect(const DfaGen *d, const Transition *t, Buffer *effects)
+{
+    if (!t->emissions.count && !t->skip_outcome && !t->replay_slot)
+        return 0;
+    uint32_t offset = (uint32_t)effects->size;
+    RtDfaEffect effect = {(uint8_t)t->skip_outcome, (uint8_t)slot_number(d, t->replay_slot),
+                          t->replay_after, (uint8_t)t->emissions.count};
+    buffer_append(effects, &effect, sizeof effect);
+    FOR_EACH (emission, t->emissions) {
+        buffer_append(
+            effects, (int8_t[]){(int8_t)emission->totals.source, (int8_t)emission->totals.variable},
+            2);
+        for (int i = 0; i < d->dfa->tags.count; i++)
+            buffer_append(effects, (int8_t[]){slot_number(d, emission->slots[i])}, 1);
+    }
+    return offset;
+}
+
+static void write_moves(const DfaGen *d, const Transition *t, RtDfaStep *step)
+{
+    step->row_slot = (uint8_t)d->spare_slot;
+    for (int i = 0; i < d->dfa->row_slots; i++) {
+        int source = i < t->row_sources.count ? t->row_sources.items[i] : 0;
+        if (source == CURRENT_ROW)
+            step->row_slot = (uint8_t)(i + 1);
+        if (i < d->moved_slots)
+            step->moves[i] = (int8_t)(source == CURRENT_ROW ? 0 : source);
+    }
+    for (int i = 0; i < d->dfa->totals_slots; i++) {
+        TotalsMove move =
+            i < t->totals.count ? t->totals.items[i] : (TotalsMove){0, RT_NO_VARIABLE};
+        step->moves[d->moved_slots + 2 * i] = (int8_t)move.source;
+        step->moves[d->moved_slots + 2 * i + 1] = (int8_t)move.variable;
+    }
+}
+
+static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
+{
+    Ir *ir = m->g->ir;
+    const DfaGen *d = m->own;
+    const Dfa *dfa = d->dfa;
+    IntList masks = dfa->predicates.masks;
+    size_t step_size =
+        (offsetof(RtDfaStep, moves) + (size_t)(d->moved_slots + 2 * dfa->totals_slots) + 3) &
+        ~(size_t)3;
+    size_t state_size = (size_t)(masks.count + 1) * step_size;
+    char *steps = arena_allocate(ir->arena, (size_t)dfa->states.count * state_size);
+    Buffer effects = {.arena = ir->arena};
+    buffer_append(&effects, &(RtDfaEffect){0}, sizeof(RtDfaEffect));
+
+    char *at = steps;
+    FOR_EACH (state, dfa->states) {
+        for (const Transition *t = state->transitions; t <= state->transitions + masks.count;
+             t++, at += step_size) {
+            RtDfaStep *step = (RtDfaStep *)at;
+            step->next = (uint32_t)((size_t)t->next * state_size);
+            step->effect = add_effect(d, t, &effects);
+            step->consulted = (uint16_t)t->consulted;
+            step->from_urgent = state->urgent;
+            step->to_urgent = dfa->states.items[t->next].urgent;
+            write_moves(d, t, step);
+        }
+    }
+    size_t mask_count = (size_t)1 << dfa->predicates.tests.count;
+    uint32_t *classes = NEW_ARRAY(ir->arena, uint32_t, mask_count);
+    for (int i = 0; i < masks.count; i++)
+        classes[masks.items[i]] = (uint32_t)((size_t)i * step_size);
+
+    tables->expiry = (uint32_t)(state_size - step_size);
+    blob_point(blob, (void *)&tables->steps, ir_bytes(ir, steps, (size_t)(at - steps)));
+    blob_point(blob, (void *)&tables->classes, ir_bytes(ir, classes, mask_count * sizeof *classes));
+    blob_point(blob, (void *)&tables->effects, ir_bytes(ir, effects.bytes, effects.size));
+}
+
+static void define(MatchGen *m)
+{
+    DfaGen *d = m->own;
+    const Dfa *dfa = d->dfa;
+    d->moved_slots = count_moved_slots(dfa);
+    Blob blob;
+    RtDfa *tables = blob_begin(&blob, m->g->ir, sizeof *tables);
+    write_tables(m, &blob, tables);
+    tables->tag_count = (uint32_t)dfa->tags.count;
+    tables->moved_slots = (uint32_t)d->moved_slots;
+    tables->spare_slot = (uint32_t)d->spare_slot;
+    tables->totals_slots = (uint32_t)dfa->totals_slots;
+    tables->adding = dfa->adding;
+    tables->logs = dfa->logs;
+    tables->can_fail = d->failed;
+    tables->within = m->match->within;
+    tables->uses_timers = m->uses_timers;
+    tables->skip_site = gen_fault_code(m->g, RT_OK, m->match->skip_span);
+
+    tables->row_size = m->row_size;
+    tables->mask_at = d->mask->offset;
+    tables->number_at = d->number ? d->number->offset : 0;
+    tables->time_at =
+        m->match->within ? match_input(m, m->match->time_column, 0)->cell.payload->offset : 0;
+    tables->failed_at = d->failed ? d->failed->offset : 0;
+    tables->faults_at = d->faults ? d->faults->offset : 0;
+    tables->slots_at = m->engine_at;
+    tables->totals_at = d->totals_at;
+    tables->totals_size = d->totals_size;
+    ir_define_constant(m->g->ir, "dfa", blob_end(&blob, "match.dfa"));
+}
+
+const Engine dfa_engine = {
+    .lay_out = lay_out, .complete_row = complete_row, .navigate = navigate, .define = define};

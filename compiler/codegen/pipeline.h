@@ -1,0 +1,24 @@
+/* Reading a stage's input columns, and the filters and projections that lead to its results. */
+#pragma once
+
+#include "compiler/codegen/expr.h"
+#include "compiler/plan/chain.h"
+
+/* The input columns of the stage. Open it before a loop, so that their addresses are loaded once.
+ */
+typedef struct {
+    ColumnList columns;
+    IrValue *values, *nulls;
+    IrValue rows;
+} Reader;
+
+Reader reader_open(Gen *g, ColumnList columns);
+Value reader_value(Gen *g, const Reader *reader, int column, IrValue row);
+
+/* Takes one row through the node's fused operators into its results, and sends those on when full.
+ */
+void gen_emit_row(Gen *g, const Node *node, Value *values);
+
+/* The RtPipelineSpec of a pipeline, or of VALUES. */
+IrValue gen_pipeline(Gen *g, const Node *node);
+IrValue gen_values(Gen *g, const Node *node);

@@ -1,0 +1,17 @@
+/* Generates whole statements and scripts: their code, and the constants that describe it. */
+#pragma once
+
+#include "compiler/codegen/ir.h"
+#include "compiler/plan/chain.h"
+
+/* Returns the address of a weir_program. */
+IrValue gen_program(Ir *ir, const Source *source, const Chain *chain);
+
+/* Defines the RtScript `symbol`. Each step is a chain to run or text to print. */
+typedef struct {
+    Chain chain;
+    const char *text;
+} ScriptStep;
+typedef LIST(ScriptStep) Script;
+
+void gen_script(Ir *ir, const Source *source, Script script, const char *symbol);
