@@ -35,7 +35,9 @@ weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match
 
 foreach(engine auto nfa)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
-  weir_test(fuzz_match_${engine} ${fuzz} --patterns 60 --partitions 60)
+  weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60)
+  weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10)
+  weir_test(fuzz_match_${engine}_crowd ${fuzz} --shape crowd --patterns 4 --partitions 6000)
   weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
 endforeach()
 

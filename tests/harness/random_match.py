@@ -133,6 +133,51 @@ def random_condition(
     return negate(both) if rng.random() < 0.2 else both
 
 
+def random_row_condition(rng: random.Random, physical: list[str]) -> Expression:
+    """One that a DFA can run. Most rows pass it, so that attempts overlap."""
+    this = navigate("", None)
+    if physical and rng.random() < 0.4:
+        how = rng.choice(list(COMPARISONS))
+        return compare(this, how, navigate(rng.choice(physical), None, 1))
+    how, low, high = rng.choice([("<", 3, 5), (">=", 1, 3), ("<>", 0, 5), ("=", 0, 5)])
+    return compare(this, how, constant(rng.randint(low, high)))
+
+
+PADDING = 200
+NOTE = f"REPEAT('x', {PADDING}) || LPAD(CAST(id AS STRING), 3, '0')"
+
+
+def text_measures(rng: random.Random, names: list[str]) -> list[Expression]:
+    """Each reads the long text NOTE, and gets the row's id back from it."""
+    variable = rng.choice([None, *names])
+    of_id = [navigate(rng.choice(["FIRST", "LAST"]), variable, rng.randint(0, 1), "id")]
+    of_id += [aggregate("MAX", variable, "id")]
+    measures = [
+        (f"CAST(SUBSTRING({sql.replace('id', 'note')}, {PADDING + 1}) AS INT)", meaning)
+        for sql, meaning in of_id
+    ]
+    listed = f"REPLACE(LISTAGG({column(variable, 'note')}, '-'), 'x', '')"
+    return [*measures, (listed, lambda r: "-".join(f"{i:03}" for i in r.values(variable, "id")) or None)]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a trial is to exercise."""
+
+    most_rows: int = 16
+    row_conditions: float = 0  # the share of patterns that have no others
+    seconds_between_keys: float = 0
+    long_text: bool = False
+
+
+SHAPES = {
+    "short": Shape(),
+    "long": Shape(most_rows=80, row_conditions=1),  # fills and replays the DFA's log
+    # With thousands of partitions: keys go idle and are swept, and text is compacted.
+    "crowd": Shape(most_rows=6, row_conditions=0.5, seconds_between_keys=0.02, long_text=True),
+}
+
+
 def suits_flink(pattern: list[Variable]) -> bool:
     """A required variable must come somewhere after a greedy one, and neither `?` nor `*` directly after it."""
     return all(
@@ -180,8 +225,9 @@ def stamp(seconds: float) -> str:
     return str(EPOCH + timedelta(seconds=seconds))
 
 
-def random_trial(seed: int, partitions: int, extended: bool) -> Trial:
+def random_trial(seed: int, partitions: int, shape: Shape, extended: bool) -> Trial:
     rng = random.Random(seed)
+    row_only = shape.row_conditions and rng.random() < shape.row_conditions
     physical = rng.choice([[], [], ["PREV"], ["PREV", "NEXT"]]) if extended else []
     while True:
         names = list("ABCDE"[: rng.choice([1, 2, 2, 3, 3, 3, 3, 4, 4, 5])])
@@ -189,7 +235,7 @@ def random_trial(seed: int, partitions: int, extended: bool) -> Trial:
         for i, name in enumerate(names):
             text, least, most = rng.choice(QUANTIFIERS + [("{,2}", 0, 2)] * extended)
             reluctant = most > 1 and rng.random() < 0.35
-            sql, meaning = random_condition(rng, name, names[:i], physical)
+            sql, meaning = random_row_condition(rng, physical) if row_only else random_condition(rng, name, names[:i], physical)
             if rng.random() < 0.85:
                 defines.append(f"{name} AS {sql}")
                 pattern.append(Variable(name, least, most, reluctant, meaning))
@@ -218,6 +264,7 @@ def random_trial(seed: int, partitions: int, extended: bool) -> Trial:
         navigate("FIRST", None, 0, "id"),
         *(aggregate("COUNT", name, "id") for name in names),
         *(random_value(rng, rng.choice([None, *names])) for _ in range(3)),
+        *(text_measures(rng, names) if shape.long_text else []),
     ]
     rowtime = "NEXT" not in physical
     listed = [f"{sql} AS m{i}" for i, (sql, _) in enumerate(measures)] + [
@@ -234,8 +281,8 @@ def random_trial(seed: int, partitions: int, extended: bool) -> Trial:
     rows: list[Row] = []
     nulls = rng.choice([0, 0, 0.1])
     for key in range(partitions):
-        time = rng.randrange(20)
-        for number in range(rng.randint(1, 16)):
+        time = rng.randrange(20) + int(key * shape.seconds_between_keys)
+        for number in range(rng.randint(1, shape.most_rows)):
             time += rng.choice([0, 1, 1, 1, 1, 2, 3])
             rows.append(
                 {
@@ -248,18 +295,21 @@ def random_trial(seed: int, partitions: int, extended: bool) -> Trial:
     rows.sort(key=lambda r: r["ts"] + rng.random() * (DELAY - 1))
 
     lines = [
-        "PARTITION BY g",
+        "PARTITION BY g" + ", label" * shape.long_text,
         f"ORDER BY {keys}",
         "MEASURES " + ", ".join(listed),
         after.strip(),
         f"PATTERN ({' '.join(words)})" + (f" WITHIN INTERVAL '{within}' SECOND" if within else ""),
         "DEFINE " + ", ".join(defines),
     ]
+    texts = f"  note AS {NOTE}, label AS 'the key of partition ' || CAST(g AS STRING),\n"
+    results = ", ".join(["g", *(measure.split()[-1] for measure in listed)])
     sql = (
         "CREATE TABLE ev (g INT, id INT, v INT, ts TIMESTAMP(3),\n"
+        f"{texts * shape.long_text}"
         f"  WATERMARK FOR ts AS ts - INTERVAL '{DELAY}' SECOND)\n"
         "WITH ('connector' = 'filesystem', 'path' = 'ev.csv', 'format' = 'csv', 'csv.null-literal' = 'NULL');\n"
-        "SELECT * FROM ev MATCH_RECOGNIZE (\n"
+        f"SELECT {results} FROM ev MATCH_RECOGNIZE (\n"
         + "".join(f"  {line}\n" for line in lines if line)
         + ");\n"
     )

@@ -21,7 +21,7 @@ from typing import Any
 
 from tests.harness.casefile import Case, parse_json, to_json, trim_fraction
 from tests.harness.match_model import END_OF_INPUT, Match, Moment, Row, attempt, matches, resume_at
-from tests.harness.random_match import Trial, random_trial
+from tests.harness.random_match import SHAPES, Trial, random_trial
 from tests.peers import PeerError
 from tests.peers.flink import Flink
 
@@ -133,6 +133,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--patterns", type=int, default=100)
     parser.add_argument("--partitions", type=int, default=200)
+    parser.add_argument("--shape", choices=SHAPES, default="short")
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="write each failure there as a case"
     )
@@ -143,7 +144,7 @@ def main() -> int:
     tally: Counter[str] = Counter()
     failed = 0
     for seed in range(args.seed, args.seed + args.patterns):
-        trial = random_trial(seed, args.partitions, extended=peer is None)
+        trial = random_trial(seed, args.partitions, SHAPES[args.shape], extended=peer is None)
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "query.sql").write_text(trial.sql)
