@@ -4,12 +4,6 @@
 
 enum { MILLISECOND_DIGITS = 3, NANOSECOND_DIGITS = 9 };
 
-/* All the digits that the ticks of a precision have. */
-static int tick_digits(int precision)
-{
-    return larger(MILLISECOND_DIGITS, (precision + 2) / 3 * 3);
-}
-
 /* Gives the last two operands the same ticks, and returns the precision that holds both. */
 static int share_ticks(Call *call, int at_least)
 {
@@ -91,15 +85,9 @@ const Expr *rule_time_arithmetic(Call *call)
     return call_node(call, difference);
 }
 
-static const TimeUnit *unit_operand(const Call *call)
-{
-    const weir_text *name = &call->operands.items[0]->constant.text;
-    return time_unit_named(weir_text_bytes(name), name->size);
-}
-
 const Expr *rule_timestampadd(Call *call)
 {
-    const TimeUnit *unit = unit_operand(call);
+    const TimeUnit *unit = time_unit_of(call->operands.items[0]);
     const Expr *time = call->written.items[2];
     if (time->type.kind == WEIR_NULL || (time->type.kind == WEIR_DATE && unit->unit > RT_UNIT_DAY))
         time = call->operands.items[2];
@@ -111,7 +99,7 @@ const Expr *rule_timestampdiff(Call *call)
 {
     if (!can_subtract(call))
         return typed_poison(call->d, call->span);
-    share_ticks(call, unit_operand(call)->precision);
+    share_ticks(call, time_unit_of(call->operands.items[0])->precision);
     return call_node(call, call->builtin->result);
 }
 

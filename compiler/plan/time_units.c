@@ -39,6 +39,17 @@ const TimeUnit *time_unit_named(const char *name, size_t size)
     return NULL;
 }
 
+const TimeUnit *time_unit_of(const Expr *constant)
+{
+    const weir_text *name = &constant->constant.text;
+    return time_unit_named(weir_text_bytes(name), name->size);
+}
+
+int tick_digits(int precision)
+{
+    return precision == 0 ? 3 : (precision + 2) / 3 * 3;
+}
+
 int64_t time_unit_ticks(const TimeUnit *unit, int precision)
 {
     return unit->nanoseconds / (SECONDS(1) / rt_ticks_per_second(precision));

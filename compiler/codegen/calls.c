@@ -1,0 +1,147 @@
+/* Code for a row of the table of built-ins. */
+#include "compiler/codegen/step.h"
+#include "compiler/plan/time_units.h"
+
+typedef LIST(IrValue) IrValueList;
+
+/* ---- C functions ---- */
+
+static IrValue text_argument(Gen *g, const char *text)
+{
+    Constant constant = {.text = weir_text_of(text, (uint32_t)strlen(text))};
+    return value_address(g, value_constant(g, &constant, type_of_kind(WEIR_STRING)));
+}
+
+static void pass_operand(Step *step, IrValueList *list, const Expr *call, int index, Value value)
+{
+    Gen *g = step->g;
+    switch (builtin_parameter(call->builtin, index)) {
+    case PARAMETER_TEXT:
+    case PARAMETER_PATTERN: PUSH(g->arena, *list, value_address(g, value)); break;
+    case PARAMETER_UNIT:
+    case PARAMETER_FIELD:
+        PUSH(g->arena, *list, ir_i32(g->ir, time_unit_of(call->operands.items[index])->unit));
+        break;
+    case PARAMETER_EXACT:
+        PUSH(g->arena, *list, decimal_address(step, value));
+        PUSH(g->arena, *list, ir_i32(g->ir, value.type.scale));
+        break;
+    case PARAMETER_DATETIME:
+    case PARAMETER_INSTANT:
+        PUSH(g->arena, *list, value.payload);
+        PUSH(g->arena, *list, ir_i64(g->ir, rt_ticks_per_second(value.type.precision)));
+        break;
+    case PARAMETER_MONTHS:
+        PUSH(g->arena, *list, ir_resize_signed(g->ir, value.payload, g->ir->i64));
+        break;
+    default: PUSH(g->arena, *list, value.payload);
+    }
+}
+
+static IrValue emit_function(Step *step, const Expr *call, const Value *operands)
+{
+    Gen *g = step->g;
+    const Builtin *builtin = call->builtin;
+    IrValue function = ir_runtime_function(g->ir, builtin->symbol);
+    IrValueList list = {0};
+    for (int i = 0; i < MAX_ARGUMENTS && builtin->arguments[i].kind != ARGUMENT_NONE; i++) {
+        const Argument *argument = &builtin->arguments[i];
+        if (argument->kind == ARGUMENT_SCRATCH)
+            PUSH(g->arena, list, gen_scratch(g));
+        else if (argument->kind == ARGUMENT_RESULT)
+            PUSH(g->arena, list, STEP_RESULT);
+        else if (argument->kind == ARGUMENT_OPERAND && argument->operand < call->operands.count)
+            pass_operand(step, &list, call, argument->operand, operands[argument->operand]);
+        else if (argument->text)
+            PUSH(g->arena, list, text_argument(g, argument->text));
+        else
+            PUSH(g->arena, list,
+                 ir_int(LLVMTypeOf(LLVMGetParam(function, list.count)), argument->number));
+    }
+    if (!builtin_returns_outcome(builtin))
+        return ir_call_function(g->ir, function, list.items, list.count);
+    step->may_be_null = builtin->flags & BUILTIN_MAY_BE_NULL;
+    return step_call(step, value_ir_type(g, call->type), builtin->symbol, list.items, list.count);
+}
+
+static IrValue emit_intrinsic(Step *step, const Expr *call, const Value *operands)
+{
+    IrValue payloads[MAX_PARAMETERS];
+    for (int i = 0; i < call->operands.count; i++)
+        payloads[i] = operands[i].payload;
+    return ir_intrinsic(step->ir, call->builtin->symbol, payloads, call->operands.count);
+}
+
+/* ---- Functions of any number of operands ---- */
+
+static IrValue emit_extreme(Step *step, const Expr *call, const Value *operands)
+{
+    Comparison better = call->builtin->operation == OP_GREATEST ? COMPARE_GREATER : COMPARE_LESS;
+    Value best = operands[0];
+    for (int i = 1; i < call->operands.count; i++)
+        best = value_select(step->g, value_compare(step->g, better, operands[i], best), operands[i],
+                            best);
+    return best.payload;
+}
+
+static IrValue join(Step *step, IrValue separator, const Value *parts, int count)
+{
+    Ir *ir = step->ir;
+    IrValue texts = ir_stack(ir, count * sizeof(weir_text), "parts");
+    IrValue nulls = ir_stack(ir, count, "nulls");
+    for (int i = 0; i < count; i++) {
+        ir_store(ir, parts[i].payload, ir_offset(ir, texts, i * sizeof(weir_text)));
+        ir_store(ir, parts[i].is_null, ir_offset(ir, nulls, i));
+    }
+    return STEP_CALL(step, ir->i128, "rt_text_join", gen_scratch(step->g), STEP_RESULT, separator,
+                     texts, nulls, ir_i32(ir, count));
+}
+
+static IrValue emit_concat(Step *step, const Expr *call, const Value *operands)
+{
+    Gen *g = step->g;
+    if (call->operands.count != 2)
+        return join(step, text_argument(g, ""), operands, call->operands.count);
+    return STEP_CALL(step, g->ir->i128, "rt_text_concat", gen_scratch(g), STEP_RESULT,
+                     value_address(g, operands[0]), value_address(g, operands[1]));
+}
+
+static IrValue emit_concat_ws(Step *step, const Expr *call, const Value *operands)
+{
+    return join(step, value_address(step->g, operands[0]), operands + 1, call->operands.count - 1);
+}
+
+static Emitter *const emitters[OPERATION_COUNT] = {
+    [OP_CALL] = emit_function,
+    [OP_INTRINSIC] = emit_intrinsic,
+    [OP_LIKE] = emit_function,
+    [OP_ADD] = emit_arithmetic,
+    [OP_SUBTRACT] = emit_arithmetic,
+    [OP_MULTIPLY] = emit_arithmetic,
+    [OP_DIVIDE] = emit_arithmetic,
+    [OP_REMAINDER] = emit_arithmetic,
+    [OP_NEGATE] = emit_negate,
+    [OP_ABS] = emit_abs,
+    [OP_SIGN] = emit_sign,
+    [OP_FLOOR] = emit_round,
+    [OP_CEIL] = emit_round,
+    [OP_ROUND] = emit_round,
+    [OP_TRUNCATE] = emit_round,
+    [OP_GREATEST] = emit_extreme,
+    [OP_LEAST] = emit_extreme,
+    [OP_CONCAT] = emit_concat,
+    [OP_CONCAT_WS] = emit_concat_ws,
+    [OP_IN] = emit_in,
+    [OP_TIMESTAMPDIFF] = emit_timestampdiff,
+    [OP_FROM_EPOCH] = emit_from_epoch,
+};
+
+Value gen_call(Gen *g, const Expr *call, const Value *operands)
+{
+    Step step = step_begin(g, ir_bool(g->ir, false), call->span);
+    bool only_first = !expr_is_strict(call) || call->builtin->operation == OP_IN;
+    for (int i = 0; i < (only_first ? 1 : call->operands.count); i++)
+        step.is_null = ir_or(g->ir, step.is_null, operands[i].is_null);
+    IrValue payload = emitters[call->builtin->operation](&step, call, operands);
+    return (Value){payload, step.is_null, call->type};
+}

@@ -1,0 +1,93 @@
+/* What the code for expressions calls: a few helpers that are inlined, and a list of the functions
+ * that are not, which puts their signatures in the bitcode. Every compilation parses this. */
+#include <math.h>
+
+#include "runtime/values/calendar.h"
+#include "runtime/values/date_pattern.h"
+#include "runtime/values/number.h"
+#include "runtime/values/set.h"
+#include "runtime/values/text.h"
+
+#define INLINED __attribute__((always_inline))
+
+static const double pi = 3.14159265358979323846;
+
+/* The size and the head, then the tail or the address. */
+static uint64_t text_word(const weir_text *text, int index)
+{
+    uint64_t word;
+    memcpy(&word, (const char *)text + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* Only long text that starts alike takes the branch. */
+INLINED bool rt_inline_text_equal(const weir_text *a, const weir_text *b)
+{
+    uint64_t heads_differ = text_word(a, 0) ^ text_word(b, 0);
+    if (a->size > WEIR_TEXT_INLINE && !heads_differ)
+        return memcmp(a->bytes, b->bytes, a->size) == 0;
+    return !(heads_differ | (text_word(a, 1) ^ text_word(b, 1)));
+}
+
+INLINED int32_t rt_inline_text_compare(const weir_text *a, const weir_text *b)
+{
+    uint32_t a_head = __builtin_bswap32((uint32_t)(text_word(a, 0) >> 32));
+    uint32_t b_head = __builtin_bswap32((uint32_t)(text_word(b, 0) >> 32));
+    if (a_head != b_head)
+        return a_head < b_head ? -1 : 1;
+    weir_text copies[] = {*a, *b}; /* so that the operands can stay in registers */
+    return rt_text_compare(&copies[0], &copies[1]);
+}
+
+INLINED double rt_inline_log(double base, double x)
+{
+    return log(x) / log(base);
+}
+
+INLINED double rt_inline_cot(double x)
+{
+    return 1 / tan(x);
+}
+
+INLINED double rt_inline_degrees(double x)
+{
+    return x * (180 / pi);
+}
+
+INLINED double rt_inline_radians(double x)
+{
+    return x * (pi / 180);
+}
+
+INLINED double rt_inline_pi(void)
+{
+    return pi;
+}
+
+INLINED double rt_inline_e(void)
+{
+    return exp(1);
+}
+
+/* clang-format off */
+const void *const rt_library_imports[] = {
+    acos, asin, atan, atan2, cosh, sinh, tan, tanh,
+
+    rt_decimal_add, rt_decimal_subtract, rt_decimal_multiply, rt_decimal_divide,
+    rt_decimal_remainder, rt_decimal_compare, rt_decimal_round, rt_decimal_to_double,
+    rt_decimal_to_float, rt_decimal_from_double, rt_decimal_from_float,
+    rt_integer_round, rt_double_round, rt_float_round,
+
+    rt_time_extract, rt_time_floor, rt_time_ceil, rt_time_add_months, rt_time_months_between,
+    rt_time_format, rt_time_parse, rt_date_parse,
+
+    rt_set_has_integer, rt_set_has_text,
+
+    rt_text_length, rt_text_first_code, rt_text_starts_with, rt_text_ends_with, rt_text_position,
+    rt_text_like, rt_text_substring, rt_text_left, rt_text_right, rt_text_trim, rt_text_trim_left,
+    rt_text_trim_right, rt_text_split_index, rt_text_concat, rt_text_join, rt_text_upper,
+    rt_text_lower, rt_text_initcap, rt_text_pad_left, rt_text_pad_right, rt_text_replace,
+    rt_text_overlay, rt_text_translate, rt_text_repeat, rt_text_reverse, rt_text_chr,
+    rt_text_fit_char, rt_text_from_value, rt_text_to_value,
+};
+/* clang-format on */
