@@ -26,6 +26,7 @@ foreach(source IN LISTS unit_tests)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE weir_front ${CMOCKA_LIBRARY})
+  target_compile_definitions(${name} PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   weir_test(${name} ${name})
 endforeach()
 
