@@ -81,11 +81,6 @@ static void append_at_most(Buffer *out, const char *at, const char *end, size_t 
         buffer_printf(out, "...");
 }
 
-static bool is_somewhere(Span span)
-{
-    return span.start || span.end;
-}
-
 typedef struct {
     const char *start, *end; /* without the line break */
     const char *caret;
@@ -115,7 +110,7 @@ static Line line_at(const Source *source, uint32_t offset)
 static void append_place(Buffer *out, const Source *source, Span span)
 {
     append_visibly(out, source->name, source->name + strlen(source->name));
-    if (is_somewhere(span)) {
+    if (span_is_place(span)) {
         Line line = line_at(source, span.start);
         buffer_printf(out, ":%zu:%zu", line.number, line.column);
     }
@@ -150,31 +145,32 @@ static void append_message(Buffer *out, const char *label, const char *format, v
 }
 
 /* A view is bound each time that it is named, and would repeat its reports. */
-static bool is_repeated(const Buffer *report, const Buffer *heading)
+static bool is_repeated(const ReportedList *shown, Span span, const char *format)
 {
-    return report->size && memmem(report->bytes, report->size, heading->bytes, heading->size);
+    FOR_EACH (earlier, *shown)
+        if (earlier->format == format && earlier->span.start == span.start &&
+            earlier->span.end == span.end)
+            return span_is_place(span);
+    return false;
 }
 
-static void report(Diagnostics *d, const char *severity, int *shown, Span span, const char *format,
-                   va_list arguments)
+static void report(Diagnostics *d, const char *severity, ReportedList *shown, Span span,
+                   const char *format, va_list arguments)
 {
     d->report.arena = d->arena;
     d->muted = true;
-    if (*shown > MAX_REPORTS)
+    if (shown->count > MAX_REPORTS || is_repeated(shown, span, format))
         return;
-    Buffer heading = {.arena = d->arena};
-    append_place(&heading, d->source, span);
-    buffer_append(&heading, ": ", 2);
-    append_message(&heading, severity, format, arguments);
-    if (is_repeated(&d->report, &heading))
-        return;
-    if (++*shown > MAX_REPORTS) {
+    PUSH(d->arena, *shown, (Reported){span, format});
+    if (shown->count > MAX_REPORTS) {
         buffer_printf(&d->report, "note: only the first %d %ss are shown\n", MAX_REPORTS, severity);
         return;
     }
     d->muted = false;
-    buffer_append(&d->report, heading.bytes, heading.size);
-    if (is_somewhere(span))
+    append_place(&d->report, d->source, span);
+    buffer_append(&d->report, ": ", 2);
+    append_message(&d->report, severity, format, arguments);
+    if (span_is_place(span))
         append_marked_line(&d->report, d->source, span);
 }
 

@@ -14,12 +14,23 @@ typedef struct {
     uint32_t start, end;
 } Span;
 
+static inline bool span_is_place(Span span)
+{
+    return span.start || span.end;
+}
+
+typedef struct {
+    Span span;
+    const char *format;
+} Reported;
+typedef LIST(Reported) ReportedList;
+
 typedef struct {
     Arena *arena;
     const Source *source;
     Buffer report; /* ready to print */
     int errors;
-    int errors_shown, warnings_shown;
+    ReportedList errors_shown, warnings_shown;
     bool muted; /* the last report was a repeat or one too many, so its help is left out too */
 } Diagnostics;  /* start from {.arena = ..., .source = ...} */
 

@@ -1,0 +1,212 @@
+/* What the files behind bind.h share.
+ *
+ * A function that fails has reported why, and gives NULL for a plan, poison for an expression or
+ * NOT_FOUND for an index. Its caller passes that on and adds no report. */
+#pragma once
+
+#include "compiler/bind/bind.h"
+#include "compiler/bind/typing.h"
+#include "compiler/plan/types.h"
+#include "compiler/syntax/ast.h"
+#include "runtime/connectors/check.h"
+
+enum {
+    MAX_COLUMNS = 1000,
+    MAX_QUERY_DEPTH = 200,
+    MAX_OPERATORS = 1000,
+    MAX_STEPS = 2000000, /* about one for each term and column, once views are expanded */
+    NOT_FOUND = -1,
+};
+
+typedef struct {
+    bool batch;
+} Settings;
+
+typedef struct {
+    const char *name;
+    AstTable definition; /* with what LIKE brought in */
+    ColumnList physical;
+} Table;
+
+/* A table or a view. With neither, its CREATE failed, and naming it reports nothing more. */
+typedef struct Relation {
+    const char *name;
+    Span span;
+    const Table *table;
+    const AstStatement *view;
+    bool temporary, being_expanded;
+    struct Relation *hidden; /* the permanent one of the same name */
+} Relation;
+
+typedef struct CommonTable {
+    const AstCommonTable *definition;
+    struct CommonTable *outer; /* those that it can name */
+    Plan *unused;              /* bound to check it, and kept for its first use */
+    bool failed;
+} CommonTable;
+
+typedef struct {
+    Diagnostics *d;
+    Arena *arena;
+    Settings settings;
+    LIST(Relation) catalog;
+    CommonTable *common_tables;
+    int query_depth, expr_depth;
+    int steps;
+} Binder;
+
+/* ---- binder.c ---- */
+
+/* Counts work against MAX_STEPS, which bounds time and memory however views multiply. */
+bool spend(Binder *b, int steps);
+
+/* Whether anything has gone wrong since there were that many errors. */
+bool failed_since(const Binder *b, int errors);
+
+void refuse_unsupported(Binder *b, Span span, const char *what);
+bool check_column_count(Binder *b, int count, Span span);
+
+/* Reads a whole number from `least` to `most`. `what` is a phrase such as "a precision". */
+bool read_count(Binder *b, Word number, int least, int most, const char *what, int *count);
+
+/* ---- names.c ---- */
+
+/* The names of a list's items, each of which starts with its name. */
+typedef struct {
+    const void *items;
+    int count;
+    size_t stride;
+} Names;
+#define NAMES_OF(list) ((Names){(list).items, (list).count, sizeof *(list).items})
+
+int find_exact_name(Binder *b, Names names, const char *name);
+
+/* An exact match, or else one in another case. `rival` is a second match as good as the first. */
+typedef struct {
+    int index, rival;
+} NameMatch;
+NameMatch match_name(Binder *b, Names names, const char *name);
+
+/* As match_name, but reports a name that is unknown or ambiguous. `what` is, say, "column". */
+int resolve_name(Binder *b, Names names, Word name, const char *what);
+
+/* Adds the nearest of the names to the last report, or else lists them if they are few. */
+void suggest_name(Binder *b, Names names, const char *name);
+
+/* The name, with a number after it if it is taken. */
+const char *unique_name(Binder *b, Names taken, const char *name);
+
+/* ---- declared_types.c ---- */
+
+bool bind_type(Binder *b, const AstType *written, SqlType *type);
+
+/* ---- expressions.c ---- */
+
+typedef struct MatchScope MatchScope;
+
+/* What an expression can name. */
+typedef struct {
+    Binder *b;
+    const char *clause;
+    ColumnList columns;
+    const char *qualifier; /* the name of their table, if it has one */
+    MatchScope *match;     /* only in DEFINE and MEASURES */
+} Scope;
+
+const Expr *bind_expr(const Scope *scope, const AstExpr *expr);
+ExprList bind_exprs(const Scope *scope, AstExprList exprs);
+
+/* Whether the path, which may be empty, names the scope's table. Reports it if not. */
+bool check_qualifier(const Scope *scope, WordList path);
+
+bool is_call_of(const AstExpr *expr, const char *name);
+
+/* ---- operators.c ---- */
+
+/* A node with its input's columns, but for a projection, which starts with none. */
+Plan *plan_over(Binder *b, PlanKind kind, Plan *input, Span span);
+
+/* Projects the input's first `count` columns. */
+Plan *plan_first_columns(Binder *b, Plan *input, int count, Span span);
+
+/* Gives the columns these names, if there are any. */
+Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span);
+
+/* Each adds a column to a projection, and returns its index. */
+int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr);
+int project_column(Binder *b, Plan *project, int column, Span span);
+int project_written(const Scope *scope, Plan *project, const char *name, const AstExpr *expr);
+
+/* A bare NULL is made text, since a column needs a type. */
+const Expr *as_column_value(Binder *b, const Expr *value);
+
+/* The name of a result column that was given none. */
+const char *default_column_name(Binder *b, int position);
+
+/* ---- ordering.c ---- */
+
+SortKey sort_key(const AstSortKey *written, int column);
+
+/* Whether rows can be put in the order of the keys, of which there is at least one. */
+bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written);
+Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
+
+/* ---- queries.c and from.c ---- */
+
+/* The rows of a FROM clause, and the name that they go by. */
+typedef struct {
+    Plan *plan;
+    const char *name;
+} Rows;
+
+Plan *bind_query(Binder *b, const AstQuery *query);
+Rows bind_from(Binder *b, const AstFrom *from);
+Plan *bind_common_table(Binder *b, const CommonTable *table);
+
+/* Goes one query deeper, unless that is too deep. The caller then lowers query_depth again. */
+bool enter_query(Binder *b, Span span);
+
+/* ---- match.c ---- */
+
+Plan *bind_match(Binder *b, Rows input, const AstMatch *written);
+
+/* ---- catalog.c ---- */
+
+/* A table's own name: the path's last word. Its text is NULL after an error. */
+Word relation_name(Binder *b, WordList path);
+
+/* Whether a CREATE statement is to go ahead. */
+bool catalog_admits(Binder *b, const AstStatement *create, Word name);
+void catalog_add(Binder *b, Relation relation);
+void catalog_drop(Binder *b, const AstStatement *drop);
+
+/* For LIKE and INSERT, which cannot take a view. */
+const Table *resolve_table(Binder *b, WordList path);
+
+/* ---- tables.c, like.c and options.c ---- */
+
+const Table *declare_table(Binder *b, Word name, const AstTable *written);
+Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span);
+
+/* Adds to a definition what its LIKE clause brings in. */
+bool inherit_definition(Binder *b, AstTable *definition);
+
+/* Where a key is in both, or twice in one, the later value stands. */
+AstOptionList merge_options(Binder *b, AstOptionList base, AstOptionList overrides);
+
+/* Fills in how the runtime sees a table, and checks it for a use. */
+bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableUse use, Span span,
+                    weir_table *described);
+
+/* ---- sinks.c ---- */
+
+Plan *plan_result(Binder *b, Plan *query);
+Plan *bind_insert(Binder *b, const AstStatement *insert);
+
+/* The table of CREATE TABLE AS, and the plan that fills it. */
+Plan *bind_create_as(Binder *b, const AstStatement *create, Word name, const Table **table);
+
+/* ---- settings.c ---- */
+
+/* With no value, the key goes back to its default; with no key either, all do. */
+void apply_setting(Binder *b, AstOption setting);

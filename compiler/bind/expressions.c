@@ -1,0 +1,223 @@
+/* Walks an expression's syntax, resolves its names, and leaves its types to typing.h. */
+#include "compiler/bind/match.h"
+
+#include <strings.h>
+
+static const Expr *refuse(const Scope *scope, Span span, const char *what)
+{
+    refuse_unsupported(scope->b, span, what);
+    return typed_poison(scope->b->d, span);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcasecmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+bool is_call_of(const AstExpr *expr, const char *name)
+{
+    return expr->kind == AST_CALL && strcasecmp(expr->word.text, name) == 0;
+}
+
+/* ---- Names ---- */
+
+bool check_qualifier(const Scope *scope, WordList path)
+{
+    if (!path.count)
+        return true;
+    Names tables = {(const void *)&scope->qualifier, scope->qualifier != NULL, 0};
+    Word name = relation_name(scope->b, path);
+    return name.text && resolve_name(scope->b, tables, name, "table") != NOT_FOUND;
+}
+
+static bool is_bare_function(const Scope *scope, WordList path)
+{
+    static const char *const names[] = {"CURRENT_DATE",
+                                        "CURRENT_TIME",
+                                        "CURRENT_TIMESTAMP",
+                                        "LOCALTIME",
+                                        "LOCALTIMESTAMP",
+                                        "PI",
+                                        NULL};
+    return path.count == 1 && is_among(path.items[0].text, names) &&
+           match_name(scope->b, NAMES_OF(scope->columns), path.items[0].text).index == NOT_FOUND;
+}
+
+static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
+{
+    Binder *b = scope->b;
+    WordList path = expr->path;
+    if (is_bare_function(scope, path))
+        return typed_call(b->d, path.items[0].text, expr->span, (ExprList){0}, expr->span);
+    if (scope->match)
+        return bind_match_column(scope, expr);
+
+    Word name = path.items[--path.count];
+    int column = check_qualifier(scope, path)
+                     ? resolve_name(b, NAMES_OF(scope->columns), name, "column")
+                     : NOT_FOUND;
+    if (column == NOT_FOUND)
+        return typed_poison(b->d, expr->span);
+    return expr_column(b->arena, column, scope->columns.items[column].type, expr->span);
+}
+
+/* ---- Calls ---- */
+
+static const Expr *refuse_outside_match(const Scope *scope, const AstExpr *call)
+{
+    Binder *b = scope->b;
+    const char *name = call->word.text;
+    bool in_result = strcmp(scope->clause, "SELECT") == 0;
+    if (is_aggregate_name(name) && !in_result)
+        report_error(b->d, call->span, "an aggregate cannot stand in %s", scope->clause);
+    else if (is_aggregate_name(name))
+        refuse_unsupported(b, call->span, "aggregates outside MATCH_RECOGNIZE");
+    else if (is_call_of(call, "PREV"))
+        refuse_unsupported(b, call->span, "PREV outside MATCH_RECOGNIZE");
+    else
+        report_error(b->d, call->word.span, "%s can stand only in DEFINE or MEASURES", name);
+    return typed_poison(b->d, call->span);
+}
+
+/* The unit of TIMESTAMPADD(DAY, ...) parses as a name. */
+static ExprList bind_arguments(const Scope *scope, const AstExpr *call)
+{
+    AstExprList arguments = call->operands;
+    bool takes_unit = is_call_of(call, "TIMESTAMPADD") || is_call_of(call, "TIMESTAMPDIFF");
+    if (takes_unit && arguments.count && arguments.items[0]->kind == AST_NAME &&
+        arguments.items[0]->path.count == 1) {
+        Word unit = arguments.items[0]->path.items[0];
+        ExprList operands = {0};
+        PUSH(scope->b->arena, operands,
+             typed_string(scope->b->d, unit.text, strlen(unit.text), unit.span));
+        for (int i = 1; i < arguments.count; i++)
+            PUSH(scope->b->arena, operands, bind_expr(scope, arguments.items[i]));
+        return operands;
+    }
+    return bind_exprs(scope, arguments);
+}
+
+static const Expr *bind_call(const Scope *scope, const AstExpr *call)
+{
+    static const char *const unsupported[] = {"ROW", "SIMILAR TO", "IS JSON", "GROUPING", NULL};
+    Binder *b = scope->b;
+    const char *name = call->word.text;
+    if (call->call.over)
+        return refuse(scope, call->call.over->span, "OVER windows");
+    if (is_among(name, unsupported))
+        return refuse(scope, call->word.span, name);
+    if (is_aggregate_name(name) || is_match_function(name))
+        return scope->match ? bind_match_call(scope, call) : refuse_outside_match(scope, call);
+
+    const Expr *result =
+        typed_call(b->d, name, call->word.span, bind_arguments(scope, call), call->span);
+    if (result->kind == EXPR_POISON ||
+        !(call->call.distinct || call->call.filter || call->call.view))
+        return result;
+    report_error(b->d, call->span,
+                 "%s is not an aggregate, so it takes no DISTINCT, FILTER, "
+                 "RUNNING or FINAL",
+                 name);
+    return typed_poison(b->d, call->span);
+}
+
+/* ---- Other forms ---- */
+
+static const Expr *bind_typed_string(const Scope *scope, const AstExpr *literal)
+{
+    static const struct {
+        const char *name;
+        weir_kind kind;
+    } types[] = {{"DATE", WEIR_DATE}, {"TIME", WEIR_TIME}, {"TIMESTAMP", WEIR_TIMESTAMP}};
+    Binder *b = scope->b;
+    Word type = literal->type_name;
+    if (strcasecmp(type.text, "X") == 0 && type.span.end == literal->word.span.start)
+        return refuse(scope, literal->span, "binary strings");
+    Names names = {types, COUNT_OF(types), sizeof *types};
+    int index = match_name(b, names, type.text).index;
+    if (index != NOT_FOUND)
+        return typed_datetime(b->d, types[index].kind, literal->word.text, literal->span);
+    report_error(b->d, literal->word.span, "did not expect a string after %s", type.text);
+    report_help(b->d, "only DATE, TIME, TIMESTAMP and INTERVAL take one; is an operator missing?");
+    return typed_poison(b->d, literal->span);
+}
+
+static const Expr *bind_cast(const Scope *scope, const AstExpr *cast)
+{
+    const Expr *operand = bind_expr(scope, cast->operands.items[0]);
+    SqlType type = {0};
+    if (!bind_type(scope->b, cast->type, &type))
+        return typed_poison(scope->b->d, cast->span);
+    return typed_cast(scope->b->d, operand, type, cast->kind == AST_TRY_CAST, cast->span);
+}
+
+static const Expr *bind_comparison(const Scope *scope, const AstExpr *expr)
+{
+    const Expr *left = bind_expr(scope, expr->operands.items[0]);
+    const Expr *right = bind_expr(scope, expr->operands.items[1]);
+    return typed_compare(scope->b->d, expr->comparison, left, right, expr->span);
+}
+
+static const Expr *bind_form(const Scope *scope, const AstExpr *expr)
+{
+    Diagnostics *d = scope->b->d;
+    Span span = expr->span;
+    switch (expr->kind) {
+    case AST_NAME: return bind_name(scope, expr);
+    case AST_NULL: return expr_null(d->arena, type_of_kind(WEIR_NULL), span);
+    case AST_TRUE:
+    case AST_FALSE: return expr_boolean(d->arena, expr->kind == AST_TRUE, span);
+    case AST_NUMBER: return typed_number(d, expr->word.text, span);
+    case AST_STRING: return typed_string(d, expr->word.text, strlen(expr->word.text), span);
+    case AST_TYPED_STRING: return bind_typed_string(scope, expr);
+    case AST_INTERVAL:
+        return typed_interval(d, expr->word.text, expr->units.from.text, expr->units.to.text, span);
+    case AST_CAST:
+    case AST_TRY_CAST: return bind_cast(scope, expr);
+    case AST_COMPARE: return bind_comparison(scope, expr);
+    case AST_CASE: return typed_case(d, bind_exprs(scope, expr->operands), span);
+    case AST_CALL: return bind_call(scope, expr);
+    case AST_FIELD:
+    case AST_ROW: return refuse(scope, span, "ROW values");
+    case AST_ELEMENT:
+    case AST_ARRAY:
+    case AST_MAP: return refuse(scope, span, "ARRAY and MAP values");
+    case AST_SUBQUERY:
+    case AST_EXISTS:
+    case AST_IN_QUERY: return refuse(scope, span, "subqueries in expressions");
+    case AST_NAMED_ARGUMENT: return refuse(scope, span, "named arguments");
+    case AST_STAR:
+    case AST_TABLE_ARGUMENT:
+    case AST_GROUPING_SETS: break;
+    }
+    report_error(d, span, "%s is not a value", span_text(d->arena, d->source, span));
+    return typed_poison(d, span);
+}
+
+const Expr *bind_expr(const Scope *scope, const AstExpr *expr)
+{
+    enum { BYTES_PER_STEP = 64 };
+    Binder *b = scope->b;
+    size_t size = expr->word.text ? strlen(expr->word.text) : 0;
+    if (!spend(b, 1 + (int)(size / BYTES_PER_STEP)))
+        return typed_poison(b->d, expr->span);
+    if (b->expr_depth == MAX_EXPR_DEPTH) {
+        report_error(b->d, expr->span, "this expression is nested more than %d deep",
+                     MAX_EXPR_DEPTH);
+        return typed_poison(b->d, expr->span);
+    }
+    b->expr_depth++;
+    const Expr *bound = bind_form(scope, expr);
+    b->expr_depth--;
+    return bound;
+}
+
+ExprList bind_exprs(const Scope *scope, AstExprList exprs)
+{
+    ExprList bound = {0};
+    FOR_EACH (expr, exprs)
+        PUSH(scope->b->arena, bound, bind_expr(scope, *expr));
+    return bound;
+}

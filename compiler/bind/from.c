@@ -1,0 +1,138 @@
+/* The FROM clause. A view is bound anew wherever it is named, under the settings in force there. */
+#include "compiler/bind/binder.h"
+
+static Plan *bind_apart(Binder *b, const AstQuery *query, CommonTable *visible)
+{
+    CommonTable *here = b->common_tables;
+    b->common_tables = visible;
+    Plan *plan = bind_query(b, query);
+    b->common_tables = here;
+    return plan;
+}
+
+Plan *bind_common_table(Binder *b, const CommonTable *table)
+{
+    AstAlias alias = table->definition->alias;
+    Plan *plan = bind_apart(b, table->definition->query, table->outer);
+    return plan_renamed(b, plan, alias.columns, alias.name.span);
+}
+
+static Plan *use_common_table(Binder *b, CommonTable *table)
+{
+    Plan *plan = table->unused || table->failed ? table->unused : bind_common_table(b, table);
+    table->unused = NULL;
+    return plan;
+}
+
+static Plan *expand_view(Binder *b, Relation *relation, Span span)
+{
+    if (relation->being_expanded) {
+        report_error(b->d, span, "view %s reads itself", relation->name);
+        return NULL;
+    }
+    relation->being_expanded = true;
+    Plan *plan = bind_apart(b, relation->view->query, NULL);
+    relation->being_expanded = false;
+    return plan_renamed(b, plan, relation->view->columns, relation->span);
+}
+
+/* ---- Names of tables ---- */
+
+typedef struct {
+    const char *name;
+    CommonTable *common;
+    Relation *relation;
+} Candidate;
+
+/* A name with no exact match is sought among WITH's tables and the catalog's together. */
+static Candidate resolve_inexactly(Binder *b, CommonTable *visible, Word name)
+{
+    LIST(Candidate) candidates = {0};
+    for (; visible && spend(b, 1); visible = visible->outer) {
+        const char *spelling = visible->definition->alias.name.text;
+        if (find_exact_name(b, NAMES_OF(candidates), spelling) == NOT_FOUND)
+            PUSH(b->arena, candidates, (Candidate){spelling, .common = visible});
+    }
+    Names common = NAMES_OF(candidates);
+    FOR_EACH (relation, b->catalog)
+        if (spend(b, 1) && find_exact_name(b, common, relation->name) == NOT_FOUND)
+            PUSH(b->arena, candidates, (Candidate){relation->name, .relation = relation});
+    int index = resolve_name(b, NAMES_OF(candidates), name, "table");
+    return index == NOT_FOUND ? (Candidate){0} : candidates.items[index];
+}
+
+static Candidate resolve_source(Binder *b, WordList path)
+{
+    Word name = relation_name(b, path);
+    if (!name.text)
+        return (Candidate){0};
+    CommonTable *visible = path.count == 1 ? b->common_tables : NULL;
+    for (CommonTable *table = visible; table && spend(b, 1); table = table->outer) {
+        if (strcmp(table->definition->alias.name.text, name.text) == 0)
+            return (Candidate){name.text, .common = table};
+    }
+    int index = find_exact_name(b, NAMES_OF(b->catalog), name.text);
+    if (index != NOT_FOUND)
+        return (Candidate){name.text, .relation = &b->catalog.items[index]};
+    return resolve_inexactly(b, visible, name);
+}
+
+static Rows bind_named(Binder *b, const AstFrom *from)
+{
+    if (from->as_of) {
+        refuse_unsupported(b, from->as_of->span, "FOR SYSTEM_TIME AS OF");
+        return (Rows){0};
+    }
+    Candidate source = resolve_source(b, from->path);
+    Rows rows = {.name = source.name};
+    bool is_query = source.common || (source.relation && source.relation->view);
+    if (is_query && from->hints.count)
+        report_error(b->d, from->span, "%s is not a table, so it takes no OPTIONS", source.name);
+    else if (source.common)
+        rows.plan = use_common_table(b, source.common);
+    else if (is_query)
+        rows.plan = expand_view(b, source.relation, from->span);
+    else if (source.relation && source.relation->table)
+        rows.plan = plan_table(b, source.relation->table, from->hints, from->span);
+    return rows;
+}
+
+/* ---- The clause ---- */
+
+static Plan *bind_matched(Binder *b, const AstFrom *from)
+{
+    if (!enter_query(b, from->match->keyword_span))
+        return NULL;
+    Rows input = bind_from(b, from->input);
+    b->query_depth--;
+    return input.plan ? bind_match(b, input, from->match) : NULL;
+}
+
+static Rows bind_unaliased(Binder *b, const AstFrom *from)
+{
+    switch (from->kind) {
+    case FROM_TABLE: return bind_named(b, from);
+    case FROM_QUERY: return (Rows){.plan = bind_query(b, from->query)};
+    case FROM_MATCH: return (Rows){.plan = bind_matched(b, from)};
+    case FROM_JOIN: refuse_unsupported(b, from->join.keyword_span, "joins"); break;
+    case FROM_FILE:
+        refuse_unsupported(b, from->span, "a file's name in FROM");
+        report_help(b->d, "declare the file with CREATE TABLE");
+        break;
+    case FROM_FUNCTION:
+        refuse_unsupported(
+            b, from->call->word.span,
+            arena_printf(b->arena, "table functions such as %s", from->call->word.text));
+        break;
+    }
+    return (Rows){0};
+}
+
+Rows bind_from(Binder *b, const AstFrom *from)
+{
+    Rows rows = bind_unaliased(b, from);
+    if (from->alias.name.text)
+        rows.name = from->alias.name.text;
+    rows.plan = plan_renamed(b, rows.plan, from->alias.columns, from->alias.name.span);
+    return rows;
+}

@@ -1,0 +1,219 @@
+/* MATCH_RECOGNIZE becomes a projection of whatever the clause computes from a single row, then the
+ * ordering, then the match. */
+#include "compiler/bind/match.h"
+
+/* The index in `below` of a key: the column itself, or a new one for an expression. */
+static int bind_key(const Scope *scope, Plan *below, const char *name, const AstExpr *key)
+{
+    int column = project_written(scope, below, name, key);
+    const Expr *expr = below->projections.items[column];
+    if (expr->kind != EXPR_COLUMN)
+        return column;
+    below->columns.count--;
+    below->projections.count--;
+    return expr->column;
+}
+
+static void add_result(Binder *b, ColumnList *results, Column column, Span span)
+{
+    if (find_exact_name(b, NAMES_OF(*results), column.name) != NOT_FOUND) {
+        report_error(b->d, span, "the match has two result columns named %s", column.name);
+        report_help(b->d, "its columns are those of PARTITION BY, then the measures");
+    }
+    PUSH(b->arena, *results, column);
+}
+
+static void bind_partition(Scope scope, AstExprList keys, MatchScope *clause, ColumnList *results)
+{
+    Binder *b = scope.b;
+    scope.clause = "PARTITION BY";
+    FOR_EACH (key, keys) {
+        int column = bind_key(&scope, clause->below, default_column_name(b, results->count), *key);
+        PUSH(b->arena, clause->match->partition, column);
+        Column result = clause->below->columns.items[column];
+        result.time = TIME_NONE;
+        add_result(b, results, result, (*key)->span);
+    }
+}
+
+static int bind_time_column(Binder *b, Plan *below, SortKey first, Span span)
+{
+    const Expr *key = below->projections.items[first.column];
+    if (first.descending)
+        return NOT_FOUND;
+    if (key->type.kind != WEIR_DATE)
+        return type_is_timestamp(key->type) ? first.column : NOT_FOUND;
+    SqlType timestamp = {.kind = WEIR_TIMESTAMP, .precision = 3};
+    return project_expr(b, below, below->columns.items[first.column].name,
+                        typed_cast(b->d, key, timestamp, false, span));
+}
+
+static SortKeyList bind_order(Scope scope, const AstMatch *written, MatchScope *clause)
+{
+    Binder *b = scope.b;
+    SortKeyList keys = {0};
+    scope.clause = "ORDER BY";
+    FOR_EACH (key, written->order) {
+        const char *name = span_text(b->arena, b->d->source, key->expr->span);
+        PUSH(b->arena, keys, sort_key(key, bind_key(&scope, clause->below, name, key->expr)));
+    }
+    if (!keys.count) {
+        report_error(b->d, written->keyword_span, "MATCH_RECOGNIZE needs an ORDER BY");
+        report_help(b->d, "order the rows by their time, after any PARTITION BY");
+        return keys;
+    }
+    int time =
+        bind_time_column(b, clause->below, keys.items[0], written->order.items[0].expr->span);
+    clause->match->time_column = time;
+    if (time != NOT_FOUND)
+        keys.items[0].column = time;
+    return keys;
+}
+
+static void bind_within(Binder *b, const AstExpr *written, const MatchScope *clause)
+{
+    const Expr *limit = bind_expr(&(Scope){.b = b, .clause = "WITHIN"}, written);
+    Match *match = clause->match;
+    if (limit->kind == EXPR_POISON)
+        return;
+    if (limit->type.kind != WEIR_INTERVAL || !expr_is_value(limit)) {
+        report_error(b->d, written->span, "WITHIN needs a constant interval of a fixed length");
+        report_help(b->d, "write it in days or a smaller unit, as in INTERVAL '30' DAY");
+    } else if (limit->constant.integer <= 0) {
+        report_error(b->d, written->span, "WITHIN needs an interval above zero");
+    } else if (match->time_column == NOT_FOUND) {
+        report_error(b->d, written->span,
+                     "WITHIN needs an ORDER BY that starts with an ascending timestamp or DATE");
+    } else {
+        /* The limit is strict, so rounding it up to a whole tick admits the same rows. */
+        SqlType time = clause->below->columns.items[match->time_column].type;
+        int64_t per_second = rt_ticks_per_second(limit->type.precision);
+        weir_int128 ticks =
+            (limit->constant.integer * rt_ticks_per_second(time.precision) + per_second - 1) /
+            per_second;
+        match->within = ticks < INT64_MAX ? (int64_t)ticks : INT64_MAX;
+    }
+}
+
+static void bind_skip(Binder *b, const AstMatch *written, Match *match)
+{
+    static const SkipKind kinds[] = {
+        [AFTER_DEFAULT] = SKIP_TO_NEXT_ROW,
+        [AFTER_NEXT_ROW] = SKIP_TO_NEXT_ROW,
+        [AFTER_PAST_LAST_ROW] = SKIP_PAST_LAST_ROW,
+        [AFTER_FIRST] = SKIP_TO_FIRST,
+        [AFTER_LAST] = SKIP_TO_LAST,
+    };
+    match->skip = kinds[written->skip.kind];
+    match->skip_span = written->skip_span;
+    if (written->skip.variable.text)
+        match->skip_variable =
+            resolve_name(b, NAMES_OF(match->variables), written->skip.variable, "pattern variable");
+}
+
+static void bind_definitions(Scope scope, AstItemList definitions)
+{
+    Binder *b = scope.b;
+    Match *match = scope.match->match;
+    scope.clause = "DEFINE";
+    scope.match->defining = true;
+    FOR_EACH (definition, definitions) {
+        int index =
+            resolve_name(b, NAMES_OF(match->variables), definition->name, "pattern variable");
+        if (index == NOT_FOUND)
+            continue;
+        PatternVariable *variable = &match->variables.items[index];
+        if (variable->condition) {
+            report_error(b->d, definition->name.span, "%s is defined twice", variable->name);
+            report_help(b->d, "join the two conditions with AND");
+        }
+        variable->condition = typed_condition(b->d, bind_expr(&scope, definition->expr), "DEFINE");
+    }
+    scope.match->defining = false;
+}
+
+/* One watermark serves all of a result's event times, so they must count in the same ticks. */
+static bool fits_event_times(ColumnList results, SqlType type)
+{
+    FOR_EACH (column, results)
+        if (column->time == TIME_EVENT)
+            return rt_ticks_per_second(column->type.precision) ==
+                   rt_ticks_per_second(type.precision);
+    return true;
+}
+
+static TimeRole measure_role(const MatchScope *clause, ColumnList results, const AstExpr *written,
+                             const Expr *measure)
+{
+    if (is_call_of(written, "MATCH_PROCTIME"))
+        return TIME_PROCESSING;
+    bool is_event_time =
+        measure->kind == EXPR_MATCH_TIME &&
+        clause->below->columns.items[clause->match->time_column].time == TIME_EVENT;
+    return is_event_time && fits_event_times(results, measure->type) ? TIME_EVENT : TIME_NONE;
+}
+
+static void bind_measures(Scope scope, AstItemList measures, ColumnList *results)
+{
+    Binder *b = scope.b;
+    scope.clause = "MEASURES";
+    FOR_EACH (item, measures) {
+        const Expr *measure = as_column_value(b, bind_expr(&scope, item->expr));
+        PUSH(b->arena, scope.match->match->measures, measure);
+        TimeRole role = measure_role(scope.match, *results, item->expr, measure);
+        add_result(b, results, (Column){item->name.text, measure->type, role}, item->name.span);
+    }
+}
+
+static bool check_form(Binder *b, const AstMatch *written)
+{
+    int columns = written->partition.count + written->measures.count;
+    if (written->rows == ROWS_ONE_WITH_TIMEOUTS)
+        refuse_unsupported(b, written->rows_span, "SHOW TIMEOUT MATCHES");
+    else if (written->rows != ROWS_ONE)
+        refuse_unsupported(b, written->rows_span, "ALL ROWS PER MATCH");
+    else if (written->subsets.count)
+        refuse_unsupported(b, written->subsets.items[0].name.span, "SUBSET");
+    else if (!columns)
+        report_error(b->d, written->keyword_span,
+                     "this match has no result columns: it needs MEASURES or PARTITION BY");
+    else
+        return check_column_count(b, larger(columns, written->order.count), written->keyword_span);
+    return false;
+}
+
+Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
+{
+    int errors = b->d->errors;
+    Span span = written->keyword_span;
+    Match *match = NEW(b->arena, Match, .time_column = NOT_FOUND);
+    if (!check_form(b, written) || !bind_flat_pattern(b, written->pattern, match))
+        return NULL;
+
+    int width = input.plan->columns.count;
+    MatchScope clause = {.match = match,
+                         .below = plan_first_columns(b, input.plan, width, span),
+                         .present_column = NOT_FOUND};
+    Scope scope = {.b = b, .columns = input.plan->columns, .qualifier = input.name};
+    ColumnList results = {0};
+    bind_partition(scope, written->partition, &clause, &results);
+    SortKeyList keys = bind_order(scope, written, &clause);
+    if (failed_since(b, errors) || !check_ordering(b, clause.below, keys, written->order))
+        return NULL;
+
+    scope.match = &clause;
+    bind_measures(scope, written->measures, &results);
+    bind_skip(b, written, match);
+    if (written->within)
+        bind_within(b, written->within, &clause);
+    bind_definitions(scope, written->definitions);
+    if (failed_since(b, errors))
+        return NULL;
+    warn_if_endless(b, match);
+
+    Plan *below = clause.below->columns.count > width ? clause.below : input.plan;
+    Plan *plan = plan_over(b, PLAN_MATCH, plan_ordered(b, below, keys, span), span);
+    plan->columns = results;
+    plan->match = match;
+    return plan;
+}

@@ -1,0 +1,37 @@
+/* What the three files that bind MATCH_RECOGNIZE share. */
+#pragma once
+
+#include "compiler/bind/binder.h"
+
+/* The call that encloses the columns being bound, and so decides which row they are read from. */
+typedef struct {
+    const AstExpr *call;
+    Navigation move; /* but for its column */
+    bool has_variable;
+} Enclosure;
+
+struct MatchScope {
+    Match *match;
+    Plan *below;        /* projects the input, and whatever else the clause needs of each row */
+    int present_column; /* TRUE in every row; NOT_FOUND until it is needed */
+    bool defining;
+    Enclosure *enclosure;
+};
+
+/* flat_pattern.c */
+
+/* Fills in match->variables, with no conditions yet. */
+bool bind_flat_pattern(Binder *b, const AstPattern *pattern, Match *match);
+
+void warn_if_endless(Binder *b, const Match *match);
+
+/* navigation.c */
+
+/* Whether a function has a meaning only in DEFINE and MEASURES. */
+bool is_match_function(const char *name);
+
+/* A column, with or without a variable before it. */
+const Expr *bind_match_column(const Scope *scope, const AstExpr *name);
+
+/* An aggregate or a match function. */
+const Expr *bind_match_call(const Scope *scope, const AstExpr *call);

@@ -1,0 +1,83 @@
+/* Makes plan nodes. No two nodes share a list, so a later pass may change one in place. */
+#include "compiler/bind/binder.h"
+
+Plan *plan_over(Binder *b, PlanKind kind, Plan *input, Span span)
+{
+    Plan *plan = NEW_ARRAY(b->arena, Plan, 1);
+    plan->kind = kind;
+    plan->span = span;
+    plan->input = input;
+    plan->bounded = !input || input->bounded;
+    if (input && kind != PLAN_PROJECT) {
+        spend(b, input->columns.count);
+        FOR_EACH (column, input->columns)
+            PUSH(b->arena, plan->columns, *column);
+    }
+    return plan;
+}
+
+const Expr *as_column_value(Binder *b, const Expr *value)
+{
+    if (value->type.kind != WEIR_NULL)
+        return value;
+    return typed_cast(b->d, value, type_of_kind(WEIR_STRING), false, value->span);
+}
+
+const char *default_column_name(Binder *b, int position)
+{
+    return arena_printf(b->arena, "EXPR$%d", position);
+}
+
+int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr)
+{
+    spend(b, 1);
+    expr = as_column_value(b, expr);
+    TimeRole time =
+        expr->kind == EXPR_COLUMN ? project->input->columns.items[expr->column].time : TIME_NONE;
+    PUSH(b->arena, project->projections, expr);
+    PUSH(b->arena, project->columns, (Column){name, expr->type, time});
+    return project->columns.count - 1;
+}
+
+int project_column(Binder *b, Plan *project, int column, Span span)
+{
+    Column input = project->input->columns.items[column];
+    return project_expr(b, project, input.name, expr_column(b->arena, column, input.type, span));
+}
+
+int project_written(const Scope *scope, Plan *project, const char *name, const AstExpr *expr)
+{
+    int column = project_expr(scope->b, project, name, bind_expr(scope, expr));
+    if (is_call_of(expr, "PROCTIME"))
+        project->columns.items[column].time = TIME_PROCESSING;
+    return column;
+}
+
+Plan *plan_first_columns(Binder *b, Plan *input, int count, Span span)
+{
+    Plan *project = plan_over(b, PLAN_PROJECT, input, span);
+    for (int i = 0; i < count; i++)
+        project_column(b, project, i, span);
+    return project;
+}
+
+Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span)
+{
+    if (!input || !names.count)
+        return input;
+    if (names.count != input->columns.count) {
+        report_error(b->d, span, "this names %d columns, but there are %d", names.count,
+                     input->columns.count);
+        return NULL;
+    }
+    Plan *project = plan_first_columns(b, input, names.count, span);
+    for (int i = 0; i < names.count; i++) {
+        if (find_exact_name(b, NAMES_OF(names), names.items[i].text) < i) {
+            report_error(b->d, names.items[i].span, "column %s is named twice",
+                         names.items[i].text);
+            return NULL;
+        }
+        project->columns.items[i].name = names.items[i].text;
+    }
+    return project;
+}

@@ -1,0 +1,64 @@
+/* A table's WITH clause and OPTIONS hints. The connectors judge them; this puts the verdict at the
+ * right place in the script. */
+#include "compiler/bind/binder.h"
+
+static void put_options(Binder *b, AstOptionList *merged, AstOptionList options)
+{
+    for (int i = 0; i < options.count && spend(b, 1); i++) {
+        int index = find_exact_name(b, NAMES_OF(*merged), options.items[i].key.text);
+        if (index == NOT_FOUND)
+            PUSH(b->arena, *merged, options.items[i]);
+        else
+            merged->items[index] = options.items[i];
+    }
+}
+
+AstOptionList merge_options(Binder *b, AstOptionList base, AstOptionList overrides)
+{
+    AstOptionList merged = {0};
+    put_options(b, &merged, base);
+    put_options(b, &merged, overrides);
+    return merged;
+}
+
+static void report_problem(Binder *b, const RtOptionProblem *problem, AstOptionList options,
+                           Span span)
+{
+    Word culprit = {"", span};
+    if (problem->option >= 0 && problem->option < options.count) {
+        AstOption option = options.items[problem->option];
+        culprit = problem->in_value ? option.value : option.key;
+    }
+    report_error(b->d, culprit.span, "%s", problem->message);
+    Names choices = {.items = (const void *)problem->choices, .stride = sizeof *problem->choices};
+    while (problem->choices && problem->choices[choices.count])
+        choices.count++;
+    suggest_name(b, choices, culprit.text);
+    if (problem->help[0])
+        report_help(b->d, "%s", problem->help);
+}
+
+bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableUse use, Span span,
+                    weir_table *described)
+{
+    AstOptionList written = merge_options(b, table->definition.options, hints);
+    weir_option *options = NEW_ARRAY(b->arena, weir_option, written.count);
+    for (int i = 0; i < written.count; i++)
+        options[i] = (weir_option){written.items[i].key.text, written.items[i].value.text};
+    weir_field *fields = NEW_ARRAY(b->arena, weir_field, table->physical.count);
+    for (int i = 0; i < table->physical.count; i++) {
+        Column column = table->physical.items[i];
+        fields[i] = (weir_field){.name = column.name, .type = column.type};
+    }
+    *described = (weir_table){.name = table->name,
+                              .fields = fields,
+                              .field_count = (uint32_t)table->physical.count,
+                              .options = options,
+                              .option_count = (uint32_t)written.count};
+
+    RtOptionProblem problem = {0};
+    if (!written.count || rt_table_check(described, use, &problem))
+        return true;
+    report_problem(b, &problem, written, span);
+    return false;
+}

@@ -1,0 +1,65 @@
+/* The three ways to order rows: by event time as the watermark moves, by processing time as they
+ * come, and by anything at all if the input ends and has no watermark. */
+#include "compiler/bind/binder.h"
+
+SortKey sort_key(const AstSortKey *written, int column)
+{
+    bool nulls_first =
+        written->nulls == NULLS_LOWEST ? !written->descending : written->nulls == NULLS_FIRST;
+    return (SortKey){column, written->descending, nulls_first};
+}
+
+static bool has_watermark(const Plan *plan)
+{
+    while (plan && plan->kind != PLAN_WATERMARK)
+        plan = plan->input;
+    return plan != NULL;
+}
+
+static void suggest_time_attribute(Binder *b, const Plan *input)
+{
+    FOR_EACH (column, input->columns) {
+        if (column->time != TIME_NONE) {
+            report_help(b->d, "start it with %s", column->name);
+            return;
+        }
+    }
+    if (has_watermark(input))
+        report_help(b->d, "select the WATERMARK column as it is, or measure MATCH_ROWTIME(): any "
+                          "other expression is a plain timestamp");
+    else
+        report_help(b->d, "declare a WATERMARK for the table's time column");
+}
+
+bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written)
+{
+    TimeRole time = input->columns.items[keys.items[0].column].time;
+    Span span = written.items[0].expr->span;
+    if (time == TIME_NONE && input->bounded && !has_watermark(input))
+        return true;
+    if (time == TIME_NONE) {
+        report_error(b->d, span, "on a stream, ORDER BY must start with a time attribute");
+        suggest_time_attribute(b, input);
+    } else if (keys.items[0].descending) {
+        report_error(b->d, span, "the order of a time attribute must be ascending");
+    } else if (time == TIME_PROCESSING && keys.count > 1) {
+        report_error(b->d, written.items[1].expr->span,
+                     "processing time is the order of arrival, so no key can follow it");
+        return false;
+    } else {
+        return true;
+    }
+    if (input->bounded && time != TIME_PROCESSING)
+        report_help(b->d, "with no WATERMARK, or in batch mode, a file can be sorted in any way");
+    return false;
+}
+
+Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span)
+{
+    TimeRole time = input->columns.items[keys.items[0].column].time;
+    if (time == TIME_PROCESSING)
+        return input;
+    Plan *plan = plan_over(b, PLAN_ORDER, input, span);
+    plan->order = (Order){keys, time == TIME_EVENT};
+    return plan;
+}

@@ -1,0 +1,155 @@
+/* SET and RESET. A key that only tunes a Flink cluster is accepted and has no effect. A key that
+ * would change results is honoured or refused, and never ignored. */
+#include "compiler/bind/binder.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "compiler/support/nearest.h"
+
+typedef struct {
+    const char *key;           /* a * makes it a family; the first row that fits decides */
+    const char *const *values; /* those that are accepted; NULL for any */
+    const char *missing;       /* what weir lacks for any other value, if Flink has others */
+    void (*apply)(Settings *settings, const char *value);
+} Setting;
+
+#define ONLY(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NEVER ((const char *const[]){NULL})
+
+static void apply_runtime_mode(Settings *settings, const char *value)
+{
+    settings->batch = value && strcasecmp(value, "batch") == 0;
+}
+
+static const Setting known_settings[] = {
+    {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
+
+    {"match.semantics", ONLY("flink"), .missing = "the standard's pattern semantics"},
+    {"table.local-time-zone", ONLY("UTC", "Etc/UTC", "GMT", "Z", "GMT+00:00", "default"),
+     .missing = "time zones other than UTC"},
+    {"table.sql-dialect", ONLY("default"), .missing = "other dialects"},
+    {"table.exec.legacy-cast-behaviour", ONLY("disabled"), .missing = "legacy casts"},
+    {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},
+    {"table.exec.sink.type-length-enforcer", ONLY("ignore"), .missing = "enforcing lengths"},
+    {"table.exec.source.cdc-events-duplicate", ONLY("false"), .missing = "change feeds"},
+    {"table.exec.emit.*", ONLY("false"), .missing = "early or late firing"},
+    {"execution.checkpointing.interval", NEVER, .missing = "checkpoints"},
+    {"execution.checkpointing.*", NEVER, .missing = "checkpoints"},
+    {"state.checkpoints.*", NEVER, .missing = "checkpoints"},
+    {"execution.savepoint.*", NEVER, .missing = "savepoints"},
+    {"execution.state-recovery.*", NEVER, .missing = "savepoints"},
+    {"state.savepoints.*", NEVER, .missing = "savepoints"},
+
+    /* These bear on no operator or connector that weir has. */
+    {.key = "table.exec.state.ttl"},
+    {.key = "table.exec.source.idle-timeout"},
+    {.key = "table.exec.mini-batch.enabled"},
+    {.key = "table.exec.mini-batch.allow-latency"},
+    {.key = "table.exec.mini-batch.size"},
+    {.key = "table.exec.sink.upsert-materialize"},
+
+    /* These tune a cluster or its client. */
+    {.key = "execution.attached"},
+    {.key = "execution.buffer-timeout*"},
+    {.key = "execution.target"},
+    {.key = "execution.type"},
+    {.key = "parallelism.default"},
+    {.key = "pipeline.auto-watermark-interval"},
+    {.key = "pipeline.max-parallelism"},
+    {.key = "pipeline.name"},
+    {.key = "pipeline.object-reuse"},
+    {.key = "pipeline.operator-chaining*"},
+    {.key = "sql-client.execution.result-mode"},
+    {.key = "state.backend"},
+    {.key = "table.dml-sync"},
+    {.key = "table.dynamic-table-options.enabled"},
+    {.key = "table.exec.disabled-operators"},
+    {.key = "table.exec.sink.keyed-shuffle"},
+    {.key = "table.generated-code.max-length"},
+    {.key = "cluster.*"},
+    {.key = "env.*"},
+    {.key = "heartbeat.*"},
+    {.key = "high-availability*"},
+    {.key = "jobmanager.*"},
+    {.key = "kubernetes.*"},
+    {.key = "metrics.*"},
+    {.key = "rest.*"},
+    {.key = "restart-strategy*"},
+    {.key = "sql-client.*"},
+    {.key = "state.backend.*"},
+    {.key = "table.exec.resource.*"},
+    {.key = "table.exec.spill-compression.*"},
+    {.key = "table.optimizer.*"},
+    {.key = "taskmanager.*"},
+    {.key = "yarn.*"},
+};
+
+/* Confluent Cloud's names for Flink's keys. */
+static const char *const other_names[][2] = {
+    {"sql.local-time-zone", "table.local-time-zone"},
+    {"sql.snapshot.mode", "execution.runtime-mode"},
+    {"sql.state-ttl", "table.exec.state.ttl"},
+    {"sql.tables.scan.idle-timeout", "table.exec.source.idle-timeout"},
+};
+
+static const char *nearest_key(const char *key)
+{
+    for (int i = 0; i < COUNT_OF(other_names); i++) {
+        if (strcmp(other_names[i][0], key) == 0)
+            return other_names[i][1];
+    }
+    Nearest nearest = {.word = key};
+    for (int i = 0; i < COUNT_OF(known_settings); i++) {
+        if (!strchr(known_settings[i].key, '*'))
+            nearest_consider(&nearest, known_settings[i].key);
+    }
+    return nearest.best;
+}
+
+static const Setting *resolve_setting(Binder *b, Word key)
+{
+    for (int i = 0; i < COUNT_OF(known_settings); i++) {
+        if (fnmatch(known_settings[i].key, key.text, 0) == 0)
+            return &known_settings[i];
+    }
+    report_error(b->d, key.span, "unknown setting '%s'", key.text);
+    const char *nearest = b->d->muted ? NULL : nearest_key(key.text);
+    if (nearest)
+        report_help(b->d, "did you mean '%s'?", nearest);
+    return NULL;
+}
+
+static bool check_value(Binder *b, const Setting *known, AstOption setting)
+{
+    Names values = {.items = (const void *)known->values, .stride = sizeof *known->values};
+    while (known->values[values.count])
+        values.count++;
+    if (match_name(b, values, setting.value.text).index != NOT_FOUND)
+        return true;
+    if (!known->missing) {
+        report_error(b->d, setting.value.span, "'%s' cannot be '%s'", setting.key.text,
+                     setting.value.text);
+        suggest_name(b, values, setting.value.text);
+    } else if (values.count) {
+        refuse_unsupported(b, setting.value.span, known->missing);
+        report_help(b->d, "'%s' can only be '%s'", setting.key.text, known->values[0]);
+    } else {
+        refuse_unsupported(b, setting.key.span, known->missing);
+        report_help(b->d, "leave '%s' unset", setting.key.text);
+    }
+    return false;
+}
+
+void apply_setting(Binder *b, AstOption setting)
+{
+    if (!setting.key.text) {
+        b->settings = (Settings){0};
+        return;
+    }
+    const Setting *known = resolve_setting(b, setting.key);
+    if (!known || (setting.value.text && known->values && !check_value(b, known, setting)))
+        return;
+    if (known->apply)
+        known->apply(&b->settings, setting.value.text);
+}

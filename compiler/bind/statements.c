@@ -1,0 +1,60 @@
+/* Takes a script's statements in order. Those that move rows leave a plan. */
+#include "compiler/bind/binder.h"
+
+#include "compiler/syntax/parse.h"
+
+/* A relation is recorded even if it is wrong, so that its uses add no reports of their own. */
+static Plan *bind_create(Binder *b, const AstStatement *create)
+{
+    Word name = relation_name(b, create->path);
+    if (!name.text || !catalog_admits(b, create, name))
+        return NULL;
+    Relation relation = {.name = name.text, .span = name.span, .temporary = create->temporary};
+    Plan *plan = NULL;
+    if (create->kind == STATEMENT_CREATE_VIEW) {
+        if (plan_renamed(b, bind_query(b, create->query), create->columns, name.span))
+            relation.view = create;
+    } else if (create->query) {
+        plan = bind_create_as(b, create, name, &relation.table);
+    } else {
+        relation.table = declare_table(b, name, create->table);
+    }
+    catalog_add(b, relation);
+    return plan;
+}
+
+static Plan *bind_statement(Binder *b, const AstStatement *statement)
+{
+    switch (statement->kind) {
+    case STATEMENT_SET:
+    case STATEMENT_RESET: apply_setting(b, statement->setting); break;
+    case STATEMENT_CREATE_TABLE:
+    case STATEMENT_CREATE_VIEW: return bind_create(b, statement);
+    case STATEMENT_DROP_TABLE:
+    case STATEMENT_DROP_VIEW: catalog_drop(b, statement); break;
+    case STATEMENT_INSERT: return bind_insert(b, statement);
+    case STATEMENT_GROUP: refuse_unsupported(b, statement->span, "statement sets"); break;
+    case STATEMENT_QUERY: {
+        Plan *query = bind_query(b, statement->query);
+        return query ? plan_result(b, query) : NULL;
+    }
+    }
+    return NULL;
+}
+
+StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
+{
+    Binder b = {.d = diagnostics, .arena = diagnostics->arena};
+    FOR_EACH (setting, settings)
+        apply_setting(&b, (AstOption){.key.text = setting->key, .value.text = setting->value});
+
+    AstStatementList script = parse_script(diagnostics);
+    StatementList bound = {0};
+    for (int i = 0; i < script.count && spend(&b, 1); i++) {
+        const AstStatement *statement = script.items[i];
+        Plan *plan = bind_statement(&b, statement);
+        if (plan)
+            PUSH(b.arena, bound, (Statement){plan, statement->span, statement->explain});
+    }
+    return bound;
+}

@@ -1,0 +1,226 @@
+/* Words a syntax error. The fix comes from trying small edits around the token at fault, and
+ * keeping the one that lets the parser get furthest. */
+#include "compiler/syntax/tokens.h"
+
+#include <strings.h>
+
+#include "compiler/support/nearest.h"
+
+enum {
+    LOOKAHEAD = 40,        /* tokens past the fault that an edit is tried on */
+    CONVINCING = 3,        /* and how many of those it must get through */
+    LONGEST_TRIAL = 20000, /* in tokens; a longer statement gets no fix */
+    MAX_LISTED = 5,
+};
+
+typedef enum { EDIT_NONE, EDIT_RESPELL, EDIT_INSERT, EDIT_DELETE, EDIT_QUOTE } EditKind;
+
+typedef struct {
+    EditKind kind;
+    int at;
+    TokenKind token;
+} Edit;
+
+typedef struct {
+    TokenList tokens; /* from the start of the statement */
+    int fault;
+    Edit best;
+    int furthest;
+} Search;
+
+static void try_edit(Search *search, Edit edit)
+{
+    Arena arena = {0};
+    TokenList edited = {0};
+    for (int i = 0; i < search->tokens.count; i++) {
+        Token token = search->tokens.items[i];
+        if (i == edit.at && edit.kind != EDIT_DELETE)
+            PUSH(&arena, edited, (Token){edit.token, token.word});
+        if (i != edit.at || edit.kind == EDIT_INSERT)
+            PUSH(&arena, edited, token);
+    }
+    int reached = parse_tokens(&arena, edited).taken + search->tokens.count - edited.count;
+    arena_free(&arena);
+    bool convincing = reached == search->tokens.count || reached >= search->fault + CONVINCING;
+    if (convincing && reached > search->furthest) {
+        search->best = edit;
+        search->furthest = reached;
+    }
+}
+
+static void try_respelling(Search *search, int at)
+{
+    Token token = search->tokens.items[at];
+    if (token.kind != TOKEN_NAME && !is_free_keyword(token.kind))
+        return;
+    for (int kind = FIRST_KEYWORD; kind <= LAST_KEYWORD; kind++) {
+        Nearest nearest = {.word = token.word.text};
+        nearest_consider(&nearest, token_spelling(kind));
+        if (nearest.best && nearest.distance)
+            try_edit(search, (Edit){EDIT_RESPELL, at, (TokenKind)kind});
+    }
+}
+
+static void try_punctuation(Search *search, int at)
+{
+    static const TokenKind missing[] = {TOKEN_SEMICOLON, TOKEN_COMMA, TOKEN_CLOSE, TOKEN_OPEN,
+                                        TOKEN_AS,        TOKEN_BY,    TOKEN_END,   TOKEN_THEN};
+    TokenKind kind = search->tokens.items[at].kind;
+    if (kind == TOKEN_COMMA || kind == TOKEN_CLOSE)
+        try_edit(search, (Edit){EDIT_DELETE, at, kind});
+    for (int i = 0; at > 0 && i < COUNT_OF(missing); i++)
+        try_edit(search, (Edit){EDIT_INSERT, at, missing[i]});
+}
+
+static void try_quoting(Search *search, int at)
+{
+    if (is_keyword(search->tokens.items[at].kind))
+        try_edit(search, (Edit){EDIT_QUOTE, at, TOKEN_NAME});
+}
+
+/* The token before the fault is a suspect too: in `a FORM t`, FORM passes for an alias. */
+static Edit find_fix(TokenList tokens, int fault)
+{
+    static void (*const trials[])(Search *, int) = {try_respelling, try_punctuation, try_quoting};
+    Search search = {.tokens = tokens, .fault = fault};
+    if (tokens.count > fault + LOOKAHEAD)
+        search.tokens.count = fault + LOOKAHEAD;
+    for (int i = 0; fault < LONGEST_TRIAL && i < COUNT_OF(trials); i++) {
+        for (int at = fault; at >= 0 && at >= fault - 1; at--)
+            trials[i](&search, at);
+    }
+    return search.best;
+}
+
+static const char *describe_kind(Diagnostics *d, int kind)
+{
+    bool is_mark = kind >= TOKEN_OPEN && !is_keyword(kind);
+    return is_mark ? arena_printf(d->arena, "'%s'", token_spelling(kind)) : token_spelling(kind);
+}
+
+static const char *describe_token(Diagnostics *d, Token token)
+{
+    bool is_written = token.kind == TOKEN_NAME || token.kind == TOKEN_STRING ||
+                      token.kind == TOKEN_NUMBER || is_keyword(token.kind);
+    return is_written ? span_text(d->arena, d->source, token.word.span)
+                      : describe_kind(d, token.kind);
+}
+
+/* NULL where too much could have stood there for a list to help. */
+static const char *describe_expected(Diagnostics *d, const bool *expected)
+{
+    if (expected[TOKEN_CREATE])
+        return "a statement";
+    if (expected[TOKEN_CASE])
+        return "an expression";
+    LIST(const char *) choices = {0};
+    for (int kind = TOKEN_NAME; kind < TOKEN_KINDS; kind++) {
+        if (expected[kind] && !(expected[TOKEN_NAME] && is_free_keyword(kind)))
+            PUSH(d->arena, choices, describe_kind(d, kind));
+    }
+    if (!choices.count || choices.count > MAX_LISTED)
+        return NULL;
+    Buffer text = {.arena = d->arena};
+    for (int i = 0; i < choices.count; i++) {
+        const char *separator = i + 1 == choices.count ? " or " : ", ";
+        buffer_printf(&text, "%s%s", i ? separator : "", choices.items[i]);
+    }
+    return buffer_text(&text);
+}
+
+static void suggest(Diagnostics *d, TokenList tokens, Edit fix)
+{
+    Token token = tokens.items[fix.at];
+    switch (fix.kind) {
+    case EDIT_NONE: break;
+    case EDIT_RESPELL: report_help(d, "did you mean %s?", token_spelling(fix.token)); break;
+    case EDIT_INSERT:
+        report_help(d, "add %s before %s", describe_kind(d, fix.token), describe_token(d, token));
+        break;
+    case EDIT_DELETE:
+        report_help(d, "remove the %s before %s", describe_token(d, token),
+                    describe_token(d, tokens.items[fix.at + 1]));
+        break;
+    case EDIT_QUOTE:
+        report_help(d, "%s is a keyword here; as a name, write `%s`", token_spelling(token.kind),
+                    token.word.text);
+        break;
+    }
+}
+
+static bool is_among(Token token, const char *const *words)
+{
+    bool is_word = token.kind == TOKEN_NAME || is_keyword(token.kind);
+    while (is_word && *words && strcasecmp(*words, token.word.text) != 0)
+        words++;
+    return is_word && *words;
+}
+
+/* Flink's statements that have no grammar here. */
+static bool refuse_other_statement(Diagnostics *d, TokenList tokens, int fault)
+{
+    static const char *const verbs[] = {
+        "ADD",    "ALTER",   "ANALYZE", "CALL", "COMPILE",  "DELETE", "DESC",   "DESCRIBE", "LOAD",
+        "REMOVE", "REPLACE", "SHOW",    "STOP", "TRUNCATE", "UNLOAD", "UPDATE", "USE",      NULL};
+    static const char *const objects[] = {"CATALOG", "DATABASE", "FUNCTION", "MATERIALIZED",
+                                          "MODEL",   "OR",       "SYSTEM",   NULL};
+    const Token *first = tokens.items;
+    Span span = {first->word.span.start, tokens.items[fault].word.span.end};
+    bool has_object = fault > 0 && fault <= 2 &&
+                      (first->kind == TOKEN_CREATE || first->kind == TOKEN_DROP) &&
+                      is_among(tokens.items[fault], objects);
+    if (!has_object && !(fault == 0 && is_among(*first, verbs)))
+        return false;
+    report_error(d, span, "weir does not support %s statements yet",
+                 span_text(d->arena, d->source, span));
+    return true;
+}
+
+/* The JSON functions have keywords of their own between the parentheses. */
+static bool refuse_json_function(Diagnostics *d, TokenList tokens, int fault)
+{
+    static const char *const functions[] = {
+        "JSON_ARRAY",     "JSON_ARRAYAGG", "JSON_EXISTS", "JSON_OBJECT",
+        "JSON_OBJECTAGG", "JSON_QUERY",    "JSON_VALUE",  NULL};
+    int depth = 0;
+    for (int i = fault - 1; i > 0; i--) {
+        depth += (tokens.items[i].kind == TOKEN_CLOSE) - (tokens.items[i].kind == TOKEN_OPEN);
+        if (depth >= 0)
+            continue;
+        Token function = tokens.items[i - 1];
+        if (!is_among(function, functions))
+            return false;
+        report_error(d, function.word.span, "weir does not support %s yet", function.word.text);
+        return true;
+    }
+    return false;
+}
+
+void report_syntax_error(Diagnostics *d, TokenList tokens, const Parse *parse)
+{
+    Token found = tokens.items[parse->taken];
+    if (parse->too_deep) {
+        report_error(d, found.word.span, "this is nested too deeply");
+        return;
+    }
+    int fault = 0;
+    while (fault < parse->taken && tokens.items[parse->taken - fault - 1].kind != TOKEN_SEMICOLON)
+        fault++;
+    int start = parse->taken - fault;
+    tokens = (TokenList){.items = tokens.items + start, .count = tokens.count - start};
+    if (refuse_other_statement(d, tokens, fault) || refuse_json_function(d, tokens, fault))
+        return;
+
+    Edit fix = find_fix(tokens, fault);
+    const char *expected = describe_expected(d, parse->expected);
+    if (fix.kind == EDIT_RESPELL && fix.at != fault) {
+        found = tokens.items[fix.at];
+        expected = NULL;
+    }
+    if (expected)
+        report_error(d, found.word.span, "expected %s, but found %s", expected,
+                     describe_token(d, found));
+    else
+        report_error(d, found.word.span, "did not expect %s here", describe_token(d, found));
+    suggest(d, tokens, fix);
+}
