@@ -13,3 +13,13 @@ file(GLOB inline_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/inline/
 add_library(weir_back STATIC ${sources})
 target_link_libraries(weir_back PUBLIC weir_front weir_llvm)
 weir_embed_bitcode(weir_back ${inline_sources})
+
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+target_include_directories(weir_back SYSTEM PRIVATE ${XXHASH_INCLUDE})
+target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL)
+
+# Code that is loaded at run time may call any of the runtime, so all of it is linked and exported.
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(weir ${sources})
+set_target_properties(weir PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_runtime -Wl,--no-whole-archive weir_back)

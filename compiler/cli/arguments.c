@@ -1,0 +1,147 @@
+#include "compiler/cli/arguments.h"
+
+#include <stdio.h>
+
+#include "compiler/support/nearest.h"
+
+static const char *const commands[] = {[COMMAND_RUN] = "run",
+                                       [COMMAND_CHECK] = "check",
+                                       [COMMAND_EXPLAIN] = "explain",
+                                       [COMMAND_HELP] = "help",
+                                       [COMMAND_VERSION] = "version"};
+
+void print_help(void)
+{
+    printf("weir compiles streaming SQL to native code.\n"
+           "\n"
+           "usage: weir run SCRIPT [FLAG...]   compile a script and run it\n"
+           "       weir check SCRIPT           report its errors, and run nothing\n"
+           "       weir explain SCRIPT         print its plans and automata\n"
+           "       weir version\n"
+           "\n"
+           "SCRIPT is a file, - for standard input, or -e 'SQL'.\n"
+           "\n"
+           "For every command:\n"
+           "  --set KEY=VALUE   as a SET statement before the script\n"
+           "\n"
+           "For run:\n"
+           "%s"
+           "  --no-cache        compile anew, and store nothing\n"
+           "\n"
+           "For explain:\n"
+           "  --dot             print the automata for Graphviz\n"
+           "\n"
+           "The exit code is 0 on success, 1 if a run fails and 2 if the script is refused.\n",
+           rt_job_flags_help);
+}
+
+__attribute__((format(printf, 1, 2))) static int refuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("weir: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\n", stderr);
+    va_end(arguments);
+    return -1;
+}
+
+static int refuse_unknown(const char *what, const char *word, const char *const *known, int count)
+{
+    Nearest nearest = {.word = word};
+    for (int i = 0; i < count; i++)
+        nearest_consider(&nearest, known[i]);
+    if (nearest.best && strcmp(nearest.best, word) != 0)
+        return refuse("unknown %s '%s'; did you mean '%s'?", what, word, nearest.best);
+    return refuse("'%s' is no %s here; see 'weir help'", word, what);
+}
+
+static int take_setting(Arena *arena, Arguments *arguments, const char *setting, int words)
+{
+    const char *equals = setting ? strchr(setting, '=') : NULL;
+    if (!equals)
+        return refuse("--set needs KEY=VALUE");
+    PUSH(arena, arguments->settings,
+         {arena_string(arena, setting, (size_t)(equals - setting)), equals + 1});
+    return words;
+}
+
+static int take_script(Arguments *arguments, const char **place, const char *word, int words)
+{
+    if (!word)
+        return refuse("-e needs the SQL to run");
+    if (arguments->path || arguments->text)
+        return refuse("give one script, not several; '%s' would be the second", word);
+    *place = word;
+    return words;
+}
+
+static int take_switch(bool *flag)
+{
+    *flag = true;
+    return 1;
+}
+
+/* Returns how many words it took, or -1. `argv` ends in NULL. */
+static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
+{
+    static const char *const flags[] = {"--set",     "--format",   "--changelog", "--stats",
+                                        "--threads", "--no-cache", "--dot",       "--help"};
+    const char *word = argv[0];
+    if (word[0] != '-' || !word[1])
+        return take_script(arguments, &arguments->path, word, 1);
+    if (!strcmp(word, "-e"))
+        return take_script(arguments, &arguments->text, argv[1], 2);
+    if (!strcmp(word, "--set"))
+        return take_setting(arena, arguments, argv[1], 2);
+    if (!strncmp(word, "--set=", strlen("--set=")))
+        return take_setting(arena, arguments, word + strlen("--set="), 1);
+    if (arguments->command == COMMAND_EXPLAIN && !strcmp(word, "--dot"))
+        return take_switch(&arguments->dot);
+    if (arguments->command == COMMAND_RUN && !strcmp(word, "--no-cache"))
+        return take_switch(&arguments->no_cache);
+    int words =
+        arguments->command == COMMAND_RUN ? rt_job_take_flag(&arguments->job, argc, argv) : 0;
+    return words ? words : refuse_unknown("flag", word, flags, COUNT_OF(flags));
+}
+
+static bool asks_for_help(const char *word)
+{
+    return !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static bool take_command(Arguments *arguments, const char *word)
+{
+    if (!strcmp(word, "--version"))
+        word = commands[COMMAND_VERSION];
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (!strcmp(word, commands[i])) {
+            arguments->command = (Command)i;
+            return true;
+        }
+    }
+    refuse_unknown("command", word, commands, COUNT_OF(commands));
+    return false;
+}
+
+bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *arguments)
+{
+    *arguments = (Arguments){.command = COMMAND_HELP};
+    if (argc > 1 && !asks_for_help(argv[1]) && !take_command(arguments, argv[1]))
+        return false;
+    for (int i = 2; i < argc && arguments->command < COMMAND_HELP;) {
+        if (asks_for_help(argv[i])) {
+            arguments->command = COMMAND_HELP;
+            break;
+        }
+        int words = take_argument(arena, arguments, argc - i, argv + i);
+        if (words < 0)
+            return false;
+        i += words;
+    }
+    if (arguments->command >= COMMAND_HELP || arguments->path || arguments->text)
+        return true;
+    refuse("%s needs a script: a file, - for standard input, or -e 'SQL'",
+           commands[arguments->command]);
+    return false;
+}
