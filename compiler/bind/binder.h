@@ -20,6 +20,7 @@ enum {
 
 typedef struct {
     bool batch;
+    bool nfa_only;
 } Settings;
 
 typedef struct {

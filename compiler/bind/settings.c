@@ -22,7 +22,13 @@ static void apply_runtime_mode(Settings *settings, const char *value)
     settings->batch = value && strcasecmp(value, "batch") == 0;
 }
 
+static void apply_match_engine(Settings *settings, const char *value)
+{
+    settings->nfa_only = value && strcasecmp(value, "nfa") == 0;
+}
+
 static const Setting known_settings[] = {
+    {"weir.match.engine", ONLY("auto", "nfa"), .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
     {"match.semantics", ONLY("flink"), .missing = "the standard's pattern semantics"},
