@@ -189,8 +189,9 @@ static bool read_interval(const char *text, const TimeUnit *from, const TimeUnit
     for (const TimeUnit *unit = from; unit != to;) {
         const TimeUnit *larger_unit = unit;
         unit = next_field(unit);
-        if (*text++ != separator_before(unit) || !read_field(&text, &field) ||
-            field >= unit_length(larger_unit) / unit_length(unit))
+        if (*text++ != separator_before(unit))
+            return false;
+        if (!read_field(&text, &field) || field >= unit_length(larger_unit) / unit_length(unit))
             return false;
         *length += field * unit_length(unit);
     }

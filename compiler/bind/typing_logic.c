@@ -188,22 +188,20 @@ static bool is_condition(ExprList operands, int index)
 
 static const Expr *choice(Diagnostics *d, ExprList written, const char *clause, Span span)
 {
-    ExprList results = {0};
+    int count = written.count / 2 + 1;
+    ExprList results = {NEW_ARRAY(d->arena, const Expr *, count), count, count};
     for (int i = 0; i < written.count; i++)
         if (!is_condition(written, i))
-            PUSH(d->arena, results, written.items[i]);
+            results.items[i / 2] = written.items[i];
     if (!typed_unify(d, results, clause))
         return typed_poison(d, span);
 
-    ExprList operands = {0};
+    Expr node = {.kind = EXPR_CASE, .type = results.items[0]->type, .span = span};
     for (int i = 0; i < written.count; i++)
-        PUSH(d->arena, operands,
+        PUSH(d->arena, node.operands,
              is_condition(written, i) ? typed_condition(d, written.items[i], "WHEN")
                                       : results.items[i / 2]);
-    return typed_node(d, (Expr){.kind = EXPR_CASE,
-                                .type = results.items[0]->type,
-                                .span = span,
-                                .operands = operands});
+    return typed_node(d, node);
 }
 
 const Expr *typed_case(Diagnostics *d, ExprList operands, Span span)

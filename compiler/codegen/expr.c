@@ -3,7 +3,7 @@
 
 #include "compiler/codegen/step.h"
 
-enum { LOOK_BACK = 64 };
+enum { MOST_REMEMBERED = 256 };
 
 typedef struct {
     const Expr *expr;
@@ -160,15 +160,13 @@ static Value evaluate_anew(Walk *w, const Expr *expr)
 
 static Value evaluate(Walk *w, const Expr *expr)
 {
-    bool worth_keeping = expr->operands.count > 0;
-    int oldest = larger(0, w->computed.count - LOOK_BACK);
-    for (int i = w->computed.count - 1; worth_keeping && i >= oldest; i--)
-        if (expr_equal(w->computed.items[i].expr, expr))
-            return w->computed.items[i].value;
+    FOR_EACH (known, w->computed)
+        if (expr_equal(known->expr, expr))
+            return known->value;
 
     Value value = evaluate_anew(w, expr);
     value.type = expr->type;
-    if (worth_keeping)
+    if (expr->operands.count > 0 && w->computed.count < MOST_REMEMBERED)
         PUSH(w->g->arena, w->computed, (Computed){expr, value});
     return value;
 }

@@ -307,7 +307,9 @@ def run(weir, types, rows, selected):
     script = f"""CREATE TABLE t ({columns})
         WITH ('connector' = 'filesystem', 'path' = 't.csv', 'format' = 'csv');
         SELECT {", ".join(f"CAST({sql} AS STRING)" for sql in selected)} FROM t;"""
-    lines = [",".join(spell(x, type) or "" for x, type in zip(row, types)) for row in rows]
+    lines = [
+        ",".join(spell(x, type) or "" for x, type in zip(row, types, strict=True)) for row in rows
+    ]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "t.csv").write_text("\n".join(lines) + "\n")
         command = [weir, "run", "-", "--no-cache", "--format", "json"]
@@ -327,7 +329,7 @@ def problems(weir, seed):
 
     safe = [[not isinstance(x, Failure) for x in results] for results in wanted]
     guarded = [f"CASE WHEN c{len(g.types) + i} THEN {e.sql} END" for i, e in enumerate(exprs)]
-    rows = [row + flags for row, flags in zip(g.rows, safe)]
+    rows = [row + flags for row, flags in zip(g.rows, safe, strict=True)]
     done = run(weir, g.types + [None] * EXPRESSIONS, rows, guarded)
     answers = [list(json.loads(line).values()) for line in done.stdout.splitlines()]
     if done.returncode or len(answers) != ROWS:
@@ -335,7 +337,7 @@ def problems(weir, seed):
         return
 
     failing = []
-    for row, got_row, wanted_row in zip(g.rows, answers, wanted):
+    for row, got_row, wanted_row in zip(g.rows, answers, wanted, strict=True):
         for expr, got, want in zip(exprs, got_row, wanted_row, strict=True):
             if isinstance(want, Failure):
                 failing.append((expr, row, str(want)))

@@ -8,10 +8,19 @@
 
 static const char page_path[] = WEIR_SOURCE_DIR "/docs/functions.md";
 
+static FILE *open_page(const char *mode)
+{
+    FILE *file = fopen(page_path, mode);
+    if (!file) {
+        perror(page_path);
+        exit(1);
+    }
+    return file;
+}
+
 static const char *read_page(Arena *arena)
 {
-    FILE *file = fopen(page_path, "r");
-    assert_non_null(file);
+    FILE *file = open_page("r");
     Buffer page = {.arena = arena};
     char block[4096];
     while (!feof(file) && !ferror(file))
@@ -36,8 +45,7 @@ static int update_page(void)
 {
     Arena arena = {0};
     const char *page = current_page(&arena);
-    FILE *file = fopen(page_path, "w");
-    assert_non_null(file);
+    FILE *file = open_page("w");
     fputs(page, file);
     arena_free(&arena);
     return fclose(file) != 0;
