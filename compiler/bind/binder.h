@@ -54,6 +54,7 @@ typedef struct {
     CommonTable *common_tables;
     int query_depth, expr_depth;
     int steps;
+    int expr_terms; /* in the expression being bound; past the limit once it is given up */
 } Binder;
 
 /* ---- binder.c ---- */
@@ -79,6 +80,9 @@ typedef struct {
     size_t stride;
 } Names;
 #define NAMES_OF(list) ((Names){(list).items, (list).count, sizeof *(list).items})
+
+/* Of an array of names that ends in NULL, or is NULL. */
+Names names_until_null(const char *const *names);
 
 int find_exact_name(Binder *b, Names names, const char *name);
 

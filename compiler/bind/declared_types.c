@@ -1,8 +1,6 @@
 /* Types as a column or a CAST names them. */
 #include "compiler/bind/binder.h"
 
-#include <strings.h>
-
 #include "compiler/plan/time_units.h"
 
 enum { MAX_FRACTION_DIGITS = 9 };
@@ -112,11 +110,8 @@ static bool bind_named_type(Binder *b, const AstType *written, SqlType *type)
 {
     Names names = {type_names, COUNT_OF(type_names), sizeof *type_names};
     int index = resolve_name(b, names, written->name, "type");
-    if (index == NOT_FOUND) {
-        if (strcasecmp(written->name.text, "TEXT") == 0)
-            report_help(b->d, "write STRING");
+    if (index == NOT_FOUND)
         return false;
-    }
     const TypeName *named = &type_names[index];
     if (named->type.kind == WEIR_NULL) {
         refuse_unsupported(b, written->name.span,

@@ -196,18 +196,30 @@ static const Expr *bind_form(const Scope *scope, const AstExpr *expr)
     return typed_poison(d, span);
 }
 
+/* Checked on the way down, since syntax that is shared can double at each level. */
+static bool within_limits(Binder *b, Span span)
+{
+    b->expr_terms = b->expr_depth ? b->expr_terms : 0;
+    if (b->expr_terms > MAX_EXPR_WEIGHT)
+        return false;
+    if (b->expr_depth == MAX_EXPR_DEPTH)
+        report_error(b->d, span, "this expression is nested more than %d deep", MAX_EXPR_DEPTH);
+    else if (++b->expr_terms > MAX_EXPR_WEIGHT)
+        report_error(b->d, span, "this expression comes to more than %d terms", MAX_EXPR_WEIGHT);
+    else
+        return true;
+    report_help(b->d, "compute a part of it as a column of a subquery");
+    b->expr_terms = MAX_EXPR_WEIGHT + 1;
+    return false;
+}
+
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr)
 {
     enum { BYTES_PER_STEP = 64 };
     Binder *b = scope->b;
     size_t size = expr->word.text ? strlen(expr->word.text) : 0;
-    if (!spend(b, 1 + (int)(size / BYTES_PER_STEP)))
+    if (!spend(b, 1 + (int)(size / BYTES_PER_STEP)) || !within_limits(b, expr->span))
         return typed_poison(b->d, expr->span);
-    if (b->expr_depth == MAX_EXPR_DEPTH) {
-        report_error(b->d, expr->span, "this expression is nested more than %d deep",
-                     MAX_EXPR_DEPTH);
-        return typed_poison(b->d, expr->span);
-    }
     b->expr_depth++;
     const Expr *bound = bind_form(scope, expr);
     b->expr_depth--;

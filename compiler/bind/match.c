@@ -209,7 +209,8 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
     bind_definitions(scope, written->definitions);
     if (failed_since(b, errors))
         return NULL;
-    warn_if_endless(b, match);
+    if (!b->d->errors) /* a refused SET might have changed what the pattern means */
+        warn_if_endless(b, match);
 
     Plan *below = clause.below->columns.count > width ? clause.below : input.plan;
     Plan *plan = plan_over(b, PLAN_MATCH, plan_ordered(b, below, keys, span), span);

@@ -12,6 +12,14 @@ static const char *name_at(Names names, int index)
     return *(const char *const *)((const char *)names.items + (size_t)index * names.stride);
 }
 
+Names names_until_null(const char *const *names)
+{
+    int count = 0;
+    while (names && names[count])
+        count++;
+    return (Names){(const void *)names, count, sizeof *names};
+}
+
 static NameMatch match_with(Binder *b, Names names, const char *name,
                             int (*compare)(const char *, const char *))
 {

@@ -21,6 +21,11 @@ static const Expr *navigation_node(Binder *b, Navigation navigation, SqlType typ
 
 static bool names_table(const Scope *scope, const char *name)
 {
+    for (const CommonTable *table = scope->b->common_tables; table && spend(scope->b, 1);
+         table = table->outer) {
+        if (strcasecmp(table->definition->alias.name.text, name) == 0)
+            return true;
+    }
     return (scope->qualifier && strcasecmp(scope->qualifier, name) == 0) ||
            match_name(scope->b, NAMES_OF(scope->b->catalog), name).index != NOT_FOUND;
 }

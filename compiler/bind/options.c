@@ -30,10 +30,7 @@ static void report_problem(Binder *b, const RtOptionProblem *problem, AstOptionL
         culprit = problem->in_value ? option.value : option.key;
     }
     report_error(b->d, culprit.span, "%s", problem->message);
-    Names choices = {.items = (const void *)problem->choices, .stride = sizeof *problem->choices};
-    while (problem->choices && problem->choices[choices.count])
-        choices.count++;
-    suggest_name(b, choices, culprit.text);
+    suggest_name(b, names_until_null(problem->choices), culprit.text);
     if (problem->help[0])
         report_help(b->d, "%s", problem->help);
 }

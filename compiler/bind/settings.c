@@ -128,9 +128,7 @@ static const Setting *resolve_setting(Binder *b, Word key)
 
 static bool check_value(Binder *b, const Setting *known, AstOption setting)
 {
-    Names values = {.items = (const void *)known->values, .stride = sizeof *known->values};
-    while (known->values[values.count])
-        values.count++;
+    Names values = names_until_null(known->values);
     if (match_name(b, values, setting.value.text).index != NOT_FOUND)
         return true;
     if (!known->missing) {

@@ -35,7 +35,7 @@ static void try_edit(Search *search, Edit edit)
     for (int i = 0; i < search->tokens.count; i++) {
         Token token = search->tokens.items[i];
         if (i == edit.at && edit.kind != EDIT_DELETE)
-            PUSH(&arena, edited, (Token){edit.token, token.word});
+            PUSH(&arena, edited, (Token){edit.token, token.word, .never_name = true});
         if (i != edit.at || edit.kind == EDIT_INSERT)
             PUSH(&arena, edited, token);
     }

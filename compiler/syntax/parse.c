@@ -16,9 +16,13 @@ static bool stands_before_call(TokenList tokens, int index)
 static TokenKind kind_in_context(sql_pstate *parser, TokenList tokens, int index)
 {
     TokenKind kind = tokens.items[index].kind;
-    if (!is_free_keyword(kind))
+    if (!is_free_keyword(kind) || tokens.items[index].never_name)
         return kind;
     if ((kind == TOKEN_RUNNING || kind == TOKEN_FINAL) && !stands_before_call(tokens, index))
+        return TOKEN_NAME;
+    /* In ROW<a ARRAY<INT>>, this is no suffix as in INT ARRAY. */
+    if (kind == TOKEN_ARRAY && index + 1 < tokens.count &&
+        tokens.items[index + 1].kind == TOKEN_LESS)
         return TOKEN_NAME;
     return parser_expects(parser, kind) ? kind : TOKEN_NAME;
 }

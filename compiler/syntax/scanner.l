@@ -31,7 +31,7 @@ typedef struct {
 static bool emit(Scan *scan, TokenKind kind, const char *text)
 {
     if (text)
-        PUSH(scan->d->arena, scan->tokens, (Token){kind, {text, scan->span}});
+        PUSH(scan->d->arena, scan->tokens, (Token){.kind = kind, .word = {text, scan->span}});
     return text != NULL;
 }
 

@@ -9,6 +9,7 @@ typedef sql_token_kind_t TokenKind;
 typedef struct {
     TokenKind kind;
     Word word;
+    bool never_name; /* a keyword that a trial fix put here */
 } Token;
 typedef LIST(Token) TokenList;
 
