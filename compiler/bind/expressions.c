@@ -217,7 +217,7 @@ const Expr *bind_expr(const Scope *scope, const AstExpr *expr)
 {
     enum { BYTES_PER_STEP = 64 };
     Binder *b = scope->b;
-    size_t size = expr->word.text ? strlen(expr->word.text) : 0;
+    uint32_t size = expr->word.span.end - expr->word.span.start;
     if (!spend(b, 1 + (int)(size / BYTES_PER_STEP)) || !within_limits(b, expr->span))
         return typed_poison(b->d, expr->span);
     b->expr_depth++;

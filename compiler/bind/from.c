@@ -58,7 +58,7 @@ static Candidate resolve_inexactly(Binder *b, CommonTable *visible, Word name)
         if (spend(b, 1) && find_exact_name(b, common, relation->name) == NOT_FOUND)
             PUSH(b->arena, candidates, (Candidate){relation->name, .relation = relation});
     int index = resolve_name(b, NAMES_OF(candidates), name, "table");
-    return index == NOT_FOUND ? (Candidate){0} : candidates.items[index];
+    return index == NOT_FOUND || !candidates.count ? (Candidate){0} : candidates.items[index];
 }
 
 static Candidate resolve_source(Binder *b, WordList path)

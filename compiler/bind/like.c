@@ -53,9 +53,9 @@ static AstColumnList merge_columns(Binder *b, AstColumnList base, AstColumnList 
             PUSH(b->arena, merged, *column);
     Names inherited = NAMES_OF(merged);
     FOR_EACH (column, own) {
-        int index = find_exact_name(b, inherited, column->name.text);
-        if (index != NOT_FOUND && mode == LIKE_OVERWRITING && column->computed &&
-            merged.items[index].computed)
+        bool may_replace = mode == LIKE_OVERWRITING && column->computed && merged.count;
+        int index = may_replace ? find_exact_name(b, inherited, column->name.text) : NOT_FOUND;
+        if (index != NOT_FOUND && merged.items[index].computed)
             merged.items[index] = *column;
         else
             PUSH(b->arena, merged, *column);

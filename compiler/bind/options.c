@@ -6,7 +6,7 @@ static void put_options(Binder *b, AstOptionList *merged, AstOptionList options)
 {
     for (int i = 0; i < options.count && spend(b, 1); i++) {
         int index = find_exact_name(b, NAMES_OF(*merged), options.items[i].key.text);
-        if (index == NOT_FOUND)
+        if (!merged->count || index == NOT_FOUND)
             PUSH(b->arena, *merged, options.items[i]);
         else
             merged->items[index] = options.items[i];

@@ -126,7 +126,7 @@ static void bind_item(const Scope *scope, Plan *project, AstItem item)
     const Expr *expr = project->projections.items[column];
     if (item.name.text || item.expr->kind != AST_NAME)
         return;
-    project->columns.items[column].name = expr->kind == EXPR_COLUMN
+    project->columns.items[column].name = expr->kind == EXPR_COLUMN && scope->columns.count
                                               ? scope->columns.items[expr->column].name
                                               : item.expr->path.items[0].text;
 }

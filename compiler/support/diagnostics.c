@@ -217,7 +217,7 @@ const char *span_text(Arena *arena, const Source *source, Span span)
 {
     const char *end = source->text + (span.end < source->size ? span.end : source->size);
     const char *at = span.start < source->size ? source->text + span.start : end;
-    char words[4 * (MAX_QUOTATION + 1)];
+    char words[4 * (MAX_QUOTATION + 1)] = "";
     size_t size = 0;
     for (; at < end && size < sizeof words; at++) {
         if (!is_blank(*at))

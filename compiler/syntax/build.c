@@ -12,6 +12,12 @@ Span span_over(const Span *spans, int count)
     return whole;
 }
 
+/* The place of a word that is implied, and not written. */
+static Span start_of(Span span)
+{
+    return (Span){span.start, span.start};
+}
+
 AstExprList ast_list(Arena *arena, AstExpr *const *items, int count)
 {
     void *copy = arena_copy(arena, (const void *)items, (size_t)count * sizeof(AstExpr *));
@@ -38,7 +44,8 @@ AstExpr *ast_not_if(Arena *arena, bool negated, AstExpr *operand)
 {
     if (!negated)
         return operand;
-    return ast_call(arena, (Word){"NOT", operand->span}, AST_LIST(arena, operand), operand->span);
+    return ast_call(arena, (Word){"NOT", start_of(operand->span)}, AST_LIST(arena, operand),
+                    operand->span);
 }
 
 AstExpr *ast_minus(Arena *arena, Word sign, AstExpr *operand, Span span)
@@ -86,7 +93,7 @@ AstExpr *ast_compare(Arena *arena, Comparison how, AstExpr *left, AstExpr *right
         return comparison(arena, how, left, right, (Span){left->span.start, right->span.end});
     AstExpr *middle = link->operands.items[1];
     Span span = {middle->span.start, right->span.end};
-    return ast_connective(arena, (Word){"AND", span}, left,
+    return ast_connective(arena, (Word){"AND", start_of(span)}, left,
                           comparison(arena, how, middle, right, span));
 }
 
@@ -103,14 +110,15 @@ static AstExpr *case_test(Arena *arena, AstExpr *subject, AstExpr *when)
 {
     if (when->kind != AST_ROW || when->parenthesized)
         return comparison(arena, COMPARE_EQUAL, subject, when, when->span);
-    return ast_in(arena, (Word){"IN", when->span}, subject, when->operands, when->span);
+    return ast_in(arena, (Word){"IN", start_of(when->span)}, subject, when->operands, when->span);
 }
 
 AstExpr *ast_case(Arena *arena, AstExpr *subject, AstExprList arms, AstExpr *otherwise, Span span)
 {
     for (int i = 0; subject && i < arms.count; i += 2)
         arms.items[i] = case_test(arena, subject, arms.items[i]);
-    PUSH(arena, arms, otherwise ? otherwise : ast_leaf(arena, AST_NULL, (Word){"NULL", span}));
+    PUSH(arena, arms,
+         otherwise ? otherwise : ast_leaf(arena, AST_NULL, (Word){"NULL", start_of(span)}));
     return ast_node(arena, AST_CASE, arms, span);
 }
 

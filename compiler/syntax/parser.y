@@ -174,7 +174,7 @@ entry: %empty | statement { $1->span = @1; ADD(parse->statements, $1); } ;
 statement
     : SET STRING "=" STRING         { $$ = NODE(AstStatement, STATEMENT_SET, @$, .setting = {$2, $4}); }
     | RESET STRING                  { $$ = NODE(AstStatement, STATEMENT_RESET, @$, .setting.key = $2); }
-    | RESET                         { $$ = NODE(AstStatement, STATEMENT_RESET, @$, .setting = {{0}}); }
+    | RESET                         { $$ = NODE(AstStatement, STATEMENT_RESET, @$, .setting.key.text = NULL); }
     | create_table
     | create_table AS query         { $$ = $1; $$->query = $3; }
     | create_table LIKE path        { $$ = $1; $$->table->like = $3; }

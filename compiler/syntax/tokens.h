@@ -18,7 +18,7 @@ enum {
     FIRST_KEYWORD = TOKEN_AND,
     LAST_RESERVED_KEYWORD = TOKEN_WITH,
     LAST_KEYWORD = TOKEN_ZONE,
-    TOKEN_KINDS,
+    TOKEN_KINDS = LAST_KEYWORD + 1,
 };
 
 static inline bool is_keyword(int kind)
