@@ -31,12 +31,13 @@ void arena_free(Arena *arena);
     }
 
 /* Evaluates `item` first, so it may itself push to the list. */
-#define PUSH(arena, list, ...)                                                            \
-    do {                                                                                  \
-        __typeof__(*(list).items) pushed_ = __VA_ARGS__;                                  \
-        (list).items = (__typeof__((list).items))arena_make_room(                         \
-            arena, (void *)(list).items, (list).count, &(list).capacity, sizeof pushed_); \
-        (list).items[(list).count++] = pushed_;                                           \
+#define PUSH(arena, list, ...)                                                                   \
+    do {                                                                                         \
+        __typeof__(*(list).items) pushed_ = __VA_ARGS__;                                         \
+        (list).items = (__typeof__((list).items))arena_make_room(arena, (void *)(list).items,    \
+                                                                 (list).count, &(list).capacity, \
+                                                                 sizeof(__typeof__(pushed_)));   \
+        (list).items[(list).count++] = pushed_;                                                  \
     } while (0)
 
 /* `item` points at each element in turn. */
