@@ -111,7 +111,7 @@ static Value evaluate_cast(Walk *w, const Expr *cast)
     Step step = step_begin(g, value.is_null, cast->span);
     step.lenient = cast->kind == EXPR_TRY_CAST;
     if (!expr_is_strict(cast)) {
-        gen_check(g, value.is_null, RT_NULL_NOT_ALLOWED, cast->span);
+        gen_check_not_null(g, value.is_null, cast->span, cast->target);
         step.is_null = ir_bool(g->ir, false);
     }
     IrValue payload = emit_cast(&step, value, cast->type);

@@ -22,12 +22,18 @@ IrValue gen_begin_stage_function(Gen *g, const char *name)
     return function;
 }
 
-uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site)
+static uint32_t fault_code(Gen *g, RtOutcome outcome, Site site)
 {
-    const Span *last = g->sites.count ? &g->sites.items[g->sites.count - 1] : NULL;
-    if (!last || last->start != site.start || last->end != site.end)
+    const Site *last = g->sites.count ? &g->sites.items[g->sites.count - 1] : NULL;
+    if (!last || last->span.start != site.span.start || last->span.end != site.span.end ||
+        last->target != site.target)
         PUSH(g->arena, g->sites, site);
     return (uint32_t)(g->sites.count - 1) << RT_FAULT_SITE_SHIFT | outcome;
+}
+
+uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site)
+{
+    return fault_code(g, outcome, (Site){.span = site});
 }
 
 static void raise_fault(Gen *g, IrValue fault)
@@ -54,6 +60,11 @@ void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site)
 {
     if (!ir_is_false(failed))
         fail_if(g, failed, ir_i32(g->ir, gen_fault_code(g, outcome, site)));
+}
+
+void gen_check_not_null(Gen *g, IrValue is_null, Span site, const char *target)
+{
+    fail_if(g, is_null, ir_i32(g->ir, fault_code(g, RT_NULL_NOT_ALLOWED, (Site){site, target})));
 }
 
 void gen_check_outcome(Gen *g, IrValue outcome, Span site)

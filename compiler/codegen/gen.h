@@ -7,9 +7,14 @@
 #include "runtime/values/outcome.h"
 
 typedef struct {
+    Span span;
+    const char *target; /* what the expression fills, if the message should say */
+} Site;
+
+typedef struct {
     Ir *ir;
     Arena *arena;
-    LIST(Span) sites; /* where the program being generated can fail */
+    LIST(Site) sites; /* where the program being generated can fail */
 
     /* About the function being generated: */
     IrValue stage; /* its RtStage */
@@ -34,6 +39,9 @@ uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site);
 /* Fails with `outcome` at `site` if `failed` and the guard hold. Code after a check runs even when
  * it failed, under a false guard or a deferral, and so must not trap or use a bad text. */
 void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site);
+
+/* The same for a NULL where `target`, such as "column price of table ticks", allows none. */
+void gen_check_not_null(Gen *g, IrValue is_null, Span site, const char *target);
 
 /* The same for an RtOutcome computed at run time; RT_OK and RT_NULL pass. */
 void gen_check_outcome(Gen *g, IrValue outcome, Span site);

@@ -114,10 +114,13 @@ static IrValue gen_sites(Gen *g, const Source *source)
     Blob blob;
     RtSite *sites = blob_begin(&blob, g->ir, (size_t)g->sites.count * sizeof *sites);
     for (int i = 0; i < g->sites.count; i++) {
+        Site site = g->sites.items[i];
+        const char *text = span_text(g->arena, source, site.span);
+        if (site.target)
+            text = arena_printf(g->arena, "%s, which fills %s", text, site.target);
         blob_point_at_string(&blob, (void *)&sites[i].place,
-                             span_place(g->arena, source, g->sites.items[i]));
-        blob_point_at_string(&blob, (void *)&sites[i].text,
-                             span_text(g->arena, source, g->sites.items[i]));
+                             span_place(g->arena, source, site.span));
+        blob_point_at_string(&blob, (void *)&sites[i].text, text);
     }
     return blob_end(&blob, "sites");
 }
