@@ -160,14 +160,33 @@ static bool fits(Parameter parameter, SqlType type)
     return type.kind == WEIR_NULL || (parameters[parameter].kinds & (1U << type.kind));
 }
 
-/* How many operands fit, from the first. */
-static int count_fitting(const Builtin *row, ExprList operands)
+/* The count of the operands, if all fit. */
+static int first_misfit(const Builtin *row, ExprList operands)
 {
     int count = 0;
     while (count < operands.count &&
            fits(builtin_parameter(row, count), operands.items[count]->type))
         count++;
     return count;
+}
+
+/* The first row that fits, or else the one that the user most likely meant. */
+static const Builtin *closest_row(const char *name, ExprList operands)
+{
+    const Builtin *closest = NULL;
+    int best = -1;
+    for (const Builtin *row = builtin_find(name, NULL); row; row = builtin_find(name, row)) {
+        if (!takes_count(row, operands.count))
+            continue;
+        int score = first_misfit(row, operands);
+        for (int i = 0; i < operands.count; i++)
+            score += fits(builtin_parameter(row, i), operands.items[i]->type);
+        if (score > best) {
+            closest = row;
+            best = score;
+        }
+    }
+    return closest;
 }
 
 static const Expr *convert_unit(Diagnostics *d, const Expr *operand, bool field)
@@ -220,21 +239,16 @@ bool resolve_call(Call *call, const char *name, Span name_span)
     if (has_poison(call->written))
         return false;
 
-    int fitting = -1;
-    for (const Builtin *row = builtin_find(name, NULL); row && fitting < call->written.count;
-         row = builtin_find(name, row)) {
-        if (takes_count(row, call->written.count) && count_fitting(row, call->written) > fitting) {
-            call->builtin = row;
-            fitting = count_fitting(row, call->written);
-        }
-    }
-    if (!call->builtin)
+    call->builtin = closest_row(name, call->written);
+    if (!call->builtin) {
         report_count(call, name);
-    else if (fitting < call->written.count)
-        report_operand(call, call->builtin, fitting);
-    if (fitting < call->written.count)
         return false;
-
+    }
+    int misfit = first_misfit(call->builtin, call->written);
+    if (misfit < call->written.count) {
+        report_operand(call, call->builtin, misfit);
+        return false;
+    }
     for (int i = 0; i < call->written.count; i++)
         PUSH(call->d->arena, call->operands,
              convert(call->d, builtin_parameter(call->builtin, i), call->written.items[i]));

@@ -139,5 +139,8 @@ const Expr *rule_clock(Call *call)
     SqlType type = {.kind = WEIR_TIMESTAMP_LTZ, .precision = MILLISECOND_DIGITS};
     const Expr *clock =
         typed_node(call->d, (Expr){.kind = EXPR_CLOCK, .type = type, .span = call->span});
+    if (type_is_integer(call->builtin->result))
+        return CALL_INSTEAD(call, "EXTRACT",
+                            typed_string(call->d, "EPOCH", strlen("EPOCH"), call->span), clock);
     return coerce(call->d, clock, call->builtin->result);
 }

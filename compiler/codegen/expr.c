@@ -3,7 +3,7 @@
 
 #include "compiler/codegen/step.h"
 
-enum { MOST_REMEMBERED = 256 };
+enum { MOST_REMEMBERED = 256, LONGEST_RUN = 64 };
 
 typedef struct {
     const Expr *expr;
@@ -18,6 +18,11 @@ typedef struct {
 } Walk;
 
 static Value evaluate(Walk *w, const Expr *expr);
+
+static bool is_true(Ir *ir, IrValue flag)
+{
+    return flag == ir_bool(ir, true);
+}
 
 static Value evaluate_in_branch(Walk *w, IrValue needed, const Expr *expr)
 {
@@ -38,7 +43,7 @@ static Value evaluate_in_branch(Walk *w, IrValue needed, const Expr *expr)
 static Value evaluate_if(Walk *w, IrValue needed, const Expr *expr)
 {
     Gen *g = w->g;
-    if (ir_is_false(ir_not(g->ir, needed)))
+    if (is_true(g->ir, needed))
         return evaluate(w, expr);
 
     int known = w->computed.count;
@@ -56,52 +61,121 @@ static Value evaluate_if(Walk *w, IrValue needed, const Expr *expr)
     return value;
 }
 
+/* ---- Forms that stop at the operand which decides them ---- */
+
+/* Cheap operands are computed in a run with no branch. Before a costly one, or when the run has
+ * grown long, the code leaves with the result if there is one. */
+typedef struct {
+    Walk *w;
+    IrValue open; /* nothing has decided the result yet */
+    Value result; /* where something has */
+    int run_weight;
+    LIST(IrIf) exits;
+    IrVariable payload, is_null; /* carry the result out of the exits */
+    IrValue outer_guard;
+    int outer_known;
+} Sequence;
+
+static Sequence sequence_begin(Walk *w, SqlType type)
+{
+    return (Sequence){.w = w, .open = ir_bool(w->g->ir, true), .result = value_null(w->g, type)};
+}
+
+static void save_result(Sequence *s)
+{
+    ir_set(s->w->g->ir, s->payload, s->result.payload);
+    ir_set(s->w->g->ir, s->is_null, s->result.is_null);
+}
+
+static void leave_if_decided(Sequence *s)
+{
+    Gen *g = s->w->g;
+    if (s->exits.count == 0) {
+        s->payload = ir_variable(g->ir, s->result.payload, "payload");
+        s->is_null = ir_variable(g->ir, s->result.is_null, "is_null");
+        s->outer_guard = g->guard;
+        s->outer_known = s->w->computed.count;
+    } else {
+        save_result(s);
+    }
+    PUSH(g->arena, s->exits, ir_if(g->ir, ir_and(g->ir, s->open, g->guard), "undecided"));
+    s->open = g->guard = ir_bool(g->ir, true);
+    s->run_weight = 0;
+}
+
+static Value sequence_next(Sequence *s, const Expr *operand)
+{
+    if (!is_true(s->w->g->ir, s->open) && (s->run_weight > LONGEST_RUN || !expr_is_cheap(operand)))
+        leave_if_decided(s);
+    s->run_weight += operand->weight;
+    return evaluate_if(s->w, s->open, operand);
+}
+
+static Value sequence_end(Sequence *s, SqlType type)
+{
+    Gen *g = s->w->g;
+    if (s->exits.count == 0)
+        return s->result;
+    save_result(s);
+    for (int i = s->exits.count - 1; i >= 0; i--)
+        ir_end_if(g->ir, &s->exits.items[i]);
+    g->guard = s->outer_guard;
+    s->w->computed.count = s->outer_known;
+    Value result = value_of(g, ir_get(g->ir, s->payload), type);
+    if (type.nullable)
+        result.is_null = ir_get(g->ir, s->is_null);
+    return result;
+}
+
 /* One FALSE decides an AND, and one TRUE an OR. Short of that, one NULL makes it NULL. */
 static Value evaluate_junction(Walk *w, const Expr *expr)
 {
     Ir *ir = w->g->ir;
     bool is_and = expr->kind == EXPR_AND;
-    IrValue open = ir_bool(ir, true);
+    Sequence s = sequence_begin(w, expr->type);
     IrValue any_null = ir_bool(ir, false);
     FOR_EACH (operand, expr->operands) {
-        Value value = evaluate_if(w, open, *operand);
+        Value value = sequence_next(&s, *operand);
         IrValue neutral = is_and ? value.payload : ir_not(ir, value.payload);
-        open = ir_and(ir, open, ir_or(ir, neutral, value.is_null));
+        s.open = ir_and(ir, s.open, ir_or(ir, neutral, value.is_null));
         any_null = ir_or(ir, any_null, value.is_null);
+        s.result.payload = is_and ? s.open : ir_not(ir, s.open);
+        s.result.is_null = ir_and(ir, s.open, any_null);
     }
-    return (Value){is_and ? open : ir_not(ir, open), ir_and(ir, open, any_null), expr->type};
+    return sequence_end(&s, expr->type);
 }
 
 static Value evaluate_coalesce(Walk *w, const Expr *expr)
 {
-    Value result = value_null(w->g, expr->type);
+    Ir *ir = w->g->ir;
+    Sequence s = sequence_begin(w, expr->type);
     FOR_EACH (operand, expr->operands) {
-        Value value = evaluate_if(w, result.is_null, *operand);
-        result.payload = ir_select(w->g->ir, result.is_null, value.payload, result.payload);
-        result.is_null = ir_and(w->g->ir, result.is_null, value.is_null);
+        Value value = sequence_next(&s, *operand);
+        s.result.payload = ir_select(ir, s.open, value.payload, s.result.payload);
+        s.result.is_null = s.open = ir_and(ir, s.open, value.is_null);
     }
-    return result;
+    return sequence_end(&s, expr->type);
 }
 
 static Value evaluate_case(Walk *w, const Expr *expr)
 {
     Gen *g = w->g;
     const Expr **operands = expr->operands.items;
-    IrValue open = ir_bool(g->ir, true);
-    Value result = {0};
-    for (int i = 0; i < expr->operands.count; i += 2) {
-        bool is_else = i + 1 == expr->operands.count;
-        IrValue taken = open;
-        if (!is_else) {
-            IrValue holds = value_is_true(g, evaluate_if(w, open, operands[i]));
-            taken = ir_and(g->ir, open, holds);
-            open = ir_and(g->ir, open, ir_not(g->ir, holds));
-        }
-        Value value = evaluate_if(w, taken, operands[is_else ? i : i + 1]);
-        result = i == 0 ? value : value_select(g, taken, value, result);
+    int last = expr->operands.count - 1;
+    Sequence s = sequence_begin(w, expr->type);
+    for (int i = 0; i < last; i += 2) {
+        IrValue holds = value_is_true(g, sequence_next(&s, operands[i]));
+        Value value = evaluate_if(w, ir_and(g->ir, s.open, holds), operands[i + 1]);
+        s.run_weight += operands[i + 1]->weight;
+        s.result = value_select(g, s.open, value, s.result); /* replaced, unless it holds */
+        s.open = ir_and(g->ir, s.open, ir_not(g->ir, holds));
     }
-    return result;
+    Value otherwise = sequence_next(&s, operands[last]);
+    s.result = value_select(g, s.open, otherwise, s.result);
+    return sequence_end(&s, expr->type);
 }
+
+/* ---- Forms that need all their operands ---- */
 
 static Value evaluate_cast(Walk *w, const Expr *cast)
 {

@@ -61,6 +61,8 @@ IrValue value_is_true(Gen *g, Value value)
 
 IrValue value_address(Gen *g, Value value)
 {
+    if (LLVMIsAConstantInt(value.payload) && LLVMTypeOf(value.payload) == g->ir->i128)
+        return ir_global(g->ir, value.payload, "operand");
     IrValue copy = ir_stack(g->ir, rt_type_size(value.type), "operand");
     ir_store(g->ir, value.payload, copy);
     return copy;
