@@ -8,11 +8,16 @@ static Diagnostics diagnostics;
 static Diagnostics *const d = &diagnostics;
 static const Span here = {0, 1};
 
+static void forget_errors(void)
+{
+    diagnostics = (Diagnostics){.arena = &arena, .source = &source, .report.arena = &arena};
+}
+
 static int reset(void **state)
 {
     (void)state;
     arena_free(&arena);
-    diagnostics = (Diagnostics){.arena = &arena, .source = &source, .report.arena = &arena};
+    forget_errors();
     return 0;
 }
 
@@ -67,8 +72,7 @@ static bool is_refused(const Expr *expr, const char *words)
     bool refused = expr->kind == EXPR_POISON && d->errors == 1 && strstr(report, words);
     if (!refused)
         print_error("the report is: %s\n", report);
-    d->errors = 0;
-    d->report = (Buffer){.arena = &arena};
+    forget_errors();
     return refused;
 }
 
