@@ -34,7 +34,7 @@ set(check_cases ${python} -m tests.harness.check_cases ${weir})
 weir_test(cases ${check_cases})
 weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa)
 
-foreach(engine auto nfa)
+foreach(engine auto nfa nfa-list)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
   weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60)
   weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10)

@@ -24,8 +24,8 @@ const void *jit_load(Jit *jit, Arena *arena, Bytes object, const char *symbol)
             jit, arena,
             LLVMOrcLLJITAddObjectFile(jit->orc, LLVMOrcLLJITGetMainJITDylib(jit->orc), buffer)))
         succeeded(jit, arena, LLVMOrcLLJITLookup(jit->orc, &address, symbol));
-    return (
-        const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): ORC gives integers
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers
+    return (const void *)(uintptr_t)address;
 }
 
 void jit_close(Jit *jit)

@@ -1,18 +1,45 @@
 #include "compiler/backend/machine.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdlib.h>
 
 /* The first passes inline the engine and fold its tables, which leaves little for the slower ones.
- */
+ * The code is within a few percent of default<O2>'s, in half the time. */
 static const char passes[] =
-    "globaldce,function(early-cse,instsimplify,simplifycfg),always-inline,globaldce,"
+    "globaldce,function(early-cse,instsimplify,simplifycfg),always-inline,globalopt,"
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop(loop-rotate,indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,loop-mssa(licm),gvn,dse,adce,"
     "instcombine<no-verify-fixpoint>,simplifycfg),globaldce,constmerge";
+
+/* Optimising and allocating registers take more than linear time, so a huge function gets neither.
+ */
+enum { MOST_INSTRUCTIONS_TO_OPTIMISE = 12000 };
+
+static int count_instructions(IrValue function)
+{
+    int count = 0;
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (IrValue i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+            count++;
+    return count;
+}
+
+static void spare_huge_functions(Ir *ir)
+{
+    for (IrValue f = LLVMGetFirstFunction(ir->module); f; f = LLVMGetNextFunction(f)) {
+        if (count_instructions(f) <= MOST_INSTRUCTIONS_TO_OPTIMISE)
+            continue;
+        LLVMRemoveEnumAttributeAtIndex(
+            f, LLVMAttributeFunctionIndex,
+            LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")));
+        ir_add_attribute(ir, f, "noinline");
+        ir_add_attribute(ir, f, "optnone");
+    }
+}
 
 static const char *take_message(Arena *arena, char *message)
 {
@@ -27,8 +54,27 @@ Cpu host_cpu(Arena *arena)
                  take_message(arena, LLVMGetHostCPUFeatures())};
 }
 
+/* Where generated code selects, it is because a branch would be mispredicted. Left alone, LLVM
+ * turns many selects and ANDs back into branches. */
+static void keep_selects(void)
+{
+    static const char *const options[] = {
+        "weir",
+        "-disable-cgp-select2branch",
+        "-jump-is-expensive",
+#ifdef __x86_64__
+        "-x86-cmov-converter=false",
+#endif
+    };
+    static bool done; /* LLVM's options are global, and may be given only once */
+    if (!done)
+        LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+    done = true;
+}
+
 static LLVMTargetMachineRef open_machine(Ir *ir, Cpu cpu)
 {
+    keep_selects();
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     const char *triple = LLVMGetTarget(ir->module);
@@ -42,19 +88,17 @@ static LLVMTargetMachineRef open_machine(Ir *ir, Cpu cpu)
 
 static void optimise(Ir *ir, LLVMTargetMachineRef machine)
 {
+    spare_huge_functions(ir);
     char *problem = NULL;
     if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, &problem))
         ir_bug("the generated code is not valid", problem);
     LLVMDisposeMessage(problem);
 
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(
-        ir->module, getenv("WEIR_PASSES") ? getenv("WEIR_PASSES") : passes, machine, options);
+    LLVMErrorRef error = LLVMRunPasses(ir->module, passes, machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (error)
         ir_bug("cannot optimise", LLVMGetErrorMessage(error));
-    if (getenv("WEIR_DUMP"))
-        LLVMPrintModuleToFile(ir->module, getenv("WEIR_DUMP"), &problem);
 }
 
 Bytes machine_compile(Ir *ir, Cpu cpu)

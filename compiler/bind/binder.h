@@ -20,7 +20,7 @@ enum {
 
 typedef struct {
     bool batch;
-    bool nfa_only;
+    EngineChoice match_engine;
 } Settings;
 
 typedef struct {

@@ -186,7 +186,8 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
 {
     int errors = b->d->errors;
     Span span = written->keyword_span;
-    Match *match = NEW(b->arena, Match, .time_column = NOT_FOUND, .nfa_only = b->settings.nfa_only);
+    Match *match =
+        NEW(b->arena, Match, .time_column = NOT_FOUND, .engine = b->settings.match_engine);
     if (!check_form(b, written) || !bind_flat_pattern(b, written->pattern, match))
         return NULL;
 

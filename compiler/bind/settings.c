@@ -24,11 +24,13 @@ static void apply_runtime_mode(Settings *settings, const char *value)
 
 static void apply_match_engine(Settings *settings, const char *value)
 {
-    settings->nfa_only = value && strcasecmp(value, "nfa") == 0;
+    settings->match_engine = ENGINE_AUTO;
+    if (value && strcasecmp(value, "auto") != 0)
+        settings->match_engine = strcasecmp(value, "nfa") == 0 ? ENGINE_NFA : ENGINE_LIST;
 }
 
 static const Setting known_settings[] = {
-    {"weir.match.engine", ONLY("auto", "nfa"), .apply = apply_match_engine},
+    {"weir.match.engine", ONLY("auto", "nfa", "nfa-list"), .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
     {"match.semantics", ONLY("flink"), .missing = "the standard's pattern semantics"},

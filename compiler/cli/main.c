@@ -9,6 +9,7 @@
 #include "compiler/codegen/program.h"
 #include "compiler/plan/explain.h"
 #include "compiler/support/files.h"
+#include "runtime/connectors/connector.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
 
@@ -119,8 +120,26 @@ static Bytes object_to_run(Invocation *s)
     return object;
 }
 
+static bool reads_own_text(const Invocation *s)
+{
+    FOR_EACH (statement, s->statements) {
+        const Plan *plan = statement->plan;
+        while (plan->input)
+            plan = plan->input;
+        if (s->arguments.path && !strcmp(s->arguments.path, "-") && !statement->explain &&
+            plan->kind == PLAN_SCAN && plan->table.option_count &&
+            rt_table_reads_standard_input(&plan->table))
+            return true;
+    }
+    return false;
+}
+
 static int run(Invocation *s)
 {
+    if (reads_own_text(s)) {
+        fputs("weir: the script and a table cannot both be read from standard input\n", stderr);
+        return RT_EXIT_REFUSED;
+    }
     Jit jit = {0};
     const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), script_symbol);
     if (!script)

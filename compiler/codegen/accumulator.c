@@ -90,6 +90,7 @@ static IrValue add_exactly(Gen *g, const Addition *a, IrValue addend)
         return ir_binary(ir, LLVMAdd, a->old.payload, addend);
     IrValue both =
         ir_intrinsic(ir, "llvm.sadd.with.overflow", (IrValue[]){a->old.payload, addend}, 2);
+    g->guard = ir_bool(ir, true); /* a row that does not count adds 0 */
     gen_check(g, LLVMBuildExtractValue(ir->builder, both, 1, ""), RT_OVERFLOW,
               a->accumulator->call->span);
     return LLVMBuildExtractValue(ir->builder, both, 0, "");

@@ -4,7 +4,8 @@
 #include <llvm-c/Linker.h>
 
 extern const char bitcode_library[], bitcode_library_end[], bitcode_state[], bitcode_state_end[],
-    bitcode_dfa[], bitcode_dfa_end[], bitcode_nfa[], bitcode_nfa_end[];
+    bitcode_dfa[], bitcode_dfa_end[], bitcode_nfa[], bitcode_nfa_end[], bitcode_lanes[],
+    bitcode_lanes_end[];
 
 static const struct {
     const char *name, *start, *end;
@@ -13,6 +14,7 @@ static const struct {
     [BITCODE_STATE] = {"state", bitcode_state, bitcode_state_end},
     [BITCODE_DFA] = {"dfa", bitcode_dfa, bitcode_dfa_end},
     [BITCODE_NFA] = {"nfa", bitcode_nfa, bitcode_nfa_end},
+    [BITCODE_LANES] = {"lanes", bitcode_lanes, bitcode_lanes_end},
 };
 
 /* Without the baseline CPU that clang noted, a function is compiled for the module's own. */
@@ -77,11 +79,13 @@ IrValue ir_runtime_constant(Ir *ir, const char *name)
     return known ? known : LLVMAddGlobal(ir->module, ir->i8, name);
 }
 
-void ir_define_constant(Ir *ir, const char *name, IrValue definition)
+void ir_define(Ir *ir, const char *name, IrValue definition)
 {
-    IrValue declaration = LLVMGetNamedGlobal(ir->module, name);
+    bool is_function = LLVMIsAFunction(definition);
+    IrValue declaration =
+        (is_function ? LLVMGetNamedFunction : LLVMGetNamedGlobal)(ir->module, name);
     LLVMReplaceAllUsesWith(declaration, definition);
-    LLVMDeleteGlobal(declaration);
+    (is_function ? LLVMDeleteFunction : LLVMDeleteGlobal)(declaration);
 }
 
 void ir_retire_functions(Ir *ir, const char *prefix)

@@ -3,7 +3,7 @@
 
 #include "compiler/codegen/ir.h"
 
-typedef enum { BITCODE_LIBRARY, BITCODE_STATE, BITCODE_DFA, BITCODE_NFA } Bitcode;
+typedef enum { BITCODE_LIBRARY, BITCODE_STATE, BITCODE_DFA, BITCODE_NFA, BITCODE_LANES } Bitcode;
 
 /* Opens a context, and a module that holds the library and the state helpers. */
 void ir_open(Ir *ir, Arena *arena);
@@ -14,8 +14,8 @@ void ir_link_bitcode(Ir *ir, Bitcode bitcode);
 /* The address of a constant that the runtime library defines. */
 IrValue ir_runtime_constant(Ir *ir, const char *name);
 
-/* Puts `definition` in the place of a constant that the bitcode only declares. */
-void ir_define_constant(Ir *ir, const char *name, IrValue definition);
+/* Puts `definition` in the place of a constant or function that the bitcode only declares. */
+void ir_define(Ir *ir, const char *name, IrValue definition);
 
 /* Makes the functions whose names start so private, and frees the names for another copy. */
 void ir_retire_functions(Ir *ir, const char *prefix);

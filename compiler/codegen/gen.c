@@ -10,6 +10,7 @@ void gen_begin_function(Gen *g, IrValue function)
     g->stage = ir_parameter(g->ir, 0);
     g->guard = ir_bool(g->ir, true);
     g->deferred = NULL;
+    g->branchless = false;
     g->row_index = NULL;
 }
 
@@ -36,24 +37,33 @@ uint32_t gen_fault_code(Gen *g, RtOutcome outcome, Span site)
     return fault_code(g, outcome, (Site){.span = site});
 }
 
-static void raise_fault(Gen *g, IrValue fault)
+static void defer(Gen *g, IrValue failed, IrValue fault)
 {
     Ir *ir = g->ir;
-    if (g->deferred) {
-        IrValue earlier = ir_get(ir, *g->deferred);
-        ir_set(ir, *g->deferred, ir_select(ir, ir_nonzero(ir, earlier), earlier, fault));
-        return;
-    }
-    if (g->row_index)
-        ir_store(ir, g->row_index, GEN_STAGE_FIELD(g, RtStage, failed_row));
-    ir_return(ir, fault);
+    IrValue earlier = ir_get(ir, *g->deferred);
+    /* Which of two faults is told matters less than a chain of tests in every vector step. */
+    if (!g->branchless)
+        failed = ir_and(ir, failed, ir_not(ir, ir_nonzero(ir, earlier)));
+    ir_set(ir, *g->deferred, ir_select(ir, failed, fault, earlier));
 }
 
 static void fail_if(Gen *g, IrValue failed, IrValue fault)
 {
-    IrIf check = ir_if_unlikely(g->ir, ir_and(g->ir, failed, g->guard), "failed");
-    raise_fault(g, fault);
-    ir_end_if(g->ir, &check);
+    Ir *ir = g->ir;
+    failed = ir_and(ir, failed, g->guard);
+    if (g->deferred && g->branchless) {
+        defer(g, failed, fault);
+        return;
+    }
+    IrIf check = ir_if_unlikely(ir, failed, "failed");
+    if (g->deferred) {
+        defer(g, ir_bool(ir, true), fault);
+    } else {
+        if (g->row_index)
+            ir_store(ir, g->row_index, GEN_STAGE_FIELD(g, RtStage, failed_row));
+        ir_return(ir, fault);
+    }
+    ir_end_if(ir, &check);
 }
 
 void gen_check(Gen *g, IrValue failed, RtOutcome outcome, Span site)

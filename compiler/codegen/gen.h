@@ -20,7 +20,8 @@ typedef struct {
     IrValue stage; /* its RtStage */
     IrValue guard; /* an i1: false while computing a value that SQL would not have evaluated */
     IrVariable
-        *deferred; /* if set, takes the first fault, and the code goes on with a harmless value */
+        *deferred;   /* if set, takes the first fault, and the code goes on with a harmless value */
+    bool branchless; /* a deferred fault is selected, for code that is to become vectors */
     IrValue row_index; /* if set, is recorded as the row that failed */
 } Gen;
 

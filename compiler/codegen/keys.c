@@ -20,6 +20,16 @@ Key key_lay_out(Arena *arena, ColumnList input, IntList columns)
     return key;
 }
 
+/* Padded so that a state lies in as few cache lines as it can. */
+void key_set_state_size(Key *key, uint32_t size)
+{
+    size += key->shape.words * WORD;
+    uint32_t unit = WORD;
+    while (unit < size && unit < RT_CACHE_LINE)
+        unit *= 2;
+    key->shape.state_size = (size + unit - 1) / unit * unit;
+}
+
 /* Values that are one key have the same bits: so do 0.0 and -0.0, and all NaNs. */
 static IrValue bits_of(Gen *g, Value value)
 {
@@ -66,33 +76,34 @@ static IrValue build_key(Gen *g, const Key *key, const Reader *reader, IrValue r
     return built;
 }
 
-/* Two passes over the batch: one fetches the index, and the next the states. */
-static void prefetch_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue shape)
-{
-    Ir *ir = g->ir;
-    IrValue count = ir_load(ir, ir->i64, ir_offset(ir, keys, offsetof(RtKeys, count)));
-    IrIf large =
-        ir_if(ir, ir_compare(ir, LLVMIntUGT, count, ir_i64(ir, RT_KEYS_IN_CACHE)), "large");
-    IrLoop passes = ir_loop(ir, ir_i64(ir, 2), "pass");
-    IrLoop rows = ir_loop(ir, reader->rows, "prefetch");
-    IR_CALL(ir, "rt_keys_prefetch", keys, shape, build_key(g, key, reader, rows.index),
-            ir_nonzero(ir, passes.index));
-    ir_end_loop(ir, &rows);
-    ir_end_loop(ir, &passes);
-    ir_end_if(ir, &large);
-}
-
 void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue found)
 {
     Ir *ir = g->ir;
     IrValue shape = ir_bytes(ir, &key->shape, sizeof key->shape);
-    if (key->columns.count)
-        prefetch_keys(g, key, reader, keys, shape);
-    IrLoop rows = ir_loop(ir, reader->rows, "find");
-    IrValue state = IR_CALL(ir, "rt_keys_find", keys, shape, build_key(g, key, reader, rows.index));
-    gen_check(g, ir_not(ir, ir_nonzero(ir, state)), RT_NO_MEMORY, (Span){0});
-    ir_store(ir, ir_offset(ir, state, (size_t)key->shape.words * WORD),
+    IrValue table = ir_stack(ir, sizeof(RtKeyTable), "table");
+    IrValue spill = ir_stack(ir, (size_t)key->shape.words * WORD, "spill");
+    ir_move_bytes(ir, table, ir_offset(ir, keys, offsetof(RtKeys, table)), sizeof(RtKeyTable));
+
+    IrValue count = ir_load(ir, ir->i64, ir_offset(ir, keys, offsetof(RtKeys, count)));
+    IrIf large =
+        ir_if(ir, ir_compare(ir, LLVMIntUGT, count, ir_i64(ir, RT_KEYS_IN_CACHE)), "large");
+    IrLoop rows = ir_loop(ir, reader->rows, "prefetch");
+    IR_CALL(ir, "rt_keys_prefetch", table, shape, build_key(g, key, reader, rows.index));
+    ir_end_loop(ir, &rows);
+    ir_end_if(ir, &large);
+
+    rows = ir_loop(ir, reader->rows, "guess");
+    ir_store(ir, IR_CALL(ir, "rt_keys_guess", table, shape, build_key(g, key, reader, rows.index)),
              ir_element(ir, found, rows.index, WORD));
+    ir_end_loop(ir, &rows);
+
+    rows = ir_loop(ir, reader->rows, "find");
+    IrValue place = ir_element(ir, found, rows.index, WORD);
+    IrValue state =
+        IR_CALL(ir, "rt_keys_find", keys, table, shape, build_key(g, key, reader, rows.index),
+                ir_load(ir, ir->i64, place), spill);
+    gen_check(g, ir_not(ir, ir_nonzero(ir, state)), RT_NO_MEMORY, (Span){0});
+    ir_store(ir, ir_offset(ir, state, (size_t)key->shape.words * WORD), place);
     ir_end_loop(ir, &rows);
 }
 

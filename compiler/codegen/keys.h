@@ -9,10 +9,13 @@ typedef struct {
     IntList columns;
     Cell *cells;
     Layout values;
-    RtKeyShape shape; /* its state_size is the operator's to set */
+    RtKeyShape shape;
 } Key;
 
 Key key_lay_out(Arena *arena, ColumnList input, IntList columns);
+
+/* `size` is that of the state after the key. */
+void key_set_state_size(Key *key, uint32_t size);
 
 /* Fills `found` with an address for each row: that of the state after its key. `keys` is an RtKeys
  * with room for them all. */

@@ -1,6 +1,5 @@
 #include "compiler/codegen/match.h"
 
-#include "compiler/codegen/bitcode.h"
 #include "runtime/core/matcher.h"
 
 #define KEY_FIELD(g, key, field) ir_offset((g)->ir, key, offsetof(RtMatchKey, field))
@@ -98,7 +97,7 @@ MatchScope match_row_scope(MatchGen *m, IrValue row)
     return (MatchScope){{row_leaf}, m, .row = row};
 }
 
-static void gen_take_for(const MatchScope *scope, int variable, IrValue taken)
+void match_take(const MatchScope *scope, int variable, IrValue taken)
 {
     MatchGen *m = scope->m;
     if (m->engine->capture)
@@ -109,7 +108,7 @@ static void gen_take_for(const MatchScope *scope, int variable, IrValue taken)
                              match_heap(m->g));
 }
 
-static void gen_take(MatchGen *m)
+void match_define_take(MatchGen *m)
 {
     Ir *ir = m->g->ir;
     match_begin_function(m->g, "pattern_take");
@@ -119,16 +118,14 @@ static void gen_take(MatchGen *m)
     IrValue possible = ir_parameter(ir, 4);
     IrValue wanted = ir_parameter(ir, 5);
 
-    gen_take_for(
-        &scope, ANY_VARIABLE,
-        ir_or(ir, wanted, ir_compare(ir, LLVMIntNE, variable, ir_i32(ir, RT_NO_VARIABLE))));
+    match_take(&scope, ANY_VARIABLE,
+               ir_or(ir, wanted, ir_compare(ir, LLVMIntNE, variable, ir_i32(ir, RT_NO_VARIABLE))));
     for (int v = 0; v < m->match->variables.count; v++) {
         IrValue bit = ir_i64(ir, (int64_t)rt_variable_bit(v));
         IrIf may = ir_if(ir, ir_nonzero(ir, ir_binary(ir, LLVMAnd, possible, bit)),
                          m->match->variables.items[v].name);
         IrValue alone = ir_and(ir, wanted, ir_compare(ir, LLVMIntEQ, possible, bit));
-        gen_take_for(&scope, v,
-                     ir_or(ir, alone, ir_compare(ir, LLVMIntEQ, variable, ir_i32(ir, v))));
+        match_take(&scope, v, ir_or(ir, alone, ir_compare(ir, LLVMIntEQ, variable, ir_i32(ir, v))));
         ir_end_if(ir, &may);
     }
     ir_return(ir, ir_i32(ir, RT_OK));
@@ -160,8 +157,11 @@ static void gen_emit(MatchGen *m)
                         m,
                         .key = ir_parameter(ir, 1),
                         .reading = ir_parameter(ir, 2),
-                        .tag_slots = ir_parameter(ir, 3),
+                        .where = ir_parameter(ir, 3),
+                        .slots = ir_parameter(ir, 4),
                         .variable = RT_NO_VARIABLE};
+    if (m->engine->extract)
+        scope.reading = m->engine->extract(&scope);
     Value *values = NEW_ARRAY(g->arena, Value, m->node->head->columns.count);
     gen_load_key(g, &m->key, scope.key, values);
     for (int i = 0; i < m->match->measures.count; i++)
@@ -173,11 +173,11 @@ static void gen_emit(MatchGen *m)
 
 /* ---- The loops over a batch ---- */
 
-static IrValue gen_find(MatchGen *m)
+static IrValue gen_find(MatchGen *m, ColumnList columns)
 {
     Gen *g = m->g;
     IrValue function = gen_begin_stage_function(g, "match.find_keys");
-    Reader reader = reader_open(g, m->node->input->columns);
+    Reader reader = reader_open(g, columns);
     gen_find_keys(g, &m->key, &reader, GEN_STAGE_FIELD(g, RtMatcher, keys),
                   GEN_STAGE_FIELD(g, RtMatcher, found));
     ir_return(g->ir, ir_i32(g->ir, RT_OK));
@@ -220,14 +220,15 @@ static void read_inputs(MatchGen *m, const Reader *reader, IrValue key, IrValue 
         Value arriving = reader_value(g, reader, column, g->row_index);
         if (ring.payload || current->stored)
             arriving = gen_keep_text(g, arriving, ir_bool(ir, true), match_heap(g));
+        if (current)
+            current->value = arriving;
+        if (!ring.payload)
+            continue;
         FOR_EACH (input, m->inputs)
-            if (input->column == column)
+            if (input->column == column && input != current)
                 input->value =
-                    input == current
-                        ? arriving
-                        : cell_load(g, ring, key, ring_index(ir, ring, seen, rows_back(m, input)));
-        if (ring.payload)
-            cell_store(g, ring, key, ring_index(ir, ring, seen, 0), arriving);
+                    cell_load(g, ring, key, ring_index(ir, ring, seen, rows_back(m, input)));
+        cell_store(g, ring, key, ring_index(ir, ring, seen, 0), arriving);
     }
 }
 
@@ -239,9 +240,8 @@ static void match_row(MatchGen *m, IrValue key, IrValue number)
     FOR_EACH (input, m->inputs)
         if (input->cell.payload)
             cell_store(g, input->cell, row, NULL, input->value);
-    if (m->engine->complete_row)
-        m->engine->complete_row(m, row, number);
-    gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row));
+    m->engine->complete_row(m, row, number);
+    gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row, g->row_index));
 }
 
 static IrValue found_key(Gen *g, size_t ahead)
@@ -251,22 +251,18 @@ static IrValue found_key(Gen *g, size_t ahead)
     return ir_load(g->ir, g->ir->pointer, ir_offset(g->ir, found, ahead * sizeof(void *)));
 }
 
-/* The rows that end the input under NEXT are NULL in every column, even a NOT NULL one. */
-static ColumnList arriving_columns(const MatchGen *m)
+/* Whether the end of the input can release a match. */
+static bool can_end_with_match(const MatchGen *m)
 {
-    ColumnList columns = m->node->input->columns;
-    columns.items = arena_copy(m->g->arena, columns.items, (size_t)columns.count * sizeof(Column));
-    FOR_EACH (column, columns)
-        column->type.nullable |= m->automaton->lookahead > 0;
-    return columns;
+    return m->automaton->lookahead || m->automaton->why_no_dfa || m->automaton->dfa.can_be_urgent;
 }
 
-static IrValue gen_rows(MatchGen *m)
+static IrValue gen_rows(MatchGen *m, ColumnList columns)
 {
     Gen *g = m->g;
     Ir *ir = g->ir;
     IrValue function = gen_begin_stage_function(g, "match.take_rows");
-    Reader reader = reader_open(g, arriving_columns(m));
+    Reader reader = reader_open(g, columns);
     IrValue arrivals = ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, arrivals));
     IrLoop rows = ir_loop(ir, reader.rows, "row");
     g->row_index = rows.index;
@@ -274,11 +270,12 @@ static IrValue gen_rows(MatchGen *m)
     pass_time(m, &reader);
 
     IrValue key = found_key(g, 0);
-    IrValue seen = ir_load(ir, ir->i64, KEY_FIELD(g, key, seen));
+    IrValue seen = m->counts_rows ? ir_load(ir, ir->i64, KEY_FIELD(g, key, seen)) : ir_i64(ir, 0);
     IrValue number = ir_binary(ir, LLVMAdd, seen, ir_i64(ir, 1));
     if (m->counts_rows)
         ir_store(ir, number, KEY_FIELD(g, key, seen));
-    ir_store(ir, ir_binary(ir, LLVMAdd, arrivals, rows.index), KEY_FIELD(g, key, arrival));
+    if (can_end_with_match(m))
+        ir_store(ir, ir_binary(ir, LLVMAdd, arrivals, rows.index), KEY_FIELD(g, key, arrival));
     read_inputs(m, &reader, key, seen);
 
     IrIf primed =
@@ -286,11 +283,22 @@ static IrValue gen_rows(MatchGen *m)
     match_row(m, key, number);
     ir_end_if(ir, &primed);
     ir_end_loop(ir, &rows);
-    ir_return(ir, ir_i32(ir, RT_OK));
+    ir_return(ir, IR_CALL(ir, "engine_end_rows", g->stage));
     return function;
 }
 
 /* ---- The node ---- */
+
+/* The rows that end the input under NEXT are NULL in every column, even a NOT NULL one. */
+static void gen_loops(MatchGen *m, bool with_nulls, Blob *blob, const RtMatchLoops *loops)
+{
+    ColumnList columns = m->node->input->columns;
+    columns.items = arena_copy(m->g->arena, columns.items, (size_t)columns.count * sizeof(Column));
+    FOR_EACH (column, columns)
+        column->type.nullable = with_nulls && (column->type.nullable || m->automaton->lookahead);
+    blob_point(blob, (void *)&loops->find_keys, gen_find(m, columns));
+    blob_point(blob, (void *)&loops->take_rows, gen_rows(m, columns));
+}
 
 static void describe_texts(Blob *blob, RtTextFields *fields, IntList offsets)
 {
@@ -309,17 +317,17 @@ static int64_t ticks_per_result_tick(const MatchGen *m)
     return 1;
 }
 
-/* A state is the key, the RtMatchKey, the engine's part and the history. Returns where it holds
+/* A state is the key, the RtMatchKey, the history and the engine's part. Returns where it holds
  * text. */
 static IntList lay_out_state(MatchGen *m)
 {
     Arena *arena = m->g->arena;
     m->key = key_lay_out(arena, m->node->input->columns, m->match->partition);
     uint32_t key_size = m->key.shape.words * sizeof(uint64_t);
-    m->engine_at = sizeof(RtMatchKey);
-    uint32_t history_at = m->engine_at + m->engine->lay_out(m);
     Layout history = lay_out_history(m);
-    m->key.shape.state_size = key_size + layout_finish(history, history_at);
+    m->engine_at =
+        layout_finish(history, m->counts_rows ? sizeof(RtMatchKey) : offsetof(RtMatchKey, seen));
+    key_set_state_size(&m->key, m->engine_at + m->engine_size);
 
     IntList texts = {0};
     layout_list_texts(arena, m->key.values, 0, &texts);
@@ -329,39 +337,49 @@ static IntList lay_out_state(MatchGen *m)
     return texts;
 }
 
+static void choose_engine(Gen *g, const Node *node, MatchGen *m)
+{
+    static const Engine *const fastest_first[] = {&dfa_engine, &lanes_engine, &nfa_engine};
+    const Automaton *automaton = node->automaton;
+    const Engine *const *engine = fastest_first;
+    do
+        *m = (MatchGen){g,
+                        node,
+                        automaton->match,
+                        automaton,
+                        *engine++,
+                        .uses_timers = automaton->match->within && !automaton->lookahead,
+                        .counts_rows = automaton->lookahead};
+    while (!m->engine->lay_out(m));
+}
+
 IrValue gen_match(Gen *g, const Node *node)
 {
     Ir *ir = g->ir;
     const Automaton *automaton = node->automaton;
     const Match *match = automaton->match;
-    MatchGen m = {g,
-                  node,
-                  match,
-                  automaton,
-                  automaton->why_no_dfa ? &nfa_engine : &dfa_engine,
-                  .uses_timers = match->within && !automaton->lookahead,
-                  .counts_rows = automaton->lookahead};
+    MatchGen m;
+    choose_engine(g, node, &m);
     Blob blob;
     RtMatcherSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     describe_texts(&blob, &spec->state_texts, lay_out_state(&m));
     describe_texts(&blob, &spec->item_texts, m.item_texts);
     spec->key = m.key.shape;
     spec->item_size = m.item_size;
-    spec->nfa_states = (uint32_t)automaton->nfa.states.count;
+    spec->workspace_size = m.workspace_size;
     spec->time_column = match->time_column;
     spec->lookahead = (uint32_t)automaton->lookahead;
     spec->keeps_history = automaton->keeps_history;
     spec->follows_clock = match->time_column >= 0 &&
                           node->input->columns.items[match->time_column].time == TIME_PROCESSING;
-    spec->ends_by_timers = m.uses_timers;
+    spec->ends_by_timers = m.uses_timers || !can_end_with_match(&m);
     spec->ticks_per_result_tick = ticks_per_result_tick(&m);
 
-    ir_link_bitcode(ir, automaton->why_no_dfa ? BITCODE_NFA : BITCODE_DFA);
-    gen_take(&m);
+    ir_link_bitcode(ir, m.engine->bitcode);
     gen_emit(&m);
     m.engine->define(&m);
-    blob_point(&blob, (void *)&spec->find_keys, gen_find(&m));
-    blob_point(&blob, (void *)&spec->take_rows, gen_rows(&m));
+    gen_loops(&m, true, &blob, &spec->with_nulls);
+    gen_loops(&m, false, &blob, &spec->without_nulls);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));
     ir_retire_functions(ir, "engine_");

@@ -1,8 +1,10 @@
 /* Generates the Match node. match.c has the loop over rows and the measures; the engine's own part
- * is in match_dfa.c or match_nfa.c. See runtime/inline/engine.h for the functions they define. */
+ * is in match_dfa.c, match_nfa.c or match_lanes.c. See runtime/inline/engine.h for the functions
+ * they define. */
 #pragma once
 
 #include "compiler/codegen/accumulator.h"
+#include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/keys.h"
 
 /* Returns the RtMatcherSpec. */
@@ -24,16 +26,19 @@ typedef struct MatchGen MatchGen;
 typedef struct {
     Scope scope;
     MatchGen *m;
-    IrValue row, reading, key, tag_slots;
+    IrValue row, reading, key, where, slots;
     int variable; /* whose condition this is, or RT_NO_VARIABLE */
 } MatchScope;
 
 typedef struct {
-    /* Says what it reads, and lays out the row and the reading. Returns the size of its own part of
-     * a key's state, which begins at m->engine_at. */
-    uint32_t (*lay_out)(MatchGen *m);
+    Bitcode bitcode;
+    /* Says what it reads, and lays out the row, its items and its part of a key's state. Returns
+     * false if it cannot run the pattern. */
+    bool (*lay_out)(MatchGen *m);
     /* Stores what the row struct holds besides its inputs. */
     void (*complete_row)(MatchGen *m, IrValue row, IrValue number);
+    /* If not NULL: copies a finished match to where its measures can read it. */
+    IrValue (*extract)(const MatchScope *scope);
     /* A navigation of a finished match. */
     Value (*navigate)(Gen *g, const MatchScope *scope, const Expr *node);
     /* Stores the navigations that a variable's taking a row changes, where `taken` holds. */
@@ -42,7 +47,7 @@ typedef struct {
     void (*define)(MatchGen *m);
 } Engine;
 
-extern const Engine dfa_engine, nfa_engine;
+extern const Engine dfa_engine, lanes_engine, nfa_engine;
 
 struct MatchGen {
     Gen *g;
@@ -60,9 +65,9 @@ struct MatchGen {
     LIST(Accumulator) accumulators;
     bool uses_timers, counts_rows;
 
-    uint32_t engine_at;   /* from the RtMatchKey */
-    IntList engine_texts; /* from engine_at */
-    uint32_t item_size;
+    uint32_t engine_at, engine_size; /* its part of a key's state, from the RtMatchKey */
+    IntList engine_texts;
+    uint32_t workspace_size, item_size;
     IntList item_texts;
 };
 
@@ -76,6 +81,10 @@ const Accumulator *match_accumulator(const MatchGen *m, const Expr *call);
 
 /* A scope in which every navigation is to the row struct. */
 MatchScope match_row_scope(MatchGen *m, IrValue row);
+
+/* Gives the row to a variable, or to ANY_VARIABLE, where `taken` holds. */
+void match_take(const MatchScope *scope, int variable, IrValue taken);
+void match_define_take(MatchGen *m);
 
 /* The RtArena for long text that is stored. */
 IrValue match_heap(Gen *g);

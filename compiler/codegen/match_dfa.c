@@ -1,6 +1,8 @@
 /* The tables and the row struct of runtime/inline/dfa.c. */
-#include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/match.h"
+#include "runtime/core/matcher.h"
+
+enum { MOST_BYTES_TO_PUT_OFF = 192, MOST_MASKS_TO_INDEX = 16 };
 
 typedef struct {
     const Dfa *dfa;
@@ -8,6 +10,7 @@ typedef struct {
     Layout totals;
     uint32_t totals_size, totals_at;
     int moved_slots, spare_slot;
+    bool effects_read_row, one_match_each;
 } DfaGen;
 
 static bool need_tested(void *context, const Expr *node)
@@ -52,30 +55,48 @@ static void lay_out_row(MatchGen *m, DfaGen *d)
         d->faults = layout_add(arena, &m->row, sizeof(uint32_t));
         d->faults->count = (uint32_t)tests.count;
     }
-    m->item_size = m->row_size = layout_finish(m->row, 0);
-    layout_list_texts(arena, m->row, 0, &m->item_texts);
+    m->row_size = layout_finish(m->row, 0);
+    if (d->dfa->logs) {
+        m->item_size = m->row_size;
+        layout_list_texts(arena, m->row, 0, &m->item_texts);
+    }
 }
 
 /* The row slots, then the number of the bank in use, then the two banks of totals. */
-static uint32_t lay_out(MatchGen *m)
+static uint32_t lay_out_slots(MatchGen *m)
 {
     Arena *arena = m->g->arena;
-    DfaGen *d = m->own = NEW(arena, DfaGen, .dfa = &m->automaton->dfa);
+    DfaGen *d = m->own = NEW(arena, DfaGen, .dfa = &m->automaton->dfa, .one_match_each = true);
     m->counts_rows |= d->dfa->logs;
     lay_out_row(m, d);
     d->totals_size = layout_finish(d->totals, 0);
-    d->spare_slot = d->dfa->row_slots + 1;
+    d->spare_slot = d->dfa->row_slots;
 
     uint32_t at = 0;
-    for (int slot = 0; slot <= d->spare_slot; slot++, at += m->row_size)
+    for (int slot = 0; slot <= d->spare_slot + 1; slot++, at += m->row_size)
         layout_list_texts(arena, m->row, at, &m->engine_texts);
     if (!d->dfa->totals_slots)
         return at;
-    d->totals_at = m->engine_at + at;
+    d->totals_at = at;
     at += sizeof(uint64_t);
     for (int slot = 0; slot < 2 * (d->dfa->totals_slots + 1); slot++, at += d->totals_size)
         layout_list_texts(arena, d->totals, at, &m->engine_texts);
     return at;
+}
+
+static bool lay_out(MatchGen *m)
+{
+    if (m->automaton->why_no_dfa)
+        return false;
+    const Dfa *dfa = &m->automaton->dfa;
+    m->uses_timers &= dfa->can_be_urgent;
+    m->engine_size = lay_out_slots(m) + (dfa->logs ? sizeof(RtDfaProgress) : 0);
+    const DfaGen *d = m->own;
+    uint32_t copied =
+        (uint32_t)dfa->row_slots * m->row_size + (uint32_t)dfa->totals_slots * d->totals_size;
+    if (!dfa->logs && copied <= MOST_BYTES_TO_PUT_OFF)
+        m->workspace_size = RT_MATCH_ROWS * (sizeof(RtDfaPutOff) + m->engine_size);
+    return true;
 }
 
 static Value input_leaf(Gen *g, const Scope *scope, const Expr *node)
@@ -128,17 +149,20 @@ static Value navigate(Gen *g, const MatchScope *scope, const Expr *node)
     Ir *ir = g->ir;
     const MatchGen *m = scope->m;
     int tag = tags_find(m->automaton->dfa.tags, tag_of(&node->navigation));
-    IrValue slot = ir_load(ir, ir->i8, ir_offset(ir, scope->tag_slots, (size_t)tag));
-    IrValue row = ir_element(ir, ir_offset(ir, scope->key, m->engine_at), slot, m->row_size);
+    IrValue slot = ir_load(ir, ir->i8, ir_offset(ir, scope->where, (size_t)tag));
+    IrValue row = ir_element(ir, scope->slots, slot, m->row_size);
     return cell_load(g, match_input(m, node->navigation.column, node->navigation.step)->cell, row,
                      NULL);
 }
 
 /* ---- The tables ---- */
 
+/* The slots that are seldom touched come last. */
 static int8_t slot_number(const DfaGen *d, int slot)
 {
-    return (int8_t)(slot == CURRENT_ROW ? d->spare_slot : slot);
+    if (slot == CURRENT_ROW)
+        return (int8_t)d->spare_slot;
+    return (int8_t)(slot ? slot - 1 : d->spare_slot + 1);
 }
 
 /* Rows only ever move toward slot 1, and often only the first few slots change. */
@@ -154,20 +178,25 @@ static int count_moved_slots(const Dfa *dfa)
     return moved;
 }
 
-static uint32_t add_effect(const DfaGen *d, const Transition *t, Buffer *effects)
+static uint32_t add_effect(DfaGen *d, const Transition *t, Buffer *effects)
 {
     if (!t->emissions.count && !t->skip_outcome && !t->replay_slot)
         return 0;
     uint32_t offset = (uint32_t)effects->size;
-    RtDfaEffect effect = {(uint8_t)t->skip_outcome, (uint8_t)slot_number(d, t->replay_slot),
-                          t->replay_after, (uint8_t)t->emissions.count};
+    RtDfaEffect effect = {(uint8_t)t->skip_outcome, t->replay_slot != 0,
+                          (uint8_t)slot_number(d, t->replay_slot), t->replay_after,
+                          (uint8_t)t->emissions.count};
     buffer_append(effects, &effect, sizeof effect);
+    d->one_match_each &= t->emissions.count == 1 && !t->skip_outcome;
     FOR_EACH (emission, t->emissions) {
+        d->effects_read_row |= emission->totals.variable != RT_NO_VARIABLE;
         buffer_append(
             effects, (int8_t[]){(int8_t)emission->totals.source, (int8_t)emission->totals.variable},
             2);
-        for (int i = 0; i < d->dfa->tags.count; i++)
+        for (int i = 0; i < d->dfa->tags.count; i++) {
+            d->effects_read_row |= emission->slots[i] == CURRENT_ROW;
             buffer_append(effects, (int8_t[]){slot_number(d, emission->slots[i])}, 1);
+        }
     }
     return offset;
 }
@@ -176,11 +205,11 @@ static void write_moves(const DfaGen *d, const Transition *t, RtDfaStep *step)
 {
     step->row_slot = (uint8_t)d->spare_slot;
     for (int i = 0; i < d->dfa->row_slots; i++) {
-        int source = i < t->row_sources.count ? t->row_sources.items[i] : 0;
+        int source = i < t->row_sources.count ? t->row_sources.items[i] : i + 1;
         if (source == CURRENT_ROW)
-            step->row_slot = (uint8_t)(i + 1);
+            step->row_slot = (uint8_t)i;
         if (i < d->moved_slots)
-            step->moves[i] = (int8_t)(source == CURRENT_ROW ? 0 : source);
+            step->moves[i] = slot_number(d, source == CURRENT_ROW ? i + 1 : source);
     }
     for (int i = 0; i < d->dfa->totals_slots; i++) {
         TotalsMove move =
@@ -190,48 +219,59 @@ static void write_moves(const DfaGen *d, const Transition *t, RtDfaStep *step)
     }
 }
 
+static void write_step(DfaGen *d, const DfaState *state, int index, size_t state_size,
+                       Buffer *effects, RtDfaStep *step)
+{
+    const Transition *t = &state->transitions[index];
+    step->next = (uint32_t)((size_t)t->next * state_size);
+    step->effect = add_effect(d, t, effects);
+    step->consulted = (uint16_t)t->consulted;
+    step->from_urgent = state->urgent;
+    step->to_urgent = d->dfa->states.items[t->next].urgent;
+    write_moves(d, t, step);
+}
+
 static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
 {
     Ir *ir = m->g->ir;
-    const DfaGen *d = m->own;
+    DfaGen *d = m->own;
     const Dfa *dfa = d->dfa;
     IntList masks = dfa->predicates.masks;
+    size_t mask_count = (size_t)1 << dfa->predicates.tests.count;
+    bool by_mask = mask_count <= MOST_MASKS_TO_INDEX;
     size_t step_size =
         (offsetof(RtDfaStep, moves) + (size_t)(d->moved_slots + 2 * dfa->totals_slots) + 3) &
         ~(size_t)3;
-    size_t state_size = (size_t)(masks.count + 1) * step_size;
-    char *steps = arena_allocate(ir->arena, (size_t)dfa->states.count * state_size);
-    Buffer effects = {.arena = ir->arena};
-    buffer_append(&effects, &(RtDfaEffect){0}, sizeof(RtDfaEffect));
-
-    char *at = steps;
-    FOR_EACH (state, dfa->states) {
-        for (const Transition *t = state->transitions; t <= state->transitions + masks.count;
-             t++, at += step_size) {
-            RtDfaStep *step = (RtDfaStep *)at;
-            step->next = (uint32_t)((size_t)t->next * state_size);
-            step->effect = add_effect(d, t, &effects);
-            step->consulted = (uint16_t)t->consulted;
-            step->from_urgent = state->urgent;
-            step->to_urgent = dfa->states.items[t->next].urgent;
-            write_moves(d, t, step);
-        }
-    }
-    size_t mask_count = (size_t)1 << dfa->predicates.tests.count;
+    size_t expiry = (by_mask ? mask_count : (size_t)masks.count) * step_size;
+    size_t state_size = expiry + step_size;
     uint32_t *classes = NEW_ARRAY(ir->arena, uint32_t, mask_count);
     for (int i = 0; i < masks.count; i++)
-        classes[masks.items[i]] = (uint32_t)((size_t)i * step_size);
+        classes[masks.items[i]] = (uint32_t)((size_t)(by_mask ? masks.items[i] : i) * step_size);
 
-    tables->expiry = (uint32_t)(state_size - step_size);
+    char *steps = arena_allocate(ir->arena, (size_t)dfa->states.count * state_size);
+    char *at = steps;
+    Buffer effects = {.arena = ir->arena};
+    buffer_append(&effects, &(RtDfaEffect){0}, sizeof(RtDfaEffect));
+    FOR_EACH (state, dfa->states) {
+        for (int i = 0; i <= masks.count; i++)
+            write_step(d, state, i, state_size, &effects,
+                       (RtDfaStep *)(at + (i < masks.count ? classes[masks.items[i]] : expiry)));
+        at += state_size;
+    }
+    tables->step_size = (uint32_t)step_size;
+    tables->expiry = (uint32_t)expiry;
     blob_point(blob, (void *)&tables->steps, ir_bytes(ir, steps, (size_t)(at - steps)));
-    blob_point(blob, (void *)&tables->classes, ir_bytes(ir, classes, mask_count * sizeof *classes));
     blob_point(blob, (void *)&tables->effects, ir_bytes(ir, effects.bytes, effects.size));
+    if (!by_mask)
+        blob_point(blob, (void *)&tables->classes,
+                   ir_bytes(ir, classes, mask_count * sizeof *classes));
 }
 
 static void define(MatchGen *m)
 {
     DfaGen *d = m->own;
     const Dfa *dfa = d->dfa;
+    match_define_take(m);
     d->moved_slots = count_moved_slots(dfa);
     Blob blob;
     RtDfa *tables = blob_begin(&blob, m->g->ir, sizeof *tables);
@@ -241,7 +281,13 @@ static void define(MatchGen *m)
     tables->spare_slot = (uint32_t)d->spare_slot;
     tables->totals_slots = (uint32_t)dfa->totals_slots;
     tables->adding = dfa->adding;
+    tables->put_off_size = m->workspace_size ? m->engine_size : 0;
+    tables->effects_read_row = d->effects_read_row || d->failed;
+    tables->one_match_each = d->one_match_each;
+    tables->reads_match_time = m->automaton->reads_match_time;
     tables->logs = dfa->logs;
+    tables->can_be_urgent = dfa->can_be_urgent;
+    tables->progress_at = m->engine_at + m->engine_size - sizeof(RtDfaProgress);
     tables->can_fail = d->failed;
     tables->within = m->match->within;
     tables->uses_timers = m->uses_timers;
@@ -257,8 +303,8 @@ static void define(MatchGen *m)
     tables->slots_at = m->engine_at;
     tables->totals_at = d->totals_at;
     tables->totals_size = d->totals_size;
-    ir_define_constant(m->g->ir, "dfa", blob_end(&blob, "match.dfa"));
+    ir_define(m->g->ir, "dfa", blob_end(&blob, "match.dfa"));
 }
 
-const Engine dfa_engine = {
-    .lay_out = lay_out, .complete_row = complete_row, .navigate = navigate, .define = define};
+const Engine dfa_engine = {BITCODE_DFA, .lay_out = lay_out, .complete_row = complete_row,
+                           .navigate = navigate, .define = define};

@@ -25,7 +25,7 @@ const Automaton *automaton_build(Arena *arena, const Match *match)
 {
     Automaton *automaton = NEW(arena, Automaton, .match = match, .nfa = nfa_build(arena, match));
     match_walk(match, note_leaf, automaton);
-    automaton->why_no_dfa = match->nfa_only
+    automaton->why_no_dfa = match->engine != ENGINE_AUTO
                                 ? "weir.match.engine asks for it"
                                 : dfa_build(arena, match, &automaton->nfa, &automaton->dfa);
     return automaton;

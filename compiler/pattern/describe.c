@@ -129,10 +129,10 @@ static Graph nfa_graph(Arena *arena, const Automaton *automaton)
         Vertex vertex = {.label = state == RT_STATE_FINISHED
                                       ? "match"
                                       : position_label(arena, automaton, state)};
-        FOR_EACH_EDGE(edge, &automaton->nfa, state)
-        if (edge->move.kind == RT_MOVE_TAKE || edge->move.kind == RT_MOVE_FINISH)
-            PUSH(arena, vertex.arrows,
-                 {edge_label(arena, automaton->match, edge), edge->move.target});
+        FOR_EACH_EDGE (edge, &automaton->nfa, state)
+            if (edge->move.kind == RT_MOVE_TAKE || edge->move.kind == RT_MOVE_FINISH)
+                PUSH(arena, vertex.arrows,
+                     {edge_label(arena, automaton->match, edge), edge->move.target});
         PUSH(arena, graph, vertex);
     }
     return graph;

@@ -89,7 +89,7 @@ static Reading moved(const Builder *b, Reading reading, RtMove move)
     if (move.variable != RT_NO_VARIABLE)
         tags_take(b->tags, reading.tags, move.variable);
     if (b->dfa->adding & rt_variable_bit(move.variable))
-        reading.totals.variable = move.variable;
+        reading.totals.variable = (int)move.variable;
     return reading;
 }
 
@@ -134,9 +134,10 @@ static void advance(Builder *b, Reading reading, int mask)
         return;
     const Predicates *predicates = &b->dfa->predicates;
     uint64_t fits = predicates_fits(predicates, reading.state, mask);
-    FOR_EACH_EDGE(edge, b->nfa, reading.state)
-    if (edge->move.variable != RT_NO_VARIABLE && !(edge->blockers & fits))
-        b->transition->consulted |= predicates_bit(predicates, reading.state, edge->move.variable);
+    FOR_EACH_EDGE (edge, b->nfa, reading.state)
+        if (edge->move.variable != RT_NO_VARIABLE && !(edge->blockers & fits))
+            b->transition->consulted |=
+                predicates_bit(predicates, reading.state, edge->move.variable);
 
     const RtEdge *edge = rt_open_edge(nfa_edges(b->nfa, reading.state), fits);
     if (edge->move.kind >= RT_MOVE_FINISH)
@@ -176,7 +177,7 @@ static void emit(Builder *b, const Reading *match)
 
 static void settle(Builder *b)
 {
-    bool after = b->match->skip == SKIP_TO_NEXT_ROW || b->match->skip == SKIP_PAST_LAST_ROW;
+    bool after = !skip_names_variable(b->match);
     while (b->next.count && b->next.items[0].state == RT_STATE_FINISHED) {
         const Reading *match = &b->next.items[0];
         int target = match->tags[b->skip_tag];
@@ -272,6 +273,7 @@ static void add_state(Builder *b, const char *packed, const int *slots)
         state.urgent |= r->state == RT_STATE_FINISHED || b->nfa->states.items[r->state].accepts;
     }
     size_t ages = count ? (size_t)start_of(b, b->next.items) + 1 : 0;
+    b->dfa->can_be_urgent |= state.urgent;
     PUSH(b->arena, b->dfa->states, state);
     PUSH(b->arena, b->closures,
          {arena_copy(b->arena, packed, (size_t)count * b->reading_size), count,
@@ -359,8 +361,7 @@ static bool note_aggregate(void *context, const Expr *node)
 
 static Tag skip_target(const Match *match)
 {
-    bool names_variable = match->skip == SKIP_TO_FIRST || match->skip == SKIP_TO_LAST;
-    return (Tag){names_variable ? match->skip_variable : ANY_VARIABLE,
+    return (Tag){skip_names_variable(match) ? match->skip_variable : ANY_VARIABLE,
                  match->skip == SKIP_TO_NEXT_ROW || match->skip == SKIP_TO_FIRST, 0};
 }
 

@@ -45,7 +45,7 @@ typedef struct {
     LIST(DfaState) states;
     uint64_t adding; /* the variables that have aggregates */
     int row_slots, totals_slots;
-    bool replays, logs;
+    bool replays, logs, can_be_urgent;
 } Dfa;
 
 /* Returns NULL, or why the pattern has no DFA. */

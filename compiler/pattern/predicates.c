@@ -48,9 +48,10 @@ static void find_ages(Analysis *a)
     for (bool changed = true; changed;) {
         changed = false;
         for (int state = 0; state < a->nfa->states.count; state++)
-            FOR_EACH_EDGE(edge, a->nfa, state)
-        if (a->ages[state] && edge->move.kind == RT_MOVE_TAKE)
-            changed |= merge_ages(a, edge->move.target, ages_after(a, state, edge->move.variable));
+            FOR_EACH_EDGE (edge, a->nfa, state)
+                if (a->ages[state] && edge->move.kind == RT_MOVE_TAKE)
+                    changed |=
+                        merge_ages(a, edge->move.target, ages_after(a, state, edge->move.variable));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "compiler/plan/chain.h"
 
+#include <assert.h>
+
 #include "compiler/plan/prune.h"
 
 bool node_has_filter(const Node *node)
@@ -15,6 +17,7 @@ int node_passed_column(const Node *node, int column)
     if (node->head || node_has_filter(node))
         return -1;
     for (int i = node->fused.count - 1; i >= 0 && column >= 0; i--) {
+        assert(node->fused.items);
         const Expr *projection = node->fused.items[i]->projections.items[column];
         column = projection->kind == EXPR_COLUMN ? projection->column : -1;
     }

@@ -98,9 +98,9 @@ static void explain_clauses(Buffer *out, const Plan *plan)
     }
     for (int i = 0; i < match->partition.count; i++)
         buffer_printf(out, "%s%s", i ? ", " : " by ", column_name(plan, i));
-    bool names_variable = match->skip == SKIP_TO_FIRST || match->skip == SKIP_TO_LAST;
     buffer_printf(out, "; skip %s%s; Flink's rule\n", skips[match->skip],
-                  names_variable ? match->variables.items[match->skip_variable].name : "");
+                  skip_names_variable(match) ? match->variables.items[match->skip_variable].name
+                                             : "");
 }
 
 static void explain_match(Buffer *out, const Node *node)

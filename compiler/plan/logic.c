@@ -87,6 +87,8 @@ static const Expr *simplify_operation(const Facts *facts, const Expr *expr)
         if (expr_is_strict(expr) && is_null_constant(operands.items[operands.count - 1]))
             return expr_null(facts->arena, expr->type, expr->span);
     }
+    if (!operands.count)
+        return expr;
     const Expr *first = operands.items[0];
     if (expr->kind == EXPR_IS_NULL &&
         (is_null_constant(first) || is_never_null(facts, expr->operands.items[0])))

@@ -33,6 +33,9 @@ typedef struct {
 
 typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } SkipKind;
 
+/* The fastest engine that can run a pattern, the fastest NFA, or the NFA as a list. */
+typedef enum { ENGINE_AUTO, ENGINE_NFA, ENGINE_LIST } EngineChoice;
+
 /* Conditions and measures hold no EXPR_COLUMN: they read the input through navigations.
  * The result has the partition columns, then the measures. */
 typedef struct {
@@ -43,9 +46,14 @@ typedef struct {
     int64_t within; /* in ticks of the time column; 0 for no limit */
     SkipKind skip;
     int skip_variable;
-    bool nfa_only; /* even if it has a DFA */
+    EngineChoice engine;
     Span pattern_span, skip_span;
 } Match;
+
+static inline bool skip_names_variable(const Match *match)
+{
+    return match->skip == SKIP_TO_FIRST || match->skip == SKIP_TO_LAST;
+}
 
 /* ---- Operators ---- */
 

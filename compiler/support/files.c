@@ -6,15 +6,14 @@
 
 bool read_file(const char *path, size_t limit, Buffer *contents)
 {
-    FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : stdin;
+    FILE *file = strcmp(path, "-") != 0 ? fopen(path, "rbe") : fdopen(dup(STDIN_FILENO), "rb");
     if (!file)
         return false;
     char block[1 << 16];
     while (contents->size <= limit && !feof(file) && !ferror(file))
         buffer_append(contents, block, fread(block, 1, sizeof block, file));
     int error = ferror(file) ? errno : 0;
-    if (file != stdin)
-        fclose(file);
+    fclose(file);
     errno = contents->size > limit ? EFBIG : error;
     return !errno;
 }

@@ -12,7 +12,7 @@
 #include "runtime/connectors/late_file.h"
 #include "runtime/formats/format.h"
 
-enum { READ_BYTES = 256 << 10 }; /* so that they are still in the cache when they are decoded */
+enum { READ_BYTES = 64 << 10 }; /* so that they are still in the cache when they are decoded */
 
 typedef struct {
     RtSource base;

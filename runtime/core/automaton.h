@@ -5,11 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { RT_SKIP_NEXT_ROW, RT_SKIP_PAST_LAST_ROW, RT_SKIP_FIRST, RT_SKIP_LAST } RtSkip;
+typedef enum { RT_SKIP_NEXT_ROW, RT_SKIP_PAST_LAST_ROW, RT_SKIP_TO_VARIABLE } RtSkip;
 
 /* ---- The NFA. A set of variables is a bit mask. ---- */
 
 enum { RT_STATE_START, RT_STATE_FINISHED };
+enum { RT_LANES = 8, RT_STATE_FAILED = 127 }; /* for readings in vectors */
 enum { RT_NO_VARIABLE = -1 };
 
 typedef enum {
@@ -75,18 +76,19 @@ typedef struct {
     int64_t within;
     bool uses_timers;
     RtSkip skip;
-    int skip_variable;
     uint32_t skip_site, pattern_site; /* RtFaults without their outcome */
 
     uint32_t row_time_at;
     uint32_t tested_size; /* a reading starts with all that conditions read */
     uint32_t reading_size, state_at, start_at, start_time_at, resume_at;
+    uint32_t taker_at, fault_at, earliest_at; /* in vectors only */
 } RtNfa;
 
 /* ---- The tagged DFA ---- */
 
-/* A key has numbered slots for rows, oldest first, and for totals of aggregates. Slot 0 of each is
- * all zeros, which is no row and no values. */
+/* A key has numbered slots for rows: those in use, oldest first, then a spare one, then one of
+ * zeros for no row. It also has slots for totals of aggregates, of which slot 0 has seen no rows.
+ */
 typedef struct {
     uint32_t next;               /* the state, as the offset of its first step */
     uint32_t effect;             /* the offset of an RtDfaEffect, or 0 */
@@ -101,27 +103,47 @@ typedef struct {
 
 typedef struct {
     uint8_t skip_outcome; /* an RtOutcome: the skip that follows the last of these matches is bad */
-    uint8_t replay_slot;  /* if not 0: forget all attempts, and read the log again from this row, */
-    uint8_t replay_after; /* or from the one after it */
+    bool replays; /* forget all attempts, and read the log again from the row in this slot: */
+    uint8_t replay_slot;
+    bool replay_after; /* or from the row after it */
     uint8_t match_count;
     /* For each match: its totals' source and variable, then the row slot of each tag. */
     int8_t matches[];
 } RtDfaEffect;
 
+/* A step whose effect waits for the end of the batch, with a copy of the key's slots. */
+typedef struct {
+    uint32_t step, row;
+    int64_t now;
+    char slots[];
+} RtDfaPutOff;
+
+/* How far through a key's log its slots have been brought. */
+typedef struct {
+    uint64_t row;
+    uint32_t state;
+} RtDfaProgress;
+
 typedef struct {
     const char *steps;
-    const uint32_t
-        *classes; /* by mask of predicates: the offset of a state's step for such a row */
+    /* By mask of predicates: the offset of a state's step. If NULL, a state has a step for each
+     * mask. */
+    const uint32_t *classes;
+    uint32_t step_size;
     const char *effects;
     uint32_t expiry; /* the offset of its step for the end of the oldest attempt */
     uint32_t tag_count, moved_slots, spare_slot, totals_slots;
     uint64_t adding; /* the variables that have aggregates */
-    bool logs, can_fail;
+    bool logs, can_fail, can_be_urgent, reads_match_time;
+    bool effects_read_row; /* the current one */
+    bool one_match_each;   /* effect, with a skip that does not fail */
+    uint32_t put_off_size; /* of the slots in an RtDfaPutOff; 0 if effects are not put off */
 
     int64_t within;
     bool uses_timers;
     uint32_t skip_site;
 
     uint32_t row_size, mask_at, number_at, time_at, failed_at, faults_at;
-    uint32_t slots_at, totals_at, totals_size; /* from the RtMatchKey */
+    uint32_t slots_at, progress_at;  /* from the RtMatchKey */
+    uint32_t totals_at, totals_size; /* from the slots */
 } RtDfa;

@@ -56,9 +56,9 @@ static void spell_row(const RtStage *stage, char *out, size_t capacity)
     for (uint32_t i = 0; i < spec->input_count && used < capacity; i++) {
         char text[RT_SPELLING_MAX + 1];
         const weir_field *field = &spec->inputs[i];
-        if (!field->unused)
+        if (!field->unused && field->name[0] != '$') /* such a column is the compiler's own */
             used += (size_t)snprintf(out + used, capacity - used, "%s%s = %s",
-                                     used ? ", " : "\n  at the row ", field->name,
+                                     used ? ", " : ", at the row ", field->name,
                                      spell_cell(field, &stage->inputs[i], stage->failed_row, text));
     }
 }
@@ -73,11 +73,10 @@ weir_status rt_report_fault(RtStage *stage, RtFault fault)
     char row[RT_MESSAGE_MAX / 2] = "";
     if (stage->failed_row != SIZE_MAX) {
         spell_row(stage, row, sizeof row);
-        rt_blame_row(node, stage->failed_row);
+        rt_blame_row(node, stage->first_input_row + stage->failed_row);
     }
     const Wording *wording = &wordings[outcome];
     const RtSite *site = &node->query->program->sites[fault >> RT_FAULT_SITE_SHIFT];
     return rt_fail(node, wording->status, "%s %s (%s)%s%s%s", wording->what, site->text,
-                   site->place, row, wording->fix ? "\n  help: " : "",
-                   wording->fix ? wording->fix : "");
+                   site->place, row, wording->fix ? "; " : "", wording->fix ? wording->fix : "");
 }

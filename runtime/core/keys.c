@@ -4,36 +4,41 @@ enum { WORDS_IN_TEXT = sizeof(weir_text) / sizeof(uint64_t), SMALLEST_INDEX = 64
 
 static size_t index_bytes(const RtKeys *keys)
 {
-    return keys->index ? (keys->mask + 1) * sizeof *keys->index : 0;
+    return keys->table.index ? (keys->table.mask + 1) * sizeof *keys->table.index : 0;
 }
 
 void rt_keys_open(RtKeys *keys, RtMemory *memory, const RtKeyShape *shape)
 {
     /* The address varies from run to run, so no input is slow every time. No result depends on it.
      */
-    *keys = (RtKeys){memory, shape, .heap.memory = memory, .seed = rt_hash_finish((uintptr_t)keys)};
+    uint64_t chance = (uintptr_t)keys * 0xd6e8feb86659fd93U;
+    *keys = (RtKeys){.table.seeds = {chance, 0x9e3779b97f4a7c15U ^ (chance >> 32 << 1)},
+                     .memory = memory,
+                     .shape = shape,
+                     .heap.memory = memory};
 }
 
 void rt_keys_close(RtKeys *keys)
 {
     rt_arena_free(&keys->heap);
-    rt_free(keys->memory, keys->states, keys->capacity * keys->shape->state_size);
-    rt_free(keys->memory, keys->index, index_bytes(keys));
+    rt_resize_aligned(keys->memory, &keys->table.states, keys->capacity * keys->shape->state_size,
+                      0);
+    rt_free(keys->memory, keys->table.index, index_bytes(keys));
 }
 
-static uint64_t hash_long_text(uint64_t hash, const weir_text *text, uint64_t seed)
+static uint64_t hash_long_text(uint64_t hash, const weir_text *text, const uint64_t seeds[2])
 {
     uint64_t words[2] = {text->size, 0};
     size_t at = 0;
     for (; at + sizeof words < text->size; at += sizeof words) {
         memcpy(words, text->bytes + at, sizeof words);
-        hash = rt_hash_words(hash, words, 2, seed);
+        hash = rt_hash_words(hash, words, 2, seeds);
     }
     /* The last two words may overlap the ones before, and each other. */
     size_t last = text->size - sizeof *words;
     memcpy(&words[0], text->bytes + (at < last ? at : last), sizeof *words);
     memcpy(&words[1], text->bytes + last, sizeof *words);
-    return rt_hash_words(hash + text->size, words, 2, seed);
+    return rt_hash_words(hash + text->size, words, 2, seeds);
 }
 
 static uint64_t hash_key(const RtKeys *keys, const uint64_t *key)
@@ -43,10 +48,9 @@ static uint64_t hash_key(const RtKeys *keys, const uint64_t *key)
     size_t word = 0;
     for (uint32_t i = 0; i < keys->shape->texts; i++, word += WORDS_IN_TEXT)
         hash = texts[i].size > WEIR_TEXT_INLINE
-                   ? hash_long_text(hash, &texts[i], keys->seed)
-                   : rt_hash_words(hash, key + word, WORDS_IN_TEXT, keys->seed);
-    return rt_hash_finish(
-        rt_hash_words(hash, key + word, keys->shape->hashed_words - word, keys->seed));
+                   ? hash_long_text(hash, &texts[i], keys->table.seeds)
+                   : rt_hash_words(hash, key + word, WORDS_IN_TEXT, keys->table.seeds);
+    return rt_hash_words(hash, key + word, keys->shape->hashed_words - word, keys->table.seeds);
 }
 
 static bool same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b)
@@ -67,19 +71,21 @@ static bool same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t 
 
 static void place(RtKeys *keys, uint64_t hash, size_t slot)
 {
-    size_t at = hash >> keys->shift;
-    while (keys->index[at])
-        at = (at + 1) & keys->mask;
-    keys->index[at] = (hash >> 32 << 32) | (slot + 1);
+    size_t at = hash >> keys->table.shift;
+    while (keys->table.index[at])
+        at = (at + 1) & keys->table.mask;
+    keys->table.index[at] = (hash >> 32 << 32) | (slot + 1);
 }
 
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
 {
     const RtKeyShape *shape = keys->shape;
     uint64_t hash = hash_key(keys, key);
-    for (size_t at = hash >> keys->shift; keys->index[at]; at = (at + 1) & keys->mask) {
-        char *state = rt_keys_state(keys, rt_entry_slot(keys->index[at]));
-        if (rt_entry_has_hash(keys->index[at], hash) && same_key(shape, key, (uint64_t *)state))
+    for (size_t at = hash >> keys->table.shift; keys->table.index[at];
+         at = (at + 1) & keys->table.mask) {
+        char *state = rt_keys_state(keys, rt_entry_slot(keys->table.index[at]));
+        if (rt_entry_has_hash(keys->table.index[at], hash) &&
+            same_key(shape, key, (uint64_t *)state))
             return state;
     }
     char *state = memset(rt_keys_state(keys, keys->count), 0, shape->state_size);
@@ -107,15 +113,15 @@ static bool new_index(RtKeys *keys, size_t count)
     uint64_t *index = rt_allocate_zeroed(keys->memory, size * sizeof *index);
     if (!index)
         return false;
-    keys->index = index;
-    keys->mask = size - 1;
-    keys->shift = (unsigned)__builtin_clzll(keys->mask);
+    keys->table.index = index;
+    keys->table.mask = size - 1;
+    keys->table.shift = (size_t)__builtin_clzll(keys->table.mask);
     return true;
 }
 
 static bool grow_index(RtKeys *keys, size_t count)
 {
-    uint64_t *old = keys->index;
+    uint64_t *old = keys->table.index;
     size_t old_bytes = index_bytes(keys);
     if (!new_index(keys, count))
         return false;
@@ -129,10 +135,9 @@ static bool grow_index(RtKeys *keys, size_t count)
 static bool resize_states(RtKeys *keys, size_t capacity)
 {
     size_t size = keys->shape->state_size;
-    char *states = rt_resize(keys->memory, keys->states, keys->capacity * size, capacity * size);
-    if (!states)
+    if (!rt_resize_aligned(keys->memory, &keys->table.states, keys->capacity * size,
+                           capacity * size))
         return false;
-    keys->states = states;
     keys->capacity = capacity;
     return true;
 }
@@ -144,7 +149,8 @@ bool rt_keys_reserve(RtKeys *keys, size_t more)
         return false;
     if (count > keys->capacity && !resize_states(keys, count + keys->count / 2))
         return false;
-    return (keys->index && index_size_for(count) <= keys->mask + 1) || grow_index(keys, count);
+    return (keys->table.index && index_size_for(count) <= keys->table.mask + 1) ||
+           grow_index(keys, count);
 }
 
 bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context)
@@ -158,8 +164,8 @@ bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void
         return true;
 
     keys->count = kept;
-    rt_free(keys->memory, keys->index, index_bytes(keys));
-    keys->index = NULL;
+    rt_free(keys->memory, keys->table.index, index_bytes(keys));
+    keys->table.index = NULL;
     if (!new_index(keys, kept))
         return false;
     for (size_t slot = 0; slot < kept; slot++)

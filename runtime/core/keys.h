@@ -14,18 +14,21 @@ typedef struct {
     uint32_t state_size;
 } RtKeyShape;
 
+/* All that a look-up reads. Adding a key does not change it, so a loop can keep it in registers. */
 typedef struct {
-    RtMemory *memory;
-    const RtKeyShape *shape;
-    RtArena heap; /* for long text, in keys and in the rest of their state */
-
     char *states;
-    size_t count, capacity;
-
     uint64_t *index; /* the top half of a hash, above its slot + 1; 0 is free */
     size_t mask;
-    unsigned shift; /* a hash's top bits give its place */
-    uint64_t seed;
+    size_t shift; /* a hash's top bits give its place */
+    uint64_t seeds[2];
+} RtKeyTable;
+
+typedef struct {
+    RtKeyTable table;
+    RtMemory *memory;
+    const RtKeyShape *shape;
+    size_t count, capacity;
+    RtArena heap; /* for long text, in keys and in the rest of their state */
 } RtKeys;
 
 /* Beyond this many keys the table outgrows the cache, and look-ups are worth prefetching. */
@@ -45,29 +48,19 @@ bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void
 
 static inline char *rt_keys_state(const RtKeys *keys, size_t slot)
 {
-    return keys->states + slot * keys->shape->state_size;
-}
-
-static inline uint64_t rt_mix(uint64_t a, uint64_t b, uint64_t seed)
-{
-    __extension__ unsigned __int128 product =
-        (unsigned __int128)(a ^ seed) * (b ^ seed ^ 0x9e3779b97f4a7c15U);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return keys->table.states + slot * keys->shape->state_size;
 }
 
 /* Folds words into a hash that starts as 0. */
 static inline uint64_t rt_hash_words(uint64_t hash, const uint64_t *words, size_t count,
-                                     uint64_t seed)
+                                     const uint64_t seeds[2])
 {
-    for (size_t i = 0; i < count; i += 2)
-        hash = rt_mix(words[i] + hash, i + 1 < count ? words[i + 1] : 0, seed);
+    for (size_t i = 0; i < count; i += 2) {
+        __extension__ unsigned __int128 product = (words[i] + hash) ^ seeds[0];
+        product *= (i + 1 < count ? words[i + 1] : 0) ^ seeds[1];
+        hash = ((uint64_t)product ^ (uint64_t)(product >> 64)) * seeds[1];
+    }
     return hash;
-}
-
-/* Spreads a hash's bits to the top, where the index reads them. */
-static inline uint64_t rt_hash_finish(uint64_t hash)
-{
-    return hash * 0xd6e8feb86659fd93U;
 }
 
 static inline bool rt_entry_has_hash(uint64_t entry, uint64_t hash)
@@ -77,5 +70,5 @@ static inline bool rt_entry_has_hash(uint64_t entry, uint64_t hash)
 
 static inline size_t rt_entry_slot(uint64_t entry)
 {
-    return (uint32_t)entry - 1;
+    return (size_t)(uint32_t)entry - 1;
 }

@@ -1,6 +1,6 @@
 #include "runtime/core/matcher.h"
 
-enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_TEXT_TO_SWEEP = 1 << 20, FEWEST_ITEMS = 8 };
+enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_TEXT_TO_SWEEP = 1 << 20, LEAST_ITEM_BYTES = 256 };
 
 static const RtMatcherSpec *spec_of(const RtMatcher *matcher)
 {
@@ -19,22 +19,29 @@ static RtMatchKey *key_at(const RtMatcher *matcher, size_t slot)
 
 /* ---- For generated code ---- */
 
+static void free_items(RtMatcher *matcher, RtItems *items)
+{
+    size_t size = spec_of(matcher)->item_size;
+    if (size)
+        rt_resize_aligned(matcher->stage.node.memory, &items->bytes, items->capacity * size, 0);
+}
+
 RtFault rt_matcher_grow(RtMatcher *matcher, RtItems *items, size_t count)
 {
     size_t size = spec_of(matcher)->item_size;
-    size_t capacity = count < FEWEST_ITEMS ? FEWEST_ITEMS : count + count / 2;
-    char *bytes = rt_resize(matcher->stage.node.memory, items->bytes, items->capacity * size,
-                            capacity * size);
-    if (!bytes)
+    size_t capacity = count + count / 2 + LEAST_ITEM_BYTES / size;
+    if (!rt_resize_aligned(matcher->stage.node.memory, &items->bytes, items->capacity * size,
+                           capacity * size))
         return RT_NO_MEMORY;
-    *items = (RtItems){bytes, capacity};
+    memset(items->bytes + items->capacity * size, 0, (capacity - items->capacity) * size);
+    items->capacity = capacity;
     return RT_OK;
 }
 
 static RtFault add_timer(RtMatcher *matcher, const RtMatchKey *key, int64_t due)
 {
     size_t slot =
-        (size_t)((const char *)key - matcher->keys.states) / spec_of(matcher)->key.state_size;
+        (size_t)((const char *)key - matcher->keys.table.states) / spec_of(matcher)->key.state_size;
     RtTimer timer = {due, key->arrival, slot};
     return rt_timers_add(&matcher->timers, matcher->stage.node.memory, timer) ? RT_OK
                                                                               : RT_NO_MEMORY;
@@ -60,18 +67,13 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
 
 /* ---- Freeing idle keys and dead text ---- */
 
-static void free_items(RtMatcher *matcher, RtItems items)
-{
-    rt_free(matcher->stage.node.memory, items.bytes, items.capacity * spec_of(matcher)->item_size);
-}
-
 static bool keep_key(void *context, char *state)
 {
     RtMatcher *matcher = context;
     RtMatchKey *key = key_in(matcher, state);
     if (key->armed || spec_of(matcher)->has_attempts(key, matcher->now))
         return true;
-    free_items(matcher, key->items);
+    free_items(matcher, &key->items);
     return false;
 }
 
@@ -100,10 +102,11 @@ static bool move_live_text(RtMatcher *matcher)
     for (size_t slot = 0; !outcome && slot < matcher->keys.count; slot++) {
         const RtMatchKey *key = key_at(matcher, slot);
         outcome = rt_heap_keep_fields(heap, rt_keys_state(&matcher->keys, slot), spec->state_texts);
-        for (size_t i = 0; !outcome && spec->item_texts.count && i < key->count; i++)
+        size_t items = spec->item_texts.count ? key->count : 0;
+        for (size_t i = 0; !outcome && i < items; i++)
             outcome =
                 rt_heap_keep_fields(heap, key->items.bytes + i * spec->item_size, spec->item_texts);
-        walked += spec->key.state_size + key->count * spec->item_size;
+        walked += spec->key.state_size + items * spec->item_size;
     }
     rt_arena_free(&old);
     matcher->sweep_at_text = 2 * heap->used + walked + LEAST_TEXT_TO_SWEEP;
@@ -124,9 +127,9 @@ static bool sweep(RtMatcher *matcher)
 
 /* ---- The node ---- */
 
-static size_t states_size(const RtMatcher *matcher)
+static size_t workspace_size(const RtMatcher *matcher)
 {
-    return (spec_of(matcher)->nfa_states + 1) * sizeof *matcher->latest_in_state;
+    return spec_of(matcher)->workspace_size + 1;
 }
 
 static weir_status open_matcher(RtNode *node)
@@ -137,29 +140,29 @@ static weir_status open_matcher(RtNode *node)
     matcher->now = matcher->watermark = INT64_MIN;
     matcher->sweep_at_keys = FEWEST_KEYS_TO_SWEEP;
     matcher->sweep_at_text = LEAST_TEXT_TO_SWEEP;
-    matcher->latest_in_state = rt_allocate_zeroed(node->memory, states_size(matcher));
-    return matcher->latest_in_state ? rt_stage_open(node) : WEIR_NO_MEMORY;
+    matcher->workspace = rt_allocate_zeroed(node->memory, workspace_size(matcher));
+    return matcher->workspace ? rt_stage_open(node) : WEIR_NO_MEMORY;
 }
 
 static void close_matcher(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
     for (size_t slot = 0; slot < matcher->keys.count; slot++)
-        free_items(matcher, key_at(matcher, slot)->items);
-    free_items(matcher, matcher->spare);
-    if (matcher->latest_in_state)
-        rt_free(node->memory, matcher->latest_in_state, states_size(matcher));
+        free_items(matcher, &key_at(matcher, slot)->items);
+    free_items(matcher, &matcher->spare);
+    if (matcher->workspace)
+        rt_free(node->memory, matcher->workspace, workspace_size(matcher));
     rt_timers_free(&matcher->timers, node->memory);
     rt_keys_close(&matcher->keys);
     rt_stage_close(node);
 }
 
-static RtFault take_found_rows(RtMatcher *matcher)
+static RtFault take_found_rows(RtMatcher *matcher, const RtMatchLoops *loops)
 {
     size_t rows = matcher->stage.input_rows;
     for (size_t i = 0; i < RT_PREFETCH_DISTANCE; i++)
         matcher->found[rows + i] = matcher->found[0];
-    RtFault fault = spec_of(matcher)->take_rows(&matcher->stage);
+    RtFault fault = loops->take_rows(&matcher->stage);
     matcher->arrivals += rows;
     return fault;
 }
@@ -169,9 +172,16 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     RtMatcher *matcher = (RtMatcher *)node;
     if (!sweep(matcher) || !rt_keys_reserve(&matcher->keys, batch->rows))
         return WEIR_NO_MEMORY;
-    rt_stage_read(&matcher->stage, batch);
-    RtFault fault = spec_of(matcher)->find_keys(&matcher->stage);
-    return rt_stage_conclude(&matcher->stage, fault ? fault : take_found_rows(matcher));
+    const RtMatcherSpec *spec = spec_of(matcher);
+    const RtMatchLoops *loops =
+        rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
+    RtFault fault = RT_OK;
+    for (size_t first = 0; !fault && first < batch->rows; first += RT_MATCH_ROWS) {
+        rt_stage_read(&matcher->stage, batch, first, RT_MATCH_ROWS);
+        fault = loops->find_keys(&matcher->stage);
+        fault = fault ? fault : take_found_rows(matcher, loops);
+    }
+    return rt_stage_conclude(&matcher->stage, fault);
 }
 
 static weir_status pass_time(RtMatcher *matcher, int64_t time)
@@ -215,7 +225,7 @@ static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
             stage->inputs[spec->time_column].values = &matcher->now;
         stage->input_rows = 1;
         matcher->found[0] = key;
-        fault = take_found_rows(matcher);
+        fault = take_found_rows(matcher, &spec->with_nulls);
         stage->failed_row = SIZE_MAX;
     }
     return fault ? fault : spec->expire(matcher, key, INT64_MAX);

@@ -9,7 +9,7 @@
 enum { RT_MAX_READINGS = 100000 }; /* on one key */
 
 typedef struct {
-    char *bytes;
+    char *bytes; /* aligned to a cache line */
     size_t capacity;
 } RtItems;
 
@@ -17,14 +17,19 @@ typedef struct {
 typedef struct {
     uint32_t state;   /* of the DFA */
     uint32_t armed;   /* not 0 while it has a timer */
-    uint64_t seen;    /* rows so far, which makes it the number of the current row */
     uint64_t arrival; /* of its latest row, among those of all keys */
+
+    /* A pattern that has no items and does not count rows leaves out the rest. */
+    uint64_t seen; /* rows so far, which makes it the number of the current row */
     size_t count;
     RtItems items; /* the NFA's readings, or the DFA's log of rows */
 } RtMatchKey;
 
 /* Rows may be prefetched this far past the end of a batch. */
 enum { RT_PREFETCH_DISTANCE = 8 };
+
+/* So few rows are matched at a time that the states found for them are still in the L1 cache. */
+enum { RT_MATCH_ROWS = 128 };
 
 typedef struct {
     RtStage stage;
@@ -34,9 +39,10 @@ typedef struct {
     int64_t watermark;
     uint64_t arrivals; /* rows before this batch */
     RtItems spare;     /* where the NFA builds a key's next readings, if they can multiply */
-    uint32_t *latest_in_state;
+    char *workspace;   /* the engine's, and at first all zeros */
+    size_t put_off;    /* how many steps the DFA has there */
     size_t sweep_at_keys, sweep_at_text;
-    RtMatchKey *found[RT_BATCH_ROWS + RT_PREFETCH_DISTANCE]; /* the key of each row of the batch */
+    RtMatchKey *found[RT_MATCH_ROWS + RT_PREFETCH_DISTANCE]; /* the key of each row of the batch */
 } RtMatcher;
 
 enum { RT_NO_TIME_COLUMN = -1 };
@@ -44,6 +50,10 @@ enum { RT_NO_TIME_COLUMN = -1 };
 typedef struct {
     RtFault (*find_keys)(RtStage *stage);
     RtFault (*take_rows)(RtStage *stage);
+} RtMatchLoops;
+
+typedef struct {
+    RtMatchLoops with_nulls, without_nulls; /* the second are for batches that have none */
     /* Ends the attempts whose time is up at `time`; without a WITHIN, all. */
     RtFault (*expire)(RtMatcher *matcher, RtMatchKey *key, int64_t time);
     /* Whether a row at `time` or later could still be part of one of its attempts. */
@@ -51,7 +61,7 @@ typedef struct {
 
     RtKeyShape key;
     RtTextFields state_texts, item_texts;
-    uint32_t item_size, nfa_states;
+    uint32_t item_size, workspace_size;
     int32_t time_column;
     uint32_t lookahead; /* rows wait for this many more, for NEXT */
     bool keeps_history; /* for PREV and NEXT, so that no key is ever idle */
@@ -68,5 +78,5 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);
 /* Sets the key's one timer, for the end of an attempt that began at `start`. */
 RtFault rt_matcher_arm(RtMatcher *matcher, RtMatchKey *key, int64_t start, int64_t within);
 
-/* Makes room for at least `count` items. */
+/* Makes room for at least `count` items. New ones are all zeros. */
 RtFault rt_matcher_grow(RtMatcher *matcher, RtItems *items, size_t count);

@@ -39,6 +39,25 @@ void rt_free(RtMemory *memory, void *block, size_t size)
     rt_resize(memory, block, size, 0);
 }
 
+/* The byte before an aligned block says how far in it starts. */
+bool rt_resize_aligned(RtMemory *memory, char **bytes, size_t old_size, size_t new_size)
+{
+    size_t old_padding = *bytes ? (uint8_t)(*bytes)[-1] : 0;
+    char *block =
+        rt_resize(memory, *bytes ? *bytes - old_padding : NULL,
+                  *bytes ? old_size + RT_CACHE_LINE : 0, new_size ? new_size + RT_CACHE_LINE : 0);
+    if (!new_size)
+        *bytes = NULL;
+    if (!block)
+        return !new_size;
+    size_t padding = RT_CACHE_LINE - (uintptr_t)block % RT_CACHE_LINE;
+    if (padding != old_padding)
+        memmove(block + padding, block + old_padding, old_size < new_size ? old_size : new_size);
+    *bytes = block + padding;
+    (*bytes)[-1] = (char)padding;
+    return true;
+}
+
 static void start_chunk(RtArena *arena, struct RtChunk *chunk)
 {
     arena->chunks = chunk;

@@ -4,6 +4,8 @@
 
 #include "weir.h"
 
+enum { RT_CACHE_LINE = 64 };
+
 typedef struct {
     weir_allocator allocator; /* all zeros: the C library's */
     size_t held, peak;
@@ -12,6 +14,9 @@ typedef struct {
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size);
 void *rt_allocate_zeroed(RtMemory *memory, size_t size);
 void rt_free(RtMemory *memory, void *block, size_t size);
+
+/* As rt_resize, for a block that starts at a cache line. False if memory ran out. */
+bool rt_resize_aligned(RtMemory *memory, char **bytes, size_t old_size, size_t new_size);
 
 /* Many small blocks that are freed together. All zeros but `memory` is an empty arena. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "runtime/core/stage.h"
 
 #include "runtime/core/fault.h"
+#include "runtime/core/query.h"
 
 static const bool no_nulls[RT_BATCH_ROWS];
 
@@ -49,12 +50,15 @@ void rt_stage_close(RtNode *node)
     rt_arena_free(&stage->scratch);
 }
 
-void rt_stage_read(RtStage *stage, const weir_batch *batch)
+void rt_stage_read(RtStage *stage, const weir_batch *batch, size_t first, size_t most)
 {
-    stage->input_rows = batch->rows;
-    for (uint32_t i = 0; i < stage->node.spec->input_count; i++) {
-        const weir_column *column = &batch->columns[i];
-        stage->inputs[i] = (weir_column){column->values, column->nulls ? column->nulls : no_nulls};
+    const RtNodeSpec *spec = stage->node.spec;
+    const weir_column *columns = rt_slice(batch, first, 0, spec, stage->inputs).columns;
+    stage->first_input_row = first;
+    stage->input_rows = batch->rows - first < most ? batch->rows - first : most;
+    for (uint32_t i = 0; i < spec->input_count; i++) {
+        const bool *nulls = columns[i].nulls;
+        stage->inputs[i] = (weir_column){columns[i].values, nulls ? nulls : no_nulls};
     }
 }
 
@@ -88,7 +92,7 @@ static weir_status run_pipeline(RtNode *node, const weir_batch *batch)
             stage->results[i] = batch->columns[spec->passed[i]];
     if (!spec->run)
         return rt_send_rows(node, &(weir_batch){stage->results, batch->rows});
-    rt_stage_read(stage, batch);
+    rt_stage_read(stage, batch, 0, RT_BATCH_ROWS);
     return rt_stage_conclude(stage, spec->run(stage));
 }
 

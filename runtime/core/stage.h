@@ -13,7 +13,7 @@ enum { RT_FAULT_SITE_SHIFT = 8 };
 typedef struct {
     RtNode node;
     weir_column *inputs; /* of the batch being read; `nulls` is never NULL here */
-    size_t input_rows;
+    size_t first_input_row, input_rows;
     size_t failed_row; /* set by generated code, where it knows */
 
     char *block; /* the result columns, laid out by rt_result_column_size */
@@ -36,7 +36,16 @@ static inline size_t rt_result_column_size(weir_type type)
 weir_status rt_stage_open(RtNode *node);
 void rt_stage_close(RtNode *node);
 
-void rt_stage_read(RtStage *stage, const weir_batch *batch);
+static inline bool rt_has_nulls(const RtNode *node, const weir_batch *batch)
+{
+    for (uint32_t i = 0; i < node->spec->input_count; i++)
+        if (batch->columns[i].nulls && memchr(batch->columns[i].nulls, true, batch->rows))
+            return true;
+    return false;
+}
+
+/* Makes up to `most` rows of a batch the input. */
+void rt_stage_read(RtStage *stage, const weir_batch *batch, size_t first, size_t most);
 
 /* Sends the result rows on, to make room for more. */
 RtFault rt_stage_send(RtStage *stage);

@@ -8,19 +8,23 @@
 
 extern const RtDfa dfa;
 
-enum { OLDEST_SLOT = 1 };
+enum { OLDEST_SLOT = 0 };
+
+static ALWAYS_INLINE char *slots_of(RtMatchKey *key)
+{
+    return (char *)key + dfa.slots_at;
+}
 
 static ALWAYS_INLINE char *row_slot(RtMatchKey *key, size_t slot)
 {
-    return (char *)key + dfa.slots_at + slot * dfa.row_size;
+    return slots_of(key) + slot * dfa.row_size;
 }
 
-/* There are two banks of totals, one for odd rows and one for even, so no move overwrites a source.
- */
-static ALWAYS_INLINE char *totals_slot(RtMatchKey *key, bool next, size_t slot)
+/* There are two banks of totals, used in turn, so that no move overwrites a source. */
+static ALWAYS_INLINE char *totals_slot(char *slots, bool next, size_t slot)
 {
-    size_t bank = FIELD(uint64_t, key, dfa.totals_at) ^ next;
-    return (char *)key + dfa.totals_at + sizeof(uint64_t) +
+    size_t bank = FIELD(uint64_t, slots, dfa.totals_at) ^ next;
+    return slots + dfa.totals_at + sizeof(uint64_t) +
            (bank * (dfa.totals_slots + 1) + slot) * dfa.totals_size;
 }
 
@@ -31,7 +35,8 @@ static ALWAYS_INLINE const RtDfaStep *step_at(const RtMatchKey *key, uint32_t of
 
 static ALWAYS_INLINE const RtDfaStep *step_for(const RtMatchKey *key, const void *row)
 {
-    return step_at(key, dfa.classes[FIELD(uint16_t, row, dfa.mask_at)]);
+    uint32_t mask = FIELD(uint16_t, row, dfa.mask_at);
+    return step_at(key, dfa.classes ? dfa.classes[mask] : mask * dfa.step_size);
 }
 
 static ALWAYS_INLINE bool is_urgent(const RtMatchKey *key)
@@ -44,11 +49,11 @@ static ALWAYS_INLINE unsigned failed_predicates(const RtDfaStep *step, const voi
     return dfa.can_fail ? FIELD(uint16_t, row, dfa.failed_at) & step->consulted : 0;
 }
 
-static ALWAYS_INLINE RtFault move_totals(RtMatcher *matcher, RtMatchKey *key, size_t slot,
+static ALWAYS_INLINE RtFault move_totals(RtMatcher *matcher, char *slots, size_t slot,
                                          const int8_t *move, const void *row)
 {
-    char *totals = totals_slot(key, true, slot);
-    memcpy(totals, totals_slot(key, false, (uint8_t)move[0]), dfa.totals_size);
+    char *totals = totals_slot(slots, true, slot);
+    memcpy(totals, totals_slot(slots, false, (uint8_t)move[0]), dfa.totals_size);
     return pattern_take(matcher, totals, row, move[1], dfa.adding, false);
 }
 
@@ -60,29 +65,32 @@ static ALWAYS_INLINE RtFault apply(RtMatcher *matcher, RtMatchKey *key, const Rt
                 dfa.row_size);
     memcpy(row_slot(key, step->row_slot), row, dfa.row_size);
     for (size_t i = 0; i < dfa.totals_slots; i++)
-        TRY(move_totals(matcher, key, 1 + i, &step->moves[dfa.moved_slots + 2 * i], row));
+        TRY(move_totals(matcher, slots_of(key), 1 + i, &step->moves[dfa.moved_slots + 2 * i], row));
     if (dfa.totals_slots)
-        FIELD(uint64_t, key, dfa.totals_at) ^= 1;
+        FIELD(uint64_t, slots_of(key), dfa.totals_at) ^= 1;
     key->state = step->next;
     return RT_OK;
 }
 
 /* Emits a step's matches, or its failure. The current row is in the spare slot. */
-static NEVER_INLINE RtFault perform(RtMatcher *matcher, RtMatchKey *key, const RtDfaStep *step)
+static NEVER_INLINE RtFault perform(RtMatcher *matcher, const RtMatchKey *key,
+                                    const RtDfaStep *step, char *slots)
 {
-    const char *row = row_slot(key, dfa.spare_slot);
+    const char *row = slots + (size_t)dfa.spare_slot * dfa.row_size;
     unsigned failed = failed_predicates(step, row);
     if (UNLIKELY(failed))
         return FIELD(RtFault, row, dfa.faults_at + sizeof(RtFault) * (size_t)__builtin_ctz(failed));
 
     const RtDfaEffect *effect = (const RtDfaEffect *)(dfa.effects + step->effect);
     const int8_t *match = effect->matches;
-    for (size_t left = effect->match_count; left; left--, match += 2 + dfa.tag_count) {
+    for (size_t left = dfa.one_match_each ? 1 : effect->match_count; left;
+         left--, match += 2 + dfa.tag_count) {
         if (dfa.totals_slots)
-            TRY(move_totals(matcher, key, 1, match, row));
-        TRY(pattern_emit(matcher, key, totals_slot(key, true, 1), match + 2));
+            TRY(move_totals(matcher, slots, 1, match, row));
+        TRY(pattern_emit(matcher, key, totals_slot(slots, true, 1), match + 2, slots));
     }
-    return UNLIKELY(effect->skip_outcome) ? dfa.skip_site | effect->skip_outcome : RT_OK;
+    return !dfa.one_match_each && effect->skip_outcome ? dfa.skip_site | effect->skip_outcome
+                                                       : RT_OK;
 }
 
 /* ---- The log: the key's latest `count` rows ---- */
@@ -107,12 +115,37 @@ static ALWAYS_INLINE bool oldest_has_expired(RtMatchKey *key, int64_t time)
     return !dfa.within || is_expired(time_of(row_slot(key, OLDEST_SLOT)), dfa.within, time);
 }
 
-/* Reads the log from row `next` to its end, then ends the attempts that are over at `time`. */
-static NEVER_INLINE RtFault catch_up(RtMatcher *matcher, RtMatchKey *key, uint64_t next,
-                                     int64_t time, bool expiring)
+/* Takes the state back to the last row that the slots know of, and returns the row after that. */
+static ALWAYS_INLINE uint64_t rewind_to_slots(RtMatchKey *key)
 {
-    for (;;) {
-        const char *row = row_slot(key, 0);
+    const RtDfaProgress *applied = &FIELD(RtDfaProgress, key, dfa.progress_at);
+    uint64_t first_logged = key->seen + 1 - key->count;
+    bool restarted = applied->row < first_logged;
+    key->state = restarted ? 0 : applied->state;
+    return restarted ? first_logged : applied->row + 1;
+}
+
+/* Returns the row to read next: the last, or an earlier one if expired attempts must first go. */
+static ALWAYS_INLINE uint64_t forget_expired(RtMatchKey *key)
+{
+    int64_t time = time_of(logged_row(key, key->seen));
+    if (!key->state || !oldest_has_expired(key, time))
+        return key->seen;
+    uint64_t next = number_in(key, OLDEST_SLOT);
+    while (next < key->seen && is_over(time_of(logged_row(key, next)), dfa.within, time))
+        next++;
+    key->state = 0;
+    return next;
+}
+
+/* Brings the slots up to date. If `expiring`, then ends the attempts that are over at `time`. */
+static NEVER_INLINE RtFault catch_up(RtMatcher *matcher, RtMatchKey *key, bool expiring,
+                                     int64_t time)
+{
+    for (uint64_t next = dfa.logs ? rewind_to_slots(key) : 0;;) {
+        const char *row = row_slot(key, dfa.spare_slot + 1);
+        if (dfa.within && next == key->seen)
+            next = forget_expired(key);
         const RtDfaStep *step = step_at(key, dfa.expiry);
         if (dfa.logs && next <= key->seen) {
             row = logged_row(key, next++);
@@ -122,36 +155,24 @@ static NEVER_INLINE RtFault catch_up(RtMatcher *matcher, RtMatchKey *key, uint64
         }
         if (step->effect | failed_predicates(step, row)) {
             memcpy(row_slot(key, dfa.spare_slot), row, dfa.row_size);
-            TRY(perform(matcher, key, step));
+            TRY(perform(matcher, key, step, slots_of(key)));
             const RtDfaEffect *effect = (const RtDfaEffect *)(dfa.effects + step->effect);
-            if (dfa.logs && effect->replay_slot)
+            if (dfa.logs && effect->replays)
                 next = number_in(key, effect->replay_slot) + effect->replay_after;
         }
         TRY(apply(matcher, key, step, row));
     }
+    if (dfa.logs)
+        FIELD(RtDfaProgress, key, dfa.progress_at) = (RtDfaProgress){key->seen, key->state};
     if (dfa.uses_timers && !key->armed && is_urgent(key))
         return rt_matcher_arm(matcher, key, time_of(row_slot(key, OLDEST_SLOT)), dfa.within);
     return RT_OK;
 }
 
-/* Reads the row that was logged last, having first rid the state of expired attempts. */
-static NEVER_INLINE RtFault read_exactly(RtMatcher *matcher, RtMatchKey *key)
+/* Drops the rows that no attempt needs, and makes sure of room for as many again. */
+static NEVER_INLINE RtFault trim_log(RtMatcher *matcher, RtMatchKey *key)
 {
-    uint64_t next = key->seen;
-    int64_t time = dfa.within ? time_of(logged_row(key, next)) : 0;
-    if (dfa.within && key->state && oldest_has_expired(key, time)) {
-        next = number_in(key, OLDEST_SLOT);
-        while (next < key->seen && is_over(time_of(logged_row(key, next)), dfa.within, time))
-            next++;
-        key->state = 0;
-    }
-    return catch_up(matcher, key, next, time, false);
-}
-
-/* The same, for a row that filled the log: then drops the rows that no attempt needs. */
-static NEVER_INLINE RtFault read_and_trim(RtMatcher *matcher, RtMatchKey *key)
-{
-    TRY(read_exactly(matcher, key));
+    TRY(catch_up(matcher, key, false, 0));
     size_t needed = key->state ? key->seen - number_in(key, OLDEST_SLOT) + 1 : 0;
     memmove(key->items.bytes, logged_row(key, key->seen + 1 - needed), needed * dfa.row_size);
     key->count = needed;
@@ -159,39 +180,86 @@ static NEVER_INLINE RtFault read_and_trim(RtMatcher *matcher, RtMatchKey *key)
                                             : RT_OK;
 }
 
-static ALWAYS_INLINE RtFault log_and_read(RtMatcher *matcher, RtMatchKey *key, const void *row)
+/* Only the state moves. The slots catch up if a match needs them, which most attempts never do. */
+static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const void *row)
 {
     if (UNLIKELY(!key->items.capacity))
-        TRY(rt_matcher_grow(matcher, &key->items, 1));
-    size_t count = key->state ? key->count : 0;
+        TRY(rt_matcher_grow(matcher, &key->items, 2));
+    const RtDfaStep *step = step_for(key, row);
+    size_t count = key->count * (key->state != 0); /* with no attempt open, it starts afresh */
+    bool is_full = count + 1 == key->items.capacity;
     memcpy(key->items.bytes + count * dfa.row_size, row, dfa.row_size);
-    key->count = ++count;
-    if (UNLIKELY(count == key->items.capacity))
-        return read_and_trim(matcher, key);
+    key->count = count + 1;
+    key->state = step->next;
 
     /* While a key has a timer, none of its attempts has expired. */
-    const RtDfaStep *step = step_for(key, row);
-    bool needs_timer = dfa.within && step->to_urgent & !key->armed;
-    if (UNLIKELY(step->effect | failed_predicates(step, row) | needs_timer))
-        return read_exactly(matcher, key);
-    return apply(matcher, key, step, row);
+    bool needs_timer = dfa.within && dfa.can_be_urgent && step->to_urgent & !key->armed;
+    if (!UNLIKELY(step->effect | failed_predicates(step, row) | needs_timer | is_full))
+        return RT_OK;
+    return is_full ? trim_log(matcher, key) : catch_up(matcher, key, false, 0);
 }
 
-ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row)
+/* ---- Putting matches off. Whether a row ends a match is too hard to predict, so where the slots
+ * are small, every row copies them, and only a row with an effect keeps its copy. ---- */
+
+static ALWAYS_INLINE RtDfaPutOff *put_off_at(const RtMatcher *matcher, size_t index)
 {
-    if (dfa.within && !dfa.uses_timers && UNLIKELY(is_urgent(key))) {
+    return (RtDfaPutOff *)(matcher->workspace + index * (sizeof(RtDfaPutOff) + dfa.put_off_size));
+}
+
+static ALWAYS_INLINE void put_off(RtMatcher *matcher, RtMatchKey *key, const RtDfaStep *step,
+                                  const void *row, size_t index)
+{
+    RtDfaPutOff *copy = put_off_at(matcher, matcher->put_off);
+    matcher->put_off += (step->effect | failed_predicates(step, row)) != 0;
+    copy->step = (uint32_t)((const char *)step - dfa.steps);
+    copy->row = (uint32_t)index;
+    if (dfa.reads_match_time)
+        copy->now = matcher->now;
+    size_t rows_size = (size_t)dfa.spare_slot * dfa.row_size;
+    memcpy(copy->slots, slots_of(key), rows_size);
+    if (dfa.effects_read_row)
+        memcpy(copy->slots + rows_size, row, dfa.row_size);
+    if (dfa.totals_slots) /* the copy always uses its first bank */
+        memcpy(totals_slot(copy->slots, false, 1), totals_slot(slots_of(key), false, 1),
+               (size_t)dfa.totals_slots * dfa.totals_size);
+}
+
+ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher)
+{
+    size_t count = dfa.put_off_size ? matcher->put_off : 0;
+    int64_t now = matcher->now;
+    for (size_t i = 0; i < count; i++) {
+        RtDfaPutOff *copy = put_off_at(matcher, i);
+        matcher->stage.failed_row = copy->row;
+        if (dfa.reads_match_time)
+            matcher->now = copy->now;
+        TRY(perform(matcher, matcher->found[copy->row], (const RtDfaStep *)(dfa.steps + copy->step),
+                    copy->slots));
+    }
+    matcher->stage.failed_row = SIZE_MAX;
+    matcher->now = now;
+    matcher->put_off = 0;
+    return RT_OK;
+}
+
+ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index)
+{
+    if (dfa.within && dfa.can_be_urgent && !dfa.uses_timers && UNLIKELY(is_urgent(key))) {
         /* Rows wait for NEXT, so only they tell the time. This row is not yet in the log. */
         key->seen--;
         TRY(engine_expire(matcher, key, time_of(row)));
         key->seen++;
     }
     if (dfa.logs)
-        return log_and_read(matcher, key, row);
+        return log_row(matcher, key, row);
 
     const RtDfaStep *step = step_for(key, row);
-    if (step->effect | failed_predicates(step, row)) {
+    if (dfa.put_off_size) {
+        put_off(matcher, key, step, row, index);
+    } else if (step->effect | failed_predicates(step, row)) {
         memcpy(row_slot(key, dfa.spare_slot), row, dfa.row_size);
-        TRY(perform(matcher, key, step));
+        TRY(perform(matcher, key, step, slots_of(key)));
     }
     return apply(matcher, key, step, row);
 }
@@ -199,12 +267,12 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
 ALWAYS_INLINE void engine_prefetch(const RtMatchKey *key)
 {
     if (dfa.logs)
-        __builtin_prefetch(key->items.bytes + key->count * dfa.row_size);
+        __builtin_prefetch(key->items.bytes);
 }
 
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time)
 {
-    return catch_up(matcher, key, key->seen + 1, time, true);
+    return catch_up(matcher, key, true, time);
 }
 
 bool engine_has_attempts(RtMatchKey *key, int64_t time)

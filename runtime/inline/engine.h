@@ -12,7 +12,8 @@
 
 /* ---- The engine's part. See RtMatcherSpec for the last two. ---- */
 
-RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row);
+RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index);
+RtFault engine_end_rows(RtMatcher *matcher);
 void engine_prefetch(const RtMatchKey *key);
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time);
 bool engine_has_attempts(RtMatchKey *key, int64_t time);
@@ -24,9 +25,10 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time);
 RtFault pattern_take(RtMatcher *matcher, void *reading, const void *row, int variable,
                      uint64_t possible, bool wanted);
 
-/* Computes the measures, and all that is fused after them. Only the DFA has `tag_slots`. */
+/* Computes the measures, and all that is fused after them. `where` is the
+ * place of each tag in the DFA's `slots`, and the lane for readings in vectors. */
 RtFault pattern_emit(RtMatcher *matcher, const RtMatchKey *key, const void *reading,
-                     const int8_t *tag_slots);
+                     const int8_t *where, const char *slots);
 
 static inline bool is_over(int64_t start, int64_t within, int64_t time)
 {

@@ -1,9 +1,7 @@
-/* The NFA. A key holds its readings in a list, by the start of their attempt and then by
+/* The NFA as a list. A key holds its readings in a list, by the start of their attempt and then by
  * preference. A row moves each of them in turn; a reading that dies is written like the others and
  * not counted, so the loop has no branch on the data. */
-#include "runtime/inline/engine.h"
-
-extern const RtNfa nfa;
+#include "runtime/inline/readings.h"
 
 /* Sets *fits to those of the variables in `wanted` that the row fits, given the reading so far. */
 RtFault pattern_test(RtMatcher *matcher, const void *reading, const void *row, uint64_t wanted,
@@ -15,8 +13,9 @@ bool engine_is_offered(const void *reading, uint64_t fits, int variable);
 #define STATE(reading) FIELD(uint16_t, reading, nfa.state_at)
 #define START(reading) FIELD(uint64_t, reading, nfa.start_at)
 #define START_TIME(reading) FIELD(int64_t, reading, nfa.start_time_at)
-#define RESUME(reading) FIELD(uint64_t, reading, nfa.resume_at) /* the skip's row, 0 for none yet \
-                                                                 */
+#define RESUME(reading)                                                       \
+    FIELD(uint64_t, reading, nfa.resume_at) /* the skip's row, 0 for none yet \
+                                             */
 
 /* The readings that one row has made so far. */
 typedef struct {
@@ -43,11 +42,6 @@ static ALWAYS_INLINE RtFault write_moved(Step *step, const char *reading, RtMove
 {
     char *moved = memmove(step->end, reading, nfa.reading_size);
     STATE(moved) = move.target;
-    if (nfa.skip == RT_SKIP_FIRST || nfa.skip == RT_SKIP_LAST) {
-        bool marks =
-            move.variable == nfa.skip_variable && (nfa.skip == RT_SKIP_LAST || !RESUME(moved));
-        RESUME(moved) = marks ? step->number : RESUME(moved);
-    }
     return pattern_take(step->matcher, moved, step->row, move.variable, possible, wanted);
 }
 
@@ -68,7 +62,7 @@ static ALWAYS_INLINE RtFault finish(Step *step, const char *reading, RtMove move
 /* Whether the reading at the end can only do what a preferred one of its attempt will. */
 static ALWAYS_INLINE bool is_redundant(const Step *step)
 {
-    uint32_t *latest = &step->matcher->latest_in_state[STATE(step->end)];
+    uint32_t *latest = (uint32_t *)step->matcher->workspace + STATE(step->end); /* in its state */
     size_t at = (size_t)(step->end - step->first) / nfa.reading_size;
     if (*latest < at) {
         const char *other = step->first + (size_t)*latest * nfa.reading_size;
@@ -89,7 +83,7 @@ static ALWAYS_INLINE RtFault advance(Step *step, const char *reading, bool is_ne
                      is_new ? offered : nfa.eager | (nfa.lazy & offered), &fits));
 
     const RtEdge *edge = nfa.moves ? NULL : rt_open_edge(edges_of(state), fits);
-    RtMove move = edge ? edge->move : nfa.moves[state << nfa.variable_count | fits];
+    RtMove move = nfa.moves ? nfa.moves[state << nfa.variable_count | fits] : edge->move;
     if (UNLIKELY(move.kind >= RT_MOVE_FINISH))
         return finish(step, reading, move, is_new ? offered : nfa.finishing);
 
@@ -134,6 +128,8 @@ static NEVER_INLINE RtFault settle(RtMatcher *matcher, RtMatchKey *key, bool exp
                                    uint64_t last)
 {
     char *oldest = key->items.bytes;
+    if (!oldest)
+        return RT_OK;
     const char *end = end_of(key);
     while (oldest < end) {
         char *match = oldest;
@@ -144,24 +140,21 @@ static NEVER_INLINE RtFault settle(RtMatcher *matcher, RtMatchKey *key, bool exp
             if (match && nfa.skip == RT_SKIP_PAST_LAST_ROW)
                 RESUME(match) = last + 1;
         }
-        uint64_t resume = match && nfa.skip != RT_SKIP_NEXT_ROW ? RESUME(match) : START(oldest) + 1;
-        if (UNLIKELY(resume <= START(oldest)))
-            return nfa.skip_site | (resume ? RT_SKIP_TO_FIRST_ROW : RT_SKIP_TO_NO_ROW);
+        uint64_t marked = match && nfa.skip != RT_SKIP_NEXT_ROW ? RESUME(match) : 0;
+        uint64_t resume;
+        TRY(find_resume(START(oldest), match, marked, &resume));
         if (match)
-            TRY(pattern_emit(matcher, key, match, NULL));
+            TRY(pattern_emit(matcher, key, match, NULL, NULL));
         oldest = first_from(oldest, end, resume);
     }
     key->count = (size_t)(end - oldest) / nfa.reading_size;
-    if (key->count)
-        memmove(key->items.bytes, oldest, (size_t)(end - oldest));
+    memmove(key->items.bytes, oldest, (size_t)(end - oldest));
     return RT_OK;
 }
 
-/* A timer is needed only where time alone can release a match. */
-static ALWAYS_INLINE RtFault arm(RtMatcher *matcher, RtMatchKey *key, bool may_be_waiting)
+static ALWAYS_INLINE RtFault arm(RtMatcher *matcher, RtMatchKey *key, bool has_waiting_match)
 {
-    if (!nfa.uses_timers || !(nfa.has_tail || may_be_waiting) ||
-        !UNLIKELY(!key->armed & (key->count != 0)))
+    if (!needs_timer(key, has_waiting_match))
         return RT_OK;
     return rt_matcher_arm(matcher, key, START_TIME(key->items.bytes), nfa.within);
 }
@@ -171,8 +164,9 @@ static NEVER_INLINE RtFault make_room(RtMatcher *matcher, RtItems *items, size_t
     return count <= items->capacity ? RT_OK : rt_matcher_grow(matcher, items, count);
 }
 
-ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row)
+ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index)
 {
+    (void)index;
     int64_t time = nfa.within ? FIELD(int64_t, row, nfa.row_time_at) : 0;
     if (nfa.within && key->count &&
         UNLIKELY(is_over(START_TIME(key->items.bytes), nfa.within, time)))
@@ -212,9 +206,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
 
 ALWAYS_INLINE void engine_prefetch(const RtMatchKey *key)
 {
-    enum { CACHE_LINE = 64, LINES = 8 };
-    for (size_t line = 0; line < LINES; line++)
-        __builtin_prefetch(key->items.bytes + line * CACHE_LINE);
+    prefetch_readings(key, (size_t)4 * RT_CACHE_LINE);
 }
 
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time)

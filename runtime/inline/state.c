@@ -3,8 +3,13 @@
 #include "runtime/core/matcher.h"
 #include "runtime/inline/inline.h"
 
-char *rt_keys_find(RtKeys *keys, const RtKeyShape *shape, const uint64_t *key);
-void rt_keys_prefetch(const RtKeys *keys, const RtKeyShape *shape, const uint64_t *key, bool state);
+/* Finding a batch's keys takes a pass for each of these. Apart, their cache misses overlap.
+ * `table` is a copy of the keys' own. Neither it nor `key` has to be in memory on the usual path.
+ */
+void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key);
+uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key);
+char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shape,
+                   const uint64_t *key, uint64_t guess, uint64_t *spill);
 
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
@@ -22,46 +27,57 @@ static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t 
     return any;
 }
 
-static ALWAYS_INLINE uint64_t hash_of(const RtKeys *keys, const RtKeyShape *shape,
+static ALWAYS_INLINE bool has_key(const char *state, const RtKeyShape *shape, const uint64_t *key)
+{
+    uint64_t difference = 0;
+    for (uint32_t i = 0; i < shape->words; i++)
+        difference |= key[i] ^ ((const uint64_t *)state)[i];
+    return !difference;
+}
+
+static ALWAYS_INLINE char *state_of(const RtKeyTable *table, const RtKeyShape *shape,
+                                    uint64_t entry)
+{
+    return table->states + rt_entry_slot(entry) * shape->state_size;
+}
+
+static ALWAYS_INLINE uint64_t hash_of(const RtKeyTable *table, const RtKeyShape *shape,
                                       const uint64_t *key)
 {
-    return rt_hash_finish(rt_hash_words(0, key, shape->hashed_words, keys->seed));
+    return rt_hash_words(0, key, shape->hashed_words, table->seeds);
 }
 
-ALWAYS_INLINE char *rt_keys_find(RtKeys *keys, const RtKeyShape *shape, const uint64_t *key)
+ALWAYS_INLINE void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *shape,
+                                    const uint64_t *key)
 {
-    if (UNLIKELY(has_long_text(shape, key)))
-        return rt_keys_find_or_add(keys, key);
-    uint64_t hash = hash_of(keys, shape, key);
-    for (size_t at = hash >> keys->shift;; at = (at + 1) & keys->mask) {
-        uint64_t entry = keys->index[at];
-        if (UNLIKELY(!entry))
-            return rt_keys_find_or_add(keys, key);
-        if (UNLIKELY(!rt_entry_has_hash(entry, hash)))
-            continue;
-        char *state = keys->states + rt_entry_slot(entry) * shape->state_size;
-        uint64_t difference = 0;
-        for (uint32_t i = 0; i < shape->words; i++)
-            difference |= key[i] ^ ((uint64_t *)state)[i];
-        if (!UNLIKELY(difference))
-            return state;
-    }
+    __builtin_prefetch(&table->index[hash_of(table, shape, key) >> table->shift]);
 }
 
-/* Fetches the key's place in the index, or, once that is there, its likely state. */
-ALWAYS_INLINE void rt_keys_prefetch(const RtKeys *keys, const RtKeyShape *shape,
-                                    const uint64_t *key, bool state)
+/* The entry in the key's first place, whose state is then on its way to the cache. */
+ALWAYS_INLINE uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape,
+                                     const uint64_t *key)
 {
-    enum { CACHE_LINE = 64, MOST_BYTES = 4 * CACHE_LINE };
-    uint64_t hash = hash_of(keys, shape, key);
-    const uint64_t *entry = &keys->index[hash >> keys->shift];
-    if (!state) {
-        __builtin_prefetch(entry);
-        return;
+    enum { MOST_BYTES = 2 * RT_CACHE_LINE };
+    uint64_t entry = table->index[hash_of(table, shape, key) >> table->shift];
+    for (size_t at = 0; at < shape->state_size && at < MOST_BYTES; at += RT_CACHE_LINE)
+        __builtin_prefetch(state_of(table, shape, entry) + at);
+    return entry;
+}
+
+/* `spill` has room for a key. */
+ALWAYS_INLINE char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shape,
+                                 const uint64_t *key, uint64_t guess, uint64_t *spill)
+{
+    /* Long text that is the same word for word is at the same address, and so is the same text. */
+    if (LIKELY(guess) && LIKELY(has_key(state_of(table, shape, guess), shape, key)))
+        return state_of(table, shape, guess);
+    uint64_t hash = hash_of(table, shape, key);
+    size_t at = hash >> table->shift;
+    for (uint64_t entry = guess; entry && !has_long_text(shape, key);) {
+        entry = table->index[++at & table->mask];
+        if (entry && rt_entry_has_hash(entry, hash) &&
+            has_key(state_of(table, shape, entry), shape, key))
+            return state_of(table, shape, entry);
     }
-    if (!rt_entry_has_hash(*entry, hash))
-        entry = &keys->index[((hash >> keys->shift) + 1) & keys->mask];
-    size_t slot = *entry ? rt_entry_slot(*entry) : 0;
-    for (size_t at = 0; at < shape->state_size && at < MOST_BYTES; at += CACHE_LINE)
-        __builtin_prefetch(keys->states + slot * shape->state_size + at);
+    return rt_keys_find_or_add(keys, memcpy(spill, key, shape->words * sizeof *key));
 }

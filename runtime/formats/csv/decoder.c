@@ -5,7 +5,7 @@
 #include "runtime/values/type.h"
 
 enum {
-    READ_SIZE = 256 << 10, /* large enough to hide a system call, small enough for the L2 cache */
+    READ_SIZE = 64 << 10, /* large enough to hide a system call, small enough for the L2 cache */
     FIRST_CAPACITY = READ_SIZE + 4096,
     FIRST_FIELD_CAPACITY = 16 << 10,
     CACHE_LINE = 64,

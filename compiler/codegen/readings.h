@@ -1,0 +1,37 @@
+/* The NFA's readings, as both of its forms have them. A reading holds the values that conditions
+ * and measures navigate to, and no rows. */
+#pragma once
+
+#include "compiler/codegen/match.h"
+
+/* One FIRST, or all LASTs of a column from offset 0 to the deepest that is read. */
+typedef struct {
+    Navigation navigation;
+    bool tested;
+    Cell cell;
+    Field *taken; /* for a FIRST: how many rows its variable has, up to one past the offset */
+} Capture;
+
+/* The engine's own data, or the start of it. */
+typedef struct {
+    LIST(Capture) captures;
+    int variable; /* whose condition is being looked through, or RT_NO_VARIABLE */
+    Layout tested, others;
+    Field *state, *start, *start_time, *resume;
+    uint32_t tested_size, size;
+    Field *number; /* in the row struct */
+} Readings;
+
+/* `n` is all zeros, but for any fields that the engine has added to `others`. */
+void readings_lay_out(MatchGen *m, Readings *n, size_t state_size);
+
+/* These are the Engine's functions of the same names. */
+void readings_complete_row(MatchGen *m, IrValue row, IrValue number);
+void readings_capture(const MatchScope *scope, int variable, IrValue taken);
+Value readings_navigate(Gen *g, const MatchScope *scope, const Expr *node);
+
+/* The leaves of the condition of a MatchScope's variable. */
+Value readings_condition_leaf(Gen *g, const Scope *scope, const Expr *node);
+
+/* Begins the engine's tables, with all that both forms have. */
+RtNfa *readings_describe(MatchGen *m, Blob *blob);
