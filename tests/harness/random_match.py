@@ -157,7 +157,10 @@ def text_measures(rng: random.Random, names: list[str]) -> list[Expression]:
         for sql, meaning in of_id
     ]
     listed = f"REPLACE(LISTAGG({column(variable, 'note')}, '-'), 'x', '')"
-    return [*measures, (listed, lambda r: "-".join(f"{i:03}" for i in r.values(variable, "id")) or None)]
+    return [
+        *measures,
+        (listed, lambda r: "-".join(f"{i:03}" for i in r.values(variable, "id")) or None),
+    ]
 
 
 @dataclass(frozen=True)
@@ -235,7 +238,11 @@ def random_trial(seed: int, partitions: int, shape: Shape, extended: bool) -> Tr
         for i, name in enumerate(names):
             text, least, most = rng.choice(QUANTIFIERS + [("{,2}", 0, 2)] * extended)
             reluctant = most > 1 and rng.random() < 0.35
-            sql, meaning = random_row_condition(rng, physical) if row_only else random_condition(rng, name, names[:i], physical)
+            sql, meaning = (
+                random_row_condition(rng, physical)
+                if row_only
+                else random_condition(rng, name, names[:i], physical)
+            )
             if rng.random() < 0.85:
                 defines.append(f"{name} AS {sql}")
                 pattern.append(Variable(name, least, most, reluctant, meaning))

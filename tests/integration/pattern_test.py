@@ -1,0 +1,120 @@
+"""What the fuzzer's model does not cover: failures, limits, clocks, and the choice of engine."""
+
+import statistics
+import subprocess
+
+from workspace import WEIR, Workspace, csv_table
+
+ENGINES = ("auto", "nfa", "nfa-list")
+BIGGEST = 2**63 - 1
+
+
+class Patterns(Workspace):
+    def script(self, values, clauses, column="BIGINT"):
+        self.write("t.csv", "".join(f"{i},{v}\n" for i, v in enumerate(values)))
+        columns = f"id BIGINT, v {column}, ts AS TO_TIMESTAMP_LTZ(id, 0), WATERMARK FOR ts AS ts"
+        return (
+            csv_table("t", columns, "t.csv")
+            + f"SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts {clauses})"
+        )
+
+    def on_each_engine(self, sql):
+        for engine in ENGINES:
+            yield f"SET 'weir.match.engine' = '{engine}';\n{sql}"
+
+    def assert_rows(self, sql, expected):
+        for script in self.on_each_engine(sql):
+            self.assertEqual(self.rows(script), expected, script)
+
+    def assert_stops(self, sql, *phrases):
+        for script in self.on_each_engine(sql):
+            self.assert_fails(script, *phrases)
+
+    def test_a_condition_fails_only_on_a_row_offered_to_it(self):
+        clauses = "MEASURES B.id AS b PATTERN (A B) DEFINE A AS v = 1, B AS 10 / v = 5"
+        self.assert_rows(self.script([0, 1, 2, 0], clauses), [[2]])
+        self.assert_stops(self.script([1, 2, 1, 0], clauses), "division by zero", "10 / v", "v = 0")
+
+    def test_a_greedy_variable_shields_the_next_condition(self):
+        clauses = "MEASURES B.id AS b PATTERN (A{2,} B) DEFINE A AS v = 0, B AS 10 / v = 5"
+        self.assert_rows(self.script([0, 0, 0, 2], clauses), [[3], [3]])
+
+    def test_an_expired_attempt_offers_no_row(self):
+        clauses = """MEASURES B.id AS b PATTERN (A X B) WITHIN INTERVAL '2' SECOND
+                     DEFINE A AS v = 1, B AS 10 / v = 5"""
+        self.assert_rows(self.script([1, 7, 0], clauses), [])
+
+    def test_a_sum_overflows_only_in_a_match(self):
+        clauses = "MEASURES SUM(A.v) AS total PATTERN (A{2} B) DEFINE A AS v > 0, B AS v = 0"
+        self.assert_rows(self.script([BIGGEST, BIGGEST, -1, 1, 2, 0], clauses), [[3]])
+        self.assert_stops(self.script([BIGGEST, 1, 0], clauses), "overflow", "SUM(A.v)")
+
+    def test_a_product_overflows_exactly_where_it_should(self):
+        clauses = "MEASURES A.id AS a PATTERN (A X+? B) DEFINE A AS id = 0, B AS B.v * A.v <> 0"
+        plain = clauses.replace("X+?", "X{2,}").replace("DEFINE", "DEFINE X AS id < 3,")
+        root = 3037000499  # the largest whose square fits
+        for pattern in (clauses, plain):
+            self.assert_rows(self.script([root, 0, 0, root], pattern), [[0]])
+            self.assert_rows(self.script([-(2**32), 0, 0, 2**31], pattern), [[0]])
+            self.assert_stops(self.script([root + 1, 0, 0, root + 1], pattern), "overflow")
+            self.assert_stops(self.script([2**32, 0, 0, 2**31], pattern), "overflow")
+
+    def test_matches_before_a_failure_are_delivered(self):
+        clauses = "MEASURES 10 / B.v AS tenth PATTERN (A B) DEFINE A AS v = 1"
+        for script in self.on_each_engine(self.script([1, 2, 1, 5, 1, 0, 1, 2], clauses)):
+            out, _ = self.run_sql(script, "--format", "csv", code=1)
+            self.assertEqual(out.split(), ["tenth", "5", "2"])
+
+    def test_spread_does_not_cancel(self):
+        values = [1e9 + x for x in (0.1, 0.2, 0.4, 0.8)]
+        clauses = """MEASURES VAR_POP(v) AS a, VAR_SAMP(v) AS b, STDDEV_SAMP(A.v) AS c,
+                     FIRST_VALUE(v) AS d, LAST_VALUE(A.v) AS e PATTERN (A B{3}) DEFINE B AS TRUE"""
+        for script in self.on_each_engine(self.script(values, clauses, "DOUBLE")):
+            [[population, sample, *others]] = self.rows(script)
+            self.assertAlmostEqual(population, statistics.pvariance(values), places=6)
+            self.assertAlmostEqual(sample, statistics.variance(values), places=6)
+            self.assertEqual(others, [None, values[0], values[0]])
+
+    def test_far_offsets(self):
+        clauses = """MEASURES LAST(A.v, 70) AS a, FIRST(A.v, 80) AS b, PREV(A.v, 150) AS c,
+                     NEXT(A.v, 9) AS d, NEXT(A.v, 40) AS e PATTERN (S A{100}) DEFINE S AS v = 60"""
+        self.assert_rows(self.script(range(200), clauses), [[90, 141, 10, 169, None]])
+
+    def test_a_long_run_that_never_ends_is_cheap_on_the_dfa(self):
+        clauses = "MEASURES COUNT(*) AS n PATTERN (A+ B+) DEFINE A AS v = 1, B AS v = 2"
+        self.assertEqual(self.rows(self.script([1] * 200_000, clauses)), [])
+
+    def test_too_many_readings_stop_the_run(self):
+        clauses = """MEASURES COUNT(*) AS n PATTERN (S A*? B*? C*? D*? Z)
+                     DEFINE Z AS SUM(A.v) + SUM(B.v) + SUM(C.v) < 0"""
+        self.assert_fails(self.script(range(1, 200), clauses), "too many open attempts", "WITHIN")
+
+    def test_processing_time_ends_an_attempt_while_input_is_quiet(self):
+        sql = csv_table("t", "v INT, arrived AS PROCTIME()", "-", {"csv.header": "false"})
+        sql += """SELECT * FROM t MATCH_RECOGNIZE (ORDER BY arrived MEASURES FIRST(v) AS v
+                  PATTERN (A+) WITHIN INTERVAL '0.1' SECOND DEFINE A AS v > 0)"""
+        for script in self.on_each_engine(sql):
+            process = self.start(script, "--format", "json")
+            process.stdin.write(b"7\n")
+            self.assertEqual(self.next_line(process).replace(" ", ""), '{"v":7}\n')
+
+    def explain(self, clauses, *flags):
+        command = [WEIR, "explain", "-e", self.script([], clauses), *flags]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def test_rows_at_a_known_distance_need_no_nfa(self):
+        plan = self.explain("""MEASURES S.v AS top AFTER MATCH SKIP PAST LAST ROW PATTERN (S D+ U)
+                               DEFINE D AS D.v < COALESCE(LAST(D.v, 1), S.v), U AS U.v > D.v""")
+        for phrase in ("DFA of", "p1: v < PREV(v)", "p2: v > PREV(v)"):
+            self.assertIn(phrase, plan)
+        self.assertNotIn("log", plan)
+        self.assertNotIn("for ever", plan)
+
+    def test_explain_says_why_a_pattern_needs_the_nfa(self):
+        plan = self.explain("MEASURES S.v AS top PATTERN (S D+ U) DEFINE D AS D.v < S.v")
+        self.assertIn("NFA of 4 states, because the condition of D reads the match so far", plan)
+
+    def test_names_stay_text_in_a_drawing(self):
+        graph = self.explain('MEASURES 1 AS one PATTERN (`a"];` B) DEFINE B AS v > 0', "--dot")
+        self.assertTrue(graph.startswith("digraph"))
+        self.assertIn(r'[label="a\"];"]', graph)
