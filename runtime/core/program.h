@@ -29,6 +29,8 @@ struct weir_program {
     const weir_table *inputs, *outputs;
     const RtNodeSpec *nodes; /* each feeds the next */
     const RtSite *sites;
+    /* If not NULL: says why this CPU cannot run the code, or gives NULL. */
+    const char *(*check_cpu)(void);
 };
 
 /* A statement that does something at run time: a query, or text to print, as for EXPLAIN. */

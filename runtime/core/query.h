@@ -5,6 +5,15 @@
 
 enum { RT_MESSAGE_MAX = 1024 };
 
+/* Converts between batches and another form of rows, at one input or output. A kind's own struct
+ * starts with this. */
+typedef struct RtAdapter {
+    weir_status (*deliver)(weir_query *query, struct RtAdapter *adapter, const weir_batch *results);
+    void (*close)(weir_query *query, struct RtAdapter *adapter);
+} RtAdapter;
+
+typedef enum { RT_FROM_ROWS, RT_FROM_ARROW, RT_FROM_BYTES, RT_INPUT_FORMS } RtInputForm;
+
 struct weir_query {
     const weir_program *program;
     weir_options options;
@@ -34,3 +43,22 @@ void rt_blame_row(RtNode *node, size_t row);
 
 /* The last node, which hands results to the host. */
 extern const RtNodeKind rt_result_node;
+
+/* ---- For the calls of weir.h that are in other files. Such a call is:
+ *
+ *     return rt_enter(query) ? rt_leave(query, work(query)) : query->status;
+ */
+
+bool rt_enter(weir_query *query);
+weir_status rt_leave(weir_query *query, weir_status status);
+
+/* The place for an input's adapter, which the query closes. NULL, after rt_fail with WEIR_MISUSE,
+ * if there is no such input. */
+RtAdapter **rt_input_adapter(weir_query *query, uint32_t input, RtInputForm form);
+
+/* Hands the output's results to `adapter`, which the query closes even if this fails. */
+weir_status rt_adapt_output(weir_query *query, uint32_t output, RtAdapter *adapter);
+
+/* `first_row` is where the batch starts among the rows that the host pushed. */
+weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, size_t first_row);
+weir_status rt_flush(weir_query *query);

@@ -106,6 +106,7 @@ typedef struct weir_field {
     const char *name;
     weir_type type;
     bool unused; /* the query never reads this input column, so a batch may leave it out */
+    uint32_t offset, null_offset; /* in the table's row struct; the flag only if it is nullable */
 } weir_field;
 
 typedef struct weir_option {
@@ -118,7 +119,23 @@ typedef struct weir_table {
     const weir_option *options; /* the WITH clause */
     uint32_t field_count, option_count;
     bool event_time; /* an input with a watermark, whose rows can be late */
+    bool updating;   /* its rows are changes of any kind, and not only inserts */
+    uint32_t
+        row_size; /* of its struct in the generated header; an output's starts with a weir_change */
 } weir_table;
+
+/* An update is the old row, then the new one. A filter may let only one of the two through. */
+typedef enum weir_change {
+    WEIR_INSERT,        /* +I */
+    WEIR_UPDATE_BEFORE, /* -U */
+    WEIR_UPDATE_AFTER,  /* +U */
+    WEIR_DELETE,        /* -D */
+} weir_change;
+
+static inline bool weir_is_retraction(weir_change change)
+{
+    return change == WEIR_UPDATE_BEFORE || change == WEIR_DELETE;
+}
 
 typedef struct weir_column {
     const void *values; /* where a row is NULL: any valid value, such as all zeros */
@@ -129,6 +146,7 @@ typedef struct weir_column {
 typedef struct weir_batch {
     const weir_column *columns;
     size_t rows;
+    const uint8_t *changes; /* a weir_change for each row if the table is updating, else NULL */
 } weir_batch;
 
 /* ---- Queries ---- */
@@ -156,7 +174,8 @@ typedef struct weir_options {
     weir_allocator allocator;
     bool (*on_batch)(void *user, uint32_t output, const weir_batch *results);
     bool (*on_late_row)(void *user, const weir_late_row *late);
-    void *user;
+    bool (*on_watermark)(void *user, uint32_t output, int64_t time);
+    void *user; /* for the callbacks, and for C functions that the query calls */
 } weir_options;
 
 /* A program's tables, or NULL past the last. */
@@ -168,6 +187,17 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
 
 weir_status weir_push_batch(weir_query *query, uint32_t input, const weir_batch *batch);
 
+/* Rows as the structs of the generated header, whose typed functions call these two. */
+weir_status weir_push_rows(weir_query *query, uint32_t input, const void *rows, size_t count);
+
+/* From now on the output's results go to `call`, as structs, and not to on_batch. It is given
+ * `callback` to cast back to its own type. */
+typedef void (*weir_callback)(void);
+weir_status weir_on_rows(weir_query *query, uint32_t output,
+                         bool (*call)(weir_callback callback, void *user, const void *rows,
+                                      size_t count),
+                         weir_callback callback);
+
 /* As weir_push_batch, but results may wait for a later call. That lets rows which are out of order
  * be sorted in bulk. Call weir_flush before waiting for more input. */
 weir_status weir_feed_batch(weir_query *query, uint32_t input, const weir_batch *batch);
@@ -178,6 +208,9 @@ weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t ti
 
 /* Sets processing time, in milliseconds since 1970 UTC. The library reads no clock itself. */
 weir_status weir_advance_clock(weir_query *query, int64_t now);
+
+/* Ends one input, so that it no longer holds the watermark back. */
+weir_status weir_finish_input(weir_query *query, uint32_t input);
 
 /* Ends all input, which settles every open match. */
 weir_status weir_finish(weir_query *query);
