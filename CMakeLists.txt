@@ -26,6 +26,7 @@ if(WEIR_SANITIZE)
 endif()
 
 include(cmake/Llvm.cmake)
+include(cmake/WeirAddQuery.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)

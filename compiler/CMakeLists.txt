@@ -21,5 +21,6 @@ target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL)
 # Code that is loaded at run time may call any of the runtime, so all of it is linked and exported.
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(weir ${sources})
+add_executable(Weir::weir ALIAS weir)
 target_link_options(weir PRIVATE LINKER:--export-dynamic-symbol=rt_*)
 target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_runtime -Wl,--no-whole-archive weir_back)

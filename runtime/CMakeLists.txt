@@ -2,6 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
      core/*.c values/*.c values/*.cpp formats/*.c formats/*/*.c connectors/*.c job/*.c)
 add_library(weir_runtime STATIC ${sources})
+add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir)
 target_include_directories(weir_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir_runtime PUBLIC m)
