@@ -8,6 +8,10 @@ Plan *plan_over(Binder *b, PlanKind kind, Plan *input, Span span)
     plan->span = span;
     plan->input = input;
     plan->bounded = !input || input->bounded;
+    if (input) {
+        plan->updating = input->updating;
+        plan->update_span = input->update_span;
+    }
     if (input && kind != PLAN_PROJECT) {
         spend(b, input->columns.count);
         FOR_EACH (column, input->columns)

@@ -53,8 +53,11 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
     for (int i = 0; i < script.count && spend(&b, 1); i++) {
         const AstStatement *statement = script.items[i];
         Plan *plan = bind_statement(&b, statement);
-        if (plan)
-            PUSH(b.arena, bound, (Statement){plan, statement->span, statement->explain});
+        if (!plan)
+            continue;
+        PlanList sinks = {0};
+        PUSH(b.arena, sinks, plan);
+        PUSH(b.arena, bound, (Statement){sinks, statement->span, statement->explain});
     }
     return bound;
 }

@@ -54,10 +54,10 @@ static int explain(Invocation *s)
 {
     Buffer out = {.arena = &s->arena};
     FOR_EACH (statement, s->statements) {
-        Chain chain = chain_build(&s->arena, statement->plan);
+        Graph graph = graph_build(&s->arena, statement);
         if (out.size && !s->arguments.dot)
             buffer_printf(&out, "\n");
-        (s->arguments.dot ? explain_as_dot : explain_chain)(&out, &chain);
+        (s->arguments.dot ? explain_as_dot : explain_graph)(&out, &graph);
     }
     if (s->arguments.dot && !out.size)
         fputs("weir: the script has no pattern to draw\n", stderr);
@@ -71,10 +71,10 @@ static Script plan_script(Invocation *s)
 {
     Script script = {0};
     FOR_EACH (statement, s->statements) {
-        ScriptStep step = {.chain = chain_build(&s->arena, statement->plan)};
+        ScriptStep step = {.graph = graph_build(&s->arena, statement)};
         if (statement->explain) {
             Buffer text = {.arena = &s->arena};
-            explain_chain(&text, &step.chain);
+            explain_graph(&text, &step.graph);
             step.text = buffer_text(&text);
         }
         PUSH(&s->arena, script, step);
@@ -120,31 +120,29 @@ static Bytes object_to_run(Invocation *s)
     return object;
 }
 
-static bool reads_own_text(const Invocation *s)
+static bool reads_standard_input(const RtScript *script)
 {
-    FOR_EACH (statement, s->statements) {
-        const Plan *plan = statement->plan;
-        while (plan->input)
-            plan = plan->input;
-        if (s->arguments.path && !strcmp(s->arguments.path, "-") && !statement->explain &&
-            plan->kind == PLAN_SCAN && plan->table.option_count &&
-            rt_table_reads_standard_input(&plan->table))
-            return true;
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        for (uint32_t j = 0; program && j < program->input_count; j++)
+            if (program->inputs[j].option_count &&
+                rt_table_reads_standard_input(&program->inputs[j]))
+                return true;
     }
     return false;
 }
 
 static int run(Invocation *s)
 {
-    if (reads_own_text(s)) {
-        fputs("weir: the script and a table cannot both be read from standard input\n", stderr);
-        return RT_EXIT_REFUSED;
-    }
     Jit jit = {0};
     const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), script_symbol);
+    int code = script ? RT_EXIT_REFUSED : RT_EXIT_RUN_FAILED;
     if (!script)
         fprintf(stderr, "weir: cannot load the compiled script: %s\n", jit.problem);
-    int code = script ? rt_job_run(script, &s->arguments.job) : RT_EXIT_RUN_FAILED;
+    else if (s->arguments.path && !strcmp(s->arguments.path, "-") && reads_standard_input(script))
+        fputs("weir: the script and a table cannot both be read from standard input\n", stderr);
+    else
+        code = rt_job_run(script, &s->arguments.job);
     jit_close(&jit);
     return code;
 }

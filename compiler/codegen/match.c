@@ -167,7 +167,7 @@ static void gen_emit(MatchGen *m)
     for (int i = 0; i < m->match->measures.count; i++)
         values[m->match->partition.count + i] =
             gen_expr(g, m->match->measures.items[i], &scope.scope);
-    gen_emit_row(g, m->node, values);
+    gen_emit_row(g, m->node, values, NULL);
     ir_return(ir, ir_i32(ir, RT_OK));
 }
 

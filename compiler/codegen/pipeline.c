@@ -8,7 +8,8 @@ Reader reader_open(Gen *g, ColumnList columns)
     Ir *ir = g->ir;
     Reader reader = {columns, NEW_ARRAY(g->arena, IrValue, columns.count),
                      NEW_ARRAY(g->arena, IrValue, columns.count),
-                     ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtStage, input_rows))};
+                     ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtStage, input_rows)),
+                     ir_load(ir, ir->pointer, GEN_STAGE_FIELD(g, RtStage, input_changes))};
     IrValue inputs = ir_load(ir, ir->pointer, GEN_STAGE_FIELD(g, RtStage, inputs));
     for (int i = 0; i < columns.count; i++) {
         IrValue column = ir_offset(ir, inputs, (size_t)i * sizeof(weir_column));
@@ -32,6 +33,11 @@ Value reader_value(Gen *g, const Reader *reader, int column, IrValue row)
     return value;
 }
 
+IrValue reader_change(Gen *g, const Reader *reader, IrValue row)
+{
+    return ir_load(g->ir, g->ir->i8, ir_element(g->ir, reader->changes, row, 1));
+}
+
 /* A row between two fused operators. The first one's values are read as they are needed. */
 typedef struct {
     Scope scope;
@@ -53,6 +59,7 @@ typedef struct {
     const Node *node;
     IrValue block;
     IrVariable count;
+    IrValue change; /* of the row */
 } Writer;
 
 static Writer writer_open(Gen *g, const Node *node)
@@ -68,7 +75,9 @@ static void write_row(Gen *g, const Writer *writer, const Row *row)
 {
     Ir *ir = g->ir;
     IrValue index = ir_get(ir, writer->count);
-    size_t offset = 0;
+    if (writer->node->last->updating)
+        ir_store(ir, writer->change, ir_element(ir, writer->block, index, 1));
+    size_t offset = RT_FIRST_RESULT_COLUMN;
     for (int i = 0; i < writer->node->last->columns.count; i++) {
         SqlType type = writer->node->last->columns.items[i].type;
         if (node_passed_column(writer->node, i) < 0) {
@@ -142,10 +151,11 @@ static void gen_operators(Gen *g, const Writer *writer, int first, const Row *ro
     }
 }
 
-void gen_emit_row(Gen *g, const Node *node, Value *values)
+void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change)
 {
     Ir *ir = g->ir;
     Writer writer = writer_open(g, node);
+    writer.change = change ? change : ir_int(ir->i8, WEIR_INSERT);
     gen_operators(g, &writer, 0, &(Row){{row_leaf}, values, NULL});
     IrValue is_full =
         ir_compare(ir, LLVMIntEQ, ir_get(ir, writer.count), ir_i64(ir, RT_BATCH_ROWS));
@@ -163,6 +173,7 @@ static IrValue gen_loop(Gen *g, const Node *node)
     Writer writer = writer_open(g, node);
     IrLoop rows = ir_loop(ir, reader.rows, "row");
     g->row_index = rows.index;
+    writer.change = node->last->updating ? reader_change(g, &reader, rows.index) : NULL;
     gen_operators(g, &writer, 0, &(Row){{row_leaf}, NULL, &reader});
     ir_end_loop(ir, &rows);
     ir_return(ir, ir_i32(ir, RT_OK));
@@ -194,7 +205,7 @@ IrValue gen_values(Gen *g, const Node *node)
     RtPipelineSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
     blob_point(&blob, (void *)&spec->run, gen_begin_stage_function(g, "values"));
     FOR_EACH (row, node->head->rows)
-        gen_emit_row(g, node, gen_all(g, *row, &(Scope){row_leaf}));
+        gen_emit_row(g, node, gen_all(g, *row, &(Scope){row_leaf}), NULL);
     ir_return(g->ir, ir_i32(g->ir, RT_OK));
     return blob_end(&blob, "values.spec");
 }

@@ -2,22 +2,25 @@
 #pragma once
 
 #include "compiler/codegen/expr.h"
-#include "compiler/plan/chain.h"
+#include "compiler/plan/graph.h"
 
 /* The input columns of the stage. Open it before a loop, so that their addresses are loaded once.
  */
 typedef struct {
     ColumnList columns;
     IrValue *values, *nulls;
-    IrValue rows;
+    IrValue rows, changes;
 } Reader;
 
 Reader reader_open(Gen *g, ColumnList columns);
 Value reader_value(Gen *g, const Reader *reader, int column, IrValue row);
 
+/* An i8 that holds a weir_change. Only an updating input has it. */
+IrValue reader_change(Gen *g, const Reader *reader, IrValue row);
+
 /* Takes one row through the node's fused operators into its results, and sends those on when full.
- */
-void gen_emit_row(Gen *g, const Node *node, Value *values);
+ * `change` may be NULL for an insert. */
+void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change);
 
 /* The RtPipelineSpec of a pipeline, or of VALUES. */
 IrValue gen_pipeline(Gen *g, const Node *node);

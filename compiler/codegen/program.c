@@ -2,6 +2,8 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/match.h"
+#include "compiler/plan/operator.h"
+#include "compiler/plan/stages.h"
 #include "runtime/core/order.h"
 #include "runtime/core/watermark.h"
 
@@ -17,6 +19,8 @@ static IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
         copies[i].type.padded = fields[i].type.padded;
         copies[i].type.nullable = fields[i].type.nullable;
         copies[i].unused = fields[i].unused;
+        copies[i].offset = fields[i].offset;
+        copies[i].null_offset = fields[i].null_offset;
     }
     return blob_end(&blob, "fields");
 }
@@ -31,34 +35,47 @@ static IrValue gen_columns(Ir *ir, const Plan *plan)
     return gen_fields(ir, fields, (size_t)plan->columns.count);
 }
 
-static IrValue gen_table(Ir *ir, const weir_table *table)
+static IrValue gen_options(Ir *ir, const weir_table *table)
 {
-    Blob options_blob;
-    weir_option *options = blob_begin(&options_blob, ir, table->option_count * sizeof *options);
-    for (uint32_t i = 0; i < table->option_count; i++) {
-        blob_point_at_string(&options_blob, (void *)&options[i].key, table->options[i].key);
-        blob_point_at_string(&options_blob, (void *)&options[i].value, table->options[i].value);
-    }
     Blob blob;
-    weir_table *copy = blob_begin(&blob, ir, sizeof *copy);
-    blob_point_at_string(&blob, (void *)&copy->name, table->name);
-    blob_point(&blob, (void *)&copy->fields, gen_fields(ir, table->fields, table->field_count));
-    blob_point(&blob, (void *)&copy->options, blob_end(&options_blob, "options"));
-    copy->field_count = table->field_count;
-    copy->option_count = table->option_count;
-    copy->event_time = table->event_time;
-    return blob_end(&blob, "table");
+    weir_option *options = blob_begin(&blob, ir, table->option_count * sizeof *options);
+    for (uint32_t i = 0; i < table->option_count; i++) {
+        blob_point_at_string(&blob, (void *)&options[i].key, table->options[i].key);
+        blob_point_at_string(&blob, (void *)&options[i].value, table->options[i].value);
+    }
+    return blob_end(&blob, "options");
+}
+
+static IrValue gen_tables(Ir *ir, PlanList plans)
+{
+    Blob blob;
+    weir_table *copy = blob_begin(&blob, ir, (size_t)plans.count * sizeof *copy);
+    FOR_EACH (plan, plans) {
+        const weir_table *table = &(*plan)->table;
+        blob_point_at_string(&blob, (void *)&copy->name, table->name);
+        blob_point(&blob, (void *)&copy->fields, gen_fields(ir, table->fields, table->field_count));
+        blob_point(&blob, (void *)&copy->options, gen_options(ir, table));
+        copy->field_count = table->field_count;
+        copy->option_count = table->option_count;
+        copy->event_time = table->event_time;
+        copy->updating = (*plan)->updating;
+        copy->row_size = table->row_size;
+        copy++;
+    }
+    return blob_end(&blob, "tables");
 }
 
 static IrValue gen_watermark(Gen *g, const Node *node)
 {
     const Watermark *watermark = &node->head->watermark;
     bool has_bound = watermark->bound_column >= 0;
-    RtWatermarkSpec spec = {
-        (uint32_t)watermark->time_column,
-        (uint32_t)(has_bound ? watermark->bound_column : watermark->time_column),
-        has_bound ? 0 : watermark->delay};
-    return ir_bytes(g->ir, &spec, sizeof spec);
+    Blob blob;
+    RtWatermarkSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
+    spec->time_column = (uint32_t)watermark->time_column;
+    spec->bound_column = (uint32_t)(has_bound ? watermark->bound_column : watermark->time_column);
+    spec->delay = has_bound ? 0 : watermark->delay;
+    spec->follows = watermark->follows;
+    return blob_end(&blob, "watermark.spec");
 }
 
 static IrValue gen_order(Gen *g, const Node *node)
@@ -80,33 +97,67 @@ static IrValue gen_order(Gen *g, const Node *node)
 }
 
 static const struct {
-    const char *name, *symbol;
+    const char *symbol;
     IrValue (*gen_details)(Gen *g, const Node *node);
+    RtRole role;
 } kinds[] = {
-    [PLAN_VALUES] = {"Values", "rt_values_node", gen_values},
-    [PLAN_WATERMARK] = {"Watermark", "rt_watermark_node", gen_watermark},
-    [PLAN_PROJECT] = {"Pipeline", "rt_pipeline_node", gen_pipeline},
-    [PLAN_ORDER] = {"Order", "rt_order_node", gen_order},
-    [PLAN_MATCH] = {"Match", "rt_match_node", gen_match},
-    [PLAN_SINK] = {"Result", "rt_result_node", NULL},
+    [PLAN_SCAN] = {"rt_input_node", .role = RT_INPUT},
+    [PLAN_VALUES] = {"rt_values_node", gen_values},
+    [PLAN_WATERMARK] = {"rt_watermark_node", gen_watermark},
+    [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
+    [PLAN_ORDER] = {"rt_order_node", gen_order},
+    [PLAN_MATCH] = {"rt_match_node", gen_match},
+    [PLAN_SINK] = {"rt_output_node", .role = RT_OUTPUT},
 };
 
-static void describe_node(Gen *g, const Node *node, Blob *blob, RtNodeSpec *spec)
+static PlanKind kind_of(const Node *node)
 {
-    Ir *ir = g->ir;
-    PlanKind kind = node->head ? node->head->kind : PLAN_PROJECT;
-    blob_point(blob, (void *)&spec->kind, ir_runtime_constant(ir, kinds[kind].symbol));
-    blob_point_at_string(blob, (void *)&spec->name, kinds[kind].name);
-    spec->sees_pushed_rows = node->sees_pushed_rows;
-    if (node->input) {
-        blob_point(blob, (void *)&spec->inputs, gen_columns(ir, node->input));
-        spec->input_count = (uint32_t)node->input->columns.count;
-    }
-    if (kinds[kind].gen_details) {
-        blob_point(blob, (void *)&spec->details, kinds[kind].gen_details(g, node));
-        blob_point(blob, (void *)&spec->outputs, gen_columns(ir, node->last));
+    return node->head ? node->head->kind : PLAN_PROJECT;
+}
+
+static IrValue gen_details(Gen *g, const Node *node)
+{
+    return kinds[kind_of(node)].gen_details ? kinds[kind_of(node)].gen_details(g, node) : NULL;
+}
+
+static void link_consumers(const Graph *graph, int index, Blob *blob, RtNodeSpec *spec)
+{
+    LIST(RtLink) links = {0};
+    for (int i = index + 1; i < graph->nodes.count; i++)
+        for (int port = 0; port < graph->nodes.items[i].producers.count; port++)
+            if (graph->nodes.items[i].producers.items[port] == index)
+                PUSH(blob->ir->arena, links, {(uint32_t)i, (uint32_t)port});
+    spec->consumer_count = (uint32_t)links.count;
+    blob_point(blob, (void *)&spec->consumers,
+               ir_bytes(blob->ir, links.items, (size_t)links.count * sizeof(RtLink)));
+}
+
+static IrValue gen_nodes(Ir *ir, const Graph *graph, const IrValue *details)
+{
+    Blob blob;
+    RtNodeSpec *spec = blob_begin(&blob, ir, (size_t)graph->nodes.count * sizeof *spec);
+    uint32_t seen[] = {[RT_INNER] = 0, [RT_INPUT] = 0, [RT_OUTPUT] = 0};
+    for (int i = 0; i < graph->nodes.count; i++, spec++) {
+        const Node *node = &graph->nodes.items[i];
+        blob_point(&blob, (void *)&spec->kind,
+                   ir_runtime_constant(ir, kinds[kind_of(node)].symbol));
+        blob_point(&blob, (void *)&spec->details, details[i]);
+        blob_point_at_string(&blob, (void *)&spec->name,
+                             node->head ? operator_of(node->head)->name : "Pipeline");
+        if (node->input) {
+            blob_point(&blob, (void *)&spec->inputs, gen_columns(ir, node->input));
+            spec->input_count = (uint32_t)node->input->columns.count;
+        }
+        blob_point(&blob, (void *)&spec->outputs, gen_columns(ir, node->last));
         spec->output_count = (uint32_t)node->last->columns.count;
+        link_consumers(graph, i, &blob, spec);
+        spec->port_count = (uint32_t)node->producers.count;
+        spec->role = kinds[kind_of(node)].role;
+        spec->table = seen[spec->role]++;
+        spec->updating = node->last->updating;
+        spec->sees_pushed_rows = node->sees_pushed_rows;
     }
+    return blob_end(&blob, "nodes");
 }
 
 static IrValue gen_sites(Gen *g, const Source *source)
@@ -125,25 +176,76 @@ static IrValue gen_sites(Gen *g, const Source *source)
     return blob_end(&blob, "sites");
 }
 
-IrValue gen_program(Ir *ir, const Source *source, const Chain *chain)
+/* Begins a weir_program with what a whole statement and a stage both have. */
+static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *details,
+                                    IrValue sites, Blob *blob)
+{
+    weir_program *program = blob_begin(blob, ir, sizeof *program);
+    program->abi_version = WEIR_ABI_VERSION;
+    program->input_count = (uint32_t)graph->scans.count;
+    program->output_count = (uint32_t)graph->sinks.count;
+    program->node_count = (uint32_t)graph->nodes.count;
+    blob_point(blob, (void *)&program->inputs, gen_tables(ir, graph->scans));
+    blob_point(blob, (void *)&program->outputs, gen_tables(ir, graph->sinks));
+    blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, details));
+    blob_point(blob, (void *)&program->sites, sites);
+    return program;
+}
+
+static IrValue gen_ints(Ir *ir, IntList list)
+{
+    return ir_bytes(ir, list.items, (size_t)list.count * sizeof *list.items);
+}
+
+static IrValue gen_routes(Ir *ir, const Stage *stage)
+{
+    Blob blob;
+    weir_route *copy = blob_begin(&blob, ir, (size_t)stage->routes.count * sizeof *copy);
+    FOR_EACH (route, stage->routes) {
+        copy->stage = route->stage;
+        copy->table = (uint32_t)route->table;
+        copy->keyed = route->keyed;
+        copy->key_count = (uint32_t)route->key.count;
+        blob_point(&blob, (void *)&copy->key, gen_ints(ir, route->key));
+        copy++;
+    }
+    return blob_end(&blob, "routes");
+}
+
+/* A stage shares its code with the whole statement. */
+static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrValue sites)
+{
+    IrValue *details = NEW_ARRAY(g->arena, IrValue, stage->origins.count);
+    for (int i = 0; i < stage->origins.count; i++)
+        details[i] = stage->origins.items[i] < 0 ? gen_details(g, &stage->graph.nodes.items[i])
+                                                 : shared[stage->origins.items[i]];
+    Blob blob;
+    weir_program *program = describe_graph(g->ir, &stage->graph, details, sites, &blob);
+    blob_point(&blob, (void *)&program->routes, gen_routes(g->ir, stage));
+    blob_point(&blob, (void *)&program->results, gen_ints(g->ir, stage->results));
+    return blob_end(&blob, "stage");
+}
+
+IrValue gen_program(Ir *ir, const Source *source, const Graph *graph)
 {
     Gen g = {.ir = ir, .arena = ir->arena};
-    Blob nodes_blob;
-    RtNodeSpec *nodes = blob_begin(&nodes_blob, ir, (size_t)chain->nodes.count * sizeof *nodes);
-    for (int i = 0; i < chain->nodes.count; i++)
-        describe_node(&g, &chain->nodes.items[i], &nodes_blob, &nodes[i]);
+    IrValue *details = NEW_ARRAY(g.arena, IrValue, graph->nodes.count);
+    for (int i = 0; i < graph->nodes.count; i++)
+        details[i] = gen_details(&g, &graph->nodes.items[i]);
+    IrValue sites = gen_sites(&g, source);
+
+    StageList stages = stages_cut(g.arena, graph);
+    Blob stages_blob;
+    const void **stage_programs =
+        (const void **)blob_begin(&stages_blob, ir, (size_t)stages.count * sizeof(void *));
+    for (int i = 0; i < stages.count; i++)
+        blob_point(&stages_blob, (void *)&stage_programs[i],
+                   gen_stage(&g, &stages.items[i], details, sites));
 
     Blob blob;
-    weir_program *program = blob_begin(&blob, ir, sizeof *program);
-    program->abi_version = WEIR_ABI_VERSION;
-    program->input_count = chain->scan != NULL;
-    program->output_count = 1;
-    program->node_count = (uint32_t)chain->nodes.count;
-    if (chain->scan)
-        blob_point(&blob, (void *)&program->inputs, gen_table(ir, &chain->scan->table));
-    blob_point(&blob, (void *)&program->outputs, gen_table(ir, &chain->sink->table));
-    blob_point(&blob, (void *)&program->nodes, blob_end(&nodes_blob, "nodes"));
-    blob_point(&blob, (void *)&program->sites, gen_sites(&g, source));
+    weir_program *program = describe_graph(ir, graph, details, sites, &blob);
+    program->stage_count = (uint32_t)stages.count;
+    blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
     return blob_end(&blob, "program");
 }
 
@@ -174,7 +276,7 @@ void gen_script(Ir *ir, const Source *source, Script script, const char *symbol)
         blob_point_at_string(&statements_blob, (void *)&statements[i].text, step->text);
         if (!step->text)
             blob_point(&statements_blob, (void *)&statements[i].program,
-                       gen_program(ir, source, &step->chain));
+                       gen_program(ir, source, &step->graph));
     }
     Blob blob;
     RtScript *header = blob_begin(&blob, ir, sizeof *header);

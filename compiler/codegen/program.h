@@ -2,14 +2,14 @@
 #pragma once
 
 #include "compiler/codegen/ir.h"
-#include "compiler/plan/chain.h"
+#include "compiler/plan/graph.h"
 
 /* Returns the address of a weir_program. */
-IrValue gen_program(Ir *ir, const Source *source, const Chain *chain);
+IrValue gen_program(Ir *ir, const Source *source, const Graph *graph);
 
-/* Defines the RtScript `symbol`. Each step is a chain to run or text to print. */
+/* Defines the RtScript `symbol`. Each step is a graph to run or text to print. */
 typedef struct {
-    Chain chain;
+    Graph graph;
     const char *text;
 } ScriptStep;
 typedef LIST(ScriptStep) Script;

@@ -1,6 +1,7 @@
 #include "compiler/plan/explain.h"
 
 #include "compiler/pattern/describe.h"
+#include "compiler/plan/operator.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
@@ -19,8 +20,12 @@ static void print_duration(Buffer *out, int64_t ticks, SqlType time)
     buffer_printf(out, "%.15g s", (double)ticks / (double)rt_ticks_per_second(time.precision));
 }
 
-static void explain_table(Buffer *out, const char *verb, const weir_table *table)
+void explain_table(Buffer *out, const Plan *plan, const Node *node)
 {
+    (void)node;
+    const weir_table *table = &plan->table;
+    const char *verb =
+        plan->kind == PLAN_SINK && table->name ? "Insert into" : operator_of(plan)->name;
     buffer_printf(out, "%s%s%s (", verb, table->name ? " " : "", table->name ? table->name : "");
     int listed = 0;
     for (const weir_field *field = table->fields; field < table->fields + table->field_count;
@@ -31,7 +36,7 @@ static void explain_table(Buffer *out, const char *verb, const weir_table *table
     buffer_printf(out, ")\n");
 }
 
-static void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int column)
+void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int column)
 {
     size_t start = out->size;
     describe_expr(out, expr, plan->input->columns, plan->kind == PLAN_MATCH ? plan->match : NULL);
@@ -39,23 +44,41 @@ static void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int c
         buffer_printf(out, " AS %s", column_name(plan, column));
 }
 
-static void explain_fused(Buffer *out, const Plan *plan)
+void explain_values(Buffer *out, const Plan *plan, const Node *node)
 {
-    if (plan->kind == PLAN_FILTER) {
-        buffer_printf(out, "  Filter ");
-        describe_expr(out, plan->predicate, plan->input->columns, NULL);
-    } else {
-        buffer_printf(out, "  Project ");
-        for (int i = 0; i < plan->projections.count; i++) {
-            buffer_printf(out, "%s", comma(i));
-            explain_named(out, plan->projections.items[i], plan, i);
-        }
+    (void)node;
+    buffer_printf(out, "Values: %d row%s\n", plan->rows.count, plan->rows.count == 1 ? "" : "s");
+}
+
+void explain_filter(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)node;
+    buffer_printf(out, "Filter ");
+    describe_expr(out, plan->predicate, plan->input->columns, NULL);
+    buffer_printf(out, "\n");
+}
+
+void explain_project(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)node;
+    buffer_printf(out, "Project ");
+    for (int i = 0; i < plan->projections.count; i++) {
+        buffer_printf(out, "%s", comma(i));
+        explain_named(out, plan->projections.items[i], plan, i);
     }
     buffer_printf(out, "\n");
 }
 
-static void explain_watermark(Buffer *out, const Plan *plan)
+void explain_partition(Buffer *out, const Plan *plan)
 {
+    IntList partition = operator_of(plan)->partition(plan);
+    for (int i = 0; i < partition.count; i++)
+        buffer_printf(out, "%s%s", i ? ", " : " by ", column_name(plan->input, partition.items[i]));
+}
+
+void explain_watermark(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)node;
     const Watermark *watermark = &plan->watermark;
     buffer_printf(out, "Watermark for %s", column_name(plan, watermark->time_column));
     if (watermark->bound_column >= 0) {
@@ -67,16 +90,22 @@ static void explain_watermark(Buffer *out, const Plan *plan)
     buffer_printf(out, "\n");
 }
 
-static void explain_order(Buffer *out, const Plan *plan)
+void explain_sort_keys(Buffer *out, const Plan *plan, SortKeyList keys)
 {
-    buffer_printf(out, "Order by ");
-    for (int i = 0; i < plan->order.keys.count; i++) {
-        const SortKey *key = &plan->order.keys.items[i];
+    for (int i = 0; i < keys.count; i++) {
+        const SortKey *key = &keys.items[i];
         const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
-        buffer_printf(out, "%s%s%s%s", comma(i), column_name(plan, key->column),
+        buffer_printf(out, "%s%s%s%s", comma(i), column_name(plan->input, key->column),
                       key->descending ? " DESC" : "",
                       key->nulls_first == key->descending ? nulls : "");
     }
+}
+
+void explain_order(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)node;
+    buffer_printf(out, "Order by ");
+    explain_sort_keys(out, plan, plan->order.keys);
     buffer_printf(out, "%s\n",
                   plan->order.by_watermark ? ", as the watermark moves; drops late rows"
                                            : ", at the end of input; holds every row");
@@ -96,16 +125,14 @@ static void explain_clauses(Buffer *out, const Plan *plan)
         buffer_printf(out, " within ");
         print_duration(out, match->within, plan->input->columns.items[match->time_column].type);
     }
-    for (int i = 0; i < match->partition.count; i++)
-        buffer_printf(out, "%s%s", i ? ", " : " by ", column_name(plan, i));
+    explain_partition(out, plan);
     buffer_printf(out, "; skip %s%s; Flink's rule\n", skips[match->skip],
                   skip_names_variable(match) ? match->variables.items[match->skip_variable].name
                                              : "");
 }
 
-static void explain_match(Buffer *out, const Node *node)
+void explain_match(Buffer *out, const Plan *plan, const Node *node)
 {
-    const Plan *plan = node->head;
     const Match *match = plan->match;
     explain_clauses(out, plan);
     FOR_EACH (variable, match->variables) {
@@ -123,38 +150,41 @@ static void explain_match(Buffer *out, const Node *node)
     }
 }
 
-static void explain_head(Buffer *out, const Node *node)
+/* Nodes are numbered only if they are not one chain. */
+static bool is_chain(const Graph *graph)
 {
-    const Plan *plan = node->head;
-    switch (plan ? plan->kind : PLAN_PROJECT) {
-    case PLAN_VALUES:
-        buffer_printf(out, "Values: %d row%s\n", plan->rows.count,
-                      plan->rows.count == 1 ? "" : "s");
-        break;
-    case PLAN_WATERMARK: explain_watermark(out, plan); break;
-    case PLAN_ORDER: explain_order(out, plan); break;
-    case PLAN_MATCH: explain_match(out, node); break;
-    case PLAN_SINK:
-        explain_table(out, plan->table.name ? "Insert into" : "Result", &plan->table);
-        break;
-    default: buffer_printf(out, "Pipeline\n");
+    for (int i = 1; i < graph->nodes.count; i++) {
+        IntList producers = graph->nodes.items[i].producers;
+        if (producers.count != 1 || producers.items[0] != i - 1)
+            return false;
+    }
+    return true;
+}
+
+void explain_graph(Buffer *out, const Graph *graph)
+{
+    bool numbered = !is_chain(graph);
+    FOR_EACH (node, graph->nodes) {
+        if (numbered) {
+            buffer_printf(out, "#%d", (int)(node - graph->nodes.items) + 1);
+            for (int i = 0; i < node->producers.count; i++)
+                buffer_printf(out, "%s#%d", i ? ", " : " from ", node->producers.items[i] + 1);
+            buffer_printf(out, ": ");
+        }
+        if (node->head)
+            operator_of(node->head)->explain(out, node->head, node);
+        else
+            buffer_printf(out, "Pipeline\n");
+        FOR_EACH (plan, node->fused) {
+            buffer_printf(out, "  ");
+            operator_of(*plan)->explain(out, *plan, node);
+        }
     }
 }
 
-void explain_chain(Buffer *out, const Chain *chain)
+void explain_as_dot(Buffer *out, const Graph *graph)
 {
-    if (chain->scan)
-        explain_table(out, "Scan", &chain->scan->table);
-    FOR_EACH (node, chain->nodes) {
-        explain_head(out, node);
-        FOR_EACH (plan, node->fused)
-            explain_fused(out, *plan);
-    }
-}
-
-void explain_as_dot(Buffer *out, const Chain *chain)
-{
-    FOR_EACH (node, chain->nodes)
+    FOR_EACH (node, graph->nodes)
         if (node->automaton)
             draw_automaton(out, node->automaton, node->input->columns);
 }

@@ -1,10 +1,24 @@
 /* Plans and automata, for people. */
 #pragma once
 
-#include "compiler/plan/chain.h"
+#include "compiler/plan/graph.h"
 
-/* The nodes from the input to the sink, each with the operators fused into it and its automaton. */
-void explain_chain(Buffer *out, const Chain *chain);
+/* The nodes from the inputs to the sinks, each with the operators fused into it and its automaton.
+ */
+void explain_graph(Buffer *out, const Graph *graph);
 
 /* Each automaton as a Graphviz graph. */
-void explain_as_dot(Buffer *out, const Chain *chain);
+void explain_as_dot(Buffer *out, const Graph *graph);
+
+/* ---- For the table of operators ---- */
+
+typedef void Explainer(Buffer *out, const Plan *plan, const Node *node);
+Explainer explain_table, explain_values, explain_watermark, explain_filter, explain_project,
+    explain_order, explain_match;
+
+/* "a, b DESC", and " by a, b" or nothing, over the operator's input. */
+void explain_sort_keys(Buffer *out, const Plan *plan, SortKeyList keys);
+void explain_partition(Buffer *out, const Plan *plan);
+
+/* An expression over the operator's input, with the name of its result column if that differs. */
+void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int column);

@@ -72,6 +72,7 @@ typedef struct {
     int time_column;
     int64_t delay;    /* in ticks; the watermark is the time less this, */
     int bound_column; /* unless this is not -1: then it is that column, of the time's type */
+    bool follows;     /* or neither: it comes from an earlier stage */
 } Watermark;
 
 typedef struct {
@@ -79,13 +80,19 @@ typedef struct {
     bool by_watermark; /* the first key is the event time; otherwise the input is sorted whole */
 } Order;
 
-/* An operator has one consumer: a view that is named twice is bound twice. */
+typedef LIST(struct Plan *) PlanList;
+
+/* The binder makes trees: a view that is named twice is bound twice. */
 typedef struct Plan {
     PlanKind kind;
     Span span;
     struct Plan *input;
     ColumnList columns;
-    bool bounded; /* the input comes to an end */
+    bool bounded;         /* the input comes to an end */
+    bool updating;        /* its rows are changes of any kind, and not only inserts */
+    Span update_span;     /* the clause that makes them so */
+    PlanList more_inputs; /* after the first; they have the same columns */
+    int number;           /* for the passes after the binder */
     union {
         weir_table table; /* of a scan or a sink */
         LIST(ExprList) rows;
@@ -97,8 +104,18 @@ typedef struct Plan {
     };
 } Plan;
 
+static inline int plan_input_count(const Plan *plan)
+{
+    return plan->input ? 1 + plan->more_inputs.count : 0;
+}
+
+static inline Plan **plan_input(Plan *plan, int index)
+{
+    return index ? &plan->more_inputs.items[index - 1] : &plan->input;
+}
+
 typedef struct {
-    Plan *plan; /* ends in a sink, whose table has no name for a SELECT */
+    PlanList sinks; /* that of a SELECT has a table with no name */
     Span span;
     bool explain; /* print the plan, and do not run it */
 } Statement;

@@ -1,224 +1,201 @@
-/* Each operator is told which of its columns are wanted, asks its input for what those need, and
- * then renumbers its references to the input's columns. */
+/* From the sinks down, each operator learns which of its columns are wanted and asks its inputs for
+ * what those need. Then, from the scans up, each renumbers its references to its input. */
 #include "compiler/plan/prune.h"
 
+#include "compiler/plan/operator.h"
+
+/* Columns have the numbers that they had before pruning. */
 typedef struct {
-    Arena *arena;
-    bool *wanted; /* by column, as they were */
-    int *places;  /* where each wanted column is afterwards */
+    ColumnList columns;
+    bool *wanted; /* by any consumer */
+    bool *asked;  /* of its inputs, which all have the same columns */
+    int first_own;
     bool needs_watermark;
+
+    Plan *pruned; /* what consumers are to read in its place */
+    int *places;  /* of the wanted columns there */
 } Demand;
 
-static void prune(Plan **link, Demand *demand);
+typedef struct {
+    References references;
+    Arena *arena;
+    Demand *demands;
+    PlanList kept;
+    bool *asked;
+    const int *places;
+} Pruner;
 
-static Demand demand_of(Arena *arena, const Plan *plan, bool needs_watermark)
+/* ---- Down ---- */
+
+static void ask_for_column(References *r, int *column) // NOLINT(readability-non-const-parameter)
 {
-    int count = plan->columns.count;
-    return (Demand){arena, NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, int, count),
-                    needs_watermark};
+    if (*column >= 0)
+        ((Pruner *)r)->asked[*column] = true;
 }
 
-static bool want_column(void *context, const Expr *node)
+static bool ask_for_leaf(void *context, const Expr *node)
 {
-    Demand *demand = context;
-    if (node->kind == EXPR_COLUMN)
-        demand->wanted[node->column] = true;
-    if (node->kind == EXPR_NAVIGATION)
-        demand->wanted[node->navigation.column] = true;
+    if (node->kind == EXPR_COLUMN || node->kind == EXPR_NAVIGATION)
+        ((Pruner *)context)
+            ->asked[node->kind == EXPR_COLUMN ? node->column : node->navigation.column] = true;
     return true;
 }
 
-static const Expr *move_column(void *context, const Expr *node)
-{
-    const Demand *demand = context;
-    Expr moved = *node;
-    if (node->kind == EXPR_COLUMN)
-        moved.column = demand->places[node->column];
-    else if (node->kind == EXPR_NAVIGATION)
-        moved.navigation.column = demand->places[node->navigation.column];
-    else
-        return NULL;
-    return expr_new(demand->arena, moved);
-}
-
-static void renumber(Demand *demand, const Expr **expr)
+static void ask_for_expr(References *r, const Expr **expr)
 {
     if (*expr)
-        *expr = expr_rewrite(demand->arena, *expr, move_column, demand);
+        expr_walk(*expr, ask_for_leaf, r);
 }
 
-static void renumber_column(const Demand *demand, int *column)
+static bool is_dropped(const Plan *plan, const Demand *demand)
+{
+    return plan->kind == PLAN_WATERMARK && !demand->needs_watermark;
+}
+
+static void ask(Pruner *p, Plan *plan)
+{
+    const Operator *op = operator_of(plan);
+    Demand *demand = &p->demands[plan->number];
+    int width = plan->input ? plan->input->columns.count : 0;
+    demand->first_own = op->passes_input ? width : 0;
+    if (plan->kind == PLAN_SINK)
+        memset(demand->wanted, true, (size_t)width);
+    if (op->drop)
+        op->drop(p->arena, plan, demand->wanted + demand->first_own);
+    else if (plan->kind != PLAN_SCAN)
+        memset(demand->wanted + demand->first_own, true,
+               (size_t)(plan->columns.count - demand->first_own));
+
+    p->asked = demand->asked = NEW_ARRAY(p->arena, bool, width);
+    memcpy(demand->asked, demand->wanted, (size_t)demand->first_own);
+    if (op->references && !is_dropped(plan, demand))
+        op->references(plan, &p->references);
+
+    for (int i = 0; i < plan_input_count(plan); i++) {
+        Demand *below = &p->demands[(*plan_input(plan, i))->number];
+        below->needs_watermark |=
+            plan->kind == PLAN_ORDER ? plan->order.by_watermark : demand->needs_watermark;
+        for (int column = 0; column < width; column++)
+            below->wanted[column] |= demand->asked[column];
+    }
+}
+
+/* ---- Up ---- */
+
+static void move_column(References *r, int *column)
 {
     if (*column >= 0)
-        *column = demand->places[*column];
+        *column = ((Pruner *)r)->places[*column];
 }
 
-static void want(Demand *demand, int column)
+static const Expr *move_leaf(void *context, const Expr *node)
 {
-    if (column >= 0)
-        demand->wanted[column] = true;
+    const Pruner *p = context;
+    if (node->kind != EXPR_COLUMN && node->kind != EXPR_NAVIGATION)
+        return NULL;
+    Expr moved = *node;
+    move_column(context, node->kind == EXPR_COLUMN ? &moved.column : &moved.navigation.column);
+    return expr_new(p->arena, moved);
 }
 
-/* As prune, but then leaves out the columns that were only passing through. */
-static void prune_exactly(Plan **link, Demand *demand)
+static void move_expr(References *r, const Expr **expr)
 {
-    int count = (*link)->columns.count;
-    prune(link, demand);
-    Plan *input = *link;
-    Plan pick = {
-        .kind = PLAN_PROJECT, .span = input->span, .input = input, .bounded = input->bounded};
-    for (int i = 0; i < count; i++) {
-        if (!demand->wanted[i])
+    if (*expr)
+        *expr = expr_rewrite(((Pruner *)r)->arena, *expr, move_leaf, r);
+}
+
+static Plan *keep(Pruner *p, Plan *plan)
+{
+    PUSH(p->arena, p->kept, plan);
+    return plan;
+}
+
+/* Gives an operator that holds or merges rows exactly the columns that it asked for. */
+static Plan *pick(Pruner *p, const Demand *below, const bool *asked, int *places)
+{
+    Plan *input = below->pruned;
+    Plan picked = {PLAN_PROJECT, input->span, input, .bounded = input->bounded,
+                   .updating = input->updating};
+    for (int i = 0; i < below->columns.count; i++) {
+        if (!asked[i])
             continue;
-        Column column = input->columns.items[demand->places[i]];
-        PUSH(demand->arena, pick.projections,
-             expr_column(demand->arena, demand->places[i], column.type, input->span));
-        demand->places[i] = pick.columns.count;
-        PUSH(demand->arena, pick.columns, column);
+        Column column = below->columns.items[i];
+        places[i] = picked.columns.count;
+        PUSH(p->arena, picked.projections,
+             expr_column(p->arena, below->places[i], column.type, input->span));
+        PUSH(p->arena, picked.columns, column);
     }
-    if (pick.columns.count < input->columns.count)
-        *link = arena_copy(demand->arena, &pick, sizeof pick);
+    return picked.columns.count == input->columns.count
+               ? input
+               : keep(p, arena_copy(p->arena, &picked, sizeof picked));
 }
 
-/* Keeps the first `fixed` columns, and those of `exprs` that are wanted. */
-static void keep_wanted(Plan *plan, int fixed, ExprList *exprs, Demand *demand, Demand *below)
+static void mark_unused_fields(Pruner *p, Plan *scan, const Demand *demand)
 {
-    ColumnList columns = {0};
-    ExprList kept = {0};
-    for (int i = 0; i < plan->columns.count; i++) {
-        if (i >= fixed && !demand->wanted[i])
-            continue;
-        demand->places[i] = columns.count;
-        PUSH(demand->arena, columns, plan->columns.items[i]);
-        if (i >= fixed) {
-            PUSH(demand->arena, kept, exprs->items[i - fixed]);
-            expr_walk(exprs->items[i - fixed], want_column, below);
+    weir_field *fields =
+        arena_copy(p->arena, scan->table.fields, scan->table.field_count * sizeof *fields);
+    for (int i = 0; i < scan->columns.count; i++) {
+        fields[i].unused = !demand->wanted[i];
+        demand->places[i] = i;
+    }
+    scan->table.fields = fields;
+    scan->table.event_time = demand->needs_watermark;
+}
+
+static void rebuild_columns(Pruner *p, Plan *plan, Demand *demand)
+{
+    plan->columns = (ColumnList){0};
+    for (int i = 0; demand->first_own && i < plan->input->columns.count; i++)
+        PUSH(p->arena, plan->columns, plan->input->columns.items[i]);
+    for (int i = 0; i < demand->columns.count; i++) {
+        if (i < demand->first_own && demand->asked[i]) {
+            demand->places[i] = p->places[i];
+            plan->columns.items[p->places[i]] = demand->columns.items[i];
+        } else if (i >= demand->first_own && demand->wanted[i]) {
+            demand->places[i] = plan->columns.count;
+            PUSH(p->arena, plan->columns, demand->columns.items[i]);
         }
     }
-    plan->columns = columns;
-    *exprs = kept;
 }
 
-static void prune_project(Plan *plan, Demand *demand)
+static void renumber(Pruner *p, Plan *plan)
 {
-    Demand below = demand_of(demand->arena, plan->input, demand->needs_watermark);
-    keep_wanted(plan, 0, &plan->projections, demand, &below);
-    prune(&plan->input, &below);
-    FOR_EACH (projection, plan->projections)
-        renumber(&below, projection);
-}
-
-static void prune_match(Plan *plan, Demand *demand)
-{
-    Match *match = plan->match;
-    Demand below = demand_of(demand->arena, plan->input, demand->needs_watermark);
-    keep_wanted(plan, match->partition.count, &match->measures, demand, &below);
-    want(&below, match->time_column);
-    FOR_EACH (column, match->partition)
-        want(&below, *column);
-    FOR_EACH (variable, match->variables)
-        if (variable->condition)
-            expr_walk(variable->condition, want_column, &below);
-
-    prune_exactly(&plan->input, &below);
-    renumber_column(&below, &match->time_column);
-    FOR_EACH (column, match->partition)
-        renumber_column(&below, column);
-    FOR_EACH (variable, match->variables)
-        renumber(&below, &variable->condition);
-    FOR_EACH (measure, match->measures)
-        renumber(&below, measure);
-}
-
-static bool is_in_time_order(const Plan *plan, int column)
-{
-    switch (plan->kind) {
-    case PLAN_FILTER: return is_in_time_order(plan->input, column);
-    case PLAN_PROJECT:
-        return plan->projections.items[column]->kind == EXPR_COLUMN &&
-               is_in_time_order(plan->input, plan->projections.items[column]->column);
-    case PLAN_ORDER: return plan->order.by_watermark && plan->order.keys.items[0].column == column;
-    case PLAN_MATCH: return plan->columns.items[column].time == TIME_EVENT;
-    default: return false;
+    Demand *demand = &p->demands[plan->number];
+    bool is_fused = plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
+    for (int i = 0; i < plan_input_count(plan); i++) {
+        const Demand *below = &p->demands[(*plan_input(plan, i))->number];
+        if (is_dropped(plan, demand)) {
+            demand->pruned = below->pruned;
+            demand->places = below->places;
+            return;
+        }
+        int *places = is_fused ? below->places : NEW_ARRAY(p->arena, int, below->columns.count);
+        *plan_input(plan, i) = is_fused ? below->pruned : pick(p, below, demand->asked, places);
+        p->places = places;
     }
+    if (operator_of(plan)->references)
+        operator_of(plan)->references(plan, &p->references);
+    if (plan->kind == PLAN_SCAN)
+        mark_unused_fields(p, plan, demand);
+    else
+        rebuild_columns(p, plan, demand);
+    demand->pruned = keep(p, plan);
 }
 
-static bool is_needless(const Plan *plan, const Demand *demand)
+PlanList plan_prune(Arena *arena, PlanList plans)
 {
-    if (plan->kind == PLAN_WATERMARK)
-        return !demand->needs_watermark;
-    return plan->kind == PLAN_ORDER && plan->order.by_watermark && plan->order.keys.count == 1 &&
-           is_in_time_order(plan->input, plan->order.keys.items[0].column);
-}
-
-/* For an operator whose columns are those of its input. */
-static void prune_passing(Plan *plan, Demand *demand)
-{
-    Demand below = *demand;
-    below.wanted = arena_copy(demand->arena, demand->wanted, (size_t)plan->columns.count);
-    if (plan->kind == PLAN_FILTER) {
-        expr_walk(plan->predicate, want_column, &below);
-        prune(&plan->input, &below);
-        renumber(&below, &plan->predicate);
-    } else if (plan->kind == PLAN_WATERMARK) {
-        want(&below, plan->watermark.time_column);
-        want(&below, plan->watermark.bound_column);
-        prune_exactly(&plan->input, &below);
-        renumber_column(&below, &plan->watermark.time_column);
-        renumber_column(&below, &plan->watermark.bound_column);
-    } else {
-        below.needs_watermark = plan->order.by_watermark;
-        FOR_EACH (key, plan->order.keys)
-            want(&below, key->column);
-        prune_exactly(&plan->input, &below);
-        FOR_EACH (key, plan->order.keys)
-            renumber_column(&below, &key->column);
+    Pruner p = {{ask_for_column, ask_for_expr}, arena, NEW_ARRAY(arena, Demand, plans.count)};
+    for (int i = 0; i < plans.count; i++) {
+        ColumnList columns = plans.items[i]->columns;
+        p.demands[i] = (Demand){columns, NEW_ARRAY(arena, bool, columns.count),
+                                .places = NEW_ARRAY(arena, int, columns.count)};
     }
-
-    ColumnList was = plan->columns;
-    plan->columns = plan->input->columns;
-    plan->columns.items = arena_copy(demand->arena, plan->columns.items,
-                                     (size_t)plan->columns.count * sizeof(Column));
-    for (int i = 0; i < was.count; i++)
-        if (below.wanted[i])
-            plan->columns.items[below.places[i]] = was.items[i];
-}
-
-static void prune_source(Plan *plan, Demand *demand)
-{
-    for (int i = 0; i < plan->columns.count; i++)
-        demand->places[i] = i;
-    if (plan->kind != PLAN_SCAN)
-        return;
-    weir_field *fields =
-        arena_copy(demand->arena, plan->table.fields, plan->table.field_count * sizeof *fields);
-    for (int i = 0; i < plan->columns.count; i++)
-        fields[i].unused = !demand->wanted[i];
-    plan->table.fields = fields;
-    plan->table.event_time = demand->needs_watermark;
-}
-
-static void prune(Plan **link, Demand *demand)
-{
-    Plan *plan = *link;
-    if (is_needless(plan, demand)) {
-        demand->needs_watermark |= plan->kind == PLAN_ORDER;
-        *link = plan->input;
-        prune(link, demand);
-    } else if (plan->kind == PLAN_PROJECT) {
-        prune_project(plan, demand);
-    } else if (plan->kind == PLAN_MATCH) {
-        prune_match(plan, demand);
-    } else if (plan->input) {
-        prune_passing(plan, demand);
-    } else {
-        prune_source(plan, demand);
-    }
-}
-
-void plan_prune(Arena *arena, Plan *sink)
-{
-    Demand demand = demand_of(arena, sink->input, false);
-    memset(demand.wanted, true, (size_t)sink->input->columns.count);
-    prune(&sink->input, &demand);
+    for (int i = plans.count - 1; i >= 0; i--)
+        ask(&p, plans.items[i]);
+    p.references = (References){move_column, move_expr};
+    FOR_EACH (plan, plans)
+        renumber(&p, *plan);
+    for (int i = 0; i < p.kept.count; i++)
+        p.kept.items[i]->number = i;
+    return p.kept;
 }

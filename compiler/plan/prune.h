@@ -1,8 +1,8 @@
-/* Removes from a plan whatever its result does not depend on. */
+/* Removes from a plan whatever its results do not depend on. */
 #pragma once
 
 #include "compiler/plan/plan.h"
 
-/* Afterwards no column is decoded, computed or buffered that nothing reads, no watermark is made
- * that nothing waits for, and no rows are put in an order that they have already. */
-void plan_prune(Arena *arena, Plan *sink);
+/* Takes and returns a list as plan_share gives it. Afterwards no column is decoded, computed or
+ * kept that nothing reads, and no watermark is made that nothing waits for. */
+PlanList plan_prune(Arena *arena, PlanList plans);

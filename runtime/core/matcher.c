@@ -206,8 +206,7 @@ static weir_status take_watermark(RtNode *node, int64_t time)
 static weir_status take_clock(RtNode *node, int64_t now)
 {
     RtMatcher *matcher = (RtMatcher *)node;
-    weir_status status = spec_of(matcher)->follows_clock ? pass_time(matcher, now) : WEIR_OK;
-    return status ? status : rt_send_clock(node, now);
+    return spec_of(matcher)->follows_clock ? pass_time(matcher, now) : WEIR_OK;
 }
 
 /* Rows that wait for NEXT are let through by rows of NULLs, which themselves only wait. */

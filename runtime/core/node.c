@@ -5,55 +5,69 @@
 
 #include "runtime/values/type.h"
 
-weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
+static RtNode *consumer(const RtNode *node, uint32_t index)
 {
-    if (!batch->rows)
-        return WEIR_OK;
-    RtNode *next = node->next;
-    node->stats.rows_out += batch->rows;
-    next->stats.rows_in += batch->rows;
-    return next->spec->kind->rows(next, batch);
+    RtLink link = node->spec->consumers[index];
+    RtNode *next = node->query->nodes[link.node];
+    next->port = link.port;
+    return next;
 }
 
-/* Calls the first node after `node` that handles the event. */
-#define SEND(node, event, ...)                                 \
-    for (RtNode *next = (node)->next; next; next = next->next) \
-        if (next->spec->kind->event)                           \
-            return next->spec->kind->event(__VA_ARGS__);       \
-    return WEIR_OK
+weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
+{
+    weir_status status = WEIR_OK;
+    node->stats.rows_out += batch->rows;
+    for (uint32_t i = 0; !status && batch->rows && i < node->spec->consumer_count; i++) {
+        RtNode *next = consumer(node, i);
+        next->stats.rows_in += batch->rows;
+        status = next->spec->kind->rows(next, batch);
+    }
+    return status;
+}
 
 weir_status rt_send_watermark(RtNode *node, int64_t time)
 {
-    SEND(node, watermark, next, time);
-}
-
-weir_status rt_send_clock(RtNode *node, int64_t now)
-{
-    SEND(node, clock, next, now);
-}
-
-weir_status rt_send_flush(RtNode *node)
-{
-    SEND(node, flush, next);
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
+        RtNode *next = consumer(node, i);
+        status = (next->spec->kind->watermark ? next->spec->kind->watermark
+                                              : rt_send_watermark)(next, time);
+    }
+    return status;
 }
 
 weir_status rt_send_finish(RtNode *node)
 {
-    SEND(node, finish, next);
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
+        RtNode *next = consumer(node, i);
+        status = (next->spec->kind->finish ? next->spec->kind->finish : rt_send_finish)(next);
+    }
+    return status;
 }
 
-weir_status rt_drop_late_row(RtNode *node, int64_t time, int64_t watermark)
+weir_status rt_flush_after(RtNode *node)
 {
-    const weir_query *query = node->query;
+    weir_status status = WEIR_OK;
+    for (RtNode *next = node->next_to_flush; !status && next; next = next->next_to_flush)
+        status = next->spec->kind->flush(next);
+    return status;
+}
+
+bool rt_is_late(const RtNode *node)
+{
+    return node->query->is_late;
+}
+
+/* A row that several nodes drop is reported once. */
+weir_status rt_drop_late_row(RtNode *node)
+{
+    weir_query *query = node->query;
     node->stats.late_rows++;
-    if (!query->options.on_late_row)
+    if (!query->options.on_late_row || query->late_is_reported)
         return WEIR_OK;
-    weir_late_row late = {.row = query->first_row,
-                          .time_type = query->time_type,
-                          .time = time,
-                          .watermark = watermark,
-                          .latest_time = query->latest_time};
-    return query->options.on_late_row(query->options.user, &late) ? WEIR_OK : WEIR_STOPPED;
+    query->late_is_reported = true;
+    return query->options.on_late_row(query->options.user, &query->late) ? WEIR_OK : WEIR_STOPPED;
 }
 
 weir_status rt_fail(RtNode *node, weir_status status, const char *format, ...)
@@ -71,26 +85,16 @@ void rt_blame_row(RtNode *node, size_t row)
         node->query->failed_row = (ptrdiff_t)(node->query->first_row + row);
 }
 
-weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const RtNodeSpec *spec,
-                    weir_column *slice)
+weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const weir_field *fields,
+                    uint32_t field_count, weir_column *slice)
 {
     if (!first)
-        return (weir_batch){batch->columns, count};
-    for (uint32_t i = 0; i < spec->input_count; i++) {
+        return (weir_batch){batch->columns, count, batch->changes};
+    for (uint32_t i = 0; i < field_count; i++) {
         const weir_column *whole = &batch->columns[i];
-        if (!spec->inputs[i].unused)
-            slice[i] = (weir_column){rt_column_value(whole, spec->inputs[i].type, first),
+        if (!fields[i].unused)
+            slice[i] = (weir_column){rt_column_value(whole, fields[i].type, first),
                                      whole->nulls ? whole->nulls + first : NULL};
     }
-    return (weir_batch){slice, count};
+    return (weir_batch){slice, count, batch->changes ? batch->changes + first : NULL};
 }
-
-static weir_status deliver(RtNode *node, const weir_batch *batch)
-{
-    const weir_options *options = &node->query->options;
-    node->stats.rows_out += batch->rows;
-    return !options->on_batch || options->on_batch(options->user, 0, batch) ? WEIR_OK
-                                                                            : WEIR_STOPPED;
-}
-
-const RtNodeKind rt_result_node = {.size = sizeof(RtNode), .rows = deliver};

@@ -244,8 +244,8 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
         return hold(order, batch);
     }
     const int64_t *times = batch->columns[order->spec.keys[0].column].values;
-    if (times[0] < order->watermark)
-        return rt_drop_late_row(node, times[0], order->watermark);
+    if (rt_is_late(node))
+        return rt_drop_late_row(node);
     if (!order->disordered) {
         int64_t last = queue->count ? time_of(order, queue->first + queue->count - 1) : INT64_MIN;
         order->disordered = !never_falls(last, times, batch->rows);
@@ -272,8 +272,7 @@ static weir_status release_if_put_off(Order *order)
 
 static weir_status order_flush(RtNode *node)
 {
-    weir_status status = release_if_put_off((Order *)node);
-    return status ? status : rt_send_flush(node);
+    return release_if_put_off((Order *)node);
 }
 
 static weir_status order_finish(RtNode *node)

@@ -7,13 +7,23 @@
 /* No node receives more rows in one batch. */
 enum { RT_BATCH_ROWS = 1024 };
 
+typedef struct {
+    uint32_t node, port;
+} RtLink;
+
+typedef enum { RT_INNER, RT_INPUT, RT_OUTPUT } RtRole;
+
 /* One operator of a running query. Rows enter and leave it as batches of columns. */
 typedef struct {
     const struct RtNodeKind *kind; /* a reference, so that only the kinds in use are linked */
     const void *details;           /* the kind's own description */
     const char *name;
     const weir_field *inputs, *outputs;
-    uint32_t input_count, output_count;
+    const RtLink *consumers;
+    uint32_t input_count, output_count, consumer_count, port_count;
+    RtRole role;
+    uint32_t table;        /* the number of an input or an output */
+    bool updating;         /* its results have kinds of change */
     bool sees_pushed_rows; /* nothing before it drops, adds or reorders rows */
 } RtNodeSpec;
 
@@ -27,8 +37,16 @@ struct weir_program {
     uint32_t abi_version;
     uint32_t input_count, output_count, node_count;
     const weir_table *inputs, *outputs;
-    const RtNodeSpec *nodes; /* each feeds the next */
+    const RtNodeSpec *nodes; /* each after its producers */
     const RtSite *sites;
+    bool
+        row_at_a_time; /* paths part and meet again, and the result depends on their taking turns */
+
+    uint32_t stage_count;
+    const struct weir_program *const *stages;
+    const weir_route *routes; /* of a stage: for each input */
+    const int32_t *results;   /* and for each output */
+
     /* If not NULL: says why this CPU cannot run the code, or gives NULL. */
     const char *(*check_cpu)(void);
 };

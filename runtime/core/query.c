@@ -1,4 +1,4 @@
-/* The calls of weir.h. */
+/* The calls of weir.h that take rows as batches. */
 #include "runtime/core/query.h"
 
 const weir_table *weir_input(const weir_program *program, uint32_t input)
@@ -11,12 +11,25 @@ const weir_table *weir_output(const weir_program *program, uint32_t output)
     return output < program->output_count ? &program->outputs[output] : NULL;
 }
 
-static size_t slice_size(const weir_query *query)
+/* ---- Opening and closing ---- */
+
+static size_t nodes_size(const weir_program *program)
 {
-    return (query->program->nodes[0].input_count + 1) * sizeof(weir_column);
+    return ((size_t)program->node_count + program->input_count + program->output_count) *
+           sizeof(RtNode *);
 }
 
-static weir_status open_nodes(weir_query *query)
+static RtNode **input_place(const weir_query *query, uint32_t input)
+{
+    return &query->nodes[query->program->node_count + input];
+}
+
+static RtNode **output_place(const weir_query *query, uint32_t output)
+{
+    return input_place(query, query->program->input_count + output);
+}
+
+static weir_status check_program(weir_query *query)
 {
     const weir_program *program = query->program;
     if (program->abi_version != WEIR_ABI_VERSION)
@@ -24,18 +37,28 @@ static weir_status open_nodes(weir_query *query)
                        "the query was compiled for version %u of weir's ABI, but this runtime has "
                        "version %d; compile the query with the weir that the runtime came with",
                        program->abi_version, WEIR_ABI_VERSION);
-    query->slice = rt_allocate_zeroed(&query->memory, slice_size(query));
-    if (!query->slice)
-        return WEIR_NO_MEMORY;
+    const char *missing = program->check_cpu ? program->check_cpu() : NULL;
+    return missing ? rt_fail(&query->entry, WEIR_INCOMPATIBLE, "%s", missing) : WEIR_OK;
+}
 
-    RtNode *last = &query->entry;
-    for (const RtNodeSpec *spec = program->nodes; spec < program->nodes + program->node_count;
-         spec++) {
-        RtNode *node = rt_allocate_zeroed(&query->memory, spec->kind->size);
+/* From the last, so that each node learns of the next one that has anything to flush. */
+static weir_status open_nodes(weir_query *query)
+{
+    const weir_program *program = query->program;
+    query->nodes = (RtNode **)rt_allocate_zeroed(&query->memory, nodes_size(program));
+    if (!query->nodes)
+        return WEIR_NO_MEMORY;
+    for (uint32_t i = program->node_count; i-- > 0;) {
+        const RtNodeSpec *spec = &program->nodes[i];
+        RtNode *node = query->nodes[i] = rt_allocate_zeroed(&query->memory, spec->kind->size);
         if (!node)
             return WEIR_NO_MEMORY;
-        *node = (RtNode){spec, query, &query->memory, .stats.name = spec->name};
-        last = last->next = node;
+        *node = (RtNode){spec, query, &query->memory, .next_to_flush = query->entry.next_to_flush,
+                         .stats.name = spec->name};
+        if (spec->kind->flush)
+            query->entry.next_to_flush = node;
+        if (spec->role != RT_INNER)
+            *(spec->role == RT_INPUT ? input_place : output_place)(query, spec->table) = node;
         weir_status status = spec->kind->open ? spec->kind->open(node) : WEIR_OK;
         if (status)
             return status;
@@ -54,8 +77,11 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     opened->options = chosen;
     opened->memory = memory;
     opened->entry.query = opened;
+    opened->entry.memory = &opened->memory;
     opened->failed_row = -1;
-    opened->status = open_nodes(opened);
+    opened->status = check_program(opened);
+    if (!opened->status)
+        opened->status = open_nodes(opened);
     return opened->status;
 }
 
@@ -63,20 +89,22 @@ void weir_close(weir_query *query)
 {
     if (!query)
         return;
-    for (RtNode *node = query->entry.next, *next; node; node = next) {
-        next = node->next;
-        if (node->spec->kind->close)
+    for (uint32_t i = 0; query->nodes && i < query->program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        if (node && node->spec->kind->close)
             node->spec->kind->close(node);
-        rt_free(&query->memory, node, node->spec->kind->size);
+        if (node)
+            rt_free(&query->memory, node, node->spec->kind->size);
     }
-    if (query->slice)
-        rt_free(&query->memory, query->slice, slice_size(query));
+    if (query->nodes)
+        rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));
     RtMemory memory = query->memory;
     rt_free(&memory, query, sizeof *query);
 }
 
-/* Every call that moves a query on stands between enter and leave. */
-static bool enter(weir_query *query)
+/* ---- What the calls share ---- */
+
+bool rt_enter(weir_query *query)
 {
     if (!query->status && (query->finished || query->busy))
         query->status = rt_fail(&query->entry, WEIR_MISUSE, "%s",
@@ -88,7 +116,7 @@ static bool enter(weir_query *query)
     return true;
 }
 
-static weir_status leave(weir_query *query, weir_status status)
+weir_status rt_leave(weir_query *query, weir_status status)
 {
     query->busy = false;
     if (!query->status)
@@ -96,71 +124,187 @@ static weir_status leave(weir_query *query, weir_status status)
     return query->status;
 }
 
-static weir_status check_input(weir_query *query, uint32_t input)
+/* Not in weir_open, so that the host can first set the clock and say where results go. */
+static weir_status start(weir_query *query)
 {
-    if (input < query->program->input_count)
-        return WEIR_OK;
-    return rt_fail(&query->entry, WEIR_MISUSE, "the query has no input number %u", input);
+    weir_status status = WEIR_OK;
+    query->started = true;
+    for (uint32_t i = 0; !status && i < query->program->node_count; i++)
+        if (query->nodes[i]->spec->kind->start)
+            status = query->nodes[i]->spec->kind->start(query->nodes[i]);
+    return status;
 }
 
-static weir_status feed(weir_query *query, uint32_t input, const weir_batch *batch)
+static weir_status ensure_started(weir_query *query)
 {
-    weir_status status = check_input(query, input);
-    for (size_t first = 0; !status && first < batch->rows; first += RT_BATCH_ROWS) {
+    return query->started ? WEIR_OK : start(query);
+}
+
+/* NULL, after rt_fail, unless there is such an input and it is still open. */
+static RtInput *find_input(weir_query *query, uint32_t number)
+{
+    RtInput *input =
+        number < query->program->input_count ? (RtInput *)*input_place(query, number) : NULL;
+    if (input && !input->finished)
+        return input;
+    rt_fail(&query->entry, WEIR_MISUSE,
+            input ? "input number %u has been finished" : "the query has no input number %u",
+            number);
+    return NULL;
+}
+
+RtAdapter **rt_input_adapter(weir_query *query, uint32_t input, RtInputForm form)
+{
+    RtInput *found = find_input(query, input);
+    return found ? &found->adapters[form] : NULL;
+}
+
+weir_status rt_adapt_output(weir_query *query, uint32_t output, RtAdapter *adapter)
+{
+    if (output >= query->program->output_count) {
+        adapter->close(query, adapter);
+        return rt_fail(&query->entry, WEIR_MISUSE, "the query has no output number %u", output);
+    }
+    RtOutput *node = (RtOutput *)*output_place(query, output);
+    if (node->adapter)
+        node->adapter->close(query, node->adapter);
+    node->adapter = adapter;
+    return WEIR_OK;
+}
+
+static weir_status check_batch(weir_query *query, const weir_table *table, const weir_batch *batch)
+{
+    if (batch->rows && table->updating != (batch->changes != NULL))
+        return rt_fail(&query->entry, WEIR_MISUSE, "a batch for table %s must %s kinds of change",
+                       table->name, table->updating ? "have" : "not have");
+    for (uint32_t i = 0; batch->rows && i < table->field_count; i++) {
+        const weir_field *field = &table->fields[i];
+        if (field->unused)
+            continue;
+        const weir_column *column = &batch->columns[i];
+        if (!column->values)
+            return rt_fail(&query->entry, WEIR_MISUSE, "the batch has no values for column %s",
+                           field->name);
+        if (!field->type.nullable && column->nulls && memchr(column->nulls, true, batch->rows))
+            return rt_fail(&query->entry, WEIR_BAD_DATA,
+                           "column %s is NOT NULL, but the batch has a NULL there", field->name);
+    }
+    return WEIR_OK;
+}
+
+weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, size_t first_row)
+{
+    RtInput *entrance = find_input(query, input);
+    if (!entrance)
+        return WEIR_MISUSE;
+    const weir_table *table = &query->program->inputs[input];
+    size_t most = query->program->row_at_a_time ? 1 : RT_BATCH_ROWS;
+    weir_status status = ensure_started(query);
+    query->input = input;
+    for (size_t first = 0; !status && first < batch->rows; first += most) {
         size_t left = batch->rows - first;
-        weir_batch part = rt_slice(batch, first, left < RT_BATCH_ROWS ? left : RT_BATCH_ROWS,
-                                   query->program->nodes, query->slice);
-        query->first_row = first;
-        status = rt_send_rows(&query->entry, &part);
+        weir_batch part = rt_slice(batch, first, left < most ? left : most, table->fields,
+                                   table->field_count, entrance->slice);
+        query->first_row = first_row + first;
+        entrance->node.stats.rows_in += part.rows;
+        status = rt_send_rows(&entrance->node, &part);
+        if (!status && most == 1)
+            status = rt_flush(query);
     }
     return status;
 }
 
+weir_status rt_flush(weir_query *query)
+{
+    weir_status status = ensure_started(query);
+    return status ? status : rt_flush_after(&query->entry);
+}
+
+/* ---- The calls ---- */
+
+static weir_status feed(weir_query *query, uint32_t input, const weir_batch *batch)
+{
+    weir_status status = find_input(query, input)
+                             ? check_batch(query, &query->program->inputs[input], batch)
+                             : WEIR_MISUSE;
+    return status ? status : rt_feed(query, input, batch, 0);
+}
+
 static weir_status then_flush(weir_query *query, weir_status status)
 {
-    return status ? status : rt_send_flush(&query->entry);
+    return status ? status : rt_flush(query);
 }
 
 weir_status weir_feed_batch(weir_query *query, uint32_t input, const weir_batch *batch)
 {
-    return enter(query) ? leave(query, feed(query, input, batch)) : query->status;
+    return rt_enter(query) ? rt_leave(query, feed(query, input, batch)) : query->status;
 }
 
 weir_status weir_push_batch(weir_query *query, uint32_t input, const weir_batch *batch)
 {
-    return enter(query) ? leave(query, then_flush(query, feed(query, input, batch)))
-                        : query->status;
+    return rt_enter(query) ? rt_leave(query, then_flush(query, feed(query, input, batch)))
+                           : query->status;
 }
 
 weir_status weir_flush(weir_query *query)
 {
-    return enter(query) ? leave(query, rt_send_flush(&query->entry)) : query->status;
+    return rt_enter(query) ? rt_leave(query, rt_flush(query)) : query->status;
+}
+
+static weir_status advance_watermark(weir_query *query, uint32_t input, int64_t time)
+{
+    RtInput *entrance = find_input(query, input);
+    weir_status status = entrance ? ensure_started(query) : WEIR_MISUSE;
+    return then_flush(query, status ? status : rt_send_watermark(&entrance->node, time));
 }
 
 weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t time)
 {
-    if (!enter(query))
-        return query->status;
-    weir_status status = check_input(query, input);
-    return leave(query,
-                 then_flush(query, status ? status : rt_send_watermark(&query->entry, time)));
+    return rt_enter(query) ? rt_leave(query, advance_watermark(query, input, time)) : query->status;
+}
+
+static weir_status advance_clock(weir_query *query, int64_t now)
+{
+    weir_status status = WEIR_OK;
+    if (now > query->clock) /* a wall clock can be set back; processing time cannot */
+        query->clock = now;
+    for (uint32_t i = 0; !status && i < query->program->node_count; i++)
+        if (query->nodes[i]->spec->kind->clock)
+            status = query->nodes[i]->spec->kind->clock(query->nodes[i], query->clock);
+    return status;
 }
 
 weir_status weir_advance_clock(weir_query *query, int64_t now)
 {
-    if (!enter(query))
-        return query->status;
-    if (now > query->clock) /* a wall clock can be set back; processing time cannot */
-        query->clock = now;
-    return leave(query, rt_send_clock(&query->entry, query->clock));
+    return rt_enter(query) ? rt_leave(query, advance_clock(query, now)) : query->status;
+}
+
+static weir_status finish_input(weir_query *query, uint32_t input)
+{
+    RtInput *entrance = find_input(query, input);
+    weir_status status = entrance ? ensure_started(query) : WEIR_MISUSE;
+    if (status)
+        return status;
+    entrance->finished = true;
+    return rt_send_finish(&entrance->node);
+}
+
+weir_status weir_finish_input(weir_query *query, uint32_t input)
+{
+    return rt_enter(query) ? rt_leave(query, then_flush(query, finish_input(query, input)))
+                           : query->status;
 }
 
 weir_status weir_finish(weir_query *query)
 {
-    if (!enter(query))
+    if (!rt_enter(query))
         return query->status;
+    weir_status status = ensure_started(query);
+    for (uint32_t i = 0; !status && i < query->program->input_count; i++)
+        if (!((RtInput *)*input_place(query, i))->finished)
+            status = finish_input(query, i);
     query->finished = true;
-    return leave(query, rt_send_finish(&query->entry));
+    return rt_leave(query, status);
 }
 
 const char *weir_message(const weir_query *query)
@@ -177,12 +321,10 @@ ptrdiff_t weir_failed_row(const weir_query *query)
 
 bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *stats)
 {
-    const RtNode *node = query->entry.next;
-    for (; node && index; index--)
-        node = node->next;
-    if (node)
-        *stats = node->stats;
-    return node;
+    bool exists = query->nodes && index < query->program->node_count && query->nodes[index];
+    if (exists)
+        *stats = query->nodes[index]->stats;
+    return exists;
 }
 
 size_t weir_peak_memory(const weir_query *query)

@@ -1,4 +1,4 @@
-/* A running query: a chain of nodes, and what they share. */
+/* A running query: a graph of nodes, and what they share. */
 #pragma once
 
 #include "runtime/core/node.h"
@@ -14,35 +14,49 @@ typedef struct RtAdapter {
 
 typedef enum { RT_FROM_ROWS, RT_FROM_ARROW, RT_FROM_BYTES, RT_INPUT_FORMS } RtInputForm;
 
+/* The host's two ends of the graph. */
+typedef struct {
+    RtNode node;
+    weir_column *slice;
+    RtAdapter *adapters[RT_INPUT_FORMS];
+    bool finished;
+} RtInput;
+
+typedef struct {
+    RtNode node;
+    RtAdapter *adapter;
+} RtOutput;
+
+extern const RtNodeKind rt_input_node, rt_output_node;
+
 struct weir_query {
     const weir_program *program;
     weir_options options;
     RtMemory memory;
-    RtNode entry; /* stands before the first node, and is the host's end of the chain */
-    weir_column *slice;
+    RtNode entry;   /* is in no graph; it is what the calls of weir.h fail on */
+    RtNode **nodes; /* in the program's order, then the inputs, then the outputs */
 
     weir_status status;
-    bool finished, busy;
+    bool started, finished, busy;
     int64_t clock;
 
     /* About the rows on their way through: */
-    size_t first_row;    /* their place in the batch that was pushed */
-    int64_t latest_time; /* the event time that last moved the watermark */
-    weir_type time_type;
+    uint32_t input;
+    size_t first_row; /* their place in the batch that was pushed */
+    bool is_late;     /* it is one row, below its own input's watermark */
+    bool late_is_reported;
+    weir_late_row late;
 
     ptrdiff_t failed_row;
     char message[RT_MESSAGE_MAX];
 };
 
-/* Rows `first` to `first + count` of a batch, as columns in `slice`. */
-weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const RtNodeSpec *spec,
-                    weir_column *slice);
+/* Rows `first` to `first + count` of a batch that has these fields, as columns in `slice`. */
+weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const weir_field *fields,
+                    uint32_t field_count, weir_column *slice);
 
 /* Notes which of the rows that `node` is reading made it fail, if the host can know that row. */
 void rt_blame_row(RtNode *node, size_t row);
-
-/* The last node, which hands results to the host. */
-extern const RtNodeKind rt_result_node;
 
 /* ---- For the calls of weir.h that are in other files. Such a call is:
  *

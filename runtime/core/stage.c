@@ -12,7 +12,7 @@ static size_t columns_size(const RtNodeSpec *spec)
 
 static size_t block_size(const RtNodeSpec *spec)
 {
-    size_t size = 1;
+    size_t size = RT_FIRST_RESULT_COLUMN;
     for (uint32_t i = 0; i < spec->output_count; i++)
         size += rt_result_column_size(spec->outputs[i].type);
     return size;
@@ -30,7 +30,7 @@ weir_status rt_stage_open(RtNode *node)
         return WEIR_NO_MEMORY;
 
     stage->results = stage->inputs + spec->input_count;
-    const char *column = stage->block;
+    const char *column = stage->block + RT_FIRST_RESULT_COLUMN;
     for (uint32_t i = 0; i < spec->output_count; i++) {
         weir_type type = spec->outputs[i].type;
         stage->results[i] = (weir_column){column + RT_RESULT_VALUES_OFFSET,
@@ -53,7 +53,9 @@ void rt_stage_close(RtNode *node)
 void rt_stage_read(RtStage *stage, const weir_batch *batch, size_t first, size_t most)
 {
     const RtNodeSpec *spec = stage->node.spec;
-    const weir_column *columns = rt_slice(batch, first, 0, spec, stage->inputs).columns;
+    weir_batch part = rt_slice(batch, first, 0, spec->inputs, spec->input_count, stage->inputs);
+    const weir_column *columns = part.columns;
+    stage->input_changes = part.changes;
     stage->first_input_row = first;
     stage->input_rows = batch->rows - first < most ? batch->rows - first : most;
     for (uint32_t i = 0; i < spec->input_count; i++) {
@@ -64,7 +66,8 @@ void rt_stage_read(RtStage *stage, const weir_batch *batch, size_t first, size_t
 
 RtFault rt_stage_send(RtStage *stage)
 {
-    weir_batch batch = {stage->results, stage->result_rows};
+    weir_batch batch = {stage->results, stage->result_rows,
+                        stage->node.spec->updating ? (uint8_t *)stage->block : NULL};
     stage->result_rows = 0;
     stage->downstream = rt_send_rows(&stage->node, &batch);
     return stage->downstream ? RT_ALREADY_REPORTED : RT_OK;
@@ -79,7 +82,7 @@ weir_status rt_stage_conclude(RtStage *stage, RtFault fault)
     if (!fault)
         return WEIR_OK;
     /* What came before the failing row is delivered, however the input was cut into batches. */
-    weir_status status = rt_send_flush(&stage->node);
+    weir_status status = rt_flush_after(&stage->node);
     return status ? status : rt_report_fault(stage, fault);
 }
 
@@ -91,7 +94,7 @@ static weir_status run_pipeline(RtNode *node, const weir_batch *batch)
         if (spec->passed[i] != RT_COMPUTED)
             stage->results[i] = batch->columns[spec->passed[i]];
     if (!spec->run)
-        return rt_send_rows(node, &(weir_batch){stage->results, batch->rows});
+        return rt_send_rows(node, &(weir_batch){stage->results, batch->rows, batch->changes});
     rt_stage_read(stage, batch, 0, RT_BATCH_ROWS);
     return rt_stage_conclude(stage, spec->run(stage));
 }
@@ -108,4 +111,4 @@ static weir_status make_values(RtNode *node)
 }
 
 const RtNodeKind rt_values_node = {
-    .size = sizeof(RtStage), .open = rt_stage_open, .finish = make_values, .close = rt_stage_close};
+    .size = sizeof(RtStage), .open = rt_stage_open, .start = make_values, .close = rt_stage_close};

@@ -13,10 +13,11 @@ enum { RT_FAULT_SITE_SHIFT = 8 };
 typedef struct {
     RtNode node;
     weir_column *inputs; /* of the batch being read; `nulls` is never NULL here */
+    const uint8_t *input_changes;
     size_t first_input_row, input_rows;
     size_t failed_row; /* set by generated code, where it knows */
 
-    char *block; /* the result columns, laid out by rt_result_column_size */
+    char *block; /* the kinds of change, then the result columns */
     weir_column *results;
     size_t result_rows;
 
@@ -26,7 +27,7 @@ typedef struct {
 
 /* A result column is its NULL flags, then its values. The gap keeps the same row of different
  * columns out of the same cache set. */
-enum { RT_RESULT_VALUES_OFFSET = RT_BATCH_ROWS + 64 };
+enum { RT_RESULT_VALUES_OFFSET = RT_BATCH_ROWS + 64, RT_FIRST_RESULT_COLUMN = RT_BATCH_ROWS };
 
 static inline size_t rt_result_column_size(weir_type type)
 {
@@ -64,5 +65,5 @@ typedef struct {
 
 extern const RtNodeKind rt_pipeline_node;
 
-/* A pipeline that has no input, and makes its rows at the finish. */
+/* A pipeline that has no input, and makes its rows at the start. */
 extern const RtNodeKind rt_values_node;

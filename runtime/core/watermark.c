@@ -6,17 +6,17 @@
 typedef struct {
     RtNode node;
     int64_t current;
+    int64_t moved_by; /* the time of the row that set it */
     weir_column *slice;
 } Watermark;
 
 static weir_status open_watermark(RtNode *node)
 {
     Watermark *watermark = (Watermark *)node;
-    const RtWatermarkSpec *spec = node->spec->details;
     watermark->current = INT64_MIN;
     watermark->slice =
         rt_allocate_zeroed(node->memory, node->spec->input_count * sizeof(weir_column));
-    node->query->time_type = node->spec->inputs[spec->time_column].type;
+
     return watermark->slice ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
@@ -32,7 +32,7 @@ static weir_status advance(RtNode *node, int64_t time)
     Watermark *watermark = (Watermark *)node;
     if (time <= watermark->current)
         return WEIR_OK;
-    watermark->current = time;
+    watermark->current = watermark->moved_by = time;
     return rt_send_watermark(node, time);
 }
 
@@ -65,7 +65,7 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
     const RtWatermarkSpec *spec = node->node.spec->details;
     const int64_t *times = batch->columns[spec->time_column].values;
     const weir_column *bounds = &batch->columns[spec->bound_column];
-    bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
+    bool plain = !spec->follows && spec->bound_column == spec->time_column && spec->delay >= 0;
     if (plain && !first && times[0] >= node->current && is_ascending(times, end))
         return (Run){end, less_delay(times[end - 1], spec->delay), times[end - 1]};
 
@@ -74,10 +74,27 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
     do {
         size_t row = run.end++;
         int64_t bound = less_delay(((const int64_t *)bounds->values)[row], spec->delay);
-        if (bound > run.watermark && !rt_column_is_null(bounds, row))
+        if (!spec->follows && bound > run.watermark && !rt_column_is_null(bounds, row))
             run = (Run){run.end, bound, times[row]};
     } while (!late && run.end < end && times[run.end] >= run.watermark);
     return run;
+}
+
+static weir_status send_run(Watermark *watermark, const weir_batch *run)
+{
+    RtNode *node = &watermark->node;
+    weir_query *query = node->query;
+    uint32_t column = ((const RtWatermarkSpec *)node->spec->details)->time_column;
+    int64_t time = *(const int64_t *)run->columns[column].values;
+    if (time >= watermark->current)
+        return rt_send_rows(node, run);
+    query->late = (weir_late_row){query->input, query->first_row,   node->spec->inputs[column].type,
+                                  time,         watermark->current, watermark->moved_by};
+    query->is_late = true;
+    query->late_is_reported = false;
+    weir_status status = rt_send_rows(node, run);
+    query->is_late = false;
+    return status;
 }
 
 static weir_status take_rows(RtNode *node, const weir_batch *batch)
@@ -88,23 +105,26 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     const bool *first_null = nulls ? memchr(nulls, true, batch->rows) : NULL;
     size_t end = first_null ? (size_t)(first_null - nulls) : batch->rows;
 
+    size_t first_pushed = node->query->first_row;
     weir_status status = WEIR_OK;
     for (size_t first = 0; !status && first < end;) {
         Run run = next_run(watermark, batch, first, end);
-        weir_batch part = rt_slice(batch, first, run.end - first, node->spec, watermark->slice);
-        status = rt_send_rows(node, &part);
+        weir_batch part = rt_slice(batch, first, run.end - first, node->spec->inputs,
+                                   node->spec->input_count, watermark->slice);
+        status = send_run(watermark, &part);
         if (!status && run.watermark > watermark->current) {
-            node->query->latest_time = run.moved_by;
             status = advance(node, run.watermark);
+            watermark->moved_by = run.moved_by;
         }
         node->query->first_row += part.rows;
         first = run.end;
     }
+    node->query->first_row = first_pushed; /* for the input's other consumers */
     if (!status && first_null)
-        status = rt_send_flush(node);
+        status = rt_flush_after(node);
     if (status || !first_null)
         return status;
-    rt_blame_row(node, 0);
+    rt_blame_row(node, end);
     return rt_fail(node, WEIR_BAD_DATA, "the event time %s is NULL; every row needs one",
                    node->spec->inputs[spec->time_column].name);
 }

@@ -234,6 +234,34 @@ bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *st
 /* The most bytes that the query has held at once. */
 size_t weir_peak_memory(const weir_query *query);
 
+/* ---- Stages, for hosts that spread a query over threads or machines ----
+ *
+ * A stage is the part of a query between two changes of partition key, and is a program itself. A
+ * host opens any number of copies of each, and carries rows and watermarks from one stage's outputs
+ * to the next one's inputs. docs/c-api.md has the rules. */
+
+/* Each comes after those that it reads. NULL past the last. */
+const weir_program *weir_stage(const weir_program *program, uint32_t stage);
+
+typedef struct weir_route {
+    int32_t stage;  /* the stage whose output this is, or -1 for an input of the whole query */
+    uint32_t table; /* the number of that output or input */
+    bool keyed;     /* rows of one key group must all go to one copy; otherwise any copy will do */
+    uint32_t key_count;  /* may be 0, and then there is one group */
+    const uint32_t *key; /* its columns */
+} weir_route;
+
+/* Where a stage's input comes from, or NULL past the last. */
+const weir_route *weir_stage_route(const weir_program *stage, uint32_t input);
+
+/* Which of the whole query's outputs a stage's output is, or -1 if it goes to a later stage. */
+int32_t weir_stage_result(const weir_program *stage, uint32_t output);
+
+/* Sets groups[i], below group_count, for each row of a batch that is bound for a keyed input. A key
+ * is in the same group on every machine and in every release. False if the input is not keyed. */
+bool weir_key_groups(const weir_program *stage, uint32_t input, const weir_batch *batch,
+                     uint32_t group_count, uint32_t *groups);
+
 #ifdef __cplusplus
 }
 #endif

@@ -41,7 +41,7 @@ static const Plan *last_plan(Script **script, const char *text)
     arena_free(&arena);
     StatementList statements = bind_script(&(*script)->d, (OptionList){0});
     assert_no_report(*script);
-    return statements.items[statements.count - 1].plan;
+    return statements.items[statements.count - 1].sinks.items[0];
 }
 
 static const Plan *find_operator(const Plan *plan, PlanKind kind)

@@ -219,7 +219,7 @@ static weir_status send(weir_query *query, const Row *rows, int count)
                 columns[c].nulls = nulls[c];
         }
     }
-    weir_status status = weir_feed_batch(query, 0, &(weir_batch){columns, (size_t)count});
+    weir_status status = rt_feed(query, 0, &(weir_batch){columns, (size_t)count}, 0);
     memset(lent, '#', (size_t)count * sizeof(Row));
     return status;
 }
@@ -239,6 +239,7 @@ static void check_flushed(int arrived, int64_t watermark)
 static weir_status stream(const Trial *trial, weir_query *query)
 {
     uint64_t seed = trial->seed;
+    int64_t told = INT64_MIN;
     int64_t watermark = INT64_MIN;
     weir_status status = WEIR_OK;
     for (int start = 0, end = 0; start < trial->rows && !status; start = end) {
@@ -252,9 +253,11 @@ static weir_status stream(const Trial *trial, weir_query *query)
             if (time - trial->delay > watermark)
                 watermark = time - trial->delay;
         }
+        query->is_late = time_of(&run.rows[start]) < told && !trial->whole;
         status = send(query, run.rows + start, end - start);
+        told = watermark;
         if (!status)
-            status = rt_send_watermark(&query->entry, watermark);
+            status = rt_send_watermark(query->nodes[0], watermark);
         if (status || !trial->flush_one_in || random_below(&seed, trial->flush_one_in))
             continue;
         status = weir_flush(query);
@@ -271,11 +274,15 @@ static size_t play(const Trial *trial, TestHeap *heap)
 {
     static const RtNodeKind checker = {
         .size = sizeof(RtNode), .rows = check_rows, .watermark = check_watermark};
-    const RtNodeSpec nodes[] = {
-        {.kind = &rt_order_node, .details = &run.order, .inputs = fields, .input_count = COLUMNS},
-        {.kind = &checker}};
-    const weir_program program = {
-        .abi_version = WEIR_ABI_VERSION, .input_count = 1, .node_count = 2, .nodes = nodes};
+    const RtNodeSpec nodes[] = {{&rt_input_node, .consumers = &(RtLink){1}, .output_count = COLUMNS,
+                                 .consumer_count = 1, .role = RT_INPUT},
+                                {&rt_order_node, &run.order, .inputs = fields,
+                                 .consumers = &(RtLink){2}, .input_count = COLUMNS,
+                                 .consumer_count = 1},
+                                {&checker}};
+    const weir_table table = {"t", fields, .field_count = COLUMNS};
+    const weir_program program = {WEIR_ABI_VERSION, .input_count = 1, .node_count = 3,
+                                  .inputs = &table, .nodes = nodes};
     run.received = 0;
     run.watermark = INT64_MIN;
     weir_query *query;
@@ -289,7 +296,7 @@ static size_t play(const Trial *trial, TestHeap *heap)
     assert_int_equal(status, heap->tripped ? WEIR_NO_MEMORY : WEIR_OK);
     if (!status) {
         assert_int_equal(run.received, run.expected_count);
-        assert_int_equal(query->entry.next->stats.late_rows, trial->rows - run.expected_count);
+        assert_int_equal(query->nodes[1]->stats.late_rows, trial->rows - run.expected_count);
     }
     weir_close(query);
     assert_int_equal(heap->live_bytes, 0);

@@ -1,0 +1,110 @@
+#include "compiler/plan/graph.h"
+
+#include <assert.h>
+
+#include "compiler/plan/operator.h"
+#include "compiler/plan/prune.h"
+#include "compiler/plan/share.h"
+
+bool node_has_filter(const Node *node)
+{
+    FOR_EACH (plan, node->fused)
+        if ((*plan)->kind == PLAN_FILTER)
+            return true;
+    return false;
+}
+
+int node_source_column(const Node *node, int column)
+{
+    for (int i = node->fused.count - 1; i >= 0 && column >= 0; i--) {
+        assert(node->fused.items);
+        column = plan_source_column(node->fused.items[i], column);
+    }
+    return node->head && column >= 0 ? plan_source_column(node->head, column) : column;
+}
+
+int node_passed_column(const Node *node, int column)
+{
+    return node->head || node_has_filter(node) ? -1 : node_source_column(node, column);
+}
+
+typedef struct {
+    Arena *arena;
+    Graph graph;
+    int *consumers;  /* by plan: how many it has */
+    int *nodes;      /* by plan: the node whose results are its rows */
+    IntList readers; /* by node: how many operators read its results */
+} Cutter;
+
+static bool changes_nothing(const Plan *plan)
+{
+    if (plan->kind != PLAN_PROJECT || plan->columns.count != plan->input->columns.count)
+        return false;
+    for (int i = 0; i < plan->columns.count; i++)
+        if (plan_source_column(plan, i) != i)
+            return false;
+    return true;
+}
+
+static bool keeps_every_row(const Node *node)
+{
+    if (node->head)
+        return node->head->kind == PLAN_WATERMARK || node->head->kind == PLAN_SCAN;
+    return !node_has_filter(node);
+}
+
+static int add_node(Cutter *c, Plan *plan, const Plan *head)
+{
+    Node node = {head, .input = plan->input, .last = plan,
+                 .sees_pushed_rows = plan->kind == PLAN_SCAN};
+    for (int i = 0; i < plan_input_count(plan); i++) {
+        int producer = c->nodes[(*plan_input(plan, i))->number];
+        const Node *before = &c->graph.nodes.items[producer];
+        node.sees_pushed_rows =
+            plan_input_count(plan) == 1 && before->sees_pushed_rows && keeps_every_row(before);
+        PUSH(c->arena, node.producers, producer);
+    }
+    if (plan->kind == PLAN_MATCH)
+        node.automaton = automaton_build(c->arena, plan->match);
+    PUSH(c->arena, c->graph.nodes, node);
+    PUSH(c->arena, c->readers, 0);
+    return c->graph.nodes.count - 1;
+}
+
+/* Returns the node whose results are the operator's rows. */
+static int place(Cutter *c, Plan *plan)
+{
+    if (plan->kind != PLAN_FILTER && plan->kind != PLAN_PROJECT)
+        return add_node(c, plan, plan);
+    int at = c->nodes[plan->input->number];
+    const Plan *head = c->graph.nodes.items[at].head;
+    bool can_fuse = c->readers.items[at] == 1 && (!head || operator_of(head)->generated);
+    if (can_fuse || changes_nothing(plan))
+        c->readers.items[at]--;
+    else
+        at = add_node(c, plan, NULL);
+    if (!changes_nothing(plan)) {
+        PUSH(c->arena, c->graph.nodes.items[at].fused, plan);
+        c->graph.nodes.items[at].last = plan;
+    }
+    return at;
+}
+
+Graph graph_build(Arena *arena, const Statement *statement)
+{
+    PlanList plans = plan_prune(arena, plan_share(arena, statement->sinks));
+    Cutter c = {arena, .consumers = NEW_ARRAY(arena, int, plans.count),
+                .nodes = NEW_ARRAY(arena, int, plans.count)};
+    FOR_EACH (plan, plans)
+        for (int i = 0; i < plan_input_count(*plan); i++)
+            c.consumers[(*plan_input(*plan, i))->number]++;
+    FOR_EACH (plan, plans) {
+        int at = c.nodes[(*plan)->number] = place(&c, *plan);
+        c.readers.items[at] += c.consumers[(*plan)->number];
+        if ((*plan)->kind == PLAN_SCAN)
+            PUSH(arena, c.graph.scans, *plan);
+        if ((*plan)->kind == PLAN_SINK)
+            PUSH(arena, c.graph.sinks, *plan);
+    }
+    return c.graph;
+}

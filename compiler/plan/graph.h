@@ -1,0 +1,30 @@
+/* A statement cut into the nodes that run it. Rows pass between nodes as batches of columns; inside
+ * one they stay in registers. */
+#pragma once
+
+#include "compiler/pattern/automaton.h"
+
+typedef struct Node {
+    const Plan *head;           /* NULL for a pipeline, which is only the fused operators */
+    PlanList fused;             /* filters and projections, in the order in which rows meet them */
+    const Plan *input, *last;   /* whose columns it reads, and makes */
+    IntList producers;          /* the node at each of its inputs */
+    const Automaton *automaton; /* of a match */
+    bool sees_pushed_rows;
+} Node;
+
+typedef struct {
+    PlanList scans, sinks; /* the program's inputs and outputs */
+    LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
+} Graph;
+
+/* Shares and prunes the plans, cuts them and builds their automata. */
+Graph graph_build(Arena *arena, const Statement *statement);
+
+bool node_has_filter(const Node *node);
+
+/* The input column that a node hands on untouched as its result `column`, or -1. */
+int node_source_column(const Node *node, int column);
+
+/* The same, if it also hands on every row and so need not copy the column. */
+int node_passed_column(const Node *node, int column);

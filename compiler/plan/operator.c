@@ -1,0 +1,146 @@
+#include "compiler/plan/operator.h"
+
+#include "compiler/plan/explain.h"
+
+ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
+{
+    ExprList kept = {0};
+    for (int i = 0; i < exprs.count; i++)
+        if (wanted[i])
+            PUSH(arena, kept, exprs.items[i]);
+    return kept;
+}
+
+static bool same_scan(const Plan *a, const Plan *b)
+{
+    const weir_table *x = &a->table;
+    const weir_table *y = &b->table;
+    bool same = !strcmp(x->name, y->name) && x->option_count == y->option_count;
+    for (uint32_t i = 0; same && i < x->option_count; i++)
+        same = !strcmp(x->options[i].key, y->options[i].key) &&
+               !strcmp(x->options[i].value, y->options[i].value);
+    return same;
+}
+
+static void watermark_references(Plan *plan, References *r)
+{
+    r->column(r, &plan->watermark.time_column);
+    r->column(r, &plan->watermark.bound_column);
+}
+
+static void filter_references(Plan *plan, References *r)
+{
+    r->expr(r, &plan->predicate);
+}
+
+static bool same_filter(const Plan *a, const Plan *b)
+{
+    return expr_equal(a->predicate, b->predicate);
+}
+
+static void project_references(Plan *plan, References *r)
+{
+    FOR_EACH (projection, plan->projections)
+        r->expr(r, projection);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is Operator's
+static void drop_projections(Arena *arena, Plan *plan, bool *wanted)
+{
+    plan->projections = keep_wanted(arena, plan->projections, wanted);
+}
+
+static bool same_project(const Plan *a, const Plan *b)
+{
+    for (int i = 0; i < a->projections.count; i++)
+        if (!expr_equal(a->projections.items[i], b->projections.items[i]))
+            return false;
+    return true;
+}
+
+static void order_references(Plan *plan, References *r)
+{
+    FOR_EACH (key, plan->order.keys)
+        r->column(r, &key->column);
+}
+
+static bool same_order(const Plan *a, const Plan *b)
+{
+    bool same = a->order.by_watermark == b->order.by_watermark &&
+                a->order.keys.count == b->order.keys.count;
+    for (int i = 0; same && i < a->order.keys.count; i++) {
+        SortKey x = a->order.keys.items[i];
+        SortKey y = b->order.keys.items[i];
+        same =
+            x.column == y.column && x.descending == y.descending && x.nulls_first == y.nulls_first;
+    }
+    return same;
+}
+
+static void match_references(Plan *plan, References *r)
+{
+    Match *match = plan->match;
+    r->column(r, &match->time_column);
+    FOR_EACH (column, match->partition)
+        r->column(r, column);
+    FOR_EACH (variable, match->variables)
+        r->expr(r, &variable->condition);
+    FOR_EACH (measure, match->measures)
+        r->expr(r, measure);
+}
+
+static void drop_measures(Arena *arena, Plan *plan, bool *wanted)
+{
+    Match *match = plan->match;
+    memset(wanted, true, (size_t)match->partition.count);
+    match->measures = keep_wanted(arena, match->measures, wanted + match->partition.count);
+}
+
+static IntList match_partition(const Plan *plan)
+{
+    return plan->match->partition;
+}
+
+static bool never_same(const Plan *a, const Plan *b)
+{
+    return a == b;
+}
+
+static const Operator *const operators[] = {
+    [PLAN_SCAN] = &(Operator){"Scan", .same = same_scan, .explain = explain_table},
+    [PLAN_VALUES] = &(Operator){"Values", .explain = explain_values},
+    [PLAN_WATERMARK] =
+        &(Operator){"Watermark", .passes_input = true, .references = watermark_references,
+                    .explain = explain_watermark},
+    [PLAN_FILTER] = &(Operator){"Filter", .passes_input = true, .keeps_order = true,
+                                .references = filter_references, .same = same_filter,
+                                .explain = explain_filter},
+    [PLAN_PROJECT] =
+        &(Operator){"Project", .keeps_order = true, .references = project_references,
+                    .drop = drop_projections, .same = same_project, .explain = explain_project},
+    [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
+                               .same = same_order, .explain = explain_order},
+    [PLAN_MATCH] =
+        &(Operator){"Match", .generated = true, .references = match_references,
+                    .drop = drop_measures, .partition = match_partition, .explain = explain_match},
+    [PLAN_SINK] =
+        &(Operator){"Result", .passes_input = true, .same = never_same, .explain = explain_table},
+};
+
+const Operator *operator_of(const Plan *plan)
+{
+    return operators[plan->kind];
+}
+
+int plan_source_column(const Plan *plan, int column)
+{
+    const Operator *op = operator_of(plan);
+    if (plan->kind == PLAN_PROJECT)
+        return plan->projections.items[column]->kind == EXPR_COLUMN
+                   ? plan->projections.items[column]->column
+                   : -1;
+    if (op->passes_input)
+        return column < plan->input->columns.count ? column : -1;
+    IntList partition = op->partition ? op->partition(plan) : (IntList){0};
+    return column < partition.count ? partition.items[column] : -1;
+}

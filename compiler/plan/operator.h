@@ -1,0 +1,48 @@
+/* What the passes over a plan need to know of each kind of operator. */
+#pragma once
+
+#include "compiler/plan/plan.h"
+
+/* Is shown each place where an operator names a column of its input, and may change it. */
+typedef struct References {
+    void (*column)(struct References *r, int *column);     /* -1 is passed over */
+    void (*expr)(struct References *r, const Expr **expr); /* and so is NULL */
+} References;
+
+struct Node;
+
+typedef struct {
+    const char *name;
+
+    /* Its columns are all of its input's, then any of its own. Otherwise they are all its own. */
+    bool passes_input;
+    bool keeps_order; /* rows that pass through it leave in the order in which they came */
+    bool generated;   /* so the filters and projections after it are fused into it */
+
+    /* Any of these may be NULL. */
+    void (*references)(Plan *plan, References *r);
+
+    /* Forgets how to compute those of its own columns that are not wanted, and marks as wanted
+     * those that it makes regardless. `wanted` starts at its first own column. If NULL, it makes
+     * all. */
+    void (*drop)(Arena *arena, Plan *plan, bool *wanted);
+
+    /* Whether two that have the same inputs and column types give the same rows. If NULL, they do
+     * if they come from the same words of the script. */
+    bool (*same)(const Plan *a, const Plan *b);
+
+    /* The input columns by which its state is partitioned. NULL if it has no state. If it does not
+     * pass its input, these are also its first columns. */
+    IntList (*partition)(const Plan *plan);
+
+    /* Writes whole lines; those after the first are indented. */
+    void (*explain)(Buffer *out, const Plan *plan, const struct Node *node);
+} Operator;
+
+const Operator *operator_of(const Plan *plan);
+
+/* Keeps the expressions whose flag is set. */
+ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted);
+
+/* The input column that an operator hands on untouched as its column `column`, or -1. */
+int plan_source_column(const Plan *plan, int column);

@@ -1,0 +1,188 @@
+#include "compiler/plan/stages.h"
+
+#include "compiler/plan/operator.h"
+
+/* How rows are spread between the copies of a stage: by these columns, or in any way. With no
+ * columns, all rows are at one copy. */
+typedef struct {
+    bool keyed;
+    IntList columns;
+} Spread;
+
+typedef struct {
+    int stage, node; /* where a node of the whole graph went */
+    Spread spread;   /* of its results */
+} Placement;
+
+typedef struct {
+    Arena *arena;
+    const Graph *whole;
+    Placement *placements;
+    StageList stages;
+    int scans, sinks; /* of the whole graph, so far */
+} Cutter;
+
+/* The one node that reads a node's results, or -1. */
+static int only_consumer(const Graph *graph, int node)
+{
+    int found = -1;
+    int count = 0;
+    for (int i = node + 1; i < graph->nodes.count; i++)
+        FOR_EACH (producer, graph->nodes.items[i].producers)
+            if (*producer == node && !count++)
+                found = i;
+    return count == 1 ? found : -1;
+}
+
+/* The spread that a node's state needs of its input. An Order serves the operator after it. */
+static Spread needed_by(const Cutter *c, int index, bool for_order)
+{
+    const Node *node = &c->whole->nodes.items[index];
+    const Plan *head = node->head;
+    if (head && operator_of(head)->partition)
+        return (Spread){true, operator_of(head)->partition(head)};
+    if (head ? head->kind != PLAN_ORDER : !for_order)
+        return (Spread){for_order};
+
+    int consumer = only_consumer(c->whole, index);
+    Spread later = consumer < 0 ? (Spread){0} : needed_by(c, consumer, true);
+    Spread spread = {true};
+    FOR_EACH (column, later.columns) {
+        int source = node_source_column(node, *column);
+        if (source < 0)
+            return (Spread){true};
+        PUSH(c->arena, spread.columns, source);
+    }
+    return spread;
+}
+
+static bool contains(IntList list, int wanted)
+{
+    FOR_EACH (item, list)
+        if (*item == wanted)
+            return true;
+    return false;
+}
+
+static bool satisfies(Spread has, Spread needs)
+{
+    if (!needs.keyed)
+        return true;
+    FOR_EACH (column, has.columns)
+        if (!contains(needs.columns, *column))
+            return false;
+    return has.keyed && has.columns.count == needs.columns.count;
+}
+
+static Spread spread_after(const Cutter *c, const Node *node, Spread before)
+{
+    Spread after = {before.keyed};
+    FOR_EACH (column, before.columns) {
+        int result = node->last->columns.count - 1;
+        while (result >= 0 && node_source_column(node, result) != *column)
+            result--;
+        if (result < 0)
+            return (Spread){0};
+        PUSH(c->arena, after.columns, result);
+    }
+    return after;
+}
+
+static int add_node(Cutter *c, Stage *stage, Node node, int origin)
+{
+    PUSH(c->arena, stage->graph.nodes, node);
+    PUSH(c->arena, stage->origins, origin);
+    if (node.head && node.head->kind == PLAN_SCAN)
+        PUSH(c->arena, stage->graph.scans, (Plan *)node.head);
+    if (node.head && node.head->kind == PLAN_SINK)
+        PUSH(c->arena, stage->graph.sinks, (Plan *)node.head);
+    return stage->graph.nodes.count - 1;
+}
+
+/* Adds an operator that has the columns of `rows`, after node `producer` unless that is -1. */
+static int add_at_cut(Cutter *c, Stage *stage, PlanKind kind, const Plan *rows, int producer,
+                      int time_column)
+{
+    Plan *plan =
+        NEW(c->arena, Plan, kind, rows->span, .columns = rows->columns, .updating = rows->updating);
+    if (kind == PLAN_WATERMARK) {
+        plan->watermark = (Watermark){time_column, .bound_column = -1, .follows = true};
+    } else {
+        weir_field *fields = NEW_ARRAY(c->arena, weir_field, rows->columns.count);
+        for (int i = 0; i < rows->columns.count; i++)
+            fields[i] = (weir_field){rows->columns.items[i].name, rows->columns.items[i].type,
+                                     rows->kind == PLAN_SCAN && rows->table.fields[i].unused};
+        plan->table = (weir_table){"exchange", fields, .field_count = (uint32_t)rows->columns.count,
+                                   .event_time = time_column >= 0};
+    }
+    Node node = {plan, .input = producer < 0 ? NULL : rows, .last = plan,
+                 .sees_pushed_rows = kind != PLAN_SINK};
+    if (producer >= 0)
+        PUSH(c->arena, node.producers, producer);
+    return add_node(c, stage, node, -1);
+}
+
+/* Takes a node's results out of its stage and into `to`. Returns the node there that has them. */
+static int exchange(Cutter *c, int producer, Stage *to, Spread needs)
+{
+    const Placement *from = &c->placements[producer];
+    const Plan *rows = c->whole->nodes.items[producer].last;
+    Stage *source = &c->stages.items[from->stage];
+    int time_column = rows->columns.count - 1;
+    while (time_column >= 0 && rows->columns.items[time_column].time != TIME_EVENT)
+        time_column--;
+
+    add_at_cut(c, source, PLAN_SINK, rows, from->node, time_column);
+    PUSH(c->arena, source->results, -1);
+    PUSH(c->arena, to->routes,
+         {from->stage, source->results.count - 1, needs.keyed, needs.columns});
+    int scan = add_at_cut(c, to, PLAN_SCAN, rows, -1, time_column);
+    return time_column < 0 ? scan : add_at_cut(c, to, PLAN_WATERMARK, rows, scan, time_column);
+}
+
+static bool joins_its_producers(const Cutter *c, const Node *node, Spread needs)
+{
+    FOR_EACH (producer, node->producers) {
+        const Placement *at = &c->placements[*producer];
+        if (at->stage != c->placements[node->producers.items[0]].stage ||
+            !satisfies(at->spread, needs))
+            return false;
+    }
+    return node->producers.count > 0;
+}
+
+static void place(Cutter *c, int index)
+{
+    const Node *original = &c->whole->nodes.items[index];
+    Spread spread = needed_by(c, index, false);
+    bool joins = joins_its_producers(c, original, spread);
+    if (!joins)
+        PUSH(c->arena, c->stages, (Stage){0});
+    Placement *placement = &c->placements[index];
+    placement->stage =
+        joins ? c->placements[original->producers.items[0]].stage : c->stages.count - 1;
+    Stage *stage = &c->stages.items[placement->stage];
+
+    Node node = *original;
+    node.producers = (IntList){0};
+    FOR_EACH (producer, original->producers)
+        PUSH(c->arena, node.producers,
+             joins ? c->placements[*producer].node : exchange(c, *producer, stage, spread));
+    if (joins && node.producers.count == 1)
+        spread = c->placements[original->producers.items[0]].spread;
+    placement->node = add_node(c, stage, node, index);
+    placement->spread = spread_after(c, original, spread);
+
+    if (node.head && node.head->kind == PLAN_SCAN)
+        PUSH(c->arena, stage->routes, {-1, c->scans++});
+    if (node.head && node.head->kind == PLAN_SINK)
+        PUSH(c->arena, stage->results, c->sinks++);
+}
+
+StageList stages_cut(Arena *arena, const Graph *graph)
+{
+    Cutter c = {arena, graph, NEW_ARRAY(arena, Placement, graph->nodes.count)};
+    for (int i = 0; i < graph->nodes.count; i++)
+        place(&c, i);
+    return c.stages;
+}

@@ -1,0 +1,56 @@
+/* The nodes at which rows enter a query and leave it. */
+#include "runtime/core/query.h"
+
+static size_t slice_size(const RtNode *node)
+{
+    return (node->spec->output_count + 1) * sizeof(weir_column);
+}
+
+static weir_status open_input(RtNode *node)
+{
+    RtInput *input = (RtInput *)node;
+    input->slice = rt_allocate_zeroed(node->memory, slice_size(node));
+    return input->slice ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static void close_input(RtNode *node)
+{
+    RtInput *input = (RtInput *)node;
+    for (int form = 0; form < RT_INPUT_FORMS; form++)
+        if (input->adapters[form])
+            input->adapters[form]->close(node->query, input->adapters[form]);
+    if (input->slice)
+        rt_free(node->memory, input->slice, slice_size(node));
+}
+
+const RtNodeKind rt_input_node = {sizeof(RtInput), .open = open_input, .close = close_input};
+
+static weir_status deliver(RtNode *node, const weir_batch *batch)
+{
+    RtAdapter *adapter = ((RtOutput *)node)->adapter;
+    const weir_options *options = &node->query->options;
+    node->stats.rows_out += batch->rows;
+    if (adapter)
+        return adapter->deliver(node->query, adapter, batch);
+    return !options->on_batch || options->on_batch(options->user, node->spec->table, batch)
+               ? WEIR_OK
+               : WEIR_STOPPED;
+}
+
+static weir_status tell_watermark(RtNode *node, int64_t time)
+{
+    const weir_options *options = &node->query->options;
+    return !options->on_watermark || options->on_watermark(options->user, node->spec->table, time)
+               ? WEIR_OK
+               : WEIR_STOPPED;
+}
+
+static void close_output(RtNode *node)
+{
+    RtAdapter *adapter = ((RtOutput *)node)->adapter;
+    if (adapter)
+        adapter->close(node->query, adapter);
+}
+
+const RtNodeKind rt_output_node = {sizeof(RtOutput), .rows = deliver, .watermark = tell_watermark,
+                                   .close = close_output};
