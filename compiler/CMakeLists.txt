@@ -7,7 +7,7 @@ include(syntax/Grammar.cmake)
 # From plans to machine code.
 enable_language(ASM)
 include(${PROJECT_SOURCE_DIR}/cmake/Bitcode.cmake)
-file(GLOB sources CONFIGURE_DEPENDS codegen/*.c backend/*.c)
+file(GLOB sources CONFIGURE_DEPENDS codegen/*.c backend/*.c backend/*.cpp)
 file(GLOB inline_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/inline/*.c)
 add_library(weir_back STATIC ${sources})
 target_link_libraries(weir_back PUBLIC weir_front weir_llvm)
@@ -15,7 +15,8 @@ weir_embed_bitcode(weir_back ${inline_sources})
 
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 target_include_directories(weir_back SYSTEM PRIVATE ${XXHASH_INCLUDE})
-target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL)
+target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL
+  WEIR_LINK_FLAGS="$<$<BOOL:${WEIR_SANITIZE}>:-fsanitize=address,undefined>")
 
 # Code that is loaded at run time may call any of the runtime, so all of it is linked and exported.
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)

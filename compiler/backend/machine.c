@@ -2,7 +2,6 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
-#include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 /* The first passes inline the engine and fold its tables, which leaves little for the slower ones.
@@ -41,19 +40,6 @@ static void spare_huge_functions(Ir *ir)
     }
 }
 
-static const char *take_message(Arena *arena, char *message)
-{
-    const char *copy = arena_string(arena, message, strlen(message));
-    LLVMDisposeMessage(message);
-    return copy;
-}
-
-Cpu host_cpu(Arena *arena)
-{
-    return (Cpu){take_message(arena, LLVMGetHostCPUName()),
-                 take_message(arena, LLVMGetHostCPUFeatures())};
-}
-
 /* Where generated code selects, it is because a branch would be mispredicted. Left alone, LLVM
  * turns many selects and ANDs back into branches. */
 static void keep_selects(void)
@@ -72,20 +58,6 @@ static void keep_selects(void)
     done = true;
 }
 
-static LLVMTargetMachineRef open_machine(Ir *ir, Cpu cpu)
-{
-    keep_selects();
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
-    const char *triple = LLVMGetTarget(ir->module);
-    LLVMTargetRef target = NULL;
-    char *problem = NULL;
-    if (LLVMGetTargetFromTriple(triple, &target, &problem))
-        ir_bug("no code generator for this machine", problem);
-    return LLVMCreateTargetMachine(target, triple, cpu.name, cpu.features, LLVMCodeGenLevelDefault,
-                                   LLVMRelocPIC, LLVMCodeModelSmall);
-}
-
 static void optimise(Ir *ir, LLVMTargetMachineRef machine)
 {
     spare_huge_functions(ir);
@@ -101,17 +73,32 @@ static void optimise(Ir *ir, LLVMTargetMachineRef machine)
         ir_bug("cannot optimise", LLVMGetErrorMessage(error));
 }
 
-Bytes machine_compile(Ir *ir, Cpu cpu)
+static Bytes emit(Ir *ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType type)
 {
-    LLVMTargetMachineRef machine = open_machine(ir, cpu);
-    optimise(ir, machine);
     LLVMMemoryBufferRef buffer = NULL;
     char *problem = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir->module, LLVMObjectFile, &problem, &buffer))
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir->module, type, &problem, &buffer))
         ir_bug("cannot generate machine code", problem);
     size_t size = LLVMGetBufferSize(buffer);
-    Bytes object = {arena_copy(ir->arena, LLVMGetBufferStart(buffer), size), size};
+    Bytes code = {arena_copy(ir->arena, LLVMGetBufferStart(buffer), size), size};
     LLVMDisposeMemoryBuffer(buffer);
+    return code;
+}
+
+static Bytes print(Ir *ir)
+{
+    const char *text = take_llvm_message(ir->arena, LLVMPrintModuleToString(ir->module));
+    return (Bytes){text, strlen(text)};
+}
+
+Bytes machine_compile(Ir *ir, Cpu cpu, Form form)
+{
+    keep_selects();
+    LLVMTargetMachineRef machine = cpu_open_machine(cpu);
+    optimise(ir, machine);
+    Bytes code = form == FORM_IR
+                     ? print(ir)
+                     : emit(ir, machine, form == FORM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile);
     LLVMDisposeTargetMachine(machine);
-    return object;
+    return code;
 }

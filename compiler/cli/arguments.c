@@ -4,17 +4,16 @@
 
 #include "compiler/support/nearest.h"
 
-static const char *const commands[] = {[COMMAND_RUN] = "run",
-                                       [COMMAND_CHECK] = "check",
-                                       [COMMAND_EXPLAIN] = "explain",
-                                       [COMMAND_HELP] = "help",
-                                       [COMMAND_VERSION] = "version"};
+static const char *const commands[] = {
+    [COMMAND_RUN] = "run",         [COMMAND_COMPILE] = "compile", [COMMAND_CHECK] = "check",
+    [COMMAND_EXPLAIN] = "explain", [COMMAND_HELP] = "help",       [COMMAND_VERSION] = "version"};
 
 void print_help(void)
 {
     printf("weir compiles streaming SQL to native code.\n"
            "\n"
            "usage: weir run SCRIPT [FLAG...]   compile a script and run it\n"
+           "       weir compile SCRIPT -o OUT  compile it for a C program, or to run alone\n"
            "       weir check SCRIPT           report its errors, and run nothing\n"
            "       weir explain SCRIPT         print its plans and automata\n"
            "       weir version\n"
@@ -27,6 +26,15 @@ void print_help(void)
            "For run:\n"
            "%s"
            "  --no-cache        compile anew, and store nothing\n"
+           "\n"
+           "For compile:\n"
+           "  -o OUT            the file to write\n"
+           "  --emit KIND       obj (the default), shared, exe, llvm or asm\n"
+           "  --name PREFIX     start C names so, and not with the script's name\n"
+           "  --cpu NAME        use all of a CPU, such as native; the default runs on any\n"
+           "  --header FILE     write the C header there, and not beside OUT\n"
+           "  --depfile FILE    write a rule for Make or Ninja\n"
+           "  --link ARG        pass ARG to the C compiler that links a shared or exe\n"
            "\n"
            "For explain:\n"
            "  --dot             print the automata for Graphviz\n"
@@ -56,13 +64,67 @@ static int refuse_unknown(const char *what, const char *word, const char *const 
     return refuse("'%s' is no %s here; see 'weir help'", word, what);
 }
 
-static int take_setting(Arena *arena, Arguments *arguments, const char *setting, int words)
+/* Takes `NAME VALUE` or `NAME=VALUE`. Like every take_ function it returns how many words it took,
+ * 0 if they are not its own, or -1. `argv` ends in NULL. */
+static int take_value(char **argv, const char *name, const char **value)
 {
-    const char *equals = setting ? strchr(setting, '=') : NULL;
+    size_t size = strlen(name);
+    if (strncmp(argv[0], name, size) != 0 || (argv[0][size] && argv[0][size] != '='))
+        return 0;
+    bool joined = argv[0][size];
+    *value = joined ? argv[0] + size + 1 : argv[1];
+    if (!*value || !**value)
+        return refuse("%s needs a value", name);
+    return joined ? 1 : 2;
+}
+
+static int take_setting(Arena *arena, Arguments *arguments, char **argv)
+{
+    const char *setting = NULL;
+    int words = take_value(argv, "--set", &setting);
+    if (words <= 0)
+        return words;
+    const char *equals = strchr(setting, '=');
     if (!equals)
         return refuse("--set needs KEY=VALUE");
     PUSH(arena, arguments->settings,
          {arena_string(arena, setting, (size_t)(equals - setting)), equals + 1});
+    return words;
+}
+
+static int take_emit(CompileFlags *flags, char **argv)
+{
+    static const char *const kinds[] = {[EMIT_OBJ] = "obj",
+                                        [EMIT_SHARED] = "shared",
+                                        [EMIT_EXE] = "exe",
+                                        [EMIT_LLVM] = "llvm",
+                                        [EMIT_ASM] = "asm"};
+    const char *kind = NULL;
+    int words = take_value(argv, "--emit", &kind);
+    if (words <= 0)
+        return words;
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        if (!strcmp(kind, kinds[i])) {
+            flags->emit = (Emit)i;
+            return words;
+        }
+    }
+    return refuse("--emit takes obj, shared, exe, llvm or asm, not '%s'", kind);
+}
+
+static int take_compile_flag(Arena *arena, CompileFlags *flags, char **argv)
+{
+    const char *link = NULL;
+    const struct {
+        const char *name, **value;
+    } texts[] = {{"-o", &flags->output},         {"--header", &flags->header},
+                 {"--depfile", &flags->depfile}, {"--name", &flags->name},
+                 {"--cpu", &flags->cpu},         {"--link", &link}};
+    int words = take_emit(flags, argv);
+    for (int i = 0; !words && i < COUNT_OF(texts); i++)
+        words = take_value(argv, texts[i].name, texts[i].value);
+    if (link)
+        PUSH(arena, flags->link, link);
     return words;
 }
 
@@ -82,26 +144,25 @@ static int take_switch(bool *flag)
     return 1;
 }
 
-/* Returns how many words it took, or -1. `argv` ends in NULL. */
 static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
 {
-    static const char *const flags[] = {"--set",     "--format",   "--changelog", "--stats",
-                                        "--threads", "--no-cache", "--dot",       "--help"};
+    static const char *const flags[] = {
+        "--set",  "--format", "--changelog", "--stats", "--threads", "--no-cache", "--dot",
+        "--help", "--emit",   "--name",      "--cpu",   "--header",  "--depfile",  "--link"};
     const char *word = argv[0];
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);
     if (!strcmp(word, "-e"))
         return take_script(arguments, &arguments->text, argv[1], 2);
-    if (!strcmp(word, "--set"))
-        return take_setting(arena, arguments, argv[1], 2);
-    if (!strncmp(word, "--set=", strlen("--set=")))
-        return take_setting(arena, arguments, word + strlen("--set="), 1);
     if (arguments->command == COMMAND_EXPLAIN && !strcmp(word, "--dot"))
         return take_switch(&arguments->dot);
     if (arguments->command == COMMAND_RUN && !strcmp(word, "--no-cache"))
         return take_switch(&arguments->no_cache);
-    int words =
-        arguments->command == COMMAND_RUN ? rt_job_take_flag(&arguments->job, argc, argv) : 0;
+    int words = take_setting(arena, arguments, argv);
+    if (!words && arguments->command == COMMAND_RUN)
+        words = rt_job_take_flag(&arguments->job, argc, argv);
+    if (!words && arguments->command == COMMAND_COMPILE)
+        words = take_compile_flag(arena, &arguments->compile, argv);
     return words ? words : refuse_unknown("flag", word, flags, COUNT_OF(flags));
 }
 
@@ -124,6 +185,23 @@ static bool take_command(Arguments *arguments, const char *word)
     return false;
 }
 
+static bool is_complete(const Arguments *arguments)
+{
+    const CompileFlags *flags = &arguments->compile;
+    if (!arguments->path && !arguments->text)
+        refuse("%s needs a script: a file, - for standard input, or -e 'SQL'",
+               commands[arguments->command]);
+    else if (arguments->command == COMMAND_COMPILE && !flags->output)
+        refuse("compile needs -o and the file to write");
+    else if (flags->link.count && !emit_links(flags->emit))
+        refuse("--link is for --emit=shared and --emit=exe; nothing else is linked");
+    else if (flags->header && flags->emit == EMIT_EXE)
+        refuse("--emit=exe has no header, as it runs alone");
+    else
+        return true;
+    return false;
+}
+
 bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *arguments)
 {
     *arguments = (Arguments){.command = COMMAND_HELP};
@@ -139,9 +217,5 @@ bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *arguments)
             return false;
         i += words;
     }
-    if (arguments->command >= COMMAND_HELP || arguments->path || arguments->text)
-        return true;
-    refuse("%s needs a script: a file, - for standard input, or -e 'SQL'",
-           commands[arguments->command]);
-    return false;
+    return arguments->command >= COMMAND_HELP || is_complete(arguments);
 }

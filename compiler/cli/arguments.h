@@ -1,10 +1,33 @@
 /* The command line. */
 #pragma once
 
+#include "compiler/backend/link.h"
 #include "compiler/bind/bind.h"
 #include "runtime/job/job.h"
 
-typedef enum { COMMAND_RUN, COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_COMPILE,
+    COMMAND_CHECK,
+    COMMAND_EXPLAIN,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} Command;
+
+typedef enum { EMIT_OBJ, EMIT_SHARED, EMIT_EXE, EMIT_LLVM, EMIT_ASM } Emit;
+
+static inline bool emit_links(Emit emit)
+{
+    return emit == EMIT_SHARED || emit == EMIT_EXE;
+}
+
+/* What is not given is NULL. */
+typedef struct {
+    Emit emit;
+    const char *output, *header, *depfile;
+    const char *name, *cpu;
+    WordList link;
+} CompileFlags;
 
 typedef struct {
     Command command;
@@ -12,6 +35,7 @@ typedef struct {
     const char *text;
     OptionList settings;
     RtJobFlags job;
+    CompileFlags compile;
     bool no_cache, dot;
 } Arguments;
 

@@ -213,7 +213,8 @@ static IrValue gen_routes(Ir *ir, const Stage *stage)
 }
 
 /* A stage shares its code with the whole statement. */
-static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrValue sites)
+static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrValue sites,
+                         IrValue check_cpu)
 {
     IrValue *details = NEW_ARRAY(g->arena, IrValue, stage->origins.count);
     for (int i = 0; i < stage->origins.count; i++)
@@ -223,10 +224,11 @@ static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrVa
     weir_program *program = describe_graph(g->ir, &stage->graph, details, sites, &blob);
     blob_point(&blob, (void *)&program->routes, gen_routes(g->ir, stage));
     blob_point(&blob, (void *)&program->results, gen_ints(g->ir, stage->results));
+    blob_point(&blob, (void *)&program->check_cpu, check_cpu);
     return blob_end(&blob, "stage");
 }
 
-IrValue gen_program(Ir *ir, const Source *source, const Graph *graph)
+IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue check_cpu)
 {
     Gen g = {.ir = ir, .arena = ir->arena};
     IrValue *details = NEW_ARRAY(g.arena, IrValue, graph->nodes.count);
@@ -240,49 +242,12 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph)
         (const void **)blob_begin(&stages_blob, ir, (size_t)stages.count * sizeof(void *));
     for (int i = 0; i < stages.count; i++)
         blob_point(&stages_blob, (void *)&stage_programs[i],
-                   gen_stage(&g, &stages.items[i], details, sites));
+                   gen_stage(&g, &stages.items[i], details, sites, check_cpu));
 
     Blob blob;
     weir_program *program = describe_graph(ir, graph, details, sites, &blob);
     program->stage_count = (uint32_t)stages.count;
     blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
+    blob_point(&blob, (void *)&program->check_cpu, check_cpu);
     return blob_end(&blob, "program");
-}
-
-/* All else becomes private, so that what is unused vanishes and two scripts can share a program. */
-static void hide_definitions(Ir *ir)
-{
-    for (IrValue f = LLVMGetFirstFunction(ir->module); f; f = LLVMGetNextFunction(f))
-        if (!LLVMIsDeclaration(f))
-            LLVMSetLinkage(f, LLVMInternalLinkage);
-    for (IrValue v = LLVMGetFirstGlobal(ir->module); v; v = LLVMGetNextGlobal(v))
-        if (!LLVMIsDeclaration(v) && LLVMGetLinkage(v) == LLVMExternalLinkage)
-            LLVMSetLinkage(v, LLVMInternalLinkage);
-}
-
-static void export(IrValue global)
-{
-    LLVMSetLinkage(global, LLVMExternalLinkage);
-    LLVMSetUnnamedAddress(global, LLVMNoUnnamedAddr);
-}
-
-void gen_script(Ir *ir, const Source *source, Script script, const char *symbol)
-{
-    Blob statements_blob;
-    RtStatement *statements =
-        blob_begin(&statements_blob, ir, (size_t)script.count * sizeof *statements);
-    for (int i = 0; i < script.count; i++) {
-        const ScriptStep *step = &script.items[i];
-        blob_point_at_string(&statements_blob, (void *)&statements[i].text, step->text);
-        if (!step->text)
-            blob_point(&statements_blob, (void *)&statements[i].program,
-                       gen_program(ir, source, &step->graph));
-    }
-    Blob blob;
-    RtScript *header = blob_begin(&blob, ir, sizeof *header);
-    header->abi_version = WEIR_ABI_VERSION;
-    header->statement_count = (uint32_t)script.count;
-    blob_point(&blob, (void *)&header->statements, blob_end(&statements_blob, "statements"));
-    hide_definitions(ir);
-    export(blob_end(&blob, symbol));
 }

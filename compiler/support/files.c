@@ -1,7 +1,8 @@
 #include "compiler/support/files.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool read_file(const char *path, size_t limit, Buffer *contents)
@@ -18,17 +19,41 @@ bool read_file(const char *path, size_t limit, Buffer *contents)
     return !errno;
 }
 
+bool write_and_close(FILE *file, const void *bytes, size_t size)
+{
+    bool written = fwrite(bytes, 1, size, file) == size;
+    return !fclose(file) && written;
+}
+
+static void discard(const char *draft)
+{
+    int error = errno;
+    unlink(draft);
+    errno = error;
+}
+
+const char *write_draft(Arena *arena, const char *path, const void *bytes, size_t size,
+                        bool executable)
+{
+    const char *draft = arena_printf(arena, "%s.%ld.tmp", path, (long)getpid());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          executable ? ACCESSPERMS : DEFFILEMODE);
+    if (descriptor < 0)
+        return NULL;
+    FILE *file = fdopen(descriptor, "wb");
+    if (file && write_and_close(file, bytes, size))
+        return draft;
+    discard(draft);
+    return NULL;
+}
+
 bool write_file(Arena *arena, const char *path, const void *bytes, size_t size)
 {
-    const char *temporary = arena_printf(arena, "%s.%ld.tmp", path, (long)getpid());
-    FILE *file = fopen(temporary, "wbxe");
-    if (!file)
+    const char *draft = write_draft(arena, path, bytes, size, false);
+    if (!draft)
         return false;
-    bool written = fwrite(bytes, 1, size, file) == size;
-    if (!fclose(file) && written && !rename(temporary, path))
+    if (!rename(draft, path))
         return true;
-    int error = errno;
-    unlink(temporary);
-    errno = error;
+    discard(draft);
     return false;
 }

@@ -1,5 +1,7 @@
-/* Whole files. Both functions set errno when they return false. */
+/* Whole files. Each function sets errno when it fails. */
 #pragma once
+
+#include <stdio.h>
 
 #include "compiler/support/arena.h"
 
@@ -8,3 +10,9 @@ bool read_file(const char *path, size_t limit, Buffer *contents);
 
 /* The file appears complete or not at all. */
 bool write_file(Arena *arena, const char *path, const void *bytes, size_t size);
+
+/* Writes a new file beside `path` and returns its name, for the caller to rename; or NULL. */
+const char *write_draft(Arena *arena, const char *path, const void *bytes, size_t size,
+                        bool executable);
+
+bool write_and_close(FILE *file, const void *bytes, size_t size);

@@ -1,11 +1,5 @@
 #include "runtime/connectors/connector.h"
 
-static const RtConnector *const connectors[] = {
-    &rt_filesystem_connector,
-    &rt_print_connector,
-    &rt_blackhole_connector,
-};
-
 /* Flink's, built or not. */
 static const char *const names[] = {
     "filesystem", "print",           "blackhole",  "datagen", "kafka",    "upsert-kafka",
@@ -16,9 +10,9 @@ static const char *const names[] = {
 const RtConnector *rt_connector_of(const weir_table *table)
 {
     const char *name = rt_option_text(table, "connector");
-    for (size_t i = 0; name && i < sizeof connectors / sizeof connectors[0]; i++)
-        if (strcmp(connectors[i]->name, name) == 0)
-            return connectors[i];
+    for (size_t i = 0; name && rt_connectors[i]; i++)
+        if (strcmp(rt_connectors[i]->name, name) == 0)
+            return rt_connectors[i];
     return NULL;
 }
 
@@ -52,4 +46,10 @@ bool rt_table_is_bounded(const weir_table *table)
 {
     const RtConnector *connector = rt_connector_of(table);
     return connector && connector->bounded;
+}
+
+bool rt_table_reads_standard_input(const weir_table *table)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    return connector && connector->reads_standard_input && connector->reads_standard_input(table);
 }

@@ -12,9 +12,14 @@ typedef struct {
     /* Each takes a table that is checked for the use, and gives NULL on failure. */
     RtSource *(*open_source)(RtIo *io, const weir_table *table);
     RtSink *(*open_sink)(RtIo *io, const weir_table *table);
+    bool (*reads_standard_input)(const weir_table *table); /* may be NULL */
 } RtConnector;
 
+/* The compiler spells each one's symbol from its name, with _ for -. */
 extern const RtConnector rt_filesystem_connector, rt_print_connector, rt_blackhole_connector;
+
+/* Those in this program, and then NULL. */
+extern const RtConnector *const rt_connectors[];
 
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);

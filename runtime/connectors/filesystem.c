@@ -76,10 +76,9 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
            check_path(table, RT_LATE_ROWS_OPTION, true, problem);
 }
 
-bool rt_table_reads_standard_input(const weir_table *table)
+static bool reads_standard_input(const weir_table *table)
 {
-    return rt_connector_of(table) == &rt_filesystem_connector &&
-           strcmp(rt_local_path(table, "path"), "-") == 0;
+    return strcmp(rt_local_path(table, "path"), "-") == 0;
 }
 
 const RtConnector rt_filesystem_connector = {
@@ -88,4 +87,5 @@ const RtConnector rt_filesystem_connector = {
     .check = check,
     .open_source = rt_file_source_open,
     .open_sink = rt_file_sink_open,
+    .reads_standard_input = reads_standard_input,
 };

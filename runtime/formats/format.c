@@ -1,7 +1,5 @@
 #include "runtime/formats/format.h"
 
-static const RtFormat *const formats[] = {&rt_csv_format};
-
 /* Flink's, built or not. */
 static const char *const names[] = {
     "csv",          "json",     "avro",    "avro-confluent",          "debezium-json", "canal-json",
@@ -12,9 +10,9 @@ static const char *const names[] = {
 const RtFormat *rt_format_of(const weir_table *table)
 {
     const char *name = rt_option_text(table, "format");
-    for (size_t i = 0; name && i < sizeof formats / sizeof formats[0]; i++)
-        if (strcmp(formats[i]->name, name) == 0)
-            return formats[i];
+    for (size_t i = 0; name && rt_formats[i]; i++)
+        if (strcmp(rt_formats[i]->name, name) == 0)
+            return rt_formats[i];
     return NULL;
 }
 

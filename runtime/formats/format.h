@@ -13,7 +13,11 @@ typedef struct {
     const RtEncoderKind *encoder;
 } RtFormat;
 
+/* The compiler spells each one's symbol from its name, with _ for -. */
 extern const RtFormat rt_csv_format;
+
+/* Those in this program, and then NULL. */
+extern const RtFormat *const rt_formats[];
 
 /* The table's format, or NULL if it names none that is built. */
 const RtFormat *rt_format_of(const weir_table *table);

@@ -73,7 +73,7 @@ enum { WEIR_TEXT_INLINE = 12 };
 typedef struct weir_text {
     uint32_t size;
     char head[4];
-    union {
+    __extension__ union {
         char tail[8];
         const char *bytes;
     };
@@ -261,6 +261,19 @@ int32_t weir_stage_result(const weir_program *stage, uint32_t output);
  * is in the same group on every machine and in every release. False if the input is not keyed. */
 bool weir_key_groups(const weir_program *stage, uint32_t input, const weir_batch *batch,
                      uint32_t group_count, uint32_t *groups);
+
+/* ---- For generated headers ---- */
+
+#ifdef __cplusplus
+#define WEIR_CAST(Type, value) (reinterpret_cast<Type>(value))
+#define WEIR_STATIC_ASSERT static_assert
+#else
+#define WEIR_CAST(Type, value) ((Type)(value))
+#define WEIR_STATIC_ASSERT __extension__ _Static_assert
+#endif
+
+#define WEIR_ASSERT_LAYOUT(condition) \
+    WEIR_STATIC_ASSERT(condition, "a row is not laid out as the compiled query has it")
 
 #ifdef __cplusplus
 }

@@ -44,7 +44,7 @@ static bool check_program(const weir_program *program, bool *standard_input_take
     return true;
 }
 
-static bool check_script(const RtScript *script)
+bool rt_job_check(const RtScript *script)
 {
     bool standard_input_taken = false;
     if (script->abi_version != WEIR_ABI_VERSION) {
@@ -80,7 +80,7 @@ static bool inserts_after(const RtScript *script, uint32_t index)
 
 int rt_job_run(const RtScript *script, const RtJobFlags *flags)
 {
-    if (!check_script(script))
+    if (!rt_job_check(script))
         return RT_EXIT_REFUSED;
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {

@@ -20,5 +20,9 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv);
 /* Lines for --help about those flags. */
 extern const char rt_job_flags_help[];
 
+/* Whether every table has a connector that can serve it; prints why not. It looks only at the
+ * programs' tables. */
+bool rt_job_check(const RtScript *script);
+
 /* Returns the process's exit code. */
 int rt_job_run(const RtScript *script, const RtJobFlags *flags);

@@ -1,0 +1,24 @@
+/* weir explain: a script's plans as text, or its automata for Graphviz. */
+#include "compiler/plan/explain.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "compiler/cli/invocation.h"
+
+int command_explain(Invocation *s)
+{
+    Buffer out = {.arena = &s->arena};
+    FOR_EACH (statement, s->statements) {
+        Graph graph = graph_build(&s->arena, statement);
+        if (out.size && !s->arguments.dot)
+            buffer_printf(&out, "\n");
+        (s->arguments.dot ? explain_as_dot : explain_graph)(&out, &graph);
+    }
+    if (s->arguments.dot && !out.size)
+        fputs("weir: the script has no pattern to draw\n", stderr);
+    if (fputs(buffer_text(&out), stdout) != EOF && !fflush(stdout))
+        return RT_EXIT_OK;
+    fprintf(stderr, "weir: cannot write the plan: %s\n", strerror(errno));
+    return RT_EXIT_RUN_FAILED;
+}

@@ -1,0 +1,67 @@
+#include "compiler/cli/invocation.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "compiler/plan/explain.h"
+#include "compiler/plan/row_struct.h"
+#include "compiler/support/files.h"
+
+enum { LARGEST_SCRIPT = 16 << 20 };
+
+static bool read_source(Invocation *s)
+{
+    const char *path = s->arguments.path;
+    if (!path) {
+        s->source = (Source){"<-e>", s->arguments.text, strlen(s->arguments.text)};
+        return true;
+    }
+    Buffer text = {.arena = &s->arena};
+    if (read_file(path, LARGEST_SCRIPT, &text)) {
+        s->source = (Source){strcmp(path, "-") ? path : "<stdin>", buffer_text(&text), text.size};
+        return true;
+    }
+    if (errno == EFBIG)
+        fprintf(stderr, "weir: %s is over %d MB, the limit for a script\n", path,
+                LARGEST_SCRIPT >> 20);
+    else
+        fprintf(stderr, "weir: cannot read %s: %s\n", path, strerror(errno));
+    return false;
+}
+
+static bool check(Invocation *s)
+{
+    Diagnostics diagnostics = {&s->arena, &s->source, .report.arena = &s->arena};
+    s->statements = bind_script(&diagnostics, s->arguments.settings);
+    fputs(buffer_text(&diagnostics.report), stderr);
+    return !diagnostics.errors;
+}
+
+bool load_script(Invocation *s)
+{
+    return read_source(s) && check(s);
+}
+
+static void lay_out_rows(Arena *arena, const Graph *graph)
+{
+    FOR_EACH (scan, graph->scans)
+        row_struct_lay_out(arena, &(*scan)->table, ROW_OF_INPUT);
+    FOR_EACH (sink, graph->sinks)
+        row_struct_lay_out(arena, &(*sink)->table, ROW_OF_OUTPUT);
+}
+
+Script plan_script(Invocation *s)
+{
+    Script script = {0};
+    FOR_EACH (statement, s->statements) {
+        ScriptStep step = {.graph = graph_build(&s->arena, statement), .span = statement->span};
+        lay_out_rows(&s->arena, &step.graph);
+        if (statement->explain) {
+            Buffer text = {.arena = &s->arena};
+            explain_graph(&text, &step.graph);
+            step.text = buffer_text(&text);
+        }
+        PUSH(&s->arena, script, step);
+    }
+    return script;
+}

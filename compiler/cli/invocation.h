@@ -1,0 +1,22 @@
+/* One use of the weir command, and the steps that its commands share. */
+#pragma once
+
+#include "compiler/cli/arguments.h"
+#include "compiler/codegen/exports.h"
+
+typedef struct {
+    Arena arena;
+    Arguments arguments;
+    Source source;
+    StatementList statements;
+} Invocation;
+
+/* Reads and checks the script. Returns false after printing what is wrong. */
+bool load_script(Invocation *s);
+
+Script plan_script(Invocation *s);
+
+/* Each takes a loaded script, and returns the exit code. */
+int command_run(Invocation *s);
+int command_explain(Invocation *s);
+int command_compile(Invocation *s);

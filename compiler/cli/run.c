@@ -1,0 +1,73 @@
+/* weir run: a script to an object for this CPU, and the object to the job runner. */
+#include <stdio.h>
+
+#include "compiler/backend/cache.h"
+#include "compiler/backend/jit.h"
+#include "compiler/cli/invocation.h"
+#include "compiler/codegen/bitcode.h"
+#include "runtime/connectors/connector.h"
+
+static Bytes compile(Invocation *s, Cpu cpu)
+{
+    Ir ir;
+    ir_open(&ir, &s->arena);
+    gen_exports(&ir, &s->source, plan_script(s), (Exports){.kind = EXPORT_SCRIPT});
+    Bytes object = machine_compile(&ir, cpu, FORM_OBJECT);
+    ir_close(&ir);
+    return object;
+}
+
+/* All that the object depends on, each part ending in a zero byte. */
+static Bytes compiler_inputs(Invocation *s, Cpu cpu)
+{
+    Buffer all = {.arena = &s->arena};
+    buffer_printf(&all, "%s %s %d %s", cpu.name, cpu.features, s->arguments.settings.count,
+                  s->source.name);
+    buffer_append(&all, "", 1);
+    FOR_EACH (setting, s->arguments.settings) {
+        buffer_printf(&all, "%s=%s", setting->key, setting->value);
+        buffer_append(&all, "", 1);
+    }
+    buffer_append(&all, s->source.text, s->source.size);
+    return (Bytes){all.bytes, all.size};
+}
+
+static Bytes object_to_run(Invocation *s)
+{
+    Cpu cpu = host_cpu(&s->arena);
+    CacheEntry entry =
+        s->arguments.no_cache ? (CacheEntry){0} : cache_entry(&s->arena, compiler_inputs(s, cpu));
+    Bytes object = cache_read(&entry);
+    if (!object.bytes) {
+        object = compile(s, cpu);
+        cache_write(&entry, object);
+    }
+    return object;
+}
+
+static bool reads_standard_input(const RtScript *script)
+{
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        for (uint32_t j = 0; program && j < program->input_count; j++)
+            if (program->inputs[j].option_count &&
+                rt_table_reads_standard_input(&program->inputs[j]))
+                return true;
+    }
+    return false;
+}
+
+int command_run(Invocation *s)
+{
+    Jit jit = {0};
+    const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), SCRIPT_SYMBOL);
+    int code = script ? RT_EXIT_REFUSED : RT_EXIT_RUN_FAILED;
+    if (!script)
+        fprintf(stderr, "weir: cannot load the compiled script: %s\n", jit.problem);
+    else if (s->arguments.path && !strcmp(s->arguments.path, "-") && reads_standard_input(script))
+        fputs("weir: the script and a table cannot both be read from standard input\n", stderr);
+    else
+        code = rt_job_run(script, &s->arguments.job);
+    jit_close(&jit);
+    return code;
+}

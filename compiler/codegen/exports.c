@@ -1,0 +1,172 @@
+#include "compiler/codegen/exports.h"
+
+#include "compiler/codegen/bitcode.h"
+#include "compiler/codegen/blob.h"
+#include "runtime/connectors/connector.h"
+#include "runtime/core/program.h"
+#include "runtime/formats/format.h"
+
+typedef LIST(IrValue) IrValueList;
+
+typedef struct {
+    Ir *ir;
+    const Source *source;
+    Script script;
+    const char *baseline_cpu;
+    IrValue check_cpu;
+    IrValueList exported;
+} Exporter;
+
+int script_query_count(Script script)
+{
+    int count = 0;
+    FOR_EACH (step, script)
+        count += !step->text;
+    return count;
+}
+
+static void export_as(Exporter *e, IrValue global, const char *symbol)
+{
+    LLVMSetValueName2(global, symbol, strlen(symbol));
+    PUSH(e->ir->arena, e->exported, global);
+}
+
+static void set_attribute(Ir *ir, IrValue function, const char *key, const char *value)
+{
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(ir->context, key, (unsigned)strlen(key),
+                                                      value, (unsigned)strlen(value)));
+}
+
+/* A function that any CPU can run. It passes its parameters, and then `constant`, to the runtime.
+ */
+static IrValue gen_forwarder(Exporter *e, const char *name, IrType type, const char *callee,
+                             IrValue constant)
+{
+    Ir *ir = e->ir;
+    IrValue function = LLVMAddFunction(ir->module, name, type);
+    set_attribute(ir, function, "target-cpu", e->baseline_cpu);
+    set_attribute(ir, function, "target-features", "");
+    ir_begin_function(ir, function);
+    IrValueList arguments = {0};
+    for (int i = 0; i < (int)LLVMCountParamTypes(type); i++)
+        PUSH(ir->arena, arguments, ir_parameter(ir, i));
+    PUSH(ir->arena, arguments, constant);
+    ir_return(ir, ir_call_function(ir, ir_runtime_function(ir, callee), arguments.items,
+                                   arguments.count));
+    return function;
+}
+
+static IrValue gen_script(Exporter *e)
+{
+    Blob statements_blob;
+    RtStatement *statements =
+        blob_begin(&statements_blob, e->ir, (size_t)e->script.count * sizeof *statements);
+    for (int i = 0; i < e->script.count; i++) {
+        const ScriptStep *step = &e->script.items[i];
+        blob_point_at_string(&statements_blob, (void *)&statements[i].text, step->text);
+        if (!step->text)
+            blob_point(&statements_blob, (void *)&statements[i].program,
+                       gen_program(e->ir, e->source, &step->graph, e->check_cpu));
+    }
+    Blob blob;
+    RtScript *script = blob_begin(&blob, e->ir, sizeof *script);
+    script->abi_version = WEIR_ABI_VERSION;
+    script->statement_count = (uint32_t)e->script.count;
+    blob_point(&blob, (void *)&script->statements, blob_end(&statements_blob, "statements"));
+    return blob_end(&blob, "script");
+}
+
+static void export_queries(Exporter *e)
+{
+    FOR_EACH (step, e->script)
+        if (!step->text)
+            export_as(e, gen_program(e->ir, e->source, &step->graph, e->check_cpu), step->symbol);
+}
+
+/* The runtime defines a connector or a format that is called a-b as rt_a_b_KIND. */
+static void add_once(Ir *ir, IrValueList *list, const char *name, const char *kind)
+{
+    char *symbol = arena_printf(ir->arena, "rt_%s_%s", name, kind);
+    for (char *dash = symbol; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    IrValue address = ir_runtime_constant(ir, symbol);
+    FOR_EACH (known, *list)
+        if (*known == address)
+            return;
+    PUSH(ir->arena, *list, address);
+}
+
+static void note_table(Ir *ir, const weir_table *table, IrValueList *connectors,
+                       IrValueList *formats)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    const RtFormat *format = rt_format_of(table);
+    if (connector)
+        add_once(ir, connectors, connector->name, "connector");
+    if (format)
+        add_once(ir, formats, format->name, "format");
+}
+
+static void export_list(Exporter *e, IrValueList list, const char *symbol)
+{
+    Ir *ir = e->ir;
+    PUSH(ir->arena, list, LLVMConstNull(ir->pointer));
+    IrValue array = LLVMConstArray2(ir->pointer, list.items, (uint64_t)list.count);
+    export_as(e, ir_global(ir, array, "list"), symbol);
+}
+
+/* These stand in for the runtime's full lists, so the linker takes only what the script names. */
+static void export_connectors_and_formats(Exporter *e)
+{
+    IrValueList connectors = {0};
+    IrValueList formats = {0};
+    FOR_EACH (step, e->script) {
+        if (step->text)
+            continue;
+        FOR_EACH (scan, step->graph.scans)
+            note_table(e->ir, &(*scan)->table, &connectors, &formats);
+        FOR_EACH (sink, step->graph.sinks)
+            note_table(e->ir, &(*sink)->table, &connectors, &formats);
+    }
+    export_list(e, connectors, "rt_connectors");
+    export_list(e, formats, "rt_formats");
+}
+
+static void export_main(Exporter *e)
+{
+    Ir *ir = e->ir;
+    IrType parameters[] = {ir->i32, ir->pointer};
+    IrType type = LLVMFunctionType(ir->i32, parameters, COUNT_OF(parameters), false);
+    export_as(e, gen_forwarder(e, "main", type, "rt_job_main", gen_script(e)), "main");
+    export_connectors_and_formats(e);
+}
+
+static void hide_all_but_exports(Exporter *e)
+{
+    for (IrValue f = LLVMGetFirstFunction(e->ir->module); f; f = LLVMGetNextFunction(f))
+        if (!LLVMIsDeclaration(f))
+            LLVMSetLinkage(f, LLVMInternalLinkage);
+    for (IrValue v = LLVMGetFirstGlobal(e->ir->module); v; v = LLVMGetNextGlobal(v))
+        if (!LLVMIsDeclaration(v) && LLVMGetLinkage(v) == LLVMExternalLinkage)
+            LLVMSetLinkage(v, LLVMInternalLinkage);
+    FOR_EACH (global, e->exported) {
+        LLVMSetLinkage(*global, LLVMExternalLinkage);
+        LLVMSetUnnamedAddress(*global, LLVMNoUnnamedAddr);
+    }
+}
+
+void gen_exports(Ir *ir, const Source *source, Script script, Exports exports)
+{
+    Exporter e = {ir, source, script, exports.baseline_cpu};
+    const char *features = exports.needed_features;
+    if (features)
+        e.check_cpu = gen_forwarder(&e, "check_cpu", LLVMFunctionType(ir->pointer, NULL, 0, false),
+                                    "rt_cpu_problem", ir_bytes(ir, features, strlen(features) + 1));
+    switch (exports.kind) {
+    case EXPORT_SCRIPT: export_as(&e, gen_script(&e), SCRIPT_SYMBOL); break;
+    case EXPORT_QUERIES: export_queries(&e); break;
+    case EXPORT_MAIN: export_main(&e); break;
+    }
+    hide_all_but_exports(&e);
+}

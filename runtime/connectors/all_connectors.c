@@ -1,0 +1,10 @@
+/* Nothing else may be defined here: a compiled executable has a list of its own, and then the
+ * linker leaves this file out, with the connectors that only it names. */
+#include "runtime/connectors/connector.h"
+
+const RtConnector *const rt_connectors[] = {
+    &rt_filesystem_connector,
+    &rt_print_connector,
+    &rt_blackhole_connector,
+    NULL,
+};

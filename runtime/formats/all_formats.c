@@ -1,0 +1,5 @@
+/* Nothing else may be defined here: a compiled executable has a list of its own, and then the
+ * linker leaves this file out, with the formats that only it names. */
+#include "runtime/formats/format.h"
+
+const RtFormat *const rt_formats[] = {&rt_csv_format, NULL};
