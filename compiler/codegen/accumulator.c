@@ -60,7 +60,7 @@ static void check_memory(Gen *g, IrValue outcome, Span site)
 Value gen_keep_text(Gen *g, Value value, IrValue wanted, IrValue heap)
 {
     Ir *ir = g->ir;
-    if (value.type.kind != WEIR_STRING)
+    if (!rt_type_is_view(value.type))
         return value;
     IrVariable text = ir_variable(ir, value.payload, "text");
     IrValue size = ir_resize_unsigned(ir, value.payload, ir->i32);

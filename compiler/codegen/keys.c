@@ -12,8 +12,8 @@ Key key_lay_out(Arena *arena, ColumnList input, IntList columns)
         SqlType type = input.items[columns.items[i]].type;
         key.cells[i] = (Cell){type, layout_add(arena, &key.values, rt_type_size(type)),
                               type.nullable ? layout_add(arena, &flags, 1) : NULL};
-        key.cells[i].payload->is_text = type.kind == WEIR_STRING;
-        key.shape.texts += type.kind == WEIR_STRING;
+        key.cells[i].payload->is_text = rt_type_is_view(type);
+        key.shape.texts += rt_type_is_view(type);
     }
     key.shape.hashed_words = layout_finish(key.values, 0) / WORD;
     key.shape.words = layout_finish(flags, key.shape.hashed_words * WORD) / WORD;

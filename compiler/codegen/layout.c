@@ -49,7 +49,7 @@ IrValue field_load(Gen *g, const Field *field, IrValue record)
 Cell cell_add(Arena *arena, Layout *layout, SqlType type, int count)
 {
     Cell cell = {type, layout_add(arena, layout, rt_type_size(type)), layout_add(arena, layout, 1)};
-    cell.payload->is_text = type.kind == WEIR_STRING;
+    cell.payload->is_text = rt_type_is_view(type);
     cell.payload->count = cell.present->count = (uint32_t)count;
     return cell;
 }

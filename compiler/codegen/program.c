@@ -2,28 +2,11 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/match.h"
+#include "compiler/codegen/types.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/stages.h"
 #include "runtime/core/order.h"
 #include "runtime/core/watermark.h"
-
-static IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
-{
-    Blob blob;
-    weir_field *copies = blob_begin(&blob, ir, count * sizeof *copies);
-    for (size_t i = 0; i < count; i++) {
-        blob_point_at_string(&blob, (void *)&copies[i].name, fields[i].name);
-        copies[i].type.kind = fields[i].type.kind;
-        copies[i].type.precision = fields[i].type.precision;
-        copies[i].type.scale = fields[i].type.scale;
-        copies[i].type.padded = fields[i].type.padded;
-        copies[i].type.nullable = fields[i].type.nullable;
-        copies[i].unused = fields[i].unused;
-        copies[i].offset = fields[i].offset;
-        copies[i].null_offset = fields[i].null_offset;
-    }
-    return blob_end(&blob, "fields");
-}
 
 static IrValue gen_columns(Ir *ir, const Plan *plan)
 {

@@ -34,7 +34,7 @@ static IrValue search_texts(Gen *g, const weir_text *sorted, int count, IrValue 
 static IrValue search_bytes(Gen *g, const Expr **members, int count, Value value)
 {
     Ir *ir = g->ir;
-    bool is_text = value.type.kind == WEIR_STRING;
+    bool is_text = rt_type_is_view(value.type);
     weir_text *texts = NEW_ARRAY(g->arena, weir_text, count);
     for (int i = 0; i < count; i++) {
         const Constant *member = &members[i]->constant;

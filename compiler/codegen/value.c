@@ -39,7 +39,7 @@ Value value_constant(Gen *g, const Constant *constant, SqlType type)
 {
     if (constant->is_null)
         return value_null(g, type);
-    if (type.kind == WEIR_STRING)
+    if (rt_type_is_view(type))
         return value_of(g, text_constant(g->ir, &constant->text), type);
     if (type_is_floating(type))
         return value_of(g, LLVMConstReal(value_ir_type(g, type), constant->real), type);
@@ -99,7 +99,7 @@ static IrValue compare_text(Gen *g, Comparison how, Value left, Value right)
 
 IrValue value_compare(Gen *g, Comparison how, Value left, Value right)
 {
-    if (left.type.kind == WEIR_STRING)
+    if (rt_type_is_view(left.type))
         return compare_text(g, how, left, right);
     if (type_is_floating(left.type))
         return LLVMBuildFCmp(g->ir->builder, predicates[how].floating, left.payload, right.payload,

@@ -25,7 +25,7 @@ Constant constant_load(SqlType type, const void *value)
 {
     Stored stored = {0};
     memcpy(&stored, value, rt_type_size(type));
-    if (type.kind == WEIR_STRING)
+    if (rt_type_is_view(type))
         return (Constant){.text = stored.text};
     if (type_is_floating(type))
         return (Constant){.real = type.kind == WEIR_FLOAT ? stored.f32 : stored.f64};
@@ -41,7 +41,7 @@ Constant constant_load(SqlType type, const void *value)
 void constant_store(const Constant *constant, SqlType type, void *value)
 {
     Stored stored;
-    if (type.kind == WEIR_STRING)
+    if (rt_type_is_view(type))
         stored.text = constant->text;
     else if (type.kind == WEIR_FLOAT)
         stored.f32 = (float)constant->real;
@@ -56,7 +56,7 @@ static bool constants_equal(const Constant *a, const Constant *b, SqlType type)
 {
     if (a->is_null || b->is_null)
         return a->is_null == b->is_null;
-    if (type.kind == WEIR_STRING)
+    if (rt_type_is_view(type))
         return a->text.size == b->text.size &&
                memcmp(weir_text_bytes(&a->text), weir_text_bytes(&b->text), a->text.size) == 0;
     char first[sizeof(Stored)];
@@ -273,7 +273,7 @@ static bool node_can_fail(const Expr *node)
     case EXPR_AGGREGATE:
         if (node->aggregate.kind == AGGREGATE_SUM || node->aggregate.kind == AGGREGATE_AVG)
             return type_is_exact(node->type);
-        return node->type.kind == WEIR_STRING;
+        return rt_type_is_view(node->type);
     default: return false;
     }
 }

@@ -1,5 +1,7 @@
 #include "compiler/plan/logic.h"
 
+#include "runtime/values/type.h"
+
 static bool is_null_constant(const Expr *expr)
 {
     return expr->kind == EXPR_CONSTANT && expr->constant.is_null;
@@ -176,7 +178,7 @@ static unsigned order_of(const Expr *a, const Expr *b)
         return 0;
     const Constant *x = &a->constant;
     const Constant *y = &b->constant;
-    if (a->type.kind == WEIR_STRING)
+    if (rt_type_is_view(a->type))
         return expr_equal(a, b) ? COMPARE_EQUAL : COMPARE_NOT_EQUAL;
     if (a->type.kind == WEIR_FLOAT || a->type.kind == WEIR_DOUBLE)
         return (x->real < y->real ? COMPARE_LESS : 0U) | (x->real > y->real ? COMPARE_GREATER : 0U);

@@ -17,11 +17,47 @@ static inline SqlType type_decimal(int precision, int scale)
     return (SqlType){.kind = WEIR_DECIMAL, .precision = precision, .scale = (uint8_t)scale};
 }
 
-/* Whatever their nullability. */
+static inline SqlType type_nested(Arena *arena, weir_kind kind, const weir_field *members,
+                                  int count)
+{
+    return (SqlType){.kind = kind,
+                     .member_count = (uint32_t)count,
+                     .members = arena_copy(arena, members, (size_t)count * sizeof *members)};
+}
+
+static inline SqlType type_array(Arena *arena, SqlType element)
+{
+    return type_nested(arena, WEIR_ARRAY, &(weir_field){"element", element}, 1);
+}
+
+static inline SqlType type_map(Arena *arena, SqlType key, SqlType value)
+{
+    return type_nested(arena, WEIR_MAP, (weir_field[]){{"key", key}, {"value", value}}, 2);
+}
+
+static inline SqlType type_multiset(Arena *arena, SqlType element)
+{
+    weir_field members[] = {{"element", element}, {"count", type_of_kind(WEIR_INT)}};
+    return type_nested(arena, WEIR_MULTISET, members, 2);
+}
+
+static inline bool type_equal(SqlType a, SqlType b);
+
+static inline bool members_equal(const weir_field *a, const weir_field *b, uint32_t count)
+{
+    for (uint32_t i = 0; a != b && i < count; i++)
+        if (strcmp(a[i].name, b[i].name) != 0 || a[i].type.nullable != b[i].type.nullable ||
+            !type_equal(a[i].type, b[i].type))
+            return false;
+    return true;
+}
+
+/* Whatever their own nullability. */
 static inline bool type_equal(SqlType a, SqlType b)
 {
     return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale &&
-           a.padded == b.padded;
+           a.padded == b.padded && a.member_count == b.member_count &&
+           members_equal(a.members, b.members, a.member_count);
 }
 
 static inline bool type_is_integer(SqlType type)

@@ -37,7 +37,7 @@ static void hash_value(XXH3_state_t *state, weir_type type, const weir_column *c
     XXH3_64bits_update(state, &present, 1);
     if (!present)
         return;
-    if (type.kind == WEIR_STRING) {
+    if (rt_type_is_view(type)) {
         const weir_text *text = value;
         XXH3_64bits_update(state, &text->size, sizeof text->size);
         XXH3_64bits_update(state, weir_text_bytes(text), text->size);

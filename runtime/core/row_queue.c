@@ -165,7 +165,8 @@ bool rt_row_queue_open(RtRowQueue *queue, RtMemory *memory, const weir_field *fi
         if (!queue->columns || !queue->view ||
             !open_lane(queue, &queue->columns[c].values, rt_type_size(fields[c].type)))
             return false;
-        queue->columns[c].kind = fields[c].type.kind;
+        queue->columns[c].kind =
+            rt_type_is_view(fields[c].type) ? WEIR_STRING : fields[c].type.kind;
     }
     return true;
 }

@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     RtLane values;
-    RtLane nulls; /* has no cells until the column's first NULL */
-    weir_kind kind;
+    RtLane nulls;   /* has no cells until the column's first NULL */
+    weir_kind kind; /* WEIR_STRING for every type that is stored as text is */
 } RtQueueColumn;
 
 typedef struct {

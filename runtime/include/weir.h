@@ -53,6 +53,10 @@ typedef enum weir_kind {
     WEIR_TIMESTAMP_LTZ,   /* int64_t: ticks since 1970-01-01 00:00:00 UTC */
     WEIR_INTERVAL,        /* int64_t: ticks */
     WEIR_INTERVAL_MONTHS, /* int32_t */
+    WEIR_ROW,             /* weir_text, as are the next three: see "Nested values" */
+    WEIR_ARRAY,
+    WEIR_MAP,
+    WEIR_MULTISET,
 } weir_kind;
 
 typedef struct weir_type {
@@ -62,6 +66,10 @@ typedef struct weir_type {
     uint8_t scale; /* of a DECIMAL */
     bool padded;   /* CHAR(n), as against VARCHAR(n) */
     bool nullable;
+    /* A ROW's fields, an ARRAY's element, a MAP's key and value, or a MULTISET's element and its
+     * INT count. They have only a name and a type. */
+    uint32_t member_count;
+    const struct weir_field *members;
 } weir_type;
 
 __extension__ typedef __int128 weir_int128;
@@ -99,6 +107,48 @@ static inline const char *weir_text_bytes(const weir_text *text)
     return text->size > WEIR_TEXT_INLINE ? text->bytes
                                          : (const char *)text + offsetof(weir_text, head);
 }
+
+/* ---- Nested values ----
+ *
+ * A ROW, ARRAY, MAP or MULTISET is a string of bytes in a weir_text: its elements, unaligned, then
+ * a uint32_t for each that says where it ends. Element i is of member i % member_count, so a map
+ * has keys and values in turn, in the order of the keys. Equal values have equal bytes. */
+
+#define WEIR_ELEMENT_IS_NULL UINT32_C(0x80000000) /* a flag in that uint32_t */
+
+static inline uint32_t weir_element_count(const weir_text *nested)
+{
+    uint32_t end;
+    if (!nested->size)
+        return 0;
+    memcpy(&end, weir_text_bytes(nested) + nested->size - sizeof end, sizeof end);
+    return (nested->size - (end & ~WEIR_ELEMENT_IS_NULL)) / (uint32_t)sizeof end;
+}
+
+/* An element, counted from 0, or NULL if it is NULL or past the last. Give the bytes of text or of
+ * a nested value to weir_text_of, and memcpy any other to its C type. They may lie inside *nested.
+ */
+static inline const char *weir_element_bytes(const weir_text *nested, size_t index, uint32_t *size)
+{
+    uint32_t count = weir_element_count(nested), start = 0, end;
+    if (index >= count)
+        return NULL;
+    const char *place = weir_text_bytes(nested) + nested->size - (count - index) * sizeof end;
+    memcpy(&end, place, sizeof end);
+    if (end & WEIR_ELEMENT_IS_NULL)
+        return NULL;
+    if (index)
+        memcpy(&start, place - sizeof start, sizeof start);
+    start &= ~WEIR_ELEMENT_IS_NULL;
+    *size = end - start;
+    return weir_text_bytes(nested) + start;
+}
+
+/* Makes a nested value, which borrows `buffer`. Each element points at a value as a column would
+ * hold it, or is NULL. Keys may come in any order, and the last of equal ones counts. WEIR_LIMIT if
+ * the buffer is too small: the elements' bytes and four more for each are enough. */
+weir_status weir_build(const weir_type *type, const void *const *elements, size_t count,
+                       char *buffer, size_t capacity, weir_text *result);
 
 /* ---- Tables and batches ---- */
 

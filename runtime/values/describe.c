@@ -27,6 +27,10 @@ static const char *type_name(const weir_type *type)
     case WEIR_TIMESTAMP_LTZ: return "TIMESTAMP_LTZ";
     case WEIR_INTERVAL: return "INTERVAL DAY TO SECOND";
     case WEIR_INTERVAL_MONTHS: return "INTERVAL YEAR TO MONTH";
+    case WEIR_ROW: return "ROW";
+    case WEIR_ARRAY: return "ARRAY";
+    case WEIR_MAP: return "MAP";
+    case WEIR_MULTISET: return "MULTISET";
     }
     return "NULL";
 }

@@ -162,7 +162,11 @@ RtOutcome rt_parse_value(const weir_type *type, RtReading reading, const char *t
     case WEIR_INTERVAL: return rt_parse_interval(span, type->precision, value);
     case WEIR_INTERVAL_MONTHS: return rt_parse_months(span, value);
     case WEIR_NULL:
-    case WEIR_STRING: break;
+    case WEIR_STRING:
+    case WEIR_ROW:
+    case WEIR_ARRAY:
+    case WEIR_MAP:
+    case WEIR_MULTISET: break;
     }
     return RT_BAD_TEXT;
 }

@@ -5,8 +5,26 @@
 
 enum { RT_NARROW_DECIMAL_DIGITS = 18, RT_MAX_DECIMAL_DIGITS = 38 };
 
+static inline bool rt_type_is_nested(weir_type type)
+{
+    return type.kind >= WEIR_ROW && type.kind <= WEIR_MULTISET;
+}
+
+static inline bool rt_type_has_keys(weir_type type)
+{
+    return type.kind == WEIR_MAP || type.kind == WEIR_MULTISET;
+}
+
+/* Whether a value is a weir_text, whose bytes must be copied if it is to be kept. */
+static inline bool rt_type_is_view(weir_type type)
+{
+    return type.kind == WEIR_STRING || rt_type_is_nested(type);
+}
+
 static inline size_t rt_type_size(weir_type type)
 {
+    if (rt_type_is_view(type))
+        return sizeof(weir_text);
     switch (type.kind) {
     case WEIR_NULL:
     case WEIR_BOOLEAN:
@@ -17,7 +35,6 @@ static inline size_t rt_type_size(weir_type type)
     case WEIR_DATE:
     case WEIR_INTERVAL_MONTHS: return 4;
     case WEIR_DECIMAL: return type.precision > RT_NARROW_DECIMAL_DIGITS ? 16 : 8;
-    case WEIR_STRING: return sizeof(weir_text);
     default: return 8;
     }
 }

@@ -1,0 +1,37 @@
+#include "compiler/codegen/types.h"
+
+#include "compiler/codegen/blob.h"
+
+static void copy_type(Blob *blob, weir_type *copy, weir_type type)
+{
+    copy->kind = type.kind;
+    copy->precision = type.precision;
+    copy->scale = type.scale;
+    copy->padded = type.padded;
+    copy->nullable = type.nullable;
+    copy->member_count = type.member_count;
+    if (type.member_count)
+        blob_point(blob, (void *)&copy->members,
+                   gen_fields(blob->ir, type.members, type.member_count));
+}
+
+IrValue gen_type(Ir *ir, weir_type type)
+{
+    Blob blob;
+    copy_type(&blob, blob_begin(&blob, ir, sizeof type), type);
+    return blob_end(&blob, "type");
+}
+
+IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
+{
+    Blob blob;
+    weir_field *copies = blob_begin(&blob, ir, count * sizeof *copies);
+    for (size_t i = 0; i < count; i++) {
+        blob_point_at_string(&blob, (void *)&copies[i].name, fields[i].name);
+        copy_type(&blob, &copies[i].type, fields[i].type);
+        copies[i].unused = fields[i].unused;
+        copies[i].offset = fields[i].offset;
+        copies[i].null_offset = fields[i].null_offset;
+    }
+    return blob_end(&blob, "fields");
+}

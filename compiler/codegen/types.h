@@ -1,0 +1,7 @@
+/* Types and fields as constants for the runtime to read. Each function gives an address. */
+#pragma once
+
+#include "compiler/codegen/ir.h"
+
+IrValue gen_type(Ir *ir, weir_type type);
+IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count);

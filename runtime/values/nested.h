@@ -1,0 +1,92 @@
+/* Reading and building values of ROW, ARRAY, MAP and MULTISET. weir.h has their layout.
+ *
+ *     RtBuilder out;
+ *     rt_build_begin(&out, arena);
+ *     rt_build_value(&out, type, value);    a ROW's fields in order; a MAP's key, then its value
+ *     return rt_build_finish(&out, &nested_type, result);
+ *
+ * A failure is remembered until the finish, and a builder may be abandoned at any point. */
+#pragma once
+
+#include "runtime/values/text_writer.h"
+#include "runtime/values/type.h"
+
+enum { RT_MAX_TYPE_DEPTH = 32 }; /* the binder refuses more, so a walk may recurse */
+
+/* ---- Reading ---- */
+
+/* The bytes of one element, within the nested value or its struct. `begin` is NULL for a NULL. */
+typedef RtSpan RtElement;
+
+/* Room for a value of any type. */
+typedef union {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+    weir_int128 i128;
+    float f32;
+    double f64;
+    weir_text text;
+} RtValue;
+
+static inline const weir_type *rt_element_type(const weir_type *nested, size_t index)
+{
+    return &nested->members[index % nested->member_count].type;
+}
+
+static inline RtElement rt_element(const weir_text *nested, size_t index)
+{
+    uint32_t size = 0;
+    const char *bytes = weir_element_bytes(nested, index, &size);
+    return (RtElement){bytes, bytes ? bytes + size : NULL};
+}
+
+/* As a column would hold it; all zeros for a NULL. */
+static inline RtValue rt_element_value(const weir_type *type, RtElement element)
+{
+    RtValue value = {.i128 = 0};
+    if (element.begin && rt_type_is_view(*type))
+        value.text = weir_text_of(element.begin, (uint32_t)rt_span_size(element));
+    else if (element.begin)
+        memcpy(&value, element.begin, rt_type_size(*type));
+    return value;
+}
+
+/* The bytes that stand for a value. They lie in *value, in *room, or where *value points. */
+RtElement rt_element_of(const weir_type *type, const void *value, RtValue *room);
+
+/* Below, at or above 0. NULL is least and NaN greatest; nested values go by their bytes. */
+int rt_element_compare(const weir_type *type, RtElement a, RtElement b);
+
+/* The indexes 0, step, 2 * step and so on of a value's elements, stably sorted, in the arena. NULL
+ * if memory ran out. */
+uint32_t *rt_sort_elements(RtArena *arena, const weir_text *nested, const weir_type *type,
+                           uint32_t step);
+
+/* ---- Building ---- */
+
+typedef struct {
+    char *bytes;
+    size_t size, capacity;
+    char first[256];
+} RtBuilderPart;
+
+/* It points into itself, so it must not be copied. */
+typedef struct {
+    RtArena *arena;
+    RtOutcome outcome;
+    RtBuilderPart elements, ends;
+} RtBuilder;
+
+void rt_build_begin(RtBuilder *out, RtArena *arena);
+
+/* `value` is as a column would hold it, or is NULL for a NULL. */
+void rt_build_value(RtBuilder *out, const weir_type *type, const void *value);
+
+/* Adds an element of another nested value, or the bytes of a text. */
+void rt_build_element(RtBuilder *out, RtElement element);
+
+/* The result lies in its struct or in the arena. A map's entries are sorted, and of those with one
+ * key the last is kept. Gives RT_OK, RT_NO_MEMORY or, past RT_TEXT_MAX bytes, RT_TEXT_TOO_LONG. */
+RtOutcome rt_build_finish(RtBuilder *out, const weir_type *type, weir_text *result);
