@@ -20,6 +20,7 @@ enum {
 
 typedef struct {
     bool batch;
+    int64_t ttl; /* in milliseconds */
     EngineChoice match_engine;
 } Settings;
 

@@ -7,6 +7,7 @@ Plan *plan_over(Binder *b, PlanKind kind, Plan *input, Span span)
     plan->kind = kind;
     plan->span = span;
     plan->input = input;
+    plan->ttl = b->settings.batch ? 0 : b->settings.ttl;
     plan->bounded = !input || input->bounded;
     if (input) {
         plan->updating = input->updating;

@@ -3,6 +3,8 @@
 #include "compiler/bind/binder.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "compiler/support/nearest.h"
@@ -12,6 +14,7 @@ typedef struct {
     const char *const *values; /* those that are accepted; NULL for any */
     const char *missing;       /* what weir lacks for any other value, if Flink has others */
     void (*apply)(Settings *settings, const char *value);
+    bool is_duration;
 } Setting;
 
 #define ONLY(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -22,6 +25,37 @@ static void apply_runtime_mode(Settings *settings, const char *value)
     settings->batch = value && strcasecmp(value, "batch") == 0;
 }
 
+/* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
+static int64_t read_duration(const char *text)
+{
+    static const struct {
+        const char *names;
+        int64_t milliseconds;
+    } units[] = {{"  ms milli millis millisecond milliseconds ", 1},
+                 {" s sec secs second seconds ", 1000},
+                 {" m min minute minutes ", 60000},
+                 {" h hour hours ", 3600000},
+                 {" d day days ", 86400000}};
+    char *end = NULL;
+    long long number = strtoll(text, &end, 10);
+    char unit[20];
+    const char *word = end + strspn(end, " ");
+    snprintf(unit, sizeof unit, " %.*s ", (int)strcspn(word, " "), word);
+    if (end == text || number < 0 ||
+        word[strcspn(word, " ") + strspn(word + strcspn(word, " "), " ")])
+        return -1;
+    for (int i = 0; i < COUNT_OF(units); i++)
+        if (strcasestr(units[i].names, unit))
+            return number > INT64_MAX / units[i].milliseconds ? INT64_MAX
+                                                              : number * units[i].milliseconds;
+    return -1;
+}
+
+static void apply_ttl(Settings *settings, const char *value)
+{
+    settings->ttl = value ? read_duration(value) : 0;
+}
+
 static void apply_match_engine(Settings *settings, const char *value)
 {
     settings->match_engine = ENGINE_AUTO;
@@ -30,6 +64,7 @@ static void apply_match_engine(Settings *settings, const char *value)
 }
 
 static const Setting known_settings[] = {
+    {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"weir.match.engine", ONLY("auto", "nfa", "nfa-list"), .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
@@ -50,7 +85,7 @@ static const Setting known_settings[] = {
     {"state.savepoints.*", NEVER, .missing = "savepoints"},
 
     /* These bear on no operator or connector that weir has. */
-    {.key = "table.exec.state.ttl"},
+
     {.key = "table.exec.source.idle-timeout"},
     {.key = "table.exec.mini-batch.enabled"},
     {.key = "table.exec.mini-batch.allow-latency"},
@@ -156,6 +191,12 @@ void apply_setting(Binder *b, AstOption setting)
     const Setting *known = resolve_setting(b, setting.key);
     if (!known || (setting.value.text && known->values && !check_value(b, known, setting)))
         return;
+    if (known->is_duration && setting.value.text && read_duration(setting.value.text) < 0) {
+        report_error(b->d, setting.value.span, "'%s' must be a length of time, but is '%s'",
+                     setting.key.text, setting.value.text);
+        report_help(b->d, "write a whole number and ms, s, min, h or d, as in '12 h'");
+        return;
+    }
     if (known->apply)
         known->apply(&b->settings, setting.value.text);
 }

@@ -16,9 +16,7 @@ void gen_begin_function(Gen *g, IrValue function)
 
 IrValue gen_begin_stage_function(Gen *g, const char *name)
 {
-    Ir *ir = g->ir;
-    IrValue function =
-        LLVMAddFunction(ir->module, name, LLVMFunctionType(ir->i32, &ir->pointer, 1, false));
+    IrValue function = ir_add_function(g->ir, name, g->ir->i32, 1);
     gen_begin_function(g, function);
     return function;
 }

@@ -332,3 +332,19 @@ void ir_add_attribute(Ir *ir, IrValue function, const char *name)
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(ir->context, kind, 0));
 }
+
+IrValue ir_add_function(Ir *ir, const char *name, IrType result, unsigned pointers)
+{
+    IrType *parameters = NEW_ARRAY(ir->arena, IrType, pointers);
+    for (unsigned i = 0; i < pointers; i++)
+        parameters[i] = ir->pointer;
+    IrType type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(ir->context), parameters,
+                                   pointers, false);
+    IrValue function = LLVMAddFunction(ir->module, name, type);
+    if (result == ir->i1) /* as C's bool */
+        LLVMAddAttributeAtIndex(
+            function, LLVMAttributeReturnIndex,
+            LLVMCreateEnumAttribute(
+                ir->context, LLVMGetEnumAttributeKindForName("zeroext", strlen("zeroext")), 0));
+    return function;
+}

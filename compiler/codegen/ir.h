@@ -100,6 +100,9 @@ void ir_end_loop(Ir *ir, IrLoop *loop);
 /* Only ir_else, ir_end_if or the end of the function may follow. NULL returns nothing. */
 void ir_return(Ir *ir, IrValue value);
 
+/* Declares a function of so many pointers. `result` may be NULL for none. */
+IrValue ir_add_function(Ir *ir, const char *name, IrType result, unsigned pointers);
+
 /* Starts the body of a declared function. */
 void ir_begin_function(Ir *ir, IrValue function);
 IrValue ir_parameter(Ir *ir, int index);

@@ -73,11 +73,6 @@ static Layout lay_out_history(MatchGen *m)
 
 /* ---- The pattern's functions ---- */
 
-IrValue match_heap(Gen *g)
-{
-    return GEN_STAGE_FIELD(g, RtMatcher, keys.heap);
-}
-
 void match_begin_function(Gen *g, const char *name)
 {
     IrValue function = ir_runtime_function(g->ir, name);
@@ -105,7 +100,7 @@ void match_take(const MatchScope *scope, int variable, IrValue taken)
     FOR_EACH (accumulator, m->accumulators)
         if (accumulator->call->aggregate.variable == variable)
             accumulator_take(m->g, accumulator, scope->reading, taken, &scope->scope,
-                             match_heap(m->g));
+                             keyed_heap(m->g));
 }
 
 void match_define_take(MatchGen *m)
@@ -163,7 +158,7 @@ static void gen_emit(MatchGen *m)
     if (m->engine->extract)
         scope.reading = m->engine->extract(&scope);
     Value *values = NEW_ARRAY(g->arena, Value, m->node->head->columns.count);
-    gen_load_key(g, &m->key, scope.key, values);
+    gen_load_key(g, &m->keyed.key, scope.key, values);
     for (int i = 0; i < m->match->measures.count; i++)
         values[m->match->partition.count + i] =
             gen_expr(g, m->match->measures.items[i], &scope.scope);
@@ -171,18 +166,7 @@ static void gen_emit(MatchGen *m)
     ir_return(ir, ir_i32(ir, RT_OK));
 }
 
-/* ---- The loops over a batch ---- */
-
-static IrValue gen_find(MatchGen *m, ColumnList columns)
-{
-    Gen *g = m->g;
-    IrValue function = gen_begin_stage_function(g, "match.find_keys");
-    Reader reader = reader_open(g, columns);
-    gen_find_keys(g, &m->key, &reader, GEN_STAGE_FIELD(g, RtMatcher, keys),
-                  GEN_STAGE_FIELD(g, RtMatcher, found));
-    ir_return(g->ir, ir_i32(g->ir, RT_OK));
-    return function;
-}
+/* ---- The work for a row ---- */
 
 /* Timers that are due by a row's time fire before it. */
 static void pass_time(MatchGen *m, const Reader *reader)
@@ -219,7 +203,7 @@ static void read_inputs(MatchGen *m, const Reader *reader, IrValue key, IrValue 
             continue;
         Value arriving = reader_value(g, reader, column, g->row_index);
         if (ring.payload || current->stored)
-            arriving = gen_keep_text(g, arriving, ir_bool(ir, true), match_heap(g));
+            arriving = gen_keep_text(g, arriving, ir_bool(ir, true), keyed_heap(g));
         if (current)
             current->value = arriving;
         if (!ring.payload)
@@ -244,68 +228,40 @@ static void match_row(MatchGen *m, IrValue key, IrValue number)
     gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row, g->row_index));
 }
 
-static IrValue found_key(Gen *g, size_t ahead)
-{
-    IrValue found =
-        ir_element(g->ir, GEN_STAGE_FIELD(g, RtMatcher, found), g->row_index, sizeof(void *));
-    return ir_load(g->ir, g->ir->pointer, ir_offset(g->ir, found, ahead * sizeof(void *)));
-}
-
 /* Whether the end of the input can release a match. */
 static bool can_end_with_match(const MatchGen *m)
 {
     return m->automaton->lookahead || m->automaton->why_no_dfa || m->automaton->dfa.can_be_urgent;
 }
 
-static IrValue gen_rows(MatchGen *m, ColumnList columns)
+static void take_row(Keyed *k, const Reader *reader, IrValue key)
 {
+    MatchGen *m = (MatchGen *)k;
     Gen *g = m->g;
     Ir *ir = g->ir;
-    IrValue function = gen_begin_stage_function(g, "match.take_rows");
-    Reader reader = reader_open(g, columns);
-    IrValue arrivals = ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, arrivals));
-    IrLoop rows = ir_loop(ir, reader.rows, "row");
-    g->row_index = rows.index;
-    IR_CALL(ir, "engine_prefetch", found_key(g, RT_PREFETCH_DISTANCE));
-    pass_time(m, &reader);
+    IR_CALL(ir, "engine_prefetch", keyed_found(g, RT_PREFETCH_DISTANCE));
+    pass_time(m, reader);
 
-    IrValue key = found_key(g, 0);
     IrValue seen = m->counts_rows ? ir_load(ir, ir->i64, KEY_FIELD(g, key, seen)) : ir_i64(ir, 0);
     IrValue number = ir_binary(ir, LLVMAdd, seen, ir_i64(ir, 1));
     if (m->counts_rows)
         ir_store(ir, number, KEY_FIELD(g, key, seen));
     if (can_end_with_match(m))
-        ir_store(ir, ir_binary(ir, LLVMAdd, arrivals, rows.index), KEY_FIELD(g, key, arrival));
-    read_inputs(m, &reader, key, seen);
+        ir_store(ir, keyed_arrival(g), KEY_FIELD(g, key, arrival));
+    read_inputs(m, reader, key, seen);
 
     IrIf primed =
         ir_if(ir, ir_compare(ir, LLVMIntUGE, seen, ir_i64(ir, m->automaton->lookahead)), "primed");
     match_row(m, key, number);
     ir_end_if(ir, &primed);
-    ir_end_loop(ir, &rows);
-    ir_return(ir, IR_CALL(ir, "engine_end_rows", g->stage));
-    return function;
+}
+
+static IrValue end_rows(Keyed *k)
+{
+    return IR_CALL(k->g->ir, "engine_end_rows", k->g->stage);
 }
 
 /* ---- The node ---- */
-
-/* The rows that end the input under NEXT are NULL in every column, even a NOT NULL one. */
-static void gen_loops(MatchGen *m, bool with_nulls, Blob *blob, const RtMatchLoops *loops)
-{
-    ColumnList columns = m->node->input->columns;
-    columns.items = arena_copy(m->g->arena, columns.items, (size_t)columns.count * sizeof(Column));
-    FOR_EACH (column, columns)
-        column->type.nullable = with_nulls && (column->type.nullable || m->automaton->lookahead);
-    blob_point(blob, (void *)&loops->find_keys, gen_find(m, columns));
-    blob_point(blob, (void *)&loops->take_rows, gen_rows(m, columns));
-}
-
-static void describe_texts(Blob *blob, RtTextFields *fields, IntList offsets)
-{
-    fields->count = (uint32_t)offsets.count;
-    blob_point(blob, (void *)&fields->offsets,
-               ir_bytes(blob->ir, offsets.items, (size_t)offsets.count * sizeof(int)));
-}
 
 static int64_t ticks_per_result_tick(const MatchGen *m)
 {
@@ -317,24 +273,18 @@ static int64_t ticks_per_result_tick(const MatchGen *m)
     return 1;
 }
 
-/* A state is the key, the RtMatchKey, the history and the engine's part. Returns where it holds
- * text. */
-static IntList lay_out_state(MatchGen *m)
+/* A state is the RtMatchKey, the history and the engine's part. */
+static void lay_out_state(MatchGen *m)
 {
     Arena *arena = m->g->arena;
-    m->key = key_lay_out(arena, m->node->input->columns, m->match->partition);
-    uint32_t key_size = m->key.shape.words * sizeof(uint64_t);
-    Layout history = lay_out_history(m);
-    m->engine_at =
-        layout_finish(history, m->counts_rows ? sizeof(RtMatchKey) : offsetof(RtMatchKey, seen));
-    key_set_state_size(&m->key, m->engine_at + m->engine_size);
-
-    IntList texts = {0};
-    layout_list_texts(arena, m->key.values, 0, &texts);
-    layout_list_texts(arena, history, key_size, &texts);
+    Keyed *k = &m->keyed;
+    k->state = lay_out_history(m);
+    m->engine_at = keyed_finish_layout(
+        k, m->counts_rows ? sizeof(RtMatchKey) : offsetof(RtMatchKey, seen), m->engine_size);
     FOR_EACH (offset, m->engine_texts)
-        PUSH(arena, texts, (int)(key_size + m->engine_at) + *offset);
-    return texts;
+        PUSH(arena, k->more_texts, (int)m->engine_at + *offset);
+    if (m->item_size)
+        PUSH(arena, k->lists, {NULL, offsetof(RtMatchKey, items), m->item_size, m->item_texts});
 }
 
 static void choose_engine(Gen *g, const Node *node, MatchGen *m)
@@ -343,7 +293,8 @@ static void choose_engine(Gen *g, const Node *node, MatchGen *m)
     const Automaton *automaton = node->automaton;
     const Engine *const *engine = fastest_first;
     do
-        *m = (MatchGen){g,
+        *m = (MatchGen){keyed_begin(g, node, false),
+                        g,
                         node,
                         automaton->match,
                         automaton,
@@ -362,11 +313,10 @@ IrValue gen_match(Gen *g, const Node *node)
     choose_engine(g, node, &m);
     Blob blob;
     RtMatcherSpec *spec = blob_begin(&blob, ir, sizeof *spec);
-    describe_texts(&blob, &spec->state_texts, lay_out_state(&m));
-    describe_texts(&blob, &spec->item_texts, m.item_texts);
-    spec->key = m.key.shape;
-    spec->item_size = m.item_size;
-    spec->workspace_size = m.workspace_size;
+    lay_out_state(&m);
+    m.keyed.take_row = take_row;
+    m.keyed.after_rows = end_rows;
+    m.keyed.any_column_can_be_null = automaton->lookahead; /* in the rows that end the input */
     spec->time_column = match->time_column;
     spec->lookahead = (uint32_t)automaton->lookahead;
     spec->keeps_history = automaton->keeps_history;
@@ -378,8 +328,7 @@ IrValue gen_match(Gen *g, const Node *node)
     ir_link_bitcode(ir, m.engine->bitcode);
     gen_emit(&m);
     m.engine->define(&m);
-    gen_loops(&m, true, &blob, &spec->with_nulls);
-    gen_loops(&m, false, &blob, &spec->without_nulls);
+    keyed_describe(&m.keyed, &blob, &spec->keyed);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));
     ir_retire_functions(ir, "engine_");

@@ -5,7 +5,7 @@
 
 #include "compiler/codegen/accumulator.h"
 #include "compiler/codegen/bitcode.h"
-#include "compiler/codegen/keys.h"
+#include "compiler/codegen/keyed.h"
 
 /* Returns the RtMatcherSpec. */
 IrValue gen_match(Gen *g, const Node *node);
@@ -50,6 +50,7 @@ typedef struct {
 extern const Engine dfa_engine, lanes_engine, nfa_engine;
 
 struct MatchGen {
+    Keyed keyed;
     Gen *g;
     const Node *node;
     const Match *match;
@@ -57,7 +58,6 @@ struct MatchGen {
     const Engine *engine;
     void *own; /* the engine's */
 
-    Key key;
     LIST(Input) inputs;
     Cell *history; /* for each column: a ring of its latest values */
     Layout row;
@@ -67,7 +67,7 @@ struct MatchGen {
 
     uint32_t engine_at, engine_size; /* its part of a key's state, from the RtMatchKey */
     IntList engine_texts;
-    uint32_t workspace_size, item_size;
+    uint32_t item_size;
     IntList item_texts;
 };
 
@@ -85,9 +85,6 @@ MatchScope match_row_scope(MatchGen *m, IrValue row);
 /* Gives the row to a variable, or to ANY_VARIABLE, where `taken` holds. */
 void match_take(const MatchScope *scope, int variable, IrValue taken);
 void match_define_take(MatchGen *m);
-
-/* The RtArena for long text that is stored. */
-IrValue match_heap(Gen *g);
 
 /* Starts the body of one of the pattern's functions. */
 void match_begin_function(Gen *g, const char *name);

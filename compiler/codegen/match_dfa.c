@@ -95,7 +95,7 @@ static bool lay_out(MatchGen *m)
     uint32_t copied =
         (uint32_t)dfa->row_slots * m->row_size + (uint32_t)dfa->totals_slots * d->totals_size;
     if (!dfa->logs && copied <= MOST_BYTES_TO_PUT_OFF)
-        m->workspace_size = RT_MATCH_ROWS * (sizeof(RtDfaPutOff) + m->engine_size);
+        m->keyed.workspace_size = RT_KEYED_ROWS * (sizeof(RtDfaPutOff) + m->engine_size);
     return true;
 }
 
@@ -281,7 +281,7 @@ static void define(MatchGen *m)
     tables->spare_slot = (uint32_t)d->spare_slot;
     tables->totals_slots = (uint32_t)dfa->totals_slots;
     tables->adding = dfa->adding;
-    tables->put_off_size = m->workspace_size ? m->engine_size : 0;
+    tables->put_off_size = m->keyed.workspace_size ? m->engine_size : 0;
     tables->effects_read_row = d->effects_read_row || d->failed;
     tables->one_match_each = d->one_match_each;
     tables->reads_match_time = m->automaton->reads_match_time;

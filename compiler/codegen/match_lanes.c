@@ -22,10 +22,7 @@ typedef struct {
 static Step begin_step(MatchGen *m, const char *name)
 {
     Ir *ir = m->g->ir;
-    IrType parameters[] = {ir->pointer, ir->pointer, ir->pointer, ir->pointer};
-    IrValue function =
-        LLVMAddFunction(ir->module, name,
-                        LLVMFunctionType(LLVMVoidTypeInContext(ir->context), parameters, 4, false));
+    IrValue function = ir_add_function(ir, name, NULL, 4);
     ir_add_attribute(ir, function, "alwaysinline");
     gen_begin_function(m->g, function);
     m->g->branchless = true;

@@ -107,7 +107,7 @@ static bool lay_out(MatchGen *m)
     Readings *readings = NEW_ARRAY(m->g->arena, Readings, 1);
     readings_lay_out(m, readings, sizeof(uint16_t));
     m->item_size = readings->size;
-    m->workspace_size = (uint32_t)m->automaton->nfa.states.count * sizeof(uint32_t);
+    m->keyed.workspace_size = (uint32_t)m->automaton->nfa.states.count * sizeof(uint32_t);
     return true;
 }
 

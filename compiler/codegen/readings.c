@@ -209,7 +209,7 @@ Value readings_condition_leaf(Gen *g, const Scope *scope, const Expr *node)
     FOR_EACH (field, accumulator->fields)
         ir_store(ir, field_load(g, *field, s->reading), field_address(g, *field, copy));
     MatchScope row = match_row_scope(s->m, s->row);
-    accumulator_take(g, accumulator, copy, ir_bool(ir, true), &row.scope, match_heap(g));
+    accumulator_take(g, accumulator, copy, ir_bool(ir, true), &row.scope, keyed_heap(g));
     return accumulator_result(g, accumulator, copy);
 }
 

@@ -91,6 +91,7 @@ typedef struct Plan {
     bool bounded;         /* the input comes to an end */
     bool updating;        /* its rows are changes of any kind, and not only inserts */
     Span update_span;     /* the clause that makes them so */
+    int64_t ttl;          /* table.exec.state.ttl, in milliseconds; 0 for none */
     PlanList more_inputs; /* after the first; they have the same columns */
     int number;           /* for the passes after the binder */
     union {

@@ -1,17 +1,11 @@
-/* The Match node: what every pattern needs around its generated automaton. It keeps the keys, fires
- * timers, ends the input, and frees what has fallen out of use. */
+/* The Match node: what every pattern needs around its generated automaton. It fires timers,
+ * and ends the input. */
 #pragma once
 
-#include "runtime/core/keys.h"
-#include "runtime/core/stage.h"
+#include "runtime/core/keyed.h"
 #include "runtime/core/timers.h"
 
 enum { RT_MAX_READINGS = 100000 }; /* on one key */
-
-typedef struct {
-    char *bytes; /* aligned to a cache line */
-    size_t capacity;
-} RtItems;
 
 /* Follows the key in its state, and is followed by generated fields. */
 typedef struct {
@@ -25,43 +19,27 @@ typedef struct {
     RtItems items; /* the NFA's readings, or the DFA's log of rows */
 } RtMatchKey;
 
-/* Rows may be prefetched this far past the end of a batch. */
-enum { RT_PREFETCH_DISTANCE = 8 };
-
-/* So few rows are matched at a time that the states found for them are still in the L1 cache. */
-enum { RT_MATCH_ROWS = 128 };
-
 typedef struct {
-    RtStage stage;
-    RtKeys keys;
+    RtKeyed keyed;
     RtTimers timers;
     int64_t now; /* MATCH_ROWTIME() */
     int64_t watermark;
-    uint64_t arrivals; /* rows before this batch */
-    RtItems spare;     /* where the NFA builds a key's next readings, if they can multiply */
-    char *workspace;   /* the engine's, and at first all zeros */
-    size_t put_off;    /* how many steps the DFA has there */
-    size_t sweep_at_keys, sweep_at_text;
-    RtMatchKey *found[RT_MATCH_ROWS + RT_PREFETCH_DISTANCE]; /* the key of each row of the batch */
+
+    RtItems spare; /* where the NFA builds a key's next readings, if they can multiply */
+
+    size_t put_off; /* how many steps the DFA has in the workspace */
+
 } RtMatcher;
 
 enum { RT_NO_TIME_COLUMN = -1 };
 
 typedef struct {
-    RtFault (*find_keys)(RtStage *stage);
-    RtFault (*take_rows)(RtStage *stage);
-} RtMatchLoops;
-
-typedef struct {
-    RtMatchLoops with_nulls, without_nulls; /* the second are for batches that have none */
+    RtKeyedSpec keyed; /* its one list, if it has any, is RtMatchKey's */
     /* Ends the attempts whose time is up at `time`; without a WITHIN, all. */
     RtFault (*expire)(RtMatcher *matcher, RtMatchKey *key, int64_t time);
     /* Whether a row at `time` or later could still be part of one of its attempts. */
     bool (*has_attempts)(RtMatchKey *key, int64_t time);
 
-    RtKeyShape key;
-    RtTextFields state_texts, item_texts;
-    uint32_t item_size, workspace_size;
     int32_t time_column;
     uint32_t lookahead; /* rows wait for this many more, for NEXT */
     bool keeps_history; /* for PREV and NEXT, so that no key is ever idle */

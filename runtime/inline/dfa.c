@@ -204,7 +204,8 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
 
 static ALWAYS_INLINE RtDfaPutOff *put_off_at(const RtMatcher *matcher, size_t index)
 {
-    return (RtDfaPutOff *)(matcher->workspace + index * (sizeof(RtDfaPutOff) + dfa.put_off_size));
+    return (RtDfaPutOff *)(matcher->keyed.workspace +
+                           index * (sizeof(RtDfaPutOff) + dfa.put_off_size));
 }
 
 static ALWAYS_INLINE void put_off(RtMatcher *matcher, RtMatchKey *key, const RtDfaStep *step,
@@ -231,13 +232,13 @@ ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher)
     int64_t now = matcher->now;
     for (size_t i = 0; i < count; i++) {
         RtDfaPutOff *copy = put_off_at(matcher, i);
-        matcher->stage.failed_row = copy->row;
+        matcher->keyed.stage.failed_row = copy->row;
         if (dfa.reads_match_time)
             matcher->now = copy->now;
-        TRY(perform(matcher, matcher->found[copy->row], (const RtDfaStep *)(dfa.steps + copy->step),
-                    copy->slots));
+        TRY(perform(matcher, matcher->keyed.found[copy->row],
+                    (const RtDfaStep *)(dfa.steps + copy->step), copy->slots));
     }
-    matcher->stage.failed_row = SIZE_MAX;
+    matcher->keyed.stage.failed_row = SIZE_MAX;
     matcher->now = now;
     matcher->put_off = 0;
     return RT_OK;

@@ -62,7 +62,8 @@ static ALWAYS_INLINE RtFault finish(Step *step, const char *reading, RtMove move
 /* Whether the reading at the end can only do what a preferred one of its attempt will. */
 static ALWAYS_INLINE bool is_redundant(const Step *step)
 {
-    uint32_t *latest = (uint32_t *)step->matcher->workspace + STATE(step->end); /* in its state */
+    uint32_t *latest =
+        (uint32_t *)step->matcher->keyed.workspace + STATE(step->end); /* in its state */
     size_t at = (size_t)(step->end - step->first) / nfa.reading_size;
     if (*latest < at) {
         const char *other = step->first + (size_t)*latest * nfa.reading_size;

@@ -1,6 +1,7 @@
 /* The hot paths of keyed state. The shape is a constant where these are called, so their loops
  * unroll. */
 #include "runtime/core/matcher.h"
+#include "runtime/core/tree.h"
 #include "runtime/inline/inline.h"
 
 /* Finding a batch's keys takes a pass for each of these. Apart, their cache misses overlap.
@@ -13,10 +14,10 @@ char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shap
 
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
-    (void (*)(void))rt_stage_send,
-    (void (*)(void))rt_matcher_fire,
-    (void (*)(void))rt_heap_keep,
-    (void (*)(void))rt_heap_append,
+    (void (*)(void))rt_stage_send,  (void (*)(void))rt_matcher_fire, (void (*)(void))rt_heap_keep,
+    (void (*)(void))rt_heap_append, (void (*)(void))rt_items_grow,   (void (*)(void))rt_tree_count,
+    (void (*)(void))rt_tree_at,     (void (*)(void))rt_tree_find,    (void (*)(void))rt_tree_insert,
+    (void (*)(void))rt_tree_remove,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)

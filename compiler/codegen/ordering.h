@@ -1,0 +1,14 @@
+/* The order in which rows are sorted. It is total: NaN is above all numbers, and equal to itself.
+ */
+#pragma once
+
+#include "compiler/codegen/layout.h"
+#include "compiler/plan/plan.h"
+
+/* An i32: below, at or above 0 as `a` sorts before, with or after `b`. The key's column is not
+ * used. */
+IrValue value_order(Gen *g, Value a, Value b, SortKey key);
+
+/* Adds `int name(const void *a, const void *b)`, which compares two records by their cells. Each
+ * key's column is an index into `cells`. */
+IrValue gen_comparator(Gen *g, const char *name, const Cell *cells, SortKeyList keys);

@@ -1,0 +1,230 @@
+#include "runtime/core/keyed.h"
+
+#include "runtime/core/query.h"
+
+enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_TEXT_TO_SWEEP = 1 << 20, LEAST_ITEM_BYTES = 256 };
+
+static const RtKeyedSpec *spec_of(const RtKeyed *keyed)
+{
+    return keyed->stage.node.spec->details;
+}
+
+static size_t key_size(const RtKeyed *keyed)
+{
+    return spec_of(keyed)->key.words * sizeof(uint64_t);
+}
+
+static RtItems *items_in(char *state, const RtItemsShape *list)
+{
+    return (RtItems *)(state + list->at);
+}
+
+/* ---- Items ---- */
+
+RtFault rt_items_grow(RtKeyed *keyed, RtItems *items, size_t item_size, size_t count)
+{
+    size_t capacity = count + count / 2 + LEAST_ITEM_BYTES / item_size;
+    if (!rt_resize_aligned(keyed->stage.node.memory, &items->bytes, items->capacity * item_size,
+                           capacity * item_size))
+        return RT_NO_MEMORY;
+    memset(items->bytes + items->capacity * item_size, 0, (capacity - items->capacity) * item_size);
+    items->capacity = capacity;
+    return RT_OK;
+}
+
+void rt_items_free(RtKeyed *keyed, RtItems *items, size_t item_size)
+{
+    rt_resize_aligned(keyed->stage.node.memory, &items->bytes, items->capacity * item_size, 0);
+    items->capacity = 0;
+}
+
+static void free_lists(RtKeyed *keyed, char *state)
+{
+    const RtKeyedSpec *spec = spec_of(keyed);
+    for (uint32_t i = 0; i < spec->list_count; i++)
+        rt_items_free(keyed, items_in(state, &spec->lists[i]), spec->lists[i].item_size);
+}
+
+/* ---- Time to live ---- */
+
+static int64_t *expiry_of(const RtKeyed *keyed, char *state)
+{
+    return (int64_t *)(state + spec_of(keyed)->expiry_at);
+}
+
+static bool has_expired(const RtKeyed *keyed, char *state)
+{
+    return spec_of(keyed)->ttl && *expiry_of(keyed, state) <= keyed->stage.node.query->clock;
+}
+
+static int64_t next_expiry(const RtKeyed *keyed)
+{
+    int64_t now = keyed->stage.node.query->clock;
+    int64_t ttl = spec_of(keyed)->ttl;
+    return now > INT64_MAX - ttl ? INT64_MAX : now + ttl;
+}
+
+static void renew_found_states(RtKeyed *keyed)
+{
+    const RtKeyedSpec *spec = spec_of(keyed);
+    int64_t expiry = next_expiry(keyed);
+    for (size_t i = 0; i < keyed->stage.input_rows; i++) {
+        char *state = keyed->found[i];
+        bool expired = has_expired(keyed, state);
+        if (expired) {
+            free_lists(keyed, state);
+            memset(state, 0, spec->key.state_size - key_size(keyed));
+        }
+        if (expired || !spec->ttl_from_first_row)
+            *expiry_of(keyed, state) = expiry;
+    }
+}
+
+/* ---- Freeing idle keys and dead text ---- */
+
+static bool keep_key(void *context, char *key)
+{
+    RtKeyed *keyed = context;
+    char *state = key + key_size(keyed);
+    if (!has_expired(keyed, state) && !(keyed->is_idle && keyed->is_idle(keyed, state)))
+        return true;
+    free_lists(keyed, state);
+    return false;
+}
+
+bool rt_keyed_drop_idle(RtKeyed *keyed)
+{
+    return rt_keys_retain(&keyed->keys, keep_key, keyed);
+}
+
+/* Adds the bytes that it walked to *walked. */
+static RtOutcome move_text_of(RtKeyed *keyed, size_t slot, size_t *walked)
+{
+    const RtKeyedSpec *spec = spec_of(keyed);
+    RtArena *heap = &keyed->keys.heap;
+    RtOutcome outcome = rt_heap_keep_fields(heap, rt_keys_state(&keyed->keys, slot), spec->texts);
+    *walked += spec->key.state_size;
+    for (uint32_t l = 0; l < spec->list_count; l++) {
+        const RtItemsShape *list = &spec->lists[l];
+        const RtItems *items = items_in(rt_keyed_state(keyed, slot), list);
+        size_t count = list->texts.count ? items->capacity : 0;
+        for (size_t i = 0; !outcome && i < count; i++)
+            outcome = rt_heap_keep_fields(heap, items->bytes + i * list->item_size, list->texts);
+        *walked += count * list->item_size;
+    }
+    return outcome;
+}
+
+static bool move_live_text(RtKeyed *keyed)
+{
+    RtArena old = keyed->keys.heap;
+    keyed->keys.heap = (RtArena){.memory = old.memory};
+    RtOutcome outcome = RT_OK;
+    size_t walked = 0;
+    for (size_t slot = 0; !outcome && slot < keyed->keys.count; slot++)
+        outcome = move_text_of(keyed, slot, &walked);
+    rt_arena_free(&old);
+    keyed->sweep_at_text = 2 * keyed->keys.heap.used + walked + LEAST_TEXT_TO_SWEEP;
+    return !outcome;
+}
+
+/* Runs only when the keys or the text have doubled, so its cost for each row is constant. */
+static bool sweep(RtKeyed *keyed)
+{
+    RtKeys *keys = &keyed->keys;
+    if (keys->count >= keyed->sweep_at_keys && (keyed->is_idle || spec_of(keyed)->ttl)) {
+        if (!keyed->drop_idle(keyed))
+            return false;
+        keyed->sweep_at_keys = 2 * keys->count + FEWEST_KEYS_TO_SWEEP;
+    }
+    return keys->heap.used < keyed->sweep_at_text || move_live_text(keyed);
+}
+
+/* ---- The node ---- */
+
+weir_status rt_keyed_open(RtNode *node)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    const RtKeyedSpec *spec = spec_of(keyed);
+    rt_keys_open(&keyed->keys, node->memory, &spec->key);
+    keyed->is_idle = spec->is_idle;
+    keyed->drop_idle = rt_keyed_drop_idle;
+    keyed->sweep_at_keys = FEWEST_KEYS_TO_SWEEP;
+    keyed->sweep_at_text = LEAST_TEXT_TO_SWEEP;
+    keyed->workspace = rt_allocate_zeroed(node->memory, spec->workspace_size + 1);
+    return keyed->workspace ? rt_stage_open(node) : WEIR_NO_MEMORY;
+}
+
+void rt_keyed_close(RtNode *node)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    for (size_t slot = 0; spec_of(keyed)->list_count && slot < keyed->keys.count; slot++)
+        free_lists(keyed, rt_keyed_state(keyed, slot));
+    if (keyed->workspace)
+        rt_free(node->memory, keyed->workspace, spec_of(keyed)->workspace_size + 1);
+    rt_keys_close(&keyed->keys);
+    rt_stage_close(node);
+}
+
+RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops)
+{
+    size_t rows = keyed->stage.input_rows;
+    for (size_t i = 0; i < RT_PREFETCH_DISTANCE; i++)
+        keyed->found[rows + i] = keyed->found[0];
+    RtFault fault = loops->take_rows(&keyed->stage);
+    keyed->arrivals += rows;
+    return fault;
+}
+
+weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
+        return WEIR_NO_MEMORY;
+    const RtKeyedSpec *spec = spec_of(keyed);
+    const RtKeyedLoops *loops =
+        rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
+    RtFault fault = RT_OK;
+    for (size_t first = 0; !fault && first < batch->rows; first += RT_KEYED_ROWS) {
+        rt_stage_read(&keyed->stage, batch, first, RT_KEYED_ROWS);
+        keyed->known_keys = keyed->keys.count;
+        fault = loops->find_keys(&keyed->stage);
+        if (!fault && spec->ttl)
+            renew_found_states(keyed);
+        fault = fault ? fault : rt_keyed_take_found(keyed, loops);
+    }
+    return rt_stage_conclude(&keyed->stage, fault);
+}
+
+/* Expired states go even if no new key comes: once in each time to live, or each second if less. */
+weir_status rt_keyed_clock(RtNode *node, int64_t now)
+{
+    enum { LEAST_PAUSE = 1000 };
+    RtKeyed *keyed = (RtKeyed *)node;
+    if (!spec_of(keyed)->ttl || now < keyed->sweep_at_time)
+        return WEIR_OK;
+    keyed->sweep_at_time =
+        spec_of(keyed)->ttl < LEAST_PAUSE ? now + LEAST_PAUSE : next_expiry(keyed);
+    size_t before = keyed->keys.count;
+    if (!keyed->drop_idle(keyed))
+        return WEIR_NO_MEMORY;
+    return keyed->keys.count >= before / 2 || move_live_text(keyed) ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+weir_status rt_keyed_finish(RtNode *node)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    const RtKeyedSpec *spec = spec_of(keyed);
+    weir_status status = WEIR_OK;
+    /* Results are sent on now and then, which frees the text that they made. */
+    for (size_t slot = 0; spec->finish_key && !status && slot < keyed->keys.count; slot++) {
+        RtFault fault = spec->finish_key(keyed, rt_keyed_state(keyed, slot));
+        if (fault || slot % RT_BATCH_ROWS == RT_BATCH_ROWS - 1 || slot + 1 == keyed->keys.count)
+            status = rt_stage_conclude(&keyed->stage, fault);
+    }
+    return status ? status : rt_send_finish(node);
+}
+
+const RtNodeKind rt_keyed_node = {sizeof(RtKeyed),         rt_keyed_open,
+                                  rt_keyed_rows,           .finish = rt_keyed_finish,
+                                  .close = rt_keyed_close, .clock = rt_keyed_clock};

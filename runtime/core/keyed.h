@@ -1,0 +1,91 @@
+/* What every operator with state for each key has. It finds the state of each row, lets generated
+ * code work on them, and frees what has expired or fallen out of use.
+ *
+ * "A state" here is the address after the key. Generated code lays it out; all zeros is empty. */
+#pragma once
+
+#include "runtime/core/keys.h"
+#include "runtime/core/stage.h"
+
+/* So few rows are taken at a time that the states found for them are still in the L1 cache. */
+enum { RT_KEYED_ROWS = 128 };
+
+/* Rows may be prefetched this far past the last. */
+enum { RT_PREFETCH_DISTANCE = 8 };
+
+/* A growing array that a state owns. Every item in its capacity holds valid text, or zeros. */
+typedef struct {
+    char *bytes; /* aligned to a cache line */
+    size_t capacity;
+} RtItems;
+
+typedef struct {
+    uint32_t at; /* of the RtItems in the state */
+    uint32_t item_size;
+    RtTextFields texts;
+} RtItemsShape;
+
+/* A kind's own struct may start with this. */
+typedef struct RtKeyed {
+    RtStage stage;
+    RtKeys keys;
+    uint64_t arrivals; /* rows before those being taken */
+    size_t known_keys; /* and keys; new ones follow those, in the order of their first rows */
+    char *workspace;   /* generated code's, and at first all zeros */
+    size_t sweep_at_keys, sweep_at_text;
+    int64_t sweep_at_time;
+
+    /* A kind may set these after opening, in place of the spec's and rt_keyed_drop_idle. */
+    bool (*is_idle)(struct RtKeyed *keyed, void *state);
+    bool (*drop_idle)(struct RtKeyed *keyed);
+
+    void *found[RT_KEYED_ROWS + RT_PREFETCH_DISTANCE]; /* the state of each row being taken */
+} RtKeyed;
+
+typedef struct {
+    RtFault (*find_keys)(RtStage *stage);
+    RtFault (*take_rows)(RtStage *stage);
+} RtKeyedLoops;
+
+/* A kind's own details may start with this. */
+typedef struct {
+    RtKeyedLoops with_nulls, without_nulls;       /* the second are for batches that have none */
+    bool (*is_idle)(RtKeyed *keyed, void *state); /* NULL if no key is ever as good as new */
+    RtFault (*finish_key)(RtKeyed *keyed,
+                          void *state); /* NULL, or for each key at the end of input */
+
+    RtKeyShape key;
+    RtTextFields texts; /* from the start of the key */
+    const RtItemsShape *lists;
+    uint32_t list_count, workspace_size;
+
+    int64_t ttl; /* a state is emptied so many milliseconds after its last row; 0 for never */
+    uint32_t expiry_at; /* where it has that time */
+    bool ttl_from_first_row;
+} RtKeyedSpec;
+
+/* An operator that needs nothing more. */
+extern const RtNodeKind rt_keyed_node;
+
+/* Its functions, for kinds that do. */
+weir_status rt_keyed_open(RtNode *node);
+weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch);
+weir_status rt_keyed_clock(RtNode *node, int64_t now);
+weir_status rt_keyed_finish(RtNode *node);
+void rt_keyed_close(RtNode *node);
+
+/* Drops the keys that are idle or have expired. The others' slots change. False if memory ran out.
+ */
+bool rt_keyed_drop_idle(RtKeyed *keyed);
+
+/* Runs take_rows on the stage's input, whose states are in `found`. */
+RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops);
+
+static inline void *rt_keyed_state(const RtKeyed *keyed, size_t slot)
+{
+    return rt_keys_state(&keyed->keys, slot) + keyed->keys.shape->words * sizeof(uint64_t);
+}
+
+/* Makes room for at least `count` items. New ones are all zeros. */
+RtFault rt_items_grow(RtKeyed *keyed, RtItems *items, size_t item_size, size_t count);
+void rt_items_free(RtKeyed *keyed, RtItems *items, size_t item_size);
