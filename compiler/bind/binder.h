@@ -157,6 +157,15 @@ SortKey sort_key(const AstSortKey *written, int column);
 bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written);
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
 
+/* ---- ranks.c ---- */
+
+/* Dedup or Top-N, from a Rank's partition, keys, first and last. It has the input's columns, and
+ * then the rank. */
+Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span);
+
+/* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
+Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
+
 /* ---- queries.c and from.c ---- */
 
 /* The rows of a FROM clause, and the name that they go by. */

@@ -82,22 +82,27 @@ static int bind_sort_column(const Scope *scope, Plan *project, int width, const 
     return project_written(scope, project, span_text(b->arena, b->d->source, key->span), key);
 }
 
-static Plan *bind_order_by(Scope scope, Plan *project, AstSortKeyList written)
+static Plan *bind_order_by(Scope scope, Plan *project, const AstQuery *ordered)
 {
     Binder *b = scope.b;
+    AstSortKeyList written = ordered->order;
     int errors = b->d->errors;
     int width = project->columns.count;
-    Span span = written.items[0].expr->span;
+    Span span = written.count ? written.items[0].expr->span : ordered->limit.span;
     if (!check_column_count(b, written.count, span))
         return NULL;
     scope.clause = "ORDER BY";
     SortKeyList keys = {0};
     FOR_EACH (key, written)
         PUSH(b->arena, keys, sort_key(key, bind_sort_column(&scope, project, width, key->expr)));
-    if (failed_since(b, errors) || !check_ordering(b, project, keys, written))
+    if (failed_since(b, errors))
         return NULL;
-    Plan *ordered = plan_ordered(b, project, keys, span);
-    return project->columns.count > width ? plan_first_columns(b, ordered, width, span) : ordered;
+    Plan *plan = NULL;
+    if (span_is_place(ordered->limit.span))
+        plan = plan_limited(b, project, keys, ordered->limit);
+    else if (check_ordering(b, project, keys, written))
+        plan = plan_ordered(b, project, keys, span);
+    return plan && project->columns.count > width ? plan_first_columns(b, plan, width, span) : plan;
 }
 
 /* ---- SELECT ---- */
@@ -148,7 +153,7 @@ static bool check_select_form(Binder *b, const AstSelect *select)
     return false;
 }
 
-static Plan *bind_select(Binder *b, const AstQuery *query, AstSortKeyList order)
+static Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
 {
     const AstSelect *select = &query->select;
     int errors = b->d->errors;
@@ -171,25 +176,21 @@ static Plan *bind_select(Binder *b, const AstQuery *query, AstSortKeyList order)
         if (!check_column_count(b, project->columns.count, query->span))
             return NULL;
     }
-    return order.count && !failed_since(b, errors) ? bind_order_by(scope, project, order) : project;
+    return ordered && !failed_since(b, errors) ? bind_order_by(scope, project, ordered) : project;
 }
 
 /* ---- Whole queries ---- */
 
 static Plan *bind_ordered(Binder *b, const AstQuery *query)
 {
-    if (span_is_place(query->limit.span)) {
-        refuse_unsupported(b, query->limit.span, "LIMIT, OFFSET or FETCH");
-        return NULL;
-    }
+
     if (query->body->kind == QUERY_SELECT)
-        return bind_select(b, query->body, query->order);
+        return bind_select(b, query->body, query);
     Plan *body = bind_query(b, query->body);
     if (!body)
         return NULL;
     return bind_order_by((Scope){.b = b, .columns = body->columns},
-                         plan_first_columns(b, body, body->columns.count, query->span),
-                         query->order);
+                         plan_first_columns(b, body, body->columns.count, query->span), query);
 }
 
 static Plan *bind_with(Binder *b, const AstQuery *query)
@@ -213,7 +214,7 @@ static Plan *bind_with(Binder *b, const AstQuery *query)
 static Plan *bind_query_form(Binder *b, const AstQuery *query)
 {
     switch (query->kind) {
-    case QUERY_SELECT: return bind_select(b, query, (AstSortKeyList){0});
+    case QUERY_SELECT: return bind_select(b, query, NULL);
     case QUERY_VALUES: return bind_values(b, query);
     case QUERY_WITH: return bind_with(b, query);
     case QUERY_ORDERED: return bind_ordered(b, query);

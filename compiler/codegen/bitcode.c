@@ -3,18 +3,22 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
-extern const char bitcode_library[], bitcode_library_end[], bitcode_state[], bitcode_state_end[],
-    bitcode_dfa[], bitcode_dfa_end[], bitcode_nfa[], bitcode_nfa_end[], bitcode_lanes[],
-    bitcode_lanes_end[];
+#define EMBEDDED(name) extern const char bitcode_##name[], bitcode_##name##_end[]
+#define FILE_OF(name) {#name, bitcode_##name, bitcode_##name##_end}
+
+EMBEDDED(library);
+EMBEDDED(state);
+EMBEDDED(dfa);
+EMBEDDED(nfa);
+EMBEDDED(lanes);
+EMBEDDED(top);
 
 static const struct {
     const char *name, *start, *end;
 } files[] = {
-    [BITCODE_LIBRARY] = {"library", bitcode_library, bitcode_library_end},
-    [BITCODE_STATE] = {"state", bitcode_state, bitcode_state_end},
-    [BITCODE_DFA] = {"dfa", bitcode_dfa, bitcode_dfa_end},
-    [BITCODE_NFA] = {"nfa", bitcode_nfa, bitcode_nfa_end},
-    [BITCODE_LANES] = {"lanes", bitcode_lanes, bitcode_lanes_end},
+    [BITCODE_LIBRARY] = FILE_OF(library), [BITCODE_STATE] = FILE_OF(state),
+    [BITCODE_DFA] = FILE_OF(dfa),         [BITCODE_NFA] = FILE_OF(nfa),
+    [BITCODE_LANES] = FILE_OF(lanes),     [BITCODE_TOP] = FILE_OF(top),
 };
 
 /* Without the baseline CPU that clang noted, a function is compiled for the module's own. */
@@ -94,7 +98,8 @@ void ir_retire_functions(Ir *ir, const char *prefix)
         const char *name = LLVMGetValueName2(f, &(size_t){0});
         if (strncmp(name, prefix, strlen(prefix)) != 0)
             continue;
-        const char *retired = arena_printf(ir->arena, "match.%s", name + strlen(prefix));
+        const char *retired = arena_printf(ir->arena, "%.*s.%s", (int)strlen(prefix) - 1, prefix,
+                                           name + strlen(prefix));
         LLVMSetValueName2(f, retired, strlen(retired));
         LLVMSetLinkage(f, LLVMInternalLinkage);
     }

@@ -3,7 +3,14 @@
 
 #include "compiler/codegen/ir.h"
 
-typedef enum { BITCODE_LIBRARY, BITCODE_STATE, BITCODE_DFA, BITCODE_NFA, BITCODE_LANES } Bitcode;
+typedef enum {
+    BITCODE_LIBRARY,
+    BITCODE_STATE,
+    BITCODE_DFA,
+    BITCODE_NFA,
+    BITCODE_LANES,
+    BITCODE_TOP,
+} Bitcode;
 
 /* Opens a context, and a module that holds the library and the state helpers. */
 void ir_open(Ir *ir, Arena *arena);

@@ -14,6 +14,13 @@ void gen_begin_function(Gen *g, IrValue function)
     g->row_index = NULL;
 }
 
+void gen_begin_callback(Gen *g, const char *name)
+{
+    IrValue function = ir_runtime_function(g->ir, name);
+    ir_add_attribute(g->ir, function, "alwaysinline");
+    gen_begin_function(g, function);
+}
+
 IrValue gen_begin_stage_function(Gen *g, const char *name)
 {
     IrValue function = ir_add_function(g->ir, name, g->ir->i32, 1);

@@ -28,6 +28,9 @@ typedef struct {
 /* Starts the body of a function whose first parameter is its RtStage. */
 void gen_begin_function(Gen *g, IrValue function);
 
+/* The same for one that a template in runtime/inline declares. It will be inlined. */
+void gen_begin_callback(Gen *g, const char *name);
+
 /* Adds and starts `RtFault name(RtStage *)`. */
 IrValue gen_begin_stage_function(Gen *g, const char *name);
 

@@ -24,6 +24,7 @@ Key key_lay_out(Arena *arena, ColumnList input, IntList columns)
 void key_set_state_size(Key *key, uint32_t size)
 {
     size += key->shape.words * WORD;
+    size += !size; /* states must have different addresses */
     uint32_t unit = WORD;
     while (unit < size && unit < RT_CACHE_LINE)
         unit *= 2;

@@ -73,13 +73,6 @@ static Layout lay_out_history(MatchGen *m)
 
 /* ---- The pattern's functions ---- */
 
-void match_begin_function(Gen *g, const char *name)
-{
-    IrValue function = ir_runtime_function(g->ir, name);
-    ir_add_attribute(g->ir, function, "alwaysinline");
-    gen_begin_function(g, function);
-}
-
 static Value row_leaf(Gen *g, const Scope *scope, const Expr *node)
 {
     const MatchScope *s = (const MatchScope *)scope;
@@ -106,7 +99,7 @@ void match_take(const MatchScope *scope, int variable, IrValue taken)
 void match_define_take(MatchGen *m)
 {
     Ir *ir = m->g->ir;
-    match_begin_function(m->g, "pattern_take");
+    gen_begin_callback(m->g, "pattern_take");
     MatchScope scope = match_row_scope(m, ir_parameter(ir, 2));
     scope.reading = ir_parameter(ir, 1);
     IrValue variable = ir_parameter(ir, 3);
@@ -147,7 +140,7 @@ static void gen_emit(MatchGen *m)
 {
     Gen *g = m->g;
     Ir *ir = g->ir;
-    match_begin_function(g, "pattern_emit");
+    gen_begin_callback(g, "pattern_emit");
     MatchScope scope = {{measure_leaf},
                         m,
                         .key = ir_parameter(ir, 1),

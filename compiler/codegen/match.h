@@ -85,6 +85,3 @@ MatchScope match_row_scope(MatchGen *m, IrValue row);
 /* Gives the row to a variable, or to ANY_VARIABLE, where `taken` holds. */
 void match_take(const MatchScope *scope, int variable, IrValue taken);
 void match_define_take(MatchGen *m);
-
-/* Starts the body of one of the pattern's functions. */
-void match_begin_function(Gen *g, const char *name);

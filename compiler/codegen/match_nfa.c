@@ -27,7 +27,7 @@ static IrValue gen_condition(MatchScope *scope, const Expr *condition, IrValue f
 static void gen_test(MatchGen *m)
 {
     Ir *ir = m->g->ir;
-    match_begin_function(m->g, "pattern_test");
+    gen_begin_callback(m->g, "pattern_test");
     MatchScope scope = {
         {readings_condition_leaf}, m, .reading = ir_parameter(ir, 1), .row = ir_parameter(ir, 2)};
     IrVariable fits = {ir_parameter(ir, 4), ir->i64};

@@ -164,6 +164,22 @@ void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change)
     ir_end_if(ir, &full);
 }
 
+void gen_emit_row_if(Gen *g, const Node *node, IrValue condition, const Value *values,
+                     IrValue change)
+{
+    IrValue guard = g->guard;
+    condition = ir_and(g->ir, guard, condition);
+    if (rest_is_cheap(node, 0)) {
+        g->guard = condition;
+        gen_emit_row(g, node, values, change);
+        g->guard = guard;
+        return;
+    }
+    IrIf emitted = ir_if(g->ir, condition, "emit");
+    gen_emit_row(g, node, values, change);
+    ir_end_if(g->ir, &emitted);
+}
+
 /* A pipeline makes at most one row from each, so its results cannot fill up. */
 static IrValue gen_loop(Gen *g, const Node *node)
 {

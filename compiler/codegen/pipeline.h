@@ -22,6 +22,10 @@ IrValue reader_change(Gen *g, const Reader *reader, IrValue row);
  * `change` may be NULL for an insert. */
 void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change);
 
+/* The same where `condition` holds, with no branch on it if the operators are cheap. */
+void gen_emit_row_if(Gen *g, const Node *node, IrValue condition, const Value *values,
+                     IrValue change);
+
 /* The RtPipelineSpec of a pipeline, or of VALUES. */
 IrValue gen_pipeline(Gen *g, const Node *node);
 IrValue gen_values(Gen *g, const Node *node);

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/match.h"
+#include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/stages.h"
@@ -90,6 +91,8 @@ static const struct {
     [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
     [PLAN_ORDER] = {"rt_order_node", gen_order},
     [PLAN_MATCH] = {"rt_match_node", gen_match},
+    [PLAN_FIRST] = {"rt_keyed_node", gen_first},
+    [PLAN_TOP] = {"rt_keyed_node", gen_top},
     [PLAN_SINK] = {"rt_output_node", .role = RT_OUTPUT},
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/plan/operator.h"
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/rank.h"
 
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
 {
@@ -123,6 +124,8 @@ static const Operator *const operators[] = {
     [PLAN_MATCH] =
         &(Operator){"Match", .generated = true, .references = match_references,
                     .drop = drop_measures, .partition = match_partition, .explain = explain_match},
+    [PLAN_FIRST] = &first_operator,
+    [PLAN_TOP] = &top_operator,
     [PLAN_SINK] =
         &(Operator){"Result", .passes_input = true, .same = never_same, .explain = explain_table},
 };

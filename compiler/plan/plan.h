@@ -65,7 +65,9 @@ typedef enum {
     PLAN_PROJECT,
     PLAN_ORDER,
     PLAN_MATCH, /* takes its input in the order in which it comes */
-    PLAN_SINK,  /* its input has exactly the types of the table's physical columns */
+    PLAN_FIRST,
+    PLAN_TOP,
+    PLAN_SINK, /* its input has exactly the types of the table's physical columns */
 } PlanKind;
 
 typedef struct {
@@ -79,6 +81,15 @@ typedef struct {
     SortKeyList keys;
     bool by_watermark; /* the first key is the event time; otherwise the input is sorted whole */
 } Order;
+
+typedef struct {
+    IntList partition;
+    SortKeyList keys;    /* rows that tie are in the order of arrival, */
+    bool later_wins;     /* or its reverse */
+    int64_t first, last; /* the ranks to keep, from 1 */
+    bool with_rank;      /* something reads it; known after pruning */
+    bool at_end;         /* only the final rows are emitted */
+} Rank;
 
 typedef LIST(struct Plan *) PlanList;
 
@@ -102,6 +113,7 @@ typedef struct Plan {
         ExprList projections;
         Order order;
         Match *match;
+        Rank rank;
     };
 } Plan;
 

@@ -1,0 +1,83 @@
+/* Dedup, Top-N and LIMIT. */
+#include "compiler/bind/binder.h"
+
+static TimeRole first_key_time(const Plan *input, SortKeyList keys)
+{
+    return keys.count ? input->columns.items[keys.items[0].column].time : TIME_NONE;
+}
+
+/* Whether no row that comes later can push one out, once the input is in order. */
+static bool never_retracts(const Plan *input, const Rank *rank)
+{
+    if (input->updating || !rank->keys.count)
+        return !input->updating;
+    TimeRole time = first_key_time(input, rank->keys);
+    return !rank->keys.items[0].descending &&
+           (time == TIME_PROCESSING || (time == TIME_EVENT && rank->last == 1));
+}
+
+static Plan *plan_first(Binder *b, Plan *input, Rank rank, Span span)
+{
+    Plan *plan = plan_over(b, PLAN_FIRST,
+                           rank.keys.count ? plan_ordered(b, input, rank.keys, span) : input, span);
+    rank.keys = (SortKeyList){0};
+    plan->rank = rank;
+    return plan;
+}
+
+static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
+{
+    TimeRole time = first_key_time(input, rank.keys);
+    rank.later_wins = time != TIME_NONE && rank.keys.items[0].descending &&
+                      (time == TIME_PROCESSING || rank.last == 1);
+    if (time == TIME_PROCESSING)
+        rank.keys = (SortKeyList){0};
+    rank.at_end = b->settings.batch;
+
+    Plan *plan = plan_over(b, PLAN_TOP, input, span);
+    plan->rank = rank;
+    if (!plan->updating)
+        plan->update_span = span;
+    plan->updating = !rank.at_end;
+    FOR_EACH (column, plan->columns)
+        column->time = TIME_NONE;
+    return plan;
+}
+
+Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span)
+{
+    if (rank.first < 1)
+        rank.first = 1;
+    if (rank.last < rank.first) {
+        input = plan_over(b, PLAN_FILTER, input, span);
+        input->predicate = expr_boolean(b->arena, false, span);
+        rank.last = rank.first;
+    }
+    Plan *plan = (never_retracts(input, &rank) ? plan_first : plan_top)(b, input, rank, span);
+    PUSH(b->arena, plan->columns, (Column){"$rank", type_of_kind(WEIR_BIGINT), TIME_NONE});
+    return plan;
+}
+
+Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit)
+{
+    int offset = 0;
+    int count = 0;
+    if (limit.offset.text && !read_count(b, limit.offset, 0, INT32_MAX, "an OFFSET", &offset))
+        return NULL;
+    if (limit.count.text && !read_count(b, limit.count, 0, INT32_MAX, "a LIMIT", &count))
+        return NULL;
+    Rank rank = {.keys = keys,
+                 .first = (int64_t)offset + 1,
+                 .last = limit.count.text ? (int64_t)offset + count : INT64_MAX};
+    int width = input->columns.count;
+    /* LIMIT 1 is no dedup: it drops no late row. */
+    bool sorts_by_time = first_key_time(input, keys) == TIME_EVENT;
+    if (sorts_by_time) {
+        input = plan_first_columns(b, input, width, limit.span);
+        FOR_EACH (column, input->columns)
+            column->time = TIME_NONE;
+    }
+    Plan *plan = plan_rank(b, input, rank, limit.span);
+    plan->ttl = 0;
+    return plan_first_columns(b, plan, width, limit.span);
+}

@@ -1,0 +1,73 @@
+#include "compiler/codegen/rank.h"
+
+/* Keep-first needs no state but the key: new keys take the next slots, in the order of their rows.
+ */
+typedef struct {
+    Keyed keyed;
+    Field *count; /* of the key's rows, or NULL for keep-first */
+    IrVariable next_new;
+} First;
+
+static void find_next_new(Keyed *k)
+{
+    Gen *g = k->g;
+    Ir *ir = g->ir;
+    IrValue states = ir_load(ir, ir->pointer, GEN_STAGE_FIELD(g, RtKeyed, keys.table.states));
+    IrValue known = ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtKeyed, known_keys));
+    IrValue key = ir_element(ir, states, known, k->key.shape.state_size);
+    ((First *)k)->next_new =
+        ir_variable(ir, ir_offset(ir, key, k->key.shape.words * sizeof(uint64_t)), "next_new");
+}
+
+static IrValue is_new_key(const First *first, IrValue state)
+{
+    Ir *ir = first->keyed.g->ir;
+    IrValue next_new = ir_get(ir, first->next_new);
+    IrValue is_new = ir_compare(ir, LLVMIntEQ, state, next_new);
+    ir_set(ir, first->next_new,
+           ir_element(ir, next_new, is_new, first->keyed.key.shape.state_size));
+    return is_new;
+}
+
+static void take_row(Keyed *k, const Reader *reader, IrValue state)
+{
+    Gen *g = k->g;
+    Ir *ir = g->ir;
+    const First *first = (First *)k;
+    const Rank *rank = &k->node->head->rank;
+    IrValue place = ir_i64(ir, 1);
+    IrValue kept;
+    if (first->count) {
+        place = ir_binary(ir, LLVMAdd, field_load(g, first->count, state), place);
+        ir_store(ir, place, field_address(g, first->count, state));
+        kept = ir_and(ir, ir_compare(ir, LLVMIntSGE, place, ir_i64(ir, rank->first)),
+                      ir_compare(ir, LLVMIntSLE, place, ir_i64(ir, rank->last)));
+    } else {
+        kept = is_new_key(first, state);
+    }
+
+    int width = reader->columns.count;
+    Value *values = NEW_ARRAY(g->arena, Value, width + 1);
+    for (int i = 0; i < width; i++)
+        values[i] = reader_value(g, reader, i, g->row_index);
+    values[width] = value_of(g, place, (SqlType){WEIR_BIGINT});
+    gen_emit_row_if(g, k->node, kept, values, NULL);
+}
+
+IrValue gen_first(Gen *g, const Node *node)
+{
+    First first = {keyed_begin(g, node, true)};
+    Keyed *k = &first.keyed;
+    k->take_row = take_row;
+    if (node->head->rank.last > 1 || k->expiry)
+        first.count = layout_add(g->arena, &k->state, sizeof(int64_t));
+    else
+        k->before_rows = find_next_new;
+    keyed_finish_layout(k, 0, 0);
+
+    Blob blob;
+    RtKeyedSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
+    keyed_describe(k, &blob, spec);
+    spec->ttl_from_first_row = true;
+    return blob_end(&blob, "first.spec");
+}

@@ -1,0 +1,20 @@
+/* The numbers that runtime/inline/top.c is specialised with. Those named `..._at` are offsets. */
+#pragma once
+
+#include "runtime/core/tree.h"
+
+typedef struct {
+    uint64_t first, last; /* ranks, from 1 */
+    bool with_rank;       /* a row whose rank changes is updated */
+    bool later_wins, at_end;
+    bool retracts; /* its input does */
+    bool is_small; /* the rows are an array in the state, and not a tree */
+
+    uint32_t row_size;
+    uint32_t count_at, rows_at; /* in the state; the rows are the array or the RtTree */
+
+    /* Rows in a tree have their arrival, which breaks ties. Under retractions a second tree has
+     * them in the order of all their values, to find the arrival of a row that is taken back. */
+    uint32_t arrival_at, index_at;
+    RtTreeShape by_rank, by_values;
+} RtTop;
