@@ -12,6 +12,7 @@ set_tests_properties(empty_cache PROPERTIES FIXTURES_SETUP cache)
 
 # A sanitizer's usual exit code, 1, would pass for a run that weir stopped on purpose.
 set(environment WEIR=${weir} XDG_CACHE_HOME=${cache} PYTHONPATH=${PROJECT_SOURCE_DIR}
+                WEIR_SANITIZED=$<BOOL:${WEIR_SANITIZE}>
                 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 function(weir_test name)
@@ -33,6 +34,9 @@ endforeach()
 set(check_cases ${python} -m tests.harness.check_cases ${weir})
 weir_test(cases ${check_cases})
 weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa)
+if(NOT WEIR_SANITIZE)
+  weir_test(cases_exe ${check_cases} --exe)
+endif()
 
 foreach(engine auto nfa nfa-list)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})

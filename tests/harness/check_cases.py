@@ -13,19 +13,30 @@ from tests.harness.casefile import Case, difference, find_cases, materialize, pa
 REFUSED = (1, 2)  # weir's exit codes for a failed run and for a rejected script
 
 
-def failure(case: Case, command: list[str]) -> str | None:
+def run_all(commands: list[list[str]], folder: str) -> subprocess.CompletedProcess[str]:
+    """Stops at the first that fails. Standard error is that of all that ran."""
+    errors = ""
+    for command in commands:
+        run = subprocess.run(
+            command,
+            cwd=folder,
+            capture_output=True,
+            timeout=20,
+            text=True,
+            errors="replace",
+            stdin=subprocess.DEVNULL,
+        )
+        run.stderr = errors = errors + run.stderr
+        if run.returncode:
+            break
+    return run
+
+
+def failure(case: Case, commands: list[list[str]]) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         case.unpack(Path(folder))
         try:
-            run = subprocess.run(
-                command,
-                cwd=folder,
-                capture_output=True,
-                timeout=20,
-                text=True,
-                errors="replace",
-                stdin=subprocess.DEVNULL,
-            )
+            run = run_all(commands, folder)
         except subprocess.TimeoutExpired:
             return "no answer in 20 s"
     expect = case.fields["expect"]
@@ -71,17 +82,22 @@ def main() -> int:
         "--containing", default="", metavar="WORD", help="only scripts that hold it"
     )
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for weir")
+    parser.add_argument("--exe", action="store_true", help="compile each script, and run that")
     args = parser.parse_args()
 
-    command = [str(args.weir.resolve()), "run", "query.sql", "--format", "json", "--changelog"]
-    command += [word for setting in args.set for word in ("--set", setting)]
+    weir = str(args.weir.resolve())
+    script = ["query.sql", *(f"--set={setting}" for setting in args.set)]
+    flags = ["--format", "json", "--changelog"]
+    commands = [[weir, "run", *script, *flags]]
+    if args.exe:
+        commands = [[weir, "compile", *script, "--emit=exe", "-o", "query"], ["./query", *flags]]
     cases = [
         case
         for case in map(Case.read, find_cases(args.cases))
         if args.containing.lower() in case.files["query.sql"].lower()
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda case: failure(case, command), cases))
+        results = list(pool.map(lambda case: failure(case, commands), cases))
     for case, result in zip(cases, results, strict=True):
         if result:
             print(f"{case.path}: {result}")
