@@ -22,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
                       -Og)
+  add_compile_definitions(XXH_NO_INLINE_HINTS=1) # gcc cannot honour them at -Og
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -188,9 +188,11 @@ static void write_on(Header *h, const Port *port)
           "}\n\n",
           call, type, port->row);
     WRITE(h,
-          "static inline weir_status %s(weir_query *query, %s callback)\n"
+          "static inline weir_status %s(\n"
+          "    weir_query *query, %s callback)\n"
           "{\n"
-          "    return weir_on_rows(query, %s, %s, WEIR_CAST(weir_callback, callback));\n"
+          "    return weir_on_rows(query, %s, %s,\n"
+          "                        WEIR_CAST(weir_callback, callback));\n"
           "}\n\n",
           c_claim(&h->globals, "%s_on_%s", port->prefix, port->label), type, port->number, call);
 }

@@ -13,7 +13,7 @@ void print_help(void)
     printf("weir compiles streaming SQL to native code.\n"
            "\n"
            "usage: weir run SCRIPT [FLAG...]    compile a script and run it\n"
-           "       weir compile SCRIPT -o OUT  compile it for a C program, or to run alone\n"
+           "       weir compile SCRIPT -o OUT   compile it for a C program, or to run alone\n"
            "       weir check SCRIPT            report its errors, and run nothing\n"
            "       weir explain SCRIPT          print its plans and automata\n"
            "       weir version\n"

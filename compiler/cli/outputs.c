@@ -50,9 +50,11 @@ bool outputs_are_distinct(Arena *arena, OutputList outputs, const char *script)
 
 static bool write_special(const Output *output)
 {
-    FILE *file = strcmp(output->path, "-") != 0 ? fopen(output->path, "wbe")
-                                                : fdopen(dup(STDOUT_FILENO), "wb");
-    return file && write_and_close(file, output->contents.bytes, output->contents.size);
+    Bytes contents = output->contents;
+    if (!strcmp(output->path, "-"))
+        return fwrite(contents.bytes, 1, contents.size, stdout) == contents.size && !fflush(stdout);
+    FILE *file = fopen(output->path, "wbe");
+    return file && write_and_close(file, contents.bytes, contents.size);
 }
 
 static bool cannot_write(const Output *output)

@@ -7,14 +7,16 @@
 
 bool read_file(const char *path, size_t limit, Buffer *contents)
 {
-    FILE *file = strcmp(path, "-") != 0 ? fopen(path, "rbe") : fdopen(dup(STDIN_FILENO), "rb");
+    bool is_file = strcmp(path, "-") != 0;
+    FILE *file = is_file ? fopen(path, "rbe") : stdin;
     if (!file)
         return false;
     char block[1 << 16];
     while (contents->size <= limit && !feof(file) && !ferror(file))
         buffer_append(contents, block, fread(block, 1, sizeof block, file));
     int error = ferror(file) ? errno : 0;
-    fclose(file);
+    if (is_file)
+        fclose(file);
     errno = contents->size > limit ? EFBIG : error;
     return !errno;
 }

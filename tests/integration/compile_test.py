@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import unittest
 from pathlib import Path
 
@@ -126,7 +127,9 @@ class Executables(Compiling):
 
     def test_only_what_the_script_names_is_linked(self):
         def parts():
-            return {s for s in self.symbols("q") if s.endswith(("_connector", "csv_format"))}
+            return {
+                s for s in self.symbols("q") if re.fullmatch(r"rt_(.*_connector|csv_format)", s)
+            }
 
         self.make(NUMBERS + "SELECT v FROM t")
         self.assertEqual(parts(), {"rt_filesystem_connector", "rt_csv_format"})
