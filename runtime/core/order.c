@@ -8,7 +8,7 @@
  *   the next sort, where they come first, because no later row can precede one that has left. */
 #include "runtime/core/order.h"
 
-#include "runtime/core/time_heap.h"
+#include "runtime/core/timers.h"
 
 enum {
     BULK_ROWS = 1 << 14, /* many times the rows that usually stay behind, yet within the cache */
@@ -22,11 +22,11 @@ typedef struct {
     int64_t watermark, sent_watermark;
     bool finished;
 
-    /* All zeros while the queue is in time order. */
+    /* Empty while the queue is in time order. */
     bool disordered;
     uint32_t fresh;    /* rows that have come since the disorder began, or since the last flush */
     uint32_t departed; /* rows that have left through the heap */
-    RtTimeHeap heap;   /* numbers rows from the queue's first */
+    RtTimers heap;     /* a timer for each row, whose `arrival` counts from the queue's first */
 
     RtScratch list; /* of row numbers */
     RtScratch sorting;
@@ -109,7 +109,7 @@ static weir_status send_listed(Order *order, const uint32_t *rows, uint32_t coun
 
 static void free_scratch(Order *order)
 {
-    rt_scratch_free(order->node.memory, &order->heap.entries);
+    rt_timers_free(&order->heap, order->node.memory);
     rt_scratch_free(order->node.memory, &order->list);
     rt_scratch_free(order->node.memory, &order->sorting);
 }
@@ -159,23 +159,24 @@ static weir_status release_by_sort(Order *order)
     rows += order->departed;
     uint32_t held = order->queue.count - order->departed, due = count_due(order, rows, held);
     order->disordered = false;
-    order->fresh = order->departed = order->heap.count = 0;
+    order->fresh = order->departed = 0;
+    rt_timers_clear(&order->heap);
     weir_status status = send_listed(order, rows, due);
     return status ? status : allocated(rt_row_queue_keep(&order->queue, rows + due, held - due));
 }
 
 static weir_status release_by_heap(Order *order)
 {
-    RtTimeHeap *heap = &order->heap;
+    RtTimers *heap = &order->heap;
     uint32_t first = order->queue.first, due = 0;
-    for (uint32_t i = order->departed + heap->count; i < order->queue.count; i++)
-        if (!rt_time_heap_push(order->node.memory, heap, (RtTimed){time_of(order, first + i), i}))
+    for (uint32_t i = order->departed + (uint32_t)heap->count; i < order->queue.count; i++)
+        if (!rt_timers_add(heap, order->node.memory, (RtTimer){time_of(order, first + i), i}))
             return WEIR_NO_MEMORY;
-    if (!reserve_list(order, heap->count))
+    if (!reserve_list(order, (uint32_t)heap->count))
         return WEIR_NO_MEMORY;
     uint32_t *rows = order->list.bytes;
-    while (heap->count && is_due(order, rt_time_heap_earliest(heap)))
-        rows[due++] = first + rt_time_heap_pop(heap).number;
+    while (heap->count && is_due(order, heap->next_due))
+        rows[due++] = first + (uint32_t)rt_timers_pop(heap).arrival;
     order->departed += due;
     order->fresh = 0;
     if (has_further_keys(order) && !sort_list(order, due))
@@ -290,6 +291,7 @@ static weir_status order_open(RtNode *node)
     Order *order = (Order *)node;
     order->spec = *(const RtOrderSpec *)node->spec->details;
     order->watermark = order->sent_watermark = INT64_MIN;
+    order->heap = rt_no_timers();
     return allocated(rt_row_queue_open(&order->queue, node->memory, node->spec->inputs,
                                        node->spec->input_count));
 }

@@ -1,8 +1,9 @@
 #include "runtime/core/timers.h"
 
+/* Has no branch: the answer is a coin toss. */
 static bool precedes(const RtTimer *a, const RtTimer *b)
 {
-    return a->due != b->due ? a->due < b->due : a->arrival < b->arrival;
+    return (a->due < b->due) | ((a->due == b->due) & (a->arrival < b->arrival));
 }
 
 /* Fills the hole at `at` with `timer`, or with its parents if they come later. */
@@ -30,26 +31,33 @@ bool rt_timers_add(RtTimers *timers, RtMemory *memory, RtTimer timer)
     return true;
 }
 
-bool rt_timers_take(RtTimers *timers, int64_t time, RtTimer *timer)
+RtTimer rt_timers_pop(RtTimers *timers)
 {
-    if (!timers->count || timers->next_due > time)
-        return false;
     RtTimer *heap = timers->heap;
-    *timer = heap[0];
+    RtTimer first = heap[0];
     /* The last timer is nearly always a late one, so the hole goes down to a leaf before it is
      * filled. */
     size_t last = --timers->count;
     size_t hole = 0;
     for (size_t child = 1; child < last; child = 2 * hole + 1) {
-        child += child + 1 < last && precedes(&heap[child + 1], &heap[child]);
+        child += precedes(&heap[child + 1], &heap[child]);
         heap[hole] = heap[child];
         hole = child;
     }
     rise(timers, hole, heap[last]);
+    return first;
+}
+
+bool rt_timers_take(RtTimers *timers, int64_t time, RtTimer *timer)
+{
+    if (!timers->count || timers->next_due > time)
+        return false;
+    *timer = rt_timers_pop(timers);
     return true;
 }
 
 void rt_timers_free(RtTimers *timers, RtMemory *memory)
 {
     rt_free(memory, timers->heap, timers->capacity * sizeof *timers->heap);
+    *timers = rt_no_timers();
 }

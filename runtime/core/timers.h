@@ -21,7 +21,16 @@ static inline RtTimers rt_no_timers(void)
     return (RtTimers){.next_due = INT64_MAX};
 }
 
+static inline void rt_timers_clear(RtTimers *timers)
+{
+    timers->count = 0;
+    timers->next_due = INT64_MAX;
+}
+
 bool rt_timers_add(RtTimers *timers, RtMemory *memory, RtTimer timer);
+
+/* There must be a timer. */
+RtTimer rt_timers_pop(RtTimers *timers);
 
 /* Takes the first timer, if it is due by `time`. */
 bool rt_timers_take(RtTimers *timers, int64_t time, RtTimer *timer);
