@@ -230,6 +230,20 @@ static const Expr *convert(Diagnostics *d, Parameter parameter, const Expr *oper
     }
 }
 
+/* A TIME goes in as a timestamp, whose date must not show. */
+static bool check_field_of_time(const Call *call)
+{
+    if (call->builtin->parameters[0] != PARAMETER_FIELD ||
+        call->written.items[1]->type.kind != WEIR_TIME)
+        return true;
+    const TimeUnit *field = time_unit_of(call->operands.items[0]);
+    if (field->unit == RT_UNIT_EPOCH || (field->nanoseconds && field->unit >= RT_UNIT_HOUR))
+        return true;
+    report_error(call->d, call->operands.items[0]->span, "a TIME has no %s", field->name);
+    report_help(call->d, "take HOUR or a smaller unit from it, or use a TIMESTAMP");
+    return false;
+}
+
 bool resolve_call(Call *call, const char *name, Span name_span)
 {
     if (!builtin_find(name, NULL)) {
@@ -252,5 +266,5 @@ bool resolve_call(Call *call, const char *name, Span name_span)
     for (int i = 0; i < call->written.count; i++)
         PUSH(call->d->arena, call->operands,
              convert(call->d, builtin_parameter(call->builtin, i), call->written.items[i]));
-    return !has_poison(call->operands);
+    return !has_poison(call->operands) && check_field_of_time(call);
 }

@@ -167,6 +167,8 @@ static void errors_name_the_types_and_a_fix(void **state)
     assert_true(is_refused(CALL("+", text("a"), text("b")), "||"));
     assert_true(is_refused(CALL("||", text("a"), n), "CAST(x AS STRING)"));
     assert_true(is_refused(CALL("+", COLUMN(WEIR_TIMESTAMP), n), "INTERVAL '1' SECOND"));
+    assert_true(is_refused(CALL("EXTRACT", text("YEAR"), COLUMN(WEIR_TIME)), "TIME has no YEAR"));
+    assert_true(is_refused(CALL("EXTRACT", text("DOW"), COLUMN(WEIR_TIME)), "TIME has no DOW"));
     assert_true(is_refused(CALL("%", COLUMN(WEIR_DOUBLE), n), "DOUBLE and INT"));
     assert_true(is_refused(less(n, text("40")), "without its quotes"));
     assert_true(is_refused(CALL("uper", text("a")), "did you mean UPPER"));
