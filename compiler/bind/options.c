@@ -1,6 +1,7 @@
 /* A table's WITH clause and OPTIONS hints. The connectors judge them; this puts the verdict at the
  * right place in the script. */
 #include "compiler/bind/binder.h"
+#include "compiler/support/nearest.h"
 
 static void put_options(Binder *b, AstOptionList *merged, AstOptionList options)
 {
@@ -21,6 +22,19 @@ AstOptionList merge_options(Binder *b, AstOptionList base, AstOptionList overrid
     return merged;
 }
 
+static void suggest_choice(Binder *b, const RtOptionProblem *problem, const char *written)
+{
+    Nearest nearest = {.word = written};
+    const char *const *lists[] = {problem->choices, problem->rare_choices};
+    for (int i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *choice = lists[i]; choice && *choice; choice++)
+            nearest_consider(&nearest, *choice);
+    if (nearest.best)
+        report_help(b->d, "did you mean '%s'?", nearest.best);
+    else
+        suggest_name(b, names_until_null(problem->choices), written);
+}
+
 static void report_problem(Binder *b, const RtOptionProblem *problem, AstOptionList options,
                            Span span)
 {
@@ -30,7 +44,7 @@ static void report_problem(Binder *b, const RtOptionProblem *problem, AstOptionL
         culprit = problem->in_value ? option.value : option.key;
     }
     report_error(b->d, culprit.span, "%s", problem->message);
-    suggest_name(b, names_until_null(problem->choices), culprit.text);
+    suggest_choice(b, problem, culprit.text);
     if (problem->help[0])
         report_help(b->d, "%s", problem->help);
 }

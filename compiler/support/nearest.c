@@ -38,16 +38,29 @@ static int edit_distance(const char *a, int a_size, const char *b, int b_size)
     return rows[a_size % 3][b_size];
 }
 
+/* `handicap` is added to the distance, once that is found to be small enough. */
+static void weigh(Nearest *nearest, const char *candidate, const char *a, const char *b,
+                  int handicap)
+{
+    int a_size = (int)strnlen(a, LONGEST_WORD + 1);
+    int b_size = (int)strnlen(b, LONGEST_WORD + 1);
+    if (a_size > LONGEST_WORD || b_size > LONGEST_WORD)
+        return;
+    int distance = edit_distance(a, a_size, b, b_size);
+    int allowed = (a_size > b_size ? a_size : b_size) / 3;
+    if (distance <= allowed && (!nearest->best || distance + handicap < nearest->distance)) {
+        nearest->best = candidate;
+        nearest->distance = distance + handicap;
+    }
+}
+
 void nearest_consider(Nearest *nearest, const char *candidate)
 {
-    int word_size = (int)strnlen(nearest->word, LONGEST_WORD + 1);
-    int candidate_size = (int)strnlen(candidate, LONGEST_WORD + 1);
-    if (word_size > LONGEST_WORD || candidate_size > LONGEST_WORD)
-        return;
-    int distance = edit_distance(nearest->word, word_size, candidate, candidate_size);
-    int allowed = (word_size > candidate_size ? word_size : candidate_size) / 3;
-    if (distance <= allowed && (!nearest->best || distance < nearest->distance)) {
-        nearest->best = candidate;
-        nearest->distance = distance;
-    }
+    weigh(nearest, candidate, nearest->word, candidate, 0);
+
+    /* Of a key such as csv.field-delimiter, people often recall only the end. */
+    const char *dot = strrchr(nearest->word, '.');
+    for (const char *end = strchr(candidate, '.'); end; end = strpbrk(end + 1, ".-"))
+        weigh(nearest, candidate, dot ? dot + 1 : nearest->word, end + 1,
+              LONGEST_WORD + (int)(end - candidate));
 }

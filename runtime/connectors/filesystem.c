@@ -64,8 +64,12 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
     bool has_format = rt_option_text(table, "format");
     if (use == RT_TABLE_DECLARED && (!has_format || rt_format_comes_later(table)))
         return true;
-    if (!rt_format_check(table, problem) || !rt_option_check_keys(table, &keys, problem))
+    if (!rt_format_check(table, problem))
         return false;
+    if (!rt_option_check_keys(table, &keys, problem)) {
+        problem->rare_choices = problem->choices && format ? format->option_keys : NULL;
+        return false;
+    }
     if (use == RT_TABLE_DECLARED)
         return true;
     if (!rt_option_text(table, "path")) {

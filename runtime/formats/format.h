@@ -8,6 +8,7 @@
 typedef struct {
     const char *name;
     const char *option_prefix;
+    const char *const *option_keys; /* ending in NULL */
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
     const RtDecoderKind *decoder;
     const RtEncoderKind *encoder;

@@ -8,8 +8,9 @@ typedef struct {
     int option;    /* the one at fault, or -1 for the table as a whole */
     bool in_value; /* its value is wrong, not its key */
     char message[256];
-    char help[256];             /* may be empty */
-    const char *const *choices; /* what could have been meant, ending in NULL; or NULL */
+    char help[256];                  /* may be empty */
+    const char *const *choices;      /* what could have been meant, ending in NULL; or NULL */
+    const char *const *rare_choices; /* likewise, but to be suggested only if one is near */
 } RtOptionProblem;
 
 /* The index of the last option with this key, or -1. */

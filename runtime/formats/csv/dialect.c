@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-static const char *const known_keys[] = {
+const char *const rt_csv_option_keys[] = {
     "csv.allow-comments",
     "csv.allow-trailing-comma",
     "csv.array-element-delimiter",
@@ -102,7 +102,7 @@ static bool read_header(const weir_table *table, RtCsvHeader *header, RtOptionPr
 bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptionProblem *problem)
 {
     *dialect = rt_csv_default_dialect();
-    if (!rt_option_check_keys(table, &(RtOptionKeys){.prefix = "csv.", .known = known_keys},
+    if (!rt_option_check_keys(table, &(RtOptionKeys){.prefix = "csv.", .known = rt_csv_option_keys},
                               problem))
         return false;
 

@@ -28,6 +28,8 @@ typedef struct {
     bool fail_on_missing_columns; /* a short row is not padded even under ignore_parse_errors */
 } RtCsvDialect;
 
+extern const char *const rt_csv_option_keys[]; /* ends in NULL */
+
 /* The dialect of a table with no options. */
 RtCsvDialect rt_csv_default_dialect(void);
 

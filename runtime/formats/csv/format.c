@@ -118,6 +118,7 @@ static const RtDecoderKind decoder_kind = {
 const RtFormat rt_csv_format = {
     .name = "csv",
     .option_prefix = "csv.",
+    .option_keys = rt_csv_option_keys,
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_csv_encoder,
