@@ -88,14 +88,13 @@ bool bind_flat_pattern(Binder *b, const AstPattern *pattern, Match *match)
     return true;
 }
 
-static bool takes_every_row(const PatternVariable *variable)
+static bool fits_every_row(const PatternVariable *variable)
 {
     const Expr *condition = variable->condition;
-    bool greedy = !variable->reluctant && variable->least != variable->most && variable->most != 1;
-    return greedy && (!condition || (expr_is_value(condition) && condition->constant.integer));
+    return !condition || (expr_is_value(condition) && condition->constant.integer);
 }
 
-void warn_if_endless(Binder *b, const Match *match)
+static bool warn_if_blocked(Binder *b, const Match *match)
 {
     const PatternVariable *blocker = NULL;
     FOR_EACH (variable, match->variables) {
@@ -106,9 +105,41 @@ void warn_if_endless(Binder *b, const Match *match)
                            blocker->name, variable->name);
             report_help(b->d, "make it reluctant, as in %s?, or give it a condition in DEFINE",
                         span_text(b->arena, b->d->source, blocker->span));
-            return;
+            return true;
         }
-        if (!blocker && takes_every_row(variable))
+        if (!blocker && is_greedy(variable) && fits_every_row(variable))
             blocker = variable;
     }
+    return false;
+}
+
+/* A loop in which an attempt can stay whatever rows come, or NULL. */
+static const PatternVariable *find_endless_loop(const Match *match)
+{
+    bool awaits_a_row = false; /* a later variable needs one, and may never get it */
+    for (int v = match->variables.count - 1; v >= 0; v--) {
+        const PatternVariable *variable = &match->variables.items[v];
+        if (variable->most == UNBOUNDED && fits_every_row(variable) &&
+            (awaits_a_row || is_greedy(variable)))
+            return variable;
+        awaits_a_row |= variable->least && !fits_every_row(variable);
+    }
+    return NULL;
+}
+
+void warn_if_endless(Binder *b, const Match *match, bool on_stream)
+{
+    if (warn_if_blocked(b, match) || !on_stream || match->within)
+        return;
+    const PatternVariable *loop = find_endless_loop(match);
+    if (!loop)
+        return;
+    report_warning(b->d, loop->span,
+                   "this pattern's state has no bound: %s fits every row, so an attempt can stay "
+                   "open for ever",
+                   loop->name);
+    report_help(b->d,
+                "add WITHIN after the pattern, as in WITHIN INTERVAL '1' HOUR, or give %s a "
+                "condition in DEFINE",
+                loop->name);
 }

@@ -211,7 +211,8 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
     if (failed_since(b, errors))
         return NULL;
     if (!b->d->errors) /* a refused SET might have changed what the pattern means */
-        warn_if_endless(b, match);
+        warn_if_endless(b, match,
+                        clause.below->columns.items[keys.items[0].column].time != TIME_NONE);
 
     Plan *below = clause.below->columns.count > width ? clause.below : input.plan;
     Plan *plan = plan_over(b, PLAN_MATCH, plan_ordered(b, below, keys, span), span);

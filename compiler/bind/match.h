@@ -23,7 +23,8 @@ struct MatchScope {
 /* Fills in match->variables, with no conditions yet. */
 bool bind_flat_pattern(Binder *b, const AstPattern *pattern, Match *match);
 
-void warn_if_endless(Binder *b, const Match *match);
+/* Input that is sorted whole is not a stream: all of it is held anyway. */
+void warn_if_endless(Binder *b, const Match *match, bool on_stream);
 
 /* navigation.c */
 

@@ -14,17 +14,6 @@ typedef struct {
     Nfa nfa;
 } Builder;
 
-static bool has_room(const PatternVariable *variable, int count)
-{
-    return variable->most == UNBOUNDED || count < variable->most;
-}
-
-/* A plain `?` goes both ways. */
-static bool is_greedy(const PatternVariable *variable)
-{
-    return !variable->reluctant && has_room(variable, variable->least) && has_room(variable, 1);
-}
-
 static int count_at(Position position, int variable)
 {
     return variable == position.variable ? position.count : 0;

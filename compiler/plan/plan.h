@@ -31,6 +31,17 @@ typedef struct {
     bool reluctant;
 } PatternVariable;
 
+static inline bool has_room(const PatternVariable *variable, int count)
+{
+    return variable->most == UNBOUNDED || count < variable->most;
+}
+
+/* A plain `?` goes both ways. */
+static inline bool is_greedy(const PatternVariable *variable)
+{
+    return !variable->reluctant && has_room(variable, variable->least) && has_room(variable, 1);
+}
+
 typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } SkipKind;
 
 /* The fastest engine that can run a pattern, the fastest NFA, or the NFA as a list. */

@@ -179,8 +179,12 @@ static void wrong_statements_are_refused(void **state)
         {"CREATE TABLE t (a INT, WATERMARK FOR «a» AS a)", "TO_TIMESTAMP_LTZ(a, 3)"},
         {"CREATE TABLE t (a TIMESTAMP, WATERMARK FOR a AS «1»)", "must be a timestamp"},
         {"CREATE TABLE t (WATERMARK FOR «ts» AS ts) LIKE ticks", "EXCLUDING WATERMARKS"},
-        {"CREATE TABLE t (a INT) WITH ('connector' = «'filesytem'»)", "did you mean filesystem?"},
-        {"SELECT * FROM file /*+ OPTIONS(«'pth'» = 'y') */", "did you mean path?"},
+        {"CREATE TABLE t (a INT) WITH ('connector' = «'filesytem'»)", "did you mean 'filesystem'?"},
+        {"SELECT * FROM file /*+ OPTIONS(«'pth'» = 'y') */", "did you mean 'path'?"},
+        {"SELECT * FROM file /*+ OPTIONS(«'delimeter'» = ';') */", "'csv.field-delimiter'?"},
+        {"SELECT * FROM file /*+ OPTIONS(«'csv.delimeter'» = ';') */", "'csv.field-delimiter'?"},
+        {"SELECT * FROM file /*+ OPTIONS(«'header'» = 'true') */", "'csv.header'?"},
+        {"SET «'time-zone'» = 'UTC'", "'table.local-time-zone'?"},
         {"DROP VIEW «file»", "write DROP TABLE"},
         {"CREATE TEMPORARY VIEW file AS SELECT * FROM «file»; SELECT * FROM file", "reads itself"},
         {"INSERT INTO «file» SELECT 1", "fills 3 columns of file, but its query gives 1"},
@@ -266,16 +270,40 @@ static void wrong_patterns_are_refused(void **state)
 static void an_endless_pattern_is_warned_of_once(void **state)
 {
     (void)state;
-    Arena arena = {0};
-    Script *script = script_open(arena_printf(&arena, "%sCREATE VIEW v AS %s; SELECT * FROM v",
-                                              tables, PATTERN("(A «X+» B)")));
-    assert_int_equal(bind_script(&script->d, (OptionList){0}).count, 1);
-    assert_one_report(script, script->d.warnings_shown, "as in X+?");
-    script_close(script);
-    arena_free(&arena);
+    static const Refusal warnings[] = {
+        {PATTERN("(A «X+» B)"), "as in X+?"},
+        {PATTERN("(A «X*?» B) DEFINE B AS px > 0"), "no bound"},
+        {PATTERN("(A «X{2,}?» Y? B C) DEFINE X AS TRUE, B AS px > 0"), "add WITHIN"},
+        {PATTERN("(A «X+» B?) DEFINE A AS px > 0"), "no bound"},
+    };
+    for (int i = 0; i < COUNT_OF(warnings); i++) {
+        Arena arena = {0};
+        Script *script = script_open(arena_printf(&arena, "%sCREATE VIEW v AS %s; SELECT * FROM v",
+                                                  tables, warnings[i].text));
+        assert_int_equal(bind_script(&script->d, (OptionList){0}).count, 1);
+        assert_one_report(script, script->d.warnings_shown, warnings[i].words);
+        script_close(script);
+        arena_free(&arena);
+    }
+}
 
-    last_plan(&script, PATTERN("(A X+? B Y{2} C Z+ D?)"));
-    script_close(script);
+static void an_ordinary_pattern_is_not_warned_of(void **state)
+{
+    (void)state;
+    static const char *const queries[] = {
+        PATTERN("(A X+? B Y{2} C Z{1,9} D?)"),
+        PATTERN("(S D+ U+) DEFINE D AS px < PREV(px), U AS px > PREV(px)"),
+        PATTERN("(F{3,} S) DEFINE F AS px = 0"),
+        PATTERN("(A X*? B) WITHIN INTERVAL '1' HOUR DEFINE B AS px > 0"),
+        PATTERN("(A X{0,50}? B) DEFINE B AS px > 0"),
+        "SELECT * FROM file MATCH_RECOGNIZE (ORDER BY day MEASURES 1 AS m "
+        "PATTERN (A X*? B) DEFINE B AS px > 0)",
+    };
+    for (int i = 0; i < COUNT_OF(queries); i++) {
+        Script *script = NULL;
+        last_plan(&script, queries[i]);
+        script_close(script);
+    }
 }
 
 static void given_settings_come_first_and_have_no_place(void **state)
@@ -342,6 +370,7 @@ int main(void)
         cmocka_unit_test(wrong_queries_are_refused),
         cmocka_unit_test(wrong_patterns_are_refused),
         cmocka_unit_test(an_endless_pattern_is_warned_of_once),
+        cmocka_unit_test(an_ordinary_pattern_is_not_warned_of),
         cmocka_unit_test(given_settings_come_first_and_have_no_place),
         cmocka_unit_test(long_flat_expressions_are_bound),
         cmocka_unit_test(growth_is_limited),
