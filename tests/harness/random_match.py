@@ -228,6 +228,17 @@ def stamp(seconds: float) -> str:
     return str(EPOCH + timedelta(seconds=seconds))
 
 
+def random_skip(rng: random.Random, pattern: list[Variable]) -> tuple[Any, str | None]:
+    skips: list[tuple[Any, str | None]] = [
+        (skip, None) for skip in ["TO NEXT ROW"] * 2 + ["PAST LAST ROW"] * 3
+    ]
+    for i, v in enumerate(pattern):  # only targets that cannot raise an error
+        before = sum(w.least for w in pattern[:i])
+        skips += [("TO FIRST", v.name)] * bool(v.least and before)
+        skips += [("TO LAST", v.name)] * bool(v.least and before + v.least > 1)
+    return rng.choice(skips)
+
+
 def random_trial(seed: int, partitions: int, shape: Shape, extended: bool) -> Trial:
     rng = random.Random(seed)
     row_only = shape.row_conditions and rng.random() < shape.row_conditions
@@ -252,14 +263,7 @@ def random_trial(seed: int, partitions: int, shape: Shape, extended: bool) -> Tr
         if defines and any(v.least for v in pattern) and (extended or suits_flink(pattern)):
             break
 
-    skips: list[tuple[Any, str | None]] = [
-        (skip, None) for skip in ["TO NEXT ROW"] * 2 + ["PAST LAST ROW"] * 3
-    ]
-    for i, v in enumerate(pattern):  # only targets that cannot raise an error
-        before = sum(w.least for w in pattern[:i])
-        skips += [("TO FIRST", v.name)] * bool(v.least and before)
-        skips += [("TO LAST", v.name)] * bool(v.least and before + v.least > 1)
-    skip, target = rng.choice(skips)
+    skip, target = random_skip(rng, pattern)
     after = (
         ""
         if skip == "TO NEXT ROW" and rng.random() < 0.5
