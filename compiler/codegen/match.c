@@ -161,12 +161,17 @@ static void gen_emit(MatchGen *m)
 
 /* ---- The work for a row ---- */
 
+static bool reads_time(const MatchGen *m)
+{
+    return m->match->within || m->automaton->reads_match_time;
+}
+
 /* Timers that are due by a row's time fire before it. */
 static void pass_time(MatchGen *m, const Reader *reader)
 {
     Gen *g = m->g;
     Ir *ir = g->ir;
-    if (!m->match->within && !m->automaton->reads_match_time)
+    if (!reads_time(m))
         return;
     IrValue time = reader_value(g, reader, m->match->time_column, g->row_index).payload;
     if (m->uses_timers) {
@@ -313,6 +318,7 @@ IrValue gen_match(Gen *g, const Node *node)
     spec->time_column = match->time_column;
     spec->lookahead = (uint32_t)automaton->lookahead;
     spec->keeps_history = automaton->keeps_history;
+    spec->reads_time = reads_time(&m);
     spec->follows_clock = match->time_column >= 0 &&
                           node->input->columns.items[match->time_column].time == TIME_PROCESSING;
     spec->ends_by_timers = m.uses_timers || !can_end_with_match(&m);

@@ -1,5 +1,7 @@
 #include "runtime/core/matcher.h"
 
+#include "runtime/core/query.h"
+
 static const RtMatcherSpec *spec_of(const RtMatcher *matcher)
 {
     return matcher->keyed.stage.node.spec->details;
@@ -90,6 +92,26 @@ static void close_matcher(RtNode *node)
     rt_keyed_close(node);
 }
 
+/* Only input that is sorted whole can have a row with no time. */
+static weir_status take_rows(RtNode *node, const weir_batch *batch)
+{
+    const RtMatcherSpec *spec = node->spec->details;
+    const bool *nulls = spec->reads_time ? batch->columns[spec->time_column].nulls : NULL;
+    const bool *first_null = nulls ? memchr(nulls, true, batch->rows) : NULL;
+    if (!first_null)
+        return rt_keyed_rows(node, batch);
+
+    weir_batch timed = *batch;
+    timed.rows = (size_t)(first_null - nulls);
+    weir_status status = rt_keyed_rows(node, &timed);
+    const char *name = node->spec->inputs[spec->time_column].name;
+    return status ? status
+                  : rt_fail(node, WEIR_BAD_DATA,
+                            "the time %s is NULL, but WITHIN and MATCH_ROWTIME() need one in every "
+                            "row; match over a view WHERE %s IS NOT NULL",
+                            name, name);
+}
+
 static weir_status pass_time(RtMatcher *matcher, int64_t time)
 {
     matcher->watermark = time;
@@ -162,7 +184,7 @@ static weir_status finish(RtNode *node)
 
 const RtNodeKind rt_match_node = {.size = sizeof(RtMatcher),
                                   .open = open_matcher,
-                                  .rows = rt_keyed_rows,
+                                  .rows = take_rows,
                                   .watermark = take_watermark,
                                   .clock = take_clock,
                                   .finish = finish,

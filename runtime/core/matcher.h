@@ -43,6 +43,7 @@ typedef struct {
     int32_t time_column;
     uint32_t lookahead; /* rows wait for this many more, for NEXT */
     bool keeps_history; /* for PREV and NEXT, so that no key is ever idle */
+    bool reads_time;    /* for WITHIN or MATCH_ROWTIME(), so that it may not be NULL */
     bool follows_clock; /* the time column is processing time */
     bool ends_by_timers;
     int64_t ticks_per_result_tick; /* the watermark goes on in the unit of MATCH_ROWTIME() */

@@ -50,8 +50,9 @@ class Patterns(Workspace):
         self.assert_stops(self.script([BIGGEST, 1, 0], clauses), "overflow", "SUM(A.v)")
 
     def test_a_product_overflows_exactly_where_it_should(self):
-        clauses = "MEASURES A.id AS a PATTERN (A X+? B) DEFINE A AS id = 0, B AS B.v * A.v <> 0"
-        plain = clauses.replace("X+?", "X{2,}").replace("DEFINE", "DEFINE X AS id < 3,")
+        clauses = """MEASURES A.id AS a PATTERN (A X+? B)
+                     DEFINE A AS id = 0, X AS id < 3, B AS B.v * A.v <> 0"""
+        plain = clauses.replace("X+?", "X{2,}")
         root = 3037000499  # the largest whose square fits
         for pattern in (clauses, plain):
             self.assert_rows(self.script([root, 0, 0, root], pattern), [[0]])
@@ -64,6 +65,24 @@ class Patterns(Workspace):
         for script in self.on_each_engine(self.script([1, 2, 1, 5, 1, 0, 1, 2], clauses)):
             out, _ = self.run_sql(script, "--format", "csv", code=1)
             self.assertEqual(out.split(), ["tenth", "5", "2"])
+
+    def test_a_null_time_is_not_taken_for_1970(self):
+        self.write("t.csv", "1,1960-01-01 00:00:00\n2,\n3,1960-01-01 00:00:01\n")
+        table = csv_table("t", "v INT, ts TIMESTAMP(3)", "t.csv")
+        sql = table + "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts {} PATTERN (A B) {})"
+        first, within = "MEASURES A.v AS a", "WITHIN INTERVAL '5' SECOND"
+        self.assert_rows(sql.format(first, ""), [[2], [1]])
+        self.assert_stops(sql.format(first, within), "ts is NULL", "IS NOT NULL")
+        self.assert_stops(sql.format("NULLS LAST " + first, within), "ts is NULL")
+        self.assert_stops(sql.format("MEASURES MATCH_ROWTIME() AS t", ""), "ts is NULL")
+
+    def test_nan_is_one_key_and_fits_no_order(self):
+        values = ["NaN", "0.0", "NaN", "-0.0", "2"]
+        clauses = "MEASURES A.id AS a PATTERN (A B) DEFINE A AS NOT (v > 1), B AS NOT (v <= 1)"
+        self.assert_rows(self.script(values, clauses, "DOUBLE"), [[1], [3]])
+        keyed = self.script(values, "MEASURES A.id AS a, B.id AS b PATTERN (A B)", "DOUBLE")
+        keyed = keyed.replace("ORDER BY", "PARTITION BY v ORDER BY")
+        self.assert_rows(keyed, [["NaN", 0, 2], [0.0, 1, 3]])
 
     def test_spread_does_not_cancel(self):
         values = [1e9 + x for x in (0.1, 0.2, 0.4, 0.8)]
