@@ -4,6 +4,7 @@
 
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/stream.h"
+#include "runtime/values/spelling.h"
 
 static bool check_sink(const weir_table *table, RtTableUse use, const char *const *known_keys,
                        RtOptionProblem *problem)
@@ -36,6 +37,33 @@ static void start_printing(RtEncoder *encoder)
     ((PrintEncoder *)encoder)->identifier = rt_option_text(encoder->table, "print-identifier");
 }
 
+/* As Java's toString: with a T in the middle, and without the groups of zeros at the end. An
+ * instant keeps its seconds. */
+static void print_time(RtBuffer *out, weir_type type, const void *value)
+{
+    char text[RT_SPELLING_MAX];
+    type.precision = (type.precision + 2) / 3 * 3;
+    char *end = text + rt_spell_value(&type, value, text);
+    char *space = memchr(text, ' ', (size_t)(end - text));
+    if (space)
+        *space = 'T';
+    for (int digits = type.precision; digits && !memcmp(end - 3, "000", 3); digits -= 3)
+        end -= digits == 3 ? 4 : 3;
+    bool is_instant = type.kind == WEIR_TIMESTAMP_LTZ;
+    if (!is_instant && !memcmp(end - 3, ":00", 3))
+        end -= 3;
+    rt_buffer_add(out, text, (size_t)(end - text));
+    rt_buffer_add_string(out, is_instant ? "Z" : "");
+}
+
+static void print_value(RtBuffer *out, weir_type type, const void *value)
+{
+    if (type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP || type.kind == WEIR_TIMESTAMP_LTZ)
+        print_time(out, type, value);
+    else
+        rt_add_shown_value(out, &type, value);
+}
+
 static void print_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
 {
     RtBuffer *out = &encoder->out;
@@ -52,7 +80,7 @@ static void print_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         if (rt_column_is_null(&batch->columns[i], row))
             rt_buffer_add_string(out, "null");
         else
-            rt_add_shown_value(out, type, rt_column_value(&batch->columns[i], *type, row));
+            print_value(out, *type, rt_column_value(&batch->columns[i], *type, row));
     }
     rt_buffer_add_string(out, "]\n");
 }

@@ -59,6 +59,17 @@ class Output(Workspace):
             self.run_sql(sql), ('+I[ab, 1]\n+I[c,"d", null]\n', "id> +I[1]\nid> +I[200]\n")
         )
 
+    def test_print_spells_times_as_flink_does(self):
+        sql = """CREATE TABLE p WITH ('connector' = 'print') AS
+                 SELECT TIMESTAMP '2025-03-01 10:00:00', TIMESTAMP '2025-03-01 10:00:01.5',
+                        TO_TIMESTAMP_LTZ(60000, 3), TIME '10:00:00', DATE '2025-01-01',
+                        TIMESTAMP '2025-03-01 10:00:00.0000011'"""
+        self.assertEqual(
+            self.run_sql(sql)[0],
+            "+I[2025-03-01T10:00, 2025-03-01T10:00:01.500, 1970-01-01T00:01:00Z, 10:00, "
+            "2025-01-01, 2025-03-01T10:00:00.000001100]\n",
+        )
+
     def test_stats_go_to_standard_error(self):
         out, err = self.run_sql(T + "SELECT n FROM t WHERE n > 1", "--stats", "--format", "json")
         self.assertEqual(json_rows(out), [[200]])
