@@ -201,6 +201,8 @@ static void messages_name_the_cause(void **state)
     GIVES(ticks, "symbol;price;day\nA;1,5;2025-03-01\n", "", THEN_FAILS(2, "decimal comma"));
     GIVES(ticks, "A,1.5,25/03/2025\n", "", THEN_FAILS(1, "TO_DATE(column, 'dd/MM/yyyy')"));
     GIVES(ticks, "ticker,last,date\n", "", THEN_FAILS(1, "'csv.ignore-first-line'"));
+    GIVES(pairs, "a,1\nb,12.0\n", "1:a|1\n", THEN_FAILS(2, "DECIMAL or DOUBLE"));
+    GIVES(pairs, "a,1\nb,$12\n", "1:a|1\n", THEN_FAILS(2, "TRY_CAST"));
     GIVES(pairs, "a,1\nb,NA\n", "1:a|1\n", THEN_FAILS(2, "'csv.null-literal'"));
     GIVES(pairs, "\xff\xfez\0,\0", "", .size = 6, THEN_FAILS(1, "UTF-16"));
     GIVES(pairs, "z\0,\0", "", .size = 4, THEN_FAILS(1, "UTF-16"));

@@ -188,9 +188,9 @@ static bool adopt_header(RtCsvDecoder *decoder, RtCsvRow line, const Names *name
         if (position < 0)
             return rt_csv_fail(
                 decoder, WEIR_BAD_DATA, span.start,
-                "the header has %s column %s: '%s'; to take fields by position, set "
-                "'csv.ignore-first-line' = 'true', or 'csv.header' = 'false' if this "
-                "line is a row",
+                "the header has %s column %s: '%s'; declare only columns that it names once, or "
+                "take fields by position with 'csv.ignore-first-line' = 'true' ('csv.header' = "
+                "'false' if this line is a row)",
                 position == TWICE ? "more than one" : "no",
                 rt_spell_excerpt(name, strlen(name), shown_name, sizeof shown_name),
                 rt_spell_excerpt(text.bytes, text.size, shown_line, sizeof shown_line));

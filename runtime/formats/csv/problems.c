@@ -156,7 +156,9 @@ static const char *hint_at_value(const RtCsvDecoder *decoder, RtCsvRow row, RtCs
         return "; for a decimal comma, declare the column STRING and CAST(REPLACE(column, ',', "
                "'.') "
                "AS ...); for commas between thousands, replace them with ''";
-    return "";
+    if (kind >= WEIR_TINYINT && kind <= WEIR_BIGINT && count_byte(text, '.'))
+        return "; for numbers with a point, declare the column DECIMAL or DOUBLE";
+    return "; to clean such values in the query, declare the column STRING and use TRY_CAST";
 }
 
 static const char *hint_at_order(weir_kind kind)
