@@ -110,8 +110,11 @@ static bool bind_named_type(Binder *b, const AstType *written, SqlType *type)
 {
     Names names = {type_names, COUNT_OF(type_names), sizeof *type_names};
     int index = resolve_name(b, names, written->name, "type");
-    if (index == NOT_FOUND)
+    if (index == NOT_FOUND) {
+        report_help(b->d, "the usual types are STRING, BIGINT, DOUBLE, DECIMAL(10, 2), BOOLEAN, "
+                          "DATE and TIMESTAMP(3)");
         return false;
+    }
     const TypeName *named = &type_names[index];
     if (named->type.kind == WEIR_NULL) {
         refuse_unsupported(b, written->name.span,

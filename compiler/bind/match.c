@@ -2,6 +2,8 @@
  * ordering, then the match. */
 #include "compiler/bind/match.h"
 
+#include <strings.h>
+
 /* The index in `below` of a key: the column itself, or a new one for an expression. */
 static int bind_key(const Scope *scope, Plan *below, const char *name, const AstExpr *key)
 {
@@ -109,6 +111,8 @@ static void bind_skip(Binder *b, const AstMatch *written, Match *match)
     if (written->skip.variable.text)
         match->skip_variable =
             resolve_name(b, NAMES_OF(match->variables), written->skip.variable, "pattern variable");
+    if (match->skip_variable == NOT_FOUND && strcasecmp(written->skip.variable.text, "ROW") == 0)
+        report_help(b->d, "or write SKIP PAST LAST ROW, or SKIP TO NEXT ROW");
 }
 
 static void bind_definitions(Scope scope, AstItemList definitions)

@@ -64,6 +64,8 @@ static const struct {
     {"DATE_ADD", "TIMESTAMPADD"},
     {"DATE_TRUNC", "FLOOR(t TO unit)"},
     {"DAY", "DAYOFMONTH"},
+    {"LAG", "PREV"},
+    {"LEAD", "NEXT"},
     {"STRPOS", "INSTR"},
     {"STRING_AGG", "LISTAGG"},
     {"TRUNC", "TRUNCATE"},

@@ -10,10 +10,11 @@ enum {
     LOOKAHEAD = 40,        /* tokens past the fault that an edit is tried on */
     CONVINCING = 3,        /* and how many of those it must get through */
     LONGEST_TRIAL = 20000, /* in tokens; a longer statement gets no fix */
+    LOOKBACK = 3,          /* tokens before the fault that may be the cause */
     MAX_LISTED = 5,
 };
 
-typedef enum { EDIT_NONE, EDIT_RESPELL, EDIT_INSERT, EDIT_DELETE, EDIT_QUOTE } EditKind;
+typedef enum { EDIT_NONE, EDIT_RESPELL, EDIT_INSERT, EDIT_DELETE, EDIT_QUOTE, EDIT_NAME } EditKind;
 
 typedef struct {
     EditKind kind;
@@ -34,9 +35,11 @@ static void try_edit(Search *search, Edit edit)
     TokenList edited = {0};
     for (int i = 0; i < search->tokens.count; i++) {
         Token token = search->tokens.items[i];
+        if (i == edit.at && edit.kind == EDIT_NAME)
+            PUSH(&arena, edited, (Token){TOKEN_AS, token.word, .never_name = true});
         if (i == edit.at && edit.kind != EDIT_DELETE)
             PUSH(&arena, edited, (Token){edit.token, token.word, .never_name = true});
-        if (i != edit.at || edit.kind == EDIT_INSERT)
+        if (i != edit.at || edit.kind == EDIT_INSERT || edit.kind == EDIT_NAME)
             PUSH(&arena, edited, token);
     }
     int reached = parse_tokens(&arena, edited).taken + search->tokens.count - edited.count;
@@ -70,6 +73,14 @@ static void try_punctuation(Search *search, int at)
         try_edit(search, (Edit){EDIT_DELETE, at, kind});
     for (int i = 0; at > 0 && i < COUNT_OF(missing); i++)
         try_edit(search, (Edit){EDIT_INSERT, at, missing[i]});
+    if (kind == TOKEN_NUMBER || kind == TOKEN_STRING)
+        try_edit(search, (Edit){EDIT_INSERT, at, TOKEN_INTERVAL});
+}
+
+static void try_naming(Search *search, int at)
+{
+    if (at == search->fault)
+        try_edit(search, (Edit){EDIT_NAME, at, TOKEN_NAME});
 }
 
 static void try_quoting(Search *search, int at)
@@ -78,16 +89,24 @@ static void try_quoting(Search *search, int at)
         try_edit(search, (Edit){EDIT_QUOTE, at, TOKEN_NAME});
 }
 
-/* The token before the fault is a suspect too: in `a FORM t`, FORM passes for an alias. */
+static void try_edits(Search *search, int last, int first)
+{
+    static void (*const trials[])(Search *, int) = {try_respelling, try_punctuation, try_quoting,
+                                                    try_naming};
+    for (int i = 0; i < COUNT_OF(trials); i++)
+        for (int at = last; at >= 0 && at >= first; at--)
+            trials[i](search, at);
+}
+
+/* The token before the fault is as much a suspect: in `a FORM t`, FORM passes for an alias. */
 static Edit find_fix(TokenList tokens, int fault)
 {
-    static void (*const trials[])(Search *, int) = {try_respelling, try_punctuation, try_quoting};
     Search search = {.tokens = tokens, .fault = fault};
     if (tokens.count > fault + LOOKAHEAD)
         search.tokens.count = fault + LOOKAHEAD;
-    for (int i = 0; fault < LONGEST_TRIAL && i < COUNT_OF(trials); i++) {
-        for (int at = fault; at >= 0 && at >= fault - 1; at--)
-            trials[i](&search, at);
+    if (fault < LONGEST_TRIAL) {
+        try_edits(&search, fault, fault - 1);
+        try_edits(&search, fault - 2, fault - LOOKBACK);
     }
     return search.best;
 }
@@ -141,6 +160,7 @@ static void suggest(Diagnostics *d, TokenList tokens, Edit fix)
         report_help(d, "remove the %s before %s", describe_token(d, token),
                     describe_token(d, tokens.items[fix.at + 1]));
         break;
+    case EDIT_NAME: report_help(d, "add AS and a name before %s", describe_token(d, token)); break;
     case EDIT_QUOTE:
         report_help(d, "%s is a keyword here; as a name, write `%s`", token_spelling(token.kind),
                     token.word.text);
