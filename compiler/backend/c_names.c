@@ -103,6 +103,11 @@ const char *c_comment(Arena *arena, const char *text)
     return buffer_text(&comment);
 }
 
+bool c_is_reserved(Arena *arena, const char *word)
+{
+    return strstr(reserved, arena_printf(arena, " %s ", word));
+}
+
 typedef struct {
     const char *name;
     int claims;
@@ -130,7 +135,7 @@ const char *c_claim(CScope *scope, const char *format, ...)
     const char *wanted = arena_vprintf(arena, format, arguments);
     va_end(arguments);
 
-    bool is_reserved = strstr(reserved, arena_printf(arena, " %s ", wanted));
+    bool is_reserved = c_is_reserved(arena, wanted);
     Taken *first = entry_for(scope, is_reserved ? arena_printf(arena, "%s_", wanted) : wanted);
     Taken *entry = first;
     while (entry->claims)

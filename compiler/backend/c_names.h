@@ -17,6 +17,9 @@ const char *c_prefix(Arena *arena, const char *text);
 /* Text for one line of a block comment. */
 const char *c_comment(Arena *arena, const char *text);
 
+/* Whether C, C++ or their usual headers have a use for the word. */
+bool c_is_reserved(Arena *arena, const char *word);
+
 /* Names that are in use together. Start from {arena}. */
 typedef struct {
     Arena *arena;

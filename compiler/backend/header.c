@@ -233,7 +233,22 @@ static void write_query(Header *h, const Source *source, const ScriptStep *step)
     write_ports(h, outputs);
 }
 
-const char *header_text(Arena *arena, const Source *source, Script script, const char *name)
+static void write_functions(Header *h, FunctionList functions)
+{
+    if (functions.count)
+        WRITE(h, "/* ---- Functions in C that the queries call ---- */\n\n");
+    FOR_EACH (function, functions) {
+        const char *symbol = (*function)->builtin.symbol;
+        if (strcmp(c_claim(&h->globals, "%s", symbol), symbol) == 0) /* several may share one */
+            WRITE(h, "/* %s RETURNS %s */\n%s;\n\n",
+                  c_comment(h->arena, function_signature(h->arena, *function)),
+                  type_spelling(h->arena, (*function)->builtin.result),
+                  function_prototype(h->arena, *function));
+    }
+}
+
+const char *header_text(Arena *arena, const Source *source, Script script, FunctionList functions,
+                        const char *name)
 {
     Header h = {arena, {.arena = arena}, {arena}};
     const char *file = c_comment(arena, source->name);
@@ -250,6 +265,7 @@ const char *header_text(Arena *arena, const Source *source, Script script, const
     FOR_EACH (step, script) /* the object's own names cannot give way to others */
         if (step->symbol)
             c_claim(&h.globals, "%s", step->symbol);
+    write_functions(&h, functions);
     FOR_EACH (step, script)
         if (step->symbol)
             write_query(&h, source, step);

@@ -12,10 +12,26 @@ static bool succeeded(Jit *jit, Arena *arena, LLVMErrorRef error)
     return false;
 }
 
+static LLVMErrorRef define_imports(const Jit *jit, Arena *arena)
+{
+    size_t count = (size_t)jit->imports.count;
+    if (!count)
+        return NULL;
+    LLVMOrcCSymbolMapPair *pairs = NEW_ARRAY(arena, LLVMOrcCSymbolMapPair, count);
+    for (size_t i = 0; i < count; i++) {
+        pairs[i].Name = LLVMOrcLLJITMangleAndIntern(jit->orc, jit->imports.items[i].name);
+        pairs[i].Sym.Address = (uintptr_t)jit->imports.items[i].address;
+        pairs[i].Sym.Flags.GenericFlags = LLVMJITSymbolGenericFlagsCallable;
+    }
+    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->orc),
+                                 LLVMOrcAbsoluteSymbols(pairs, count));
+}
+
 const void *jit_load(Jit *jit, Arena *arena, Bytes object, const char *symbol)
 {
     LLVMInitializeNativeTarget();
-    if (!succeeded(jit, arena, LLVMOrcCreateLLJIT(&jit->orc, NULL)))
+    if (!succeeded(jit, arena, LLVMOrcCreateLLJIT(&jit->orc, NULL)) ||
+        !succeeded(jit, arena, define_imports(jit, arena)))
         return NULL;
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(object.bytes, object.size, "script", false);

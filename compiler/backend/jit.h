@@ -6,6 +6,13 @@
 #include "compiler/backend/machine.h"
 
 typedef struct {
+    const char *name;
+    const void *address;
+} JitSymbol;
+typedef LIST(JitSymbol) JitSymbolList;
+
+typedef struct {
+    JitSymbolList imports; /* what else the object may refer to; set before loading */
     LLVMOrcLLJITRef orc;
     const char *problem; /* why the last call failed */
 } Jit;

@@ -40,6 +40,13 @@ typedef struct Relation {
     struct Relation *hidden; /* the permanent one of the same name */
 } Relation;
 
+typedef struct {
+    const char *name;
+    Span span;
+    const Function *function; /* NULL if its CREATE failed */
+    bool temporary;
+} DeclaredFunction;
+
 typedef struct CommonTable {
     const AstCommonTable *definition;
     struct CommonTable *outer; /* those that it can name */
@@ -52,6 +59,8 @@ typedef struct {
     Arena *arena;
     Settings settings;
     LIST(Relation) catalog;
+    LIST(DeclaredFunction) functions;
+    FunctionList called; /* by the statement being bound */
     CommonTable *common_tables;
     int query_depth, expr_depth;
     int steps;
@@ -126,6 +135,14 @@ ExprList bind_exprs(const Scope *scope, AstExprList exprs);
 bool check_qualifier(const Scope *scope, WordList path);
 
 bool is_call_of(const AstExpr *expr, const char *name);
+
+/* ---- functions.c ---- */
+
+void create_function(Binder *b, const AstStatement *create);
+void drop_function(Binder *b, const AstStatement *drop);
+
+/* A call of a built-in, or of a function that the script has declared. */
+const Expr *bind_function_call(Binder *b, Word name, ExprList arguments, Span span);
 
 /* ---- operators.c ---- */
 

@@ -111,8 +111,7 @@ static const Expr *bind_call(const Scope *scope, const AstExpr *call)
     if (is_aggregate_name(name) || is_match_function(name))
         return scope->match ? bind_match_call(scope, call) : refuse_outside_match(scope, call);
 
-    const Expr *result =
-        typed_call(b->d, name, call->word.span, bind_arguments(scope, call), call->span);
+    const Expr *result = bind_function_call(b, call->word, bind_arguments(scope, call), call->span);
     if (result->kind == EXPR_POISON ||
         !(call->call.distinct || call->call.filter || call->call.view))
         return result;

@@ -32,6 +32,8 @@ static Plan *bind_statement(Binder *b, const AstStatement *statement)
     case STATEMENT_CREATE_VIEW: return bind_create(b, statement);
     case STATEMENT_DROP_TABLE:
     case STATEMENT_DROP_VIEW: catalog_drop(b, statement); break;
+    case STATEMENT_CREATE_FUNCTION: create_function(b, statement); break;
+    case STATEMENT_DROP_FUNCTION: drop_function(b, statement); break;
     case STATEMENT_INSERT: return bind_insert(b, statement);
     case STATEMENT_GROUP: refuse_unsupported(b, statement->span, "statement sets"); break;
     case STATEMENT_QUERY: {
@@ -52,12 +54,13 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
     StatementList bound = {0};
     for (int i = 0; i < script.count && spend(&b, 1); i++) {
         const AstStatement *statement = script.items[i];
+        b.called = (FunctionList){0};
         Plan *plan = bind_statement(&b, statement);
         if (!plan)
             continue;
         PlanList sinks = {0};
         PUSH(b.arena, sinks, plan);
-        PUSH(b.arena, bound, (Statement){sinks, statement->span, statement->explain});
+        PUSH(b.arena, bound, (Statement){sinks, statement->span, statement->explain, b.called});
     }
     return bound;
 }

@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "compiler/bind/typing_rules.h"
-#include "compiler/support/nearest.h"
 #include "runtime/values/date_pattern.h"
 
 #define KIND(name) (1U << WEIR_##name)
@@ -83,12 +82,11 @@ static bool is_unsupported(const char *name)
     return false;
 }
 
-static const char *nearest_function(const char *name)
+static const char *nearest_function(Nearest nearest)
 {
     for (int i = 0; i < COUNT_OF(synonyms); i++)
-        if (strcasecmp(name, synonyms[i].foreign) == 0)
+        if (strcasecmp(nearest.word, synonyms[i].foreign) == 0)
             return synonyms[i].ours;
-    Nearest nearest = {.word = name};
     for (const BuiltinGroup *group = builtin_groups; group->title; group++)
         for (int i = 0; i < group->count; i++)
             if (!(group->rows[i].flags & BUILTIN_OPERATOR))
@@ -96,8 +94,9 @@ static const char *nearest_function(const char *name)
     return nearest.best;
 }
 
-static void report_unknown(Diagnostics *d, const char *name, Span span)
+void report_unknown_function(Diagnostics *d, Nearest declared, Span span)
 {
+    const char *name = declared.word;
     char shown[RT_SPELLING_MAX];
     rt_spell_excerpt(name, strlen(name), shown, sizeof shown);
     if (is_unsupported(name)) {
@@ -105,7 +104,7 @@ static void report_unknown(Diagnostics *d, const char *name, Span span)
         return;
     }
     report_error(d, span, "there is no function %s", shown);
-    const char *nearest = nearest_function(name);
+    const char *nearest = nearest_function(declared);
     if (nearest)
         report_help(d, "did you mean %s?", nearest);
 }
@@ -249,7 +248,7 @@ static bool check_field_of_time(const Call *call)
 bool resolve_call(Call *call, const char *name, Span name_span)
 {
     if (!builtin_find(name, NULL)) {
-        report_unknown(call->d, name, name_span);
+        report_unknown_function(call->d, (Nearest){.word = name}, name_span);
         return false;
     }
     if (has_poison(call->written))

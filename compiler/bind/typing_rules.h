@@ -5,6 +5,7 @@
 #include "compiler/plan/builtins.h"
 #include "compiler/plan/time_units.h"
 #include "compiler/plan/types.h"
+#include "compiler/support/nearest.h"
 
 #define OPERANDS(d, ...) \
     operand_list(d, (const Expr *[]){__VA_ARGS__}, COUNT_OF(((const Expr *[]){__VA_ARGS__})))
@@ -52,6 +53,9 @@ typedef struct {
 
 /* Picks the row that the operands fit. False after an error. */
 bool resolve_call(Call *call, const char *name, Span name_span);
+
+/* `declared` has been shown the script's own functions. */
+void report_unknown_function(Diagnostics *d, Nearest declared, Span span);
 
 /* The EXPR_CALL node for the call's present operands. */
 const Expr *call_node(const Call *call, SqlType type);

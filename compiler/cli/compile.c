@@ -2,8 +2,10 @@
 #include "compiler/backend/c_names.h"
 #include "compiler/backend/header.h"
 #include "compiler/cli/invocation.h"
+#include "compiler/cli/libraries.h"
 #include "compiler/cli/outputs.h"
 #include "compiler/codegen/bitcode.h"
+#include "compiler/codegen/functions.h"
 #include "runtime/job/report.h"
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     Script script;
     const char *name;
     Cpu cpu;
+    Imports imports;
 } Compilation;
 
 static const char *base_name(const char *path)
@@ -96,6 +99,7 @@ static Bytes generate(const Compilation *c, Form form)
     gen_exports(&ir, &c->source, c->script,
                 (Exports){c->flags->emit == EMIT_EXE ? EXPORT_MAIN : EXPORT_QUERIES,
                           baseline_cpu().name, cpu_needed_features(c->arena, c->cpu)});
+    gen_link_functions(&ir, c->imports.functions);
     Bytes code = machine_compile(&ir, c->cpu, form);
     ir_close(&ir);
     return code;
@@ -103,7 +107,11 @@ static Bytes generate(const Compilation *c, Form form)
 
 static Bytes generate_and_link(const Compilation *c)
 {
-    Link link = {generate(c, FORM_OBJECT), c->flags->emit == EMIT_SHARED, .extra = c->flags->link};
+    Link link = {generate(c, FORM_OBJECT), c->flags->emit == EMIT_SHARED};
+    FOR_EACH (word, c->flags->link)
+        PUSH(c->arena, link.extra, *word);
+    FOR_EACH (word, c->imports.link_arguments)
+        PUSH(c->arena, link.extra, *word);
     FOR_EACH (step, c->script)
         if (step->symbol)
             PUSH(c->arena, link.exported, step->symbol);
@@ -142,6 +150,10 @@ static const char *dependency_rule(const Compilation *c)
         buffer_printf(&rule, " ");
         append_for_make(&rule, c->script_path);
     }
+    for (int i = 0; emit_links(c->flags->emit) && i < c->imports.files.count; i++) {
+        buffer_printf(&rule, " ");
+        append_for_make(&rule, c->imports.files.items[i]);
+    }
     if (strchr(buffer_text(&rule), '\n')) {
         rt_report("a depfile cannot name a file that has a line break in its name");
         return NULL;
@@ -166,7 +178,8 @@ static bool list_outputs(const Compilation *c, OutputList *outputs)
     PUSH(c->arena, *outputs, {flags->output, "the output", .executable = emit_links(flags->emit)});
     const char *path = header_path(c);
     if (path) {
-        const char *header = header_text(c->arena, &c->source, c->script, c->name);
+        const char *header =
+            header_text(c->arena, &c->source, c->script, c->imports.functions, c->name);
         PUSH(c->arena, *outputs, {path, "the header", {header, strlen(header)}});
     }
     if (flags->depfile) {
@@ -175,6 +188,9 @@ static bool list_outputs(const Compilation *c, OutputList *outputs)
             return false;
         PUSH(c->arena, *outputs, {flags->depfile, "the depfile", {rule, strlen(rule)}});
     }
+    FOR_EACH (library, c->imports.files)
+        if (!outputs_spare(c->arena, *outputs, *library, "a library that the script uses"))
+            return false;
     return outputs_are_distinct(c->arena, *outputs, c->script_path);
 }
 
@@ -188,7 +204,7 @@ int command_compile(Invocation *s)
         return RT_EXIT_REFUSED;
     header_name_queries(c.arena, c.script, c.name);
     OutputList outputs = {0};
-    if (!list_outputs(&c, &outputs))
+    if (!find_imports(s, c.script, &c.imports) || !list_outputs(&c, &outputs))
         return RT_EXIT_REFUSED;
     outputs.items[0].contents = main_output(&c);
     return outputs.items[0].contents.bytes && outputs_write(c.arena, outputs) ? RT_EXIT_OK

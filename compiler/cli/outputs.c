@@ -33,17 +33,25 @@ static bool same_file(Arena *arena, const char *a, const char *b)
            !strcmp(resolve(arena, a), resolve(arena, b));
 }
 
-bool outputs_are_distinct(Arena *arena, OutputList outputs, const char *script)
+bool outputs_spare(Arena *arena, OutputList outputs, const char *path, const char *what)
 {
     FOR_EACH (output, outputs) {
-        const char *other = script && same_file(arena, output->path, script) ? "the script" : NULL;
-        for (const Output *earlier = outputs.items; earlier < output; earlier++)
-            if (same_file(arena, output->path, earlier->path))
-                other = earlier->role;
-        if (other) {
-            rt_report("%s, %s, would overwrite %s", output->role, output->path, other);
+        if (same_file(arena, output->path, path)) {
+            rt_report("%s, %s, would overwrite %s", output->role, output->path, what);
             return false;
         }
+    }
+    return true;
+}
+
+bool outputs_are_distinct(Arena *arena, OutputList outputs, const char *script)
+{
+    if (script && !outputs_spare(arena, outputs, script, "the script"))
+        return false;
+    for (int i = 0; i < outputs.count; i++) {
+        OutputList later = {outputs.items + i + 1, outputs.count - i - 1};
+        if (!outputs_spare(arena, later, outputs.items[i].path, outputs.items[i].role))
+            return false;
     }
     return true;
 }

@@ -14,6 +14,9 @@ typedef LIST(Output) OutputList;
 /* Such as /dev/null or a pipe, which is written to and not replaced. */
 bool output_is_special(const char *path);
 
+/* Whether none is the file at `path`, which is `what`, such as "the script". */
+bool outputs_spare(Arena *arena, OutputList outputs, const char *path, const char *what);
+
 /* Whether no two are the same file, and none is the script, which may be NULL. */
 bool outputs_are_distinct(Arena *arena, OutputList outputs, const char *script);
 

@@ -4,6 +4,7 @@
 #include "compiler/backend/cache.h"
 #include "compiler/backend/jit.h"
 #include "compiler/cli/invocation.h"
+#include "compiler/cli/libraries.h"
 #include "compiler/codegen/bitcode.h"
 #include "runtime/connectors/connector.h"
 
@@ -60,6 +61,8 @@ static bool reads_standard_input(const RtScript *script)
 int command_run(Invocation *s)
 {
     Jit jit = {0};
+    if (!load_functions(s, &jit.imports))
+        return RT_EXIT_REFUSED;
     const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), SCRIPT_SYMBOL);
     int code = script ? RT_EXIT_REFUSED : RT_EXIT_RUN_FAILED;
     if (!script)

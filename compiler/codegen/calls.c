@@ -134,6 +134,7 @@ static Emitter *const emitters[OPERATION_COUNT] = {
     [OP_IN] = emit_in,
     [OP_TIMESTAMPDIFF] = emit_timestampdiff,
     [OP_FROM_EPOCH] = emit_from_epoch,
+    [OP_USER_FUNCTION] = emit_user_function,
 };
 
 Value gen_call(Gen *g, const Expr *call, const Value *operands)

@@ -96,6 +96,15 @@ void match_take(const MatchScope *scope, int variable, IrValue taken)
                              keyed_heap(m->g));
 }
 
+/* Whether a row may be given to a dead reading, to spare a test. */
+static bool may_take_in_vain(const MatchGen *m)
+{
+    FOR_EACH (accumulator, m->accumulators)
+        if (expr_has_user_call(accumulator->call))
+            return false;
+    return true;
+}
+
 void match_define_take(MatchGen *m)
 {
     Ir *ir = m->g->ir;
@@ -104,7 +113,7 @@ void match_define_take(MatchGen *m)
     scope.reading = ir_parameter(ir, 1);
     IrValue variable = ir_parameter(ir, 3);
     IrValue possible = ir_parameter(ir, 4);
-    IrValue wanted = ir_parameter(ir, 5);
+    IrValue wanted = may_take_in_vain(m) ? ir_parameter(ir, 5) : ir_bool(ir, false);
 
     match_take(&scope, ANY_VARIABLE,
                ir_or(ir, wanted, ir_compare(ir, LLVMIntNE, variable, ir_i32(ir, RT_NO_VARIABLE))));

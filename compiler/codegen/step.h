@@ -61,6 +61,9 @@ IrValue emit_time_cast(Step *step, Value value, SqlType type);
 /* sets.c; only the first operand is computed */
 Emitter emit_in;
 
+/* functions.c */
+Emitter emit_user_function;
+
 /* casts.c */
 IrValue emit_cast(Step *step, Value value, SqlType type);
 

@@ -47,6 +47,7 @@ typedef enum {
     OP_IN, /* what is left as a call has a long list of constants, none of them NULL or NaN */
     OP_TIMESTAMPDIFF,
     OP_FROM_EPOCH,
+    OP_USER_FUNCTION, /* the row is the start of a Function, and is in no table */
 
     /* These are bound as other nodes, and never reach the generator: */
     OP_IDENTITY,

@@ -145,6 +145,19 @@ bool expr_is_value(const Expr *expr)
     return expr->kind == EXPR_CONSTANT && !expr->constant.is_null;
 }
 
+bool expr_is_user_call(const Expr *node)
+{
+    return node->kind == EXPR_CALL && node->builtin->operation == OP_USER_FUNCTION;
+}
+
+bool expr_has_user_call(const Expr *expr)
+{
+    FOR_EACH (operand, expr->operands)
+        if (expr_has_user_call(*operand))
+            return true;
+    return expr_is_user_call(expr);
+}
+
 static bool navigations_equal(const Navigation *a, const Navigation *b)
 {
     return a->variable == b->variable && a->from_first == b->from_first && a->offset == b->offset &&
@@ -157,7 +170,10 @@ static bool details_equal(const Expr *a, const Expr *b)
     case EXPR_CONSTANT: return constants_equal(&a->constant, &b->constant, a->type);
     case EXPR_COLUMN: return a->column == b->column;
     case EXPR_COMPARE: return a->comparison == b->comparison;
-    case EXPR_CALL: return a->builtin == b->builtin;
+    case EXPR_CALL:
+        return a->builtin == b->builtin &&
+               (!expr_is_user_call(a) ||
+                (a->span.start == b->span.start && a->span.end == b->span.end));
     case EXPR_NAVIGATION: return navigations_equal(&a->navigation, &b->navigation);
     case EXPR_AGGREGATE:
         return a->aggregate.kind == b->aggregate.kind &&
@@ -245,6 +261,7 @@ static bool call_can_fail(const Expr *call)
 {
     switch (call->builtin->operation) {
     case OP_CALL: return builtin_returns_outcome(call->builtin);
+    case OP_USER_FUNCTION: return true;
     case OP_INTRINSIC:
     case OP_SIGN:
     case OP_GREATEST:
@@ -333,8 +350,9 @@ static bool node_is_cheap(const Expr *node)
 
 bool expr_is_cheap(const Expr *expr)
 {
-    if (expr->kind == EXPR_AGGREGATE) /* it is read, and its operands are not evaluated here */
-        return expr->aggregate.kind != AGGREGATE_AVG || expr->type.kind != WEIR_DECIMAL;
+    if (expr->kind == EXPR_AGGREGATE) /* it is read, and at most the row under test is added */
+        return (expr->aggregate.kind != AGGREGATE_AVG || expr->type.kind != WEIR_DECIMAL) &&
+               !expr_has_user_call(expr);
     if (expr->weight > CHEAP_WEIGHT || !node_is_cheap(expr))
         return false;
     FOR_EACH (operand, expr->operands)

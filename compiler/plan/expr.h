@@ -117,7 +117,13 @@ void constant_store(const Constant *constant, SqlType type, void *value);
 /* Whether this is a constant other than NULL. */
 bool expr_is_value(const Expr *expr);
 
-/* The same computation, whatever the spans and the nullability. */
+/* Whether this node, or any in the tree, calls a function in C. That may answer differently each
+ * time, and is never called in vain to spare a branch. */
+bool expr_is_user_call(const Expr *node);
+bool expr_has_user_call(const Expr *expr);
+
+/* The same computation, whatever the spans and the nullability. Only calls of a function in C
+ * differ by where they were written. */
 bool expr_equal(const Expr *a, const Expr *b);
 
 /* Calls `visit` on each node, parents first; where it returns false, the operands are passed over.

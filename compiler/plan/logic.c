@@ -218,13 +218,14 @@ bool logic_exclusive(const Expr *a, const Expr *b)
 {
     if (a->weight + b->weight > MOST_WEIGHT_TO_COMPARE)
         return false;
-    if (negates(a, b) || negates(b, a))
+    bool repeatable = !expr_has_user_call(a) && !expr_has_user_call(b);
+    if (repeatable && (negates(a, b) || negates(b, a)))
         return true;
     if (a->kind == EXPR_AND || a->kind == EXPR_OR)
         return connective_excludes(a, b);
     if (b->kind == EXPR_AND || b->kind == EXPR_OR)
         return connective_excludes(b, a);
-    return a->kind == EXPR_COMPARE && b->kind == EXPR_COMPARE &&
+    return repeatable && a->kind == EXPR_COMPARE && b->kind == EXPR_COMPARE &&
            (relations_conflict(relation_of(a), relation_of(b)) ||
             relations_conflict(relation_of(a), mirrored(relation_of(b))));
 }

@@ -1,7 +1,7 @@
 /* A script as the binder leaves it: a tree of typed operators for each statement. */
 #pragma once
 
-#include "compiler/plan/expr.h"
+#include "compiler/plan/function.h"
 
 typedef enum { TIME_NONE, TIME_EVENT, TIME_PROCESSING } TimeRole;
 
@@ -141,6 +141,7 @@ static inline Plan **plan_input(Plan *plan, int index)
 typedef struct {
     PlanList sinks; /* that of a SELECT has a table with no name */
     Span span;
-    bool explain; /* print the plan, and do not run it */
+    bool explain;           /* print the plan, and do not run it */
+    FunctionList functions; /* those in C that it names */
 } Statement;
 typedef LIST(Statement) StatementList;

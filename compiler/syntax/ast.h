@@ -355,6 +355,12 @@ typedef struct {
     AstLikeOptionList like_options;
 } AstTable;
 
+typedef struct {
+    AstMemberList parameters;
+    AstType *result; /* NULL in Flink's form, which names a class and no types */
+    Word language, symbol, library;
+} AstFunction;
+
 typedef enum {
     STATEMENT_SET,          /* setting */
     STATEMENT_RESET,        /* setting, whose key may be left out */
@@ -362,9 +368,11 @@ typedef enum {
     STATEMENT_CREATE_VIEW,  /* path, columns, query */
     STATEMENT_DROP_TABLE,   /* path */
     STATEMENT_DROP_VIEW,
-    STATEMENT_QUERY,  /* query */
-    STATEMENT_INSERT, /* path, hints, columns, query */
-    STATEMENT_GROUP,  /* a statement set: inserts */
+    STATEMENT_DROP_FUNCTION,
+    STATEMENT_CREATE_FUNCTION, /* path, function */
+    STATEMENT_QUERY,           /* query */
+    STATEMENT_INSERT,          /* path, hints, columns, query */
+    STATEMENT_GROUP,           /* a statement set: inserts */
 } AstStatementKind;
 
 typedef struct AstStatement AstStatement;
@@ -380,6 +388,7 @@ struct AstStatement {
     union {
         AstOption setting;
         AstTable *table;
+        AstFunction *function;
         AstOptionList hints;
         AstStatementList inserts;
     };

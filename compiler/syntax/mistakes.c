@@ -182,8 +182,8 @@ static bool refuse_other_statement(Diagnostics *d, TokenList tokens, int fault)
     static const char *const verbs[] = {
         "ADD",    "ALTER",   "ANALYZE", "CALL", "COMPILE",  "DELETE", "DESC",   "DESCRIBE", "LOAD",
         "REMOVE", "REPLACE", "SHOW",    "STOP", "TRUNCATE", "UNLOAD", "UPDATE", "USE",      NULL};
-    static const char *const objects[] = {"CATALOG", "DATABASE", "FUNCTION", "MATERIALIZED",
-                                          "MODEL",   "OR",       "SYSTEM",   NULL};
+    static const char *const objects[] = {"CATALOG", "DATABASE", "MATERIALIZED", "MODEL", "OR",
+                                          "SYSTEM",  NULL};
     const Token *first = tokens.items;
     Span span = {first->word.span.start, tokens.items[fault].word.span.end};
     bool has_object = fault > 0 && fault <= 2 &&

@@ -57,6 +57,7 @@ struct Parse;
     AstExprList exprs;
     AstFrame *frame;
     AstFrom *from;
+    AstFunction *function;
     AstItem item;
     AstItemList items;
     AstLikeOptionList like_options;
@@ -100,12 +101,12 @@ struct Parse;
 %token <word>
     AFTER ALL ARRAY ASC ASOF ASYMMETRIC BEGIN BOTH BY CAST CEIL CEILING COMMENT CONSTRAINT CROSS
     CURRENT DEFINE DESC DROP EMPTY END ENFORCED ESCAPE EXCEPT EXCLUDING EXECUTE EXISTS EXPLAIN
-    EXTRACT FETCH FILTER FINAL FIRST FLOOR FOLLOWING FOR FULL GROUP GROUPING IF INCLUDING INNER
-    INTERSECT INTERVAL JSON KEY LAST LATERAL LEADING LEFT LIMIT LOCAL MATCH MATCHES MATCH_RECOGNIZE
+    EXTRACT FETCH FILTER FINAL FIRST FLOOR FOLLOWING FOR FULL FUNCTION GROUP GROUPING IF INCLUDING INNER
+    INTERSECT INTERVAL JAR JSON KEY LANGUAGE LAST LATERAL LEADING LEFT LIMIT LOCAL MATCH MATCHES MATCH_RECOGNIZE
     MEASURES METADATA NATURAL NEXT NULLS OF OFFSET OMIT ONE ONLY ORDER ORDINALITY OUTER OVER OVERLAY
     OVERWRITE OVERWRITING PARTITION PARTITIONED PAST PATTERN PER PERMUTE PLACING PLAN POSITION
-    PRECEDING PRECISION PRIMARY QUALIFY RANGE RESET RIGHT ROW ROWS RUNNING SET SETS SHOW SIMILAR
-    SKIP STATEMENT SUBSET SUBSTRING SYMMETRIC SYSTEM_TIME TABLE TEMPORARY TIME TIMEOUT TO TRAILING
+    PRECEDING PRECISION PRIMARY QUALIFY RANGE RESET RETURNS RIGHT ROW ROWS RUNNING SET SETS SHOW SIMILAR
+    SKIP STATEMENT SUBSET SUBSTRING SYMMETRIC SYSTEM SYSTEM_TIME TABLE TEMPORARY TIME TIMEOUT TO TRAILING
     TRIM TRY_CAST UNBOUNDED UNKNOWN UNMATCHED USING VALUES VARYING VIEW VIRTUAL WATERMARK WINDOW
     WITHIN WITHOUT ZONE
 
@@ -139,6 +140,10 @@ struct Parse;
 %type <exprs> exprs arguments arms group_by groups partition_by
 %type <frame> frame
 %type <from> from from_list joined from_item from_factor from_primary from_function
+%type <function> function
+%type <flag> function_scope
+%type <word> language library
+%type <members> parameters
 %type <item> select_item
 %type <items> select_items measures measure_list define definitions
 %type <like_options> like_options
@@ -187,6 +192,11 @@ statement
         { $$ = NODE(AstStatement, STATEMENT_DROP_TABLE, @$, .temporary = $2, .conditional = $4, .path = $5); }
     | DROP temporary VIEW if_exists path
         { $$ = NODE(AstStatement, STATEMENT_DROP_VIEW, @$, .temporary = $2, .conditional = $4, .path = $5); }
+    | CREATE function_scope FUNCTION if_not_exists path function
+        { $$ = NODE(AstStatement, STATEMENT_CREATE_FUNCTION, @$, .temporary = $2, .conditional = $4,
+                    .path = $5, .function = $6); }
+    | DROP function_scope FUNCTION if_exists path
+        { $$ = NODE(AstStatement, STATEMENT_DROP_FUNCTION, @$, .temporary = $2, .conditional = $4, .path = $5); }
     | runnable
     | EXECUTE runnable              { $$ = $2; }
     | EXPLAIN runnable              { $$ = $2; $$->explain = true; }
@@ -274,6 +284,23 @@ like_mode
     | EXCLUDING                     { $$ = LIKE_EXCLUDING; }
     | OVERWRITING                   { $$ = LIKE_OVERWRITING; }
     ;
+
+/* ---- Functions ---- */
+
+/* The second form is Flink's, for a class. */
+function
+    : "(" parameters ")" RETURNS type LANGUAGE NAME AS STRING library
+        { $$ = NEW(arena, AstFunction, .parameters = $2, .result = $5, .language = $7, .symbol = $9,
+                   .library = $10); }
+    | AS STRING language jars       { $$ = NEW(arena, AstFunction, .symbol = $2, .language = $3); }
+    ;
+
+function_scope: temporary | TEMPORARY SYSTEM { $$ = true; } ;
+parameters:     %empty { NONE($$); } | fields ;
+language:       %empty { NONE($$); } | LANGUAGE NAME { $$ = $2; } ;
+library:        %empty { NONE($$); } | USING STRING { $$ = $2; } ;
+jars:           %empty | USING STRING | USING jar_list ;
+jar_list:       JAR STRING | jar_list "," JAR STRING ;
 
 /* ---- Types ---- */
 

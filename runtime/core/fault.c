@@ -28,6 +28,9 @@ static const Wording wordings[] = {
                               "that would find the same match for ever; SKIP TO NEXT ROW moves on"},
     [RT_TOO_MANY_ATTEMPTS] = {WEIR_LIMIT, "too many open attempts on one key in the pattern",
                               "add a WITHIN, or conditions that let attempts end"},
+    [RT_BAD_RESULT] = {WEIR_BAD_DATA, "a result that its declared type cannot hold, from", NULL},
+    [RT_FUNCTION_FAILED] = {WEIR_BAD_DATA, "failure in the function",
+                            "it has failed with too many different messages to keep this one"},
 };
 
 static const char *spell_cell(const weir_field *field, const weir_column *column, size_t row,
@@ -75,8 +78,11 @@ weir_status rt_report_fault(RtStage *stage, RtFault fault)
         spell_row(stage, row, sizeof row);
         rt_blame_row(node, stage->first_input_row + stage->failed_row);
     }
-    const Wording *wording = &wordings[outcome];
-    const RtSite *site = &node->query->program->sites[fault >> RT_FAULT_SITE_SHIFT];
+    uint32_t index = fault >> RT_FAULT_SITE_SHIFT;
+    const RtNote *note = outcome == RT_FUNCTION_NOTE ? node->query->calls.notes[index] : NULL;
+    const Wording *wording = &wordings[note ? RT_FUNCTION_FAILED : outcome];
+    const RtSite *site = &node->query->program->sites[note ? note->site : index];
+    const char *more = note ? note->message : wording->fix;
     return rt_fail(node, wording->status, "%s %s (%s)%s%s%s", wording->what, site->text,
-                   site->place, row, wording->fix ? "; " : "", wording->fix ? wording->fix : "");
+                   site->place, row, more ? "; " : "", more ? more : "");
 }

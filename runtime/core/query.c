@@ -79,6 +79,7 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     opened->entry.query = opened;
     opened->entry.memory = &opened->memory;
     opened->failed_row = -1;
+    rt_calls_open(&opened->calls, &opened->memory, chosen.user);
     opened->status = check_program(opened);
     if (!opened->status)
         opened->status = open_nodes(opened);
@@ -98,6 +99,7 @@ void weir_close(weir_query *query)
     }
     if (query->nodes)
         rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));
+    rt_calls_close(&query->calls);
     RtMemory memory = query->memory;
     rt_free(&memory, query, sizeof *query);
 }

@@ -1,6 +1,7 @@
 /* A running query: a graph of nodes, and what they share. */
 #pragma once
 
+#include "runtime/core/calls.h"
 #include "runtime/core/node.h"
 
 enum { RT_MESSAGE_MAX = 1024 };
@@ -39,6 +40,7 @@ struct weir_query {
     weir_status status;
     bool started, finished, busy;
     int64_t clock;
+    RtCalls calls;
 
     /* About the rows on their way through: */
     uint32_t input;

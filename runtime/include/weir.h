@@ -325,6 +325,41 @@ bool weir_key_groups(const weir_program *stage, uint32_t input, const weir_batch
 #define WEIR_ASSERT_LAYOUT(condition) \
     WEIR_STATIC_ASSERT(condition, "a row is not laid out as the compiled query has it")
 
+/* ---- Functions in C ----
+ *
+ * CREATE FUNCTION f(name STRING, n INT) RETURNS DOUBLE LANGUAGE C AS 'symbol' calls
+ *
+ *     double symbol(weir_call *call, const weir_text *name, int32_t n);
+ *
+ * Values have the C types of weir_kind. A weir_text or a weir_int128 is passed by address, and
+ * borrowed until the function returns; every result is returned by value. If an argument is NULL,
+ * so is the result, and no call is made. A function needs no symbol of the runtime. */
+
+typedef struct weir_call {
+    void *user;   /* weir_options.user; NULL under `weir run` and in an executable */
+    bool is_null; /* set it to give NULL; what the function then returns is ignored */
+
+    /* Stops the run with WEIR_BAD_DATA and this message, once the function has returned. */
+    __attribute__((format(printf, 2, 3))) void (*fail)(struct weir_call *call, const char *format,
+                                                       ...);
+
+    /* Memory for a text result, aligned to 8, which the query frees. After NULL the function should
+     * return, and the run stops. */
+    void *(*allocate)(struct weir_call *call, size_t size);
+} weir_call;
+
+/* A result from bytes that end with the function, such as those on its stack. For bytes that
+ * outlive the return, weir_text_of will do. */
+static inline weir_text weir_text_copy(weir_call *call, const char *bytes, uint32_t size)
+{
+    if (size <= WEIR_TEXT_INLINE)
+        return weir_text_of(bytes, size);
+    void *copy = call->allocate(call, size);
+    if (!copy)
+        return weir_text_of("", 0);
+    return weir_text_of(WEIR_CAST(const char *, memcpy(copy, bytes, size)), size);
+}
+
 #ifdef __cplusplus
 }
 #endif

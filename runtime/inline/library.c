@@ -2,6 +2,7 @@
  * that are not, which puts their signatures in the bitcode. Every compilation parses this. */
 #include <math.h>
 
+#include "runtime/core/calls.h"
 #include "runtime/core/cpu.h"
 #include "runtime/job/main.h"
 #include "runtime/values/calendar.h"
@@ -83,6 +84,7 @@ const void *const rt_library_imports[] = {
     rt_time_extract, rt_time_floor, rt_time_ceil, rt_time_add_months, rt_time_months_between,
     rt_time_format, rt_time_parse, rt_date_parse,
 
+    rt_calls_keep_text, rt_calls_fault,
     rt_cpu_problem, rt_job_main,
 
     rt_set_has_integer, rt_set_has_text,

@@ -6,6 +6,7 @@
 
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/stream.h"
+#include "runtime/core/query.h"
 #include "runtime/job/report.h"
 #include "runtime/job/signals.h"
 #include "runtime/job/table.h"
@@ -110,6 +111,7 @@ static bool execute(Run *run, const weir_program *program)
     weir_status status = weir_open(program, &options, &run->query);
     if (!run->query)
         return rt_io_no_memory(run->io);
+    run->query->calls.call.user = NULL; /* a script's functions have no host here */
     if (succeeded(run, status) && advance_clock(run) && (!run->source || pump(run)) &&
         succeeded(run, weir_finish(run->query)))
         return run->sink->kind->commit(run->sink);

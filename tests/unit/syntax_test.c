@@ -134,7 +134,7 @@ static void mistakes_come_with_a_fix(void **state)
         {"SELECT «U&'\\D800'»", "names no character"},
         {"SELECT «U&'\\0000'»", "names no character"},
         {"«SHOW» TABLES", "does not support SHOW statements yet"},
-        {"«CREATE FUNCTION» f AS 'x'", "does not support CREATE FUNCTION statements yet"},
+        {"«CREATE CATALOG» c", "does not support CREATE CATALOG statements yet"},
         {"SELECT «JSON_VALUE»(a, '$' RETURNING INT)", "does not support JSON_VALUE yet"},
     };
     assert_refused("", refusals, COUNT_OF(refusals));

@@ -1,0 +1,201 @@
+/* CREATE FUNCTION, DROP FUNCTION and calls. Names match in any case, and a temporary function hides
+ * a permanent one. Nothing here looks at a library. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "compiler/bind/match.h"
+#include "compiler/bind/typing_rules.h"
+
+enum { MAX_FUNCTIONS = 1000, LONGEST_SYMBOL = 255 };
+
+/* What generated code may itself call, by name or in place of an intrinsic. Each word has a space
+ * on both sides. */
+static const char library_names[] =
+    " acos asin atan atan2 bcmp ceil ceilf cos cosh exp exp10 exp2 floor floorf fmod fmodf ldexp"
+    " log log10 log2 memchr memcmp memcpy memmove memset pow round roundf sin sincos sinh sqrt tan"
+    " tanh trunc truncf ";
+
+static DeclaredFunction *find_declared(Binder *b, const char *name, bool temporary)
+{
+    FOR_EACH (declared, b->functions)
+        if (declared->temporary == temporary && strcasecmp(declared->name, name) == 0)
+            return declared;
+    return NULL;
+}
+
+static DeclaredFunction *find_visible(Binder *b, const char *name)
+{
+    enum { COMPARISONS_PER_STEP = 64 };
+    spend(b, b->functions.count / COMPARISONS_PER_STEP);
+    DeclaredFunction *temporary = find_declared(b, name, true);
+    return temporary ? temporary : find_declared(b, name, false);
+}
+
+static bool is_built_in(const char *name)
+{
+    return builtin_find(name, NULL) || is_match_function(name);
+}
+
+/* ---- Declaring ---- */
+
+static bool check_language(Binder *b, const AstFunction *written)
+{
+    Word language = written->language;
+    bool is_c = language.text && strcasecmp(language.text, "C") == 0;
+    if (is_c && written->result)
+        return true;
+    if (is_c)
+        report_error(b->d, written->symbol.span, "a function in C must state its types");
+    else
+        report_error(b->d, language.text ? language.span : written->symbol.span,
+                     "weir runs functions in C, and not in %s",
+                     language.text ? language.text : "Java");
+    report_help(b->d, "write CREATE FUNCTION f(x DOUBLE) RETURNS DOUBLE LANGUAGE C AS 'symbol' "
+                      "USING 'lib.so'");
+    return false;
+}
+
+static bool is_identifier(const char *text)
+{
+    size_t size = 0;
+    while (isalnum((unsigned char)text[size]) || text[size] == '_')
+        size++;
+    return size && size <= LONGEST_SYMBOL && !text[size] && !isdigit((unsigned char)*text);
+}
+
+static void check_symbol(Binder *b, Word symbol)
+{
+    const char *text = symbol.text;
+    const char *word = arena_printf(b->arena, " %s ", text);
+    if (!is_identifier(text)) {
+        report_error(b->d, symbol.span, "this is not the name of a C function");
+        report_help(b->d, "write up to %d letters, digits and _, with no digit first",
+                    LONGEST_SYMBOL);
+    } else if (strstr(library_names, word) || *text == '_') {
+        report_error(b->d, symbol.span, "the name %s is reserved by the C library", text);
+        report_help(b->d, "give your function another; its first parameter is a weir_call *");
+    } else if (!strncmp(text, "rt_", strlen("rt_")) ||
+               !strncasecmp(text, "weir_", strlen("weir_"))) {
+        report_error(b->d, symbol.span, "names that start with rt_ or weir_ are weir's own");
+    }
+}
+
+/* As for a column, a declared length neither cuts nor pads. */
+static SqlType bind_value_type(Binder *b, const AstType *written)
+{
+    SqlType type = {0};
+    bind_type(b, written, &type);
+    if (type.kind == WEIR_STRING)
+        type = type_of_kind(WEIR_STRING);
+    type.nullable = true;
+    return type;
+}
+
+static const Function *define_function(Binder *b, Word name, const AstFunction *written)
+{
+    int errors = b->d->errors;
+    if (!check_language(b, written))
+        return NULL;
+    if (written->parameters.count > MAX_FUNCTION_PARAMETERS) {
+        report_error(b->d, name.span, "a function may have at most %d parameters",
+                     MAX_FUNCTION_PARAMETERS);
+        return NULL;
+    }
+    Function *function =
+        NEW(b->arena, Function,
+            .builtin = {name.text, .operation = OP_USER_FUNCTION, .flags = BUILTIN_MAY_BE_NULL,
+                        .symbol = written->symbol.text},
+            .library = written->library.text, .symbol_span = written->symbol.span,
+            .library_span = written->library.span,
+            .alias = arena_printf(b->arena, "%s.at.%u", written->symbol.text, name.span.start));
+    FOR_EACH (parameter, written->parameters)
+        PUSH(b->arena, function->parameters,
+             (FunctionParameter){parameter->name.text, bind_value_type(b, parameter->type)});
+    function->builtin.result = bind_value_type(b, written->result);
+    check_symbol(b, written->symbol);
+    if (function->library && !*function->library)
+        report_error(b->d, function->library_span, "USING needs the path of a shared library");
+    return failed_since(b, errors) ? NULL : function;
+}
+
+/* A function is recorded even if it is wrong, so that its calls add no reports of their own. */
+void create_function(Binder *b, const AstStatement *create)
+{
+    Word name = relation_name(b, create->path);
+    if (!name.text)
+        return;
+    const DeclaredFunction *other = find_declared(b, name.text, create->temporary);
+    if (other && create->conditional)
+        return;
+    if (other) {
+        report_error(b->d, name.span, "function %s already exists", name.text);
+        if (!b->d->muted)
+            report_help(b->d, "it was created at %s",
+                        span_place(b->arena, b->d->source, other->span));
+    } else if (is_built_in(name.text)) {
+        report_error(b->d, name.span, "%s is a built-in function", name.text);
+        report_help(b->d, "give yours another name");
+    } else if (b->functions.count == MAX_FUNCTIONS) {
+        report_error(b->d, name.span, "a script may have at most %d functions", MAX_FUNCTIONS);
+    } else {
+        PUSH(b->arena, b->functions,
+             (DeclaredFunction){name.text, name.span, define_function(b, name, create->function),
+                                create->temporary});
+    }
+}
+
+void drop_function(Binder *b, const AstStatement *drop)
+{
+    Word name = relation_name(b, drop->path);
+    if (!name.text)
+        return;
+    DeclaredFunction *declared =
+        drop->temporary ? find_declared(b, name.text, true) : find_visible(b, name.text);
+    if (declared) {
+        *declared = b->functions.items[--b->functions.count];
+    } else if (!drop->conditional) {
+        report_error(b->d, name.span, "the script has created no %sfunction %s",
+                     drop->temporary ? "temporary " : "", name.text);
+        if (!find_visible(b, name.text))
+            suggest_name(b, NAMES_OF(b->functions), name.text);
+    }
+}
+
+/* ---- Calling ---- */
+
+static const Expr *bind_user_call(Binder *b, const Function *function, ExprList arguments,
+                                  Span span)
+{
+    const char *name = function->builtin.name;
+    if (arguments.count != function->parameters.count) {
+        report_error(b->d, span, "%s cannot take %d argument%s", name, arguments.count,
+                     arguments.count == 1 ? "" : "s");
+        report_help(b->d, "it is declared as %s", function_signature(b->arena, function));
+        return typed_poison(b->d, span);
+    }
+    Call call = {.d = b->d, .builtin = &function->builtin, .span = span};
+    for (int i = 0; i < arguments.count; i++) {
+        const FunctionParameter *parameter = &function->parameters.items[i];
+        PUSH(b->arena, call.operands,
+             typed_assignment(b->d, arguments.items[i], parameter->type,
+                              arena_printf(b->arena, "parameter %s of %s", parameter->name, name)));
+    }
+    function_list_add(b->arena, &b->called, function);
+    return call_node(&call, function->builtin.result);
+}
+
+const Expr *bind_function_call(Binder *b, Word name, ExprList arguments, Span span)
+{
+    if (is_built_in(name.text))
+        return typed_call(b->d, name.text, name.span, arguments, span);
+    const DeclaredFunction *declared = find_visible(b, name.text);
+    if (!declared) {
+        Nearest nearest = {.word = name.text};
+        for (int i = 0; i < b->functions.count && spend(b, 1); i++)
+            nearest_consider(&nearest, b->functions.items[i].name);
+        report_unknown_function(b->d, nearest, name.span);
+    }
+    if (!declared || !declared->function || has_poison(arguments))
+        return typed_poison(b->d, span);
+    return bind_user_call(b, declared->function, arguments, span);
+}
