@@ -5,20 +5,28 @@ project(Weir VERSION 0.1.0 LANGUAGES C CXX
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
 option(WEIR_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_INSTALL "Add weir to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
-endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE WEIR_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
-                    $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
-                    $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions> $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+add_compile_options(-fno-semantic-interposition $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                      $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
+                      $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+else()
+  # Another project's build type and warnings are meant for its own code.
+  add_compile_options(-O3 -DNDEBUG -w)
+endif()
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
                       -Og)
@@ -31,6 +39,10 @@ include(cmake/WeirAddQuery.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+include(cmake/SharedRuntime.cmake)
+if(WEIR_INSTALL)
+  add_subdirectory(packaging)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(bench)
 endif()

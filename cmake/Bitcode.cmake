@@ -1,5 +1,5 @@
 # weir_embed_bitcode(TARGET SOURCE...) compiles each source to bitcode, and adds it to TARGET as
-# the bytes from bitcode_NAME to bitcode_NAME_end.
+# the bytes from bitcode_NAME to bitcode_NAME_end. Its property WEIR_BITCODE lists the files.
 #
 # The bitcode is always optimised and always for the baseline CPU, or it would not inline. ThinLTO's
 # first half leaves loops rolled, for when their bounds are known.
@@ -26,4 +26,5 @@ function(weir_embed_bitcode target)
        ".section .rodata\n${assembly}.section .note.GNU-stack,\"\",%progbits\n")
   set_source_files_properties(${wrapper} PROPERTIES OBJECT_DEPENDS "${bitcodes}")
   target_sources(${target} PRIVATE ${wrapper})
+  set_target_properties(${target} PROPERTIES WEIR_BITCODE "${bitcodes}")
 endfunction()

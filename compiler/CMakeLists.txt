@@ -1,7 +1,7 @@
 # From text to plans and automata. None of this sees LLVM.
 file(GLOB sources CONFIGURE_DEPENDS support/*.c syntax/*.c bind/*.c plan/*.c pattern/*.c)
 add_library(weir_front STATIC ${sources})
-target_link_libraries(weir_front PUBLIC weir_runtime)
+target_link_libraries(weir_front PUBLIC weir_runtime PRIVATE ${WEIR_UTF8PROC_ARCHIVE})
 include(syntax/Grammar.cmake)
 
 # From plans to machine code.
@@ -13,8 +13,8 @@ add_library(weir_back STATIC ${sources})
 target_link_libraries(weir_back PUBLIC weir_front weir_llvm)
 weir_embed_bitcode(weir_back ${inline_sources})
 
-find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
-target_include_directories(weir_back SYSTEM PRIVATE ${XXHASH_INCLUDE})
+find_path(WEIR_XXHASH_INCLUDE xxhash.h REQUIRED)
+target_include_directories(weir_back SYSTEM PRIVATE ${WEIR_XXHASH_INCLUDE})
 target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL
   WEIR_LINK_FLAGS="$<$<BOOL:${WEIR_SANITIZE}>:-fsanitize=address,undefined>")
 
@@ -22,5 +22,6 @@ target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(weir ${sources})
 add_executable(Weir::weir ALIAS weir)
+set_target_properties(weir PROPERTIES LINKER_LANGUAGE CXX) # for LLVM
 target_link_options(weir PRIVATE LINKER:--export-dynamic-symbol=rt_*)
 target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_runtime -Wl,--no-whole-archive weir_back)

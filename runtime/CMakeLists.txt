@@ -1,12 +1,14 @@
+add_compile_options(-ffunction-sections -fdata-sections)
+
 # An archive, so that a program takes in only the members that its queries use.
 file(GLOB sources CONFIGURE_DEPENDS
-     core/*.c values/*.c values/*.cpp formats/*.c formats/*/*.c connectors/*.c job/*.c)
+     core/*.c values/*.c formats/*.c formats/*/*.c connectors/*.c job/*.c)
+list(FILTER sources EXCLUDE REGEX "/values/text_case\\.c$")
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
-set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir
+set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-target_compile_options(weir_runtime PRIVATE -ffunction-sections -fdata-sections)
-target_include_directories(weir_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
+target_include_directories(weir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(weir_runtime PUBLIC m)
 
 # The build tree has bin, lib and include as an installed one does: weir looks for them beside itself.

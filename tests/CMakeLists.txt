@@ -59,3 +59,20 @@ foreach(script IN LISTS integration_tests)
   weir_test(integration_${name} ${python} -m unittest discover
             -s ${CMAKE_CURRENT_SOURCE_DIR}/integration -p ${name}.py)
 endforeach()
+
+# The example is built here too, for the warnings, the sanitizers and clang-tidy.
+set(example ${PROJECT_SOURCE_DIR}/docs/examples/embed)
+weir_add_query(TARGET trader_rule SQL ${example}/rule.sql NAME rule)
+add_executable(trader ${example}/trader.c)
+set_target_properties(trader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(trader PRIVATE trader_rule)
+weir_test(example_embed trader)
+
+# What a sanitizer has instrumented does not link into a plain program.
+if(WEIR_INSTALL AND NOT WEIR_SANITIZE)
+  set(discover ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/packaging -p)
+  weir_test(packaging_install ${discover} install_test.py)
+  weir_test(packaging_help ${discover} help_test.py)
+  weir_test(packaging_fetch ${discover} fetch_test.py CONFIGURATIONS Full)
+  weir_test(packaging_deb ${discover} deb_test.py CONFIGURATIONS Full)
+endif()

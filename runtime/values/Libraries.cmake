@@ -1,13 +1,28 @@
-# The libraries behind values/. The two for floats are header-only.
+# The libraries behind values/. Each is sealed into one member of the archive, with the file that
+# calls it, and only rt_* stays global. So a program needs neither them nor a C++ linker, and may
+# have other versions of them.
+function(weir_seal name source)
+  add_library(weir_${name} OBJECT ${source})
+  target_include_directories(weir_${name} PRIVATE include)
+  target_compile_options(weir_${name} PRIVATE -fno-lto)
+  set(sealed ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(
+    OUTPUT ${sealed}
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:weir_${name}> ${ARGN}
+            -o ${sealed}.open
+    # The tables of templates are "unique" symbols, which objcopy makes local only by way of weak.
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z* ${sealed}.open
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=rt_* ${sealed}.open ${sealed}
+    DEPENDS weir_${name} $<TARGET_OBJECTS:weir_${name}> ${ARGN}
+    BYPRODUCTS ${sealed}.open
+    VERBATIM)
+  target_sources(weir_runtime PRIVATE ${sealed})
+endfunction()
+
 find_package(FastFloat REQUIRED)
 find_package(dragonbox REQUIRED)
-target_include_directories(weir_runtime SYSTEM PRIVATE
-  $<TARGET_PROPERTY:FastFloat::fast_float,INTERFACE_INCLUDE_DIRECTORIES>
-  $<TARGET_PROPERTY:dragonbox::dragonbox,INTERFACE_INCLUDE_DIRECTORIES>)
+weir_seal(floats values/floats.cpp)
+target_link_libraries(weir_floats PRIVATE FastFloat::fast_float dragonbox::dragonbox)
 
-# Its one object joins the runtime's archive, so that a program links with -lweir -lm alone. Only
-# UPPER and LOWER use it, so it costs other programs nothing.
-find_library(UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
-add_custom_command(OUTPUT utf8proc.o COMMAND ${CMAKE_AR} x ${UTF8PROC_ARCHIVE} utf8proc.o
-                   DEPENDS ${UTF8PROC_ARCHIVE} VERBATIM)
-target_sources(weir_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/utf8proc.o)
+find_library(WEIR_UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
+weir_seal(text_case values/text_case.c ${WEIR_UTF8PROC_ARCHIVE})

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Completion of weir's command line, for bash. With no reply, bash offers file names.
+_weir() {
+    local word=$2 previous=$3 choices=
+    # bash splits --flag=value at the sign.
+    if [[ $word == = ]]; then
+        word=
+    elif [[ $previous == = ]]; then
+        previous=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+
+    case $COMP_CWORD,$previous,$word in
+    1,*) choices='run compile check explain help version' ;;
+    *,--format,*) choices='table csv json' ;;
+    *,--emit,*) choices='obj shared exe llvm asm' ;;
+    *,--cpu,*) choices='native' ;;
+    *,*,-*)
+        choices='-e --set --help'
+        case ${COMP_WORDS[1]} in
+        run) choices+=' --format --changelog --stats --threads --no-cache' ;;
+        compile) choices+=' -o --emit --name --cpu --header --depfile --link' ;;
+        explain) choices+=' --dot' ;;
+        esac
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -o default -F _weir weir

@@ -1,0 +1,31 @@
+# Completion of weir's command line, for fish.
+set -l first -f -n __fish_use_subcommand
+complete -c weir $first -a run -d 'Compile a script and run it'
+complete -c weir $first -a compile -d 'Compile a script to a file'
+complete -c weir $first -a check -d 'Report its errors, and run nothing'
+complete -c weir $first -a explain -d 'Print its plans and automata'
+complete -c weir $first -a help -d 'Print the commands and flags'
+complete -c weir $first -a version -d 'Print the version'
+
+set -l any -n '__fish_seen_subcommand_from run compile check explain'
+complete -c weir $any -s e -x -d 'The script itself'
+complete -c weir $any -l set -x -d 'As a SET statement before the script'
+complete -c weir $any -l help -d 'Print the commands and flags'
+
+set -l run -n '__fish_seen_subcommand_from run'
+complete -c weir $run -l format -x -a 'table csv json' -d 'How to print results'
+complete -c weir $run -l changelog -d "Add each row's kind of change"
+complete -c weir $run -l stats -d 'Print row counts, time and memory'
+complete -c weir $run -l threads -x -d 'How many threads to use'
+complete -c weir $run -l no-cache -d 'Compile anew, and store nothing'
+
+set -l compile -n '__fish_seen_subcommand_from compile'
+complete -c weir $compile -s o -r -d 'The file to write'
+complete -c weir $compile -l emit -x -a 'obj shared exe llvm asm' -d 'What to write'
+complete -c weir $compile -l name -x -d 'The prefix of symbols'
+complete -c weir $compile -l cpu -x -a native -d 'The CPU to compile for'
+complete -c weir $compile -l header -r -d 'Where to write the header'
+complete -c weir $compile -l depfile -r -d 'Where to write a rule for make'
+complete -c weir $compile -l link -r -d 'An argument for the C compiler that links'
+
+complete -c weir -n '__fish_seen_subcommand_from explain' -l dot -d 'Print the automata for Graphviz'
