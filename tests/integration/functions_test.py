@@ -1,18 +1,15 @@
 """Functions in C: declaring, calling, failing, loading and linking."""
 
 import json
-import os
-import shlex
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from workspace import PATIENCE, WEIR, Workspace, csv_table, json_rows
+from compiling import PREFIX, Compiling
+from workspace import WEIR, csv_table, json_rows
 
 HERE = Path(__file__).parent
-TREE = Path(WEIR).parent.parent
-CC = shlex.split(os.environ.get("CC", "cc"))
 ENGINES = ("auto", "nfa", "nfa-list")
 
 
@@ -29,11 +26,11 @@ NUMBERS = "(VALUES 1, 2, 3, 4) AS t (n)"
 
 def build_library(path, *flags):
     source = HERE / "functions.c"
-    command = [*CC, "-O2", "-shared", "-fPIC", f"-I{TREE}/include", source, "-o", path, *flags]
+    command = ["cc", "-O2", "-shared", "-fPIC", f"-I{PREFIX}/include", source, "-o", path, *flags]
     subprocess.run(command, check=True)
 
 
-class WithLibrary(Workspace):
+class WithLibrary(Compiling):
     @classmethod
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
@@ -44,13 +41,6 @@ class WithLibrary(Workspace):
     def setUp(self):
         super().setUp()
         shutil.copy(self.library, self.folder)
-
-    def execute(self, *command, code=0):
-        done = subprocess.run(
-            command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE, check=False
-        )
-        self.assertEqual(done.returncode, code, done.stderr)
-        return done.stdout, done.stderr
 
     def pattern(self, values, clauses, engine="auto"):
         self.write("t.csv", "".join(f"{i},{n}\n" for i, n in enumerate(values)))
@@ -247,8 +237,8 @@ class Loading(WithLibrary):
             self.assertEqual(out, "")
             self.assertIn(phrase, err)
             self.assertIn("^", err)
-            self.execute(WEIR, "check", "-e", sql)
-            self.assertIn("f()", self.execute(WEIR, "explain", "-e", sql)[0])
+            self.call(WEIR, "check", "-e", sql)
+            self.assertIn("f()", self.call(WEIR, "explain", "-e", sql).stdout)
 
     def test_libraries_are_kept_apart_and_never_cached(self):
         build_library(self.folder / "two.so", "-DVERSION=2")
@@ -257,14 +247,14 @@ class Loading(WithLibrary):
         self.assertEqual(self.rows(sql), [[1, 2]])
         shutil.copy(self.folder / "two.so", self.folder / "lib.so")
         self.assertEqual(self.rows(sql), [[2, 2]])
-        _, err = self.execute(WEIR, "compile", "-e", sql, "-o", "q.o", code=2)
+        err = self.call(WEIR, "compile", "-e", sql, "-o", "q.o", code=2).stderr
         self.assertIn("f has this symbol too", err)
 
     def test_a_path_starts_from_the_script(self):
         self.write("rules/q.sql", declare("version() RETURNS INT") + "SELECT version() AS v")
-        self.assertIn("cannot load", self.execute(WEIR, "run", "rules/q.sql", code=2)[1])
+        self.assertIn("cannot load", self.call(WEIR, "run", "rules/q.sql", code=2).stderr)
         shutil.move(self.folder / "lib.so", self.folder / "rules")
-        out, _ = self.execute(WEIR, "run", "rules/q.sql", "--format", "json")
+        out = self.call(WEIR, "run", "rules/q.sql", "--format", "json").stdout
         self.assertEqual(json.loads(out), {"v": 1})
 
 
@@ -280,7 +270,7 @@ HOST = r"""
 #include <stdio.h>
 #include "rules.h"
 
-RESULT threshold_of(weir_call *call, const weir_text *symbol)
+double threshold_of(weir_call *call, const weir_text *symbol)
 {
     int index = *weir_text_bytes(symbol) - 'A';
     if (index < 2)
@@ -320,27 +310,64 @@ int main(void)
 }
 """
 
+STARVED_HOST = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include "q.h"
+
+static int granted, blocks;
+
+static void *resize(void *user, void *block, size_t old_size, size_t new_size)
+{
+    (void)user, (void)old_size;
+    if (!new_size) {
+        blocks -= block != NULL;
+        free(block);
+        return NULL;
+    }
+    if (granted-- == 0)
+        return NULL;
+    blocks += !block;
+    return realloc(block, new_size);
+}
+
+int main(void)
+{
+    weir_status status = WEIR_NO_MEMORY;
+    for (int allowed = 0; status == WEIR_NO_MEMORY; allowed++) {
+        weir_query *query;
+        granted = allowed;
+        status = q_open(&(weir_options){.allocator.resize = resize}, &query);
+        status = status ? status : weir_finish(query);
+        weir_close(query);
+        printf("%s, %d blocks\n", status == WEIR_BAD_DATA ? "bad data" : "no memory", blocks);
+    }
+    return status != WEIR_BAD_DATA || granted < 0;
+}
+"""
+
 
 class Linking(WithLibrary):
     def test_an_object_reads_its_hosts_data(self):
         self.write("rules.sql", RULES)
-        self.write("host.c", HOST)
-        self.execute(WEIR, "compile", "rules.sql", "-o", "rules.o")
-        flags = ["-fsanitize=address,undefined"] if os.environ.get("WEIR_SANITIZED") == "1" else []
-        build = [
-            *CC,
-            *flags,
-            f"-I{TREE}/include",
-            "host.c",
-            "rules.o",
-            f"{TREE}/lib/libweir.a",
-            "-lm",
-        ]
-        self.assertIn("conflicting types", self.execute(*build, "-DRESULT=float", code=1)[1])
-        self.execute(*build, "-DRESULT=double")
-        *matches, message = self.execute("./a.out")[0].splitlines()
+        self.compile("rules.sql", "-o", "rules.o")
+        *matches, message = self.host_output(HOST, "rules.o").splitlines()
         self.assertEqual(matches, ["A 15", "B 17"])
         self.assertRegex(message, r"dynamic_threshold\(symbol\).*'C'.*; no threshold for C")
+        self.write("wrong.c", HOST.replace("double threshold_of", "float threshold_of"))
+        run = self.call("cc", f"-I{PREFIX}/include", "-c", "wrong.c", code=1)
+        self.assertIn("conflicting types", run.stderr)
+
+    def test_each_allocation_may_fail(self):
+        sql = declare("from_stack(n INT) RETURNS STRING") + POSITIVE
+        sql += declare("from_static(n INT) RETURNS STRING")
+        rows = ", ".join(map(str, range(100, -2, -1)))
+        sql += f"SELECT from_static(n), from_stack(positive(n)) FROM (VALUES {rows}) AS t (n)"
+        self.write("q.sql", sql)
+        self.compile("q.sql", "-o", "q.o")
+        *starved, last = self.host_output(STARVED_HOST, "q.o", "./lib.so").splitlines()
+        self.assertEqual(set(starved), {"no memory, 0 blocks"})
+        self.assertEqual(last, "bad data, 0 blocks")
 
     def test_an_executable_links_its_libraries(self):
         build_library(self.folder / "named.so", "-Wl,-soname,named.so")
@@ -350,21 +377,21 @@ class Linking(WithLibrary):
         )
         sql += declare("from_stack(n INT) RETURNS STRING") + declare("version() RETURNS INT")
         self.write("q.sql", f"{sql} SELECT f(g(h(n))), from_stack(n), version() FROM {NUMBERS}")
-        self.execute(WEIR, "compile", "q.sql", "--emit=exe", "-o", "q", "--depfile", "q.d")
+        self.call(WEIR, "compile", "q.sql", "--emit=exe", "-o", "q", "--depfile", "q.d")
         self.assertRegex(self.read("q.d"), r"^q: q.sql \S*/named.so \S*/lib.so\n")
-        out, _ = self.execute("env", "-C", "/", self.folder / "q", "--format", "json")
+        out = self.call("env", "-C", "/", self.folder / "q", "--format", "json").stdout
         self.assertEqual(json_rows(out), [[n, f"this is number {n}", 1] for n in range(1, 5)])
 
     def test_a_shared_library_links_them_and_replaces_none(self):
         self.write("q.sql", POSITIVE + "SELECT positive(1)")
         command = [WEIR, "compile", "q.sql", "--emit=shared", "-o"]
-        self.assertIn("lib.so", self.execute(*command, "lib.so", code=2)[1])
-        self.execute(*command, "q.so")
-        self.assertIn(f"{self.folder.resolve()}/lib.so", self.execute("ldd", "q.so")[0])
+        self.assertIn("lib.so", self.call(*command, "lib.so", code=2).stderr)
+        self.call(*command, "q.so")
+        self.assertIn(f"{self.folder.resolve()}/lib.so", self.call("ldd", "q.so").stdout)
         self.write("q.sql", POSITIVE.replace("lib.so", "./none.so") + "SELECT positive(1)")
-        self.assertIn("^", self.execute(*command, "q.so", code=2)[1])
+        self.assertIn("^", self.call(*command, "q.so", code=2).stderr)
 
     def test_a_symbol_cannot_be_a_name_of_the_object(self):
         for symbol, phrase in [("q_program", "--name"), ("main", "reserved"), ("new", "reserved")]:
             self.write("q.sql", declare("f() RETURNS INT", symbol) + "SELECT f()")
-            self.assertIn(phrase, self.execute(WEIR, "compile", "q.sql", "-o", "q.o", code=2)[1])
+            self.assertIn(phrase, self.call(WEIR, "compile", "q.sql", "-o", "q.o", code=2).stderr)
