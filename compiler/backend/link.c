@@ -61,7 +61,7 @@ static WordList command_line(Arena *arena, const Link *link, const Files *files,
         PUSH(arena, words, arena_printf(arena, "--version-script=%s", files->exports));
     }
     PUSH(arena, words, archive);
-    add_words(arena, &words, "-Wl,--no-whole-archive,--as-needed -lm");
+    add_words(arena, &words, "-Wl,--no-whole-archive,--as-needed -lm " WEIR_JSON_LINK_FLAGS);
     PUSH(arena, words, NULL);
     return words;
 }

@@ -2,6 +2,8 @@
  * if some are computed, and the watermark. */
 #include "compiler/bind/binder.h"
 
+#include "runtime/formats/format.h"
+
 /* ---- Reading ---- */
 
 static Plan *plan_scan(Binder *b, const Table *table, Span span)
@@ -120,6 +122,15 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
     if (!describe_table(b, table, hints, RT_TABLE_READ, span, &scan->table))
         return NULL;
     scan->bounded = scan->table.option_count && rt_table_is_bounded(&scan->table);
+    const RtFormat *format = rt_format_of(&scan->table);
+    if (format && format->holds_changes) {
+        scan->updating = scan->table.updating = true;
+        scan->update_span = span;
+    }
+    if (b->settings.batch && scan->updating) {
+        report_error(b->d, span, "batch mode needs rows, and %s holds changes", table->name);
+        return NULL;
+    }
     if (b->settings.batch && !scan->bounded) {
         report_error(b->d, span, "batch mode needs input that ends, and %s may not", table->name);
         return NULL;

@@ -2,4 +2,5 @@
  * linker leaves this file out, with the formats that only it names. */
 #include "runtime/formats/format.h"
 
-const RtFormat *const rt_formats[] = {&rt_csv_format, NULL};
+const RtFormat *const rt_formats[] = {&rt_csv_format, &rt_json_format, &rt_debezium_json_format,
+                                      NULL};

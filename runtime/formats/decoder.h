@@ -17,6 +17,10 @@ typedef struct {
 
 typedef void RtRemarkCallback(void *user, const RtRemark *remark);
 
+/* Tells, say, "read 2 bad fields as NULL", unless the count is 0. */
+void rt_tell_count(RtRemarkCallback *tell, void *user, const char *verb, uint64_t count,
+                   const char *noun, const char *rest);
+
 typedef struct {
     /* The table is checked, and is borrowed until `close`. NULL if memory ran out. */
     void *(*open)(RtMemory *memory, const weir_table *table);

@@ -27,6 +27,7 @@ typedef struct RtEncoderKind {
 extern const RtEncoderKind rt_csv_encoder;        /* in the dialect of the table's options */
 extern const RtEncoderKind rt_csv_result_encoder; /* in the default dialect, under a header */
 extern const RtEncoderKind rt_json_encoder;       /* an object a line */
+extern const RtEncoderKind rt_json_table_encoder; /* the same, as the table's options say */
 
 /* The table is checked, and is borrowed until the encoder is closed. NULL if memory ran out. */
 RtEncoder *rt_encoder_open(RtMemory *memory, const RtEncoderKind *kind, const weir_table *table,

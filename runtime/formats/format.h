@@ -9,13 +9,14 @@ typedef struct {
     const char *name;
     const char *option_prefix;
     const char *const *option_keys; /* ending in NULL */
+    bool holds_changes;             /* of any kind, and not only rows to insert */
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
     const RtDecoderKind *decoder;
     const RtEncoderKind *encoder;
 } RtFormat;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
-extern const RtFormat rt_csv_format;
+extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format;
 
 /* Those in this program, and then NULL. */
 extern const RtFormat *const rt_formats[];

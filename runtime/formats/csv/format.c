@@ -1,7 +1,6 @@
 /* CSV behind the interface that all formats share. */
 #include "runtime/formats/format.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "runtime/formats/csv/decoder.h"
@@ -77,25 +76,10 @@ static RtBytes header_text(void *decoder)
 static void report(void *decoder, RtRemarkCallback *tell, void *user)
 {
     const RtCsvReport *skipped = rt_csv_report(decoder);
-    const struct {
-        const char *verb;
-        uint64_t count;
-        const char *noun, *rest;
-    } tallies[] = {
-        {"skipped", skipped->empty_rows, "row", " holding only delimiters"},
-        {"skipped", skipped->dropped_rows, "bad row", ""},
-        {"padded", skipped->padded_rows, "short row", " with NULL"},
-        {"read", skipped->bad_fields, "bad field", " as NULL"},
-    };
-    for (size_t i = 0; i < sizeof tallies / sizeof tallies[0]; i++) {
-        if (!tallies[i].count)
-            continue;
-        RtRemark remark = {0};
-        snprintf(remark.message, sizeof remark.message, "%s %" PRIu64 " %s%s%s", tallies[i].verb,
-                 tallies[i].count, tallies[i].noun, tallies[i].count == 1 ? "" : "s",
-                 tallies[i].rest);
-        tell(user, &remark);
-    }
+    rt_tell_count(tell, user, "skipped", skipped->empty_rows, "row", " holding only delimiters");
+    rt_tell_count(tell, user, "skipped", skipped->dropped_rows, "bad row", "");
+    rt_tell_count(tell, user, "padded", skipped->padded_rows, "short row", " with NULL");
+    rt_tell_count(tell, user, "read", skipped->bad_fields, "bad field", " as NULL");
     for (uint32_t i = 0; i < skipped->example_count; i++) {
         RtRemark remark = remark_of(&skipped->examples[i]);
         tell(user, &remark);

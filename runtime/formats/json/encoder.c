@@ -1,83 +1,15 @@
-/* Writes an object a line. Whatever the values hold, each line is valid JSON. */
+/* Writes an object a line: a row or, in Debezium's format, a change to one. */
 #include "runtime/formats/encoder.h"
 
-#include <math.h>
+#include <stdio.h>
 
-#include "runtime/values/utf8.h"
-
-static void add_escape(RtBuffer *out, unsigned char byte)
-{
-    static const char digits[] = "0123456789abcdef";
-    switch (byte) {
-    case '"': rt_buffer_add_string(out, "\\\""); break;
-    case '\\': rt_buffer_add_string(out, "\\\\"); break;
-    case '\n': rt_buffer_add_string(out, "\\n"); break;
-    case '\r': rt_buffer_add_string(out, "\\r"); break;
-    case '\t': rt_buffer_add_string(out, "\\t"); break;
-    default:
-        if (byte < ' ')
-            rt_buffer_add(out, (char[]){'\\', 'u', '0', '0', digits[byte / 16], digits[byte % 16]},
-                          6);
-        else
-            rt_buffer_add_string(out, "\\ufffd"); /* JSON cannot hold what is not UTF-8 */
-    }
-}
-
-/* The size of the first character if it can stand as it is, or else 0. */
-static size_t plain_size(const char *text, size_t size)
-{
-    unsigned char byte = (unsigned char)text[0];
-    if (byte < 0x80)
-        return byte >= ' ' && byte != '"' && byte != '\\';
-    size_t longest = 2 + (byte >= 0xE0) + (byte >= 0xF0);
-    RtSpan character = rt_take_character(&(RtSpan){text, text + (longest < size ? longest : size)});
-    return rt_code_point(character) < 0 ? 0 : rt_span_size(character);
-}
-
-static void add_string(RtBuffer *out, const char *text, size_t size)
-{
-    size_t added = 0;
-    rt_buffer_add_byte(out, '"');
-    for (size_t at = 0; at < size;) {
-        size_t plain = plain_size(text + at, size - at);
-        at += plain;
-        if (!plain) {
-            rt_buffer_add(out, text + added, at - added);
-            add_escape(out, (unsigned char)text[at]);
-            added = ++at;
-        }
-    }
-    rt_buffer_add(out, text + added, size - added);
-    rt_buffer_add_byte(out, '"');
-}
-
-static bool needs_quotes(weir_kind kind, const void *value)
-{
-    if (kind == WEIR_FLOAT)
-        return !isfinite(*(const float *)value);
-    if (kind == WEIR_DOUBLE)
-        return !isfinite(*(const double *)value);
-    return kind != WEIR_BOOLEAN && !rt_is_number(kind);
-}
-
-static void add_value(RtBuffer *out, const weir_type *type, const void *value)
-{
-    if (type->kind == WEIR_STRING) {
-        const weir_text *text = value;
-        add_string(out, weir_text_bytes(text), text->size);
-        return;
-    }
-    bool quoted = needs_quotes(type->kind, value);
-    if (quoted)
-        rt_buffer_add_byte(out, '"');
-    rt_add_shown_value(out, type, value);
-    if (quoted)
-        rt_buffer_add_byte(out, '"');
-}
+#include "runtime/formats/json/write.h"
 
 typedef struct {
     RtEncoder base;
-    RtBuffer keys; /* for each field, all that stands before its value, and a terminator */
+    RtBuffer keys; /* for each field, its name and a colon as they are written, and a terminator */
+    RtJsonOptions options;
+    bool has_options;
 } JsonEncoder;
 
 static void start(RtEncoder *encoder)
@@ -86,31 +18,65 @@ static void start(RtEncoder *encoder)
     keys->memory = encoder->out.memory;
     for (uint32_t i = 0; i < encoder->table->field_count; i++) {
         const char *name = encoder->table->fields[i].name;
-        if (i || encoder->changelog)
-            rt_buffer_add_byte(keys, ',');
-        add_string(keys, name, strlen(name));
+        rt_json_write_string(keys, name, strlen(name));
         rt_buffer_add(keys, ":", sizeof ":");
     }
     encoder->out.failed = keys->failed;
 }
 
+static void start_table(RtEncoder *encoder)
+{
+    JsonEncoder *json = (JsonEncoder *)encoder;
+    json->has_options = rt_json_read_options(encoder->table, &json->options, &(RtOptionProblem){0});
+    start(encoder);
+}
+
+static void add_fields(JsonEncoder *json, const weir_batch *batch, size_t row)
+{
+    RtEncoder *encoder = &json->base;
+    const RtJsonOptions *options = json->has_options ? &json->options : NULL;
+    const char *key = json->keys.bytes;
+    for (uint32_t i = 0; i < encoder->table->field_count; i++) {
+        const weir_field *field = &encoder->table->fields[i];
+        const weir_column *column = &batch->columns[i];
+        const void *value =
+            rt_column_is_null(column, row) ? NULL : rt_column_value(column, field->type, row);
+        size_t key_size = strlen(key);
+        key += key_size + 1;
+        if (!value && json->options.ignore_null_fields)
+            continue;
+        rt_json_separate(&encoder->out);
+        rt_buffer_add(&encoder->out, key - key_size - 1, key_size);
+        if (!rt_json_write_value(&encoder->out, options, &field->type, value))
+            snprintf(encoder->refusal, sizeof encoder->refusal,
+                     "column %s holds a map with a NULL key; set '%sjson.map-null-key.mode' to "
+                     "'DROP' or 'LITERAL'",
+                     field->name, json->options.debezium ? "debezium-" : "");
+    }
+}
+
+/* As in Flink, an update is written as a delete and then an insert. */
+static void add_change(JsonEncoder *json, const weir_batch *batch, size_t row)
+{
+    bool retracts = batch->changes && weir_is_retraction(batch->changes[row]);
+    RtBuffer *out = &json->base.out;
+    rt_buffer_add_string(out, retracts ? "{\"before\":{" : "{\"before\":null,\"after\":{");
+    add_fields(json, batch, row);
+    rt_buffer_add_string(out, retracts ? "},\"after\":null,\"op\":\"d\"}\n" : "},\"op\":\"c\"}\n");
+}
+
 static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
 {
+    JsonEncoder *json = (JsonEncoder *)encoder;
     RtBuffer *out = &encoder->out;
-    const char *key = ((JsonEncoder *)encoder)->keys.bytes;
+    if (json->options.debezium) {
+        add_change(json, batch, row);
+        return;
+    }
     rt_buffer_add_byte(out, '{');
     if (encoder->changelog)
         rt_buffer_add_string(out, "\"" RT_CHANGE_COLUMN "\":\"" RT_INSERTED "\"");
-    for (uint32_t i = 0; i < encoder->table->field_count; i++) {
-        const weir_type *type = &encoder->table->fields[i].type;
-        size_t key_size = strlen(key);
-        rt_buffer_add(out, key, key_size);
-        key += key_size + 1;
-        if (rt_column_is_null(&batch->columns[i], row))
-            rt_buffer_add_string(out, "null");
-        else
-            add_value(out, type, rt_column_value(&batch->columns[i], *type, row));
-    }
+    add_fields(json, batch, row);
     rt_buffer_add_string(out, "}\n");
 }
 
@@ -122,6 +88,13 @@ static void close_encoder(RtEncoder *encoder)
 const RtEncoderKind rt_json_encoder = {
     .size = sizeof(JsonEncoder),
     .start = start,
+    .row = add_row,
+    .close = close_encoder,
+};
+
+const RtEncoderKind rt_json_table_encoder = {
+    .size = sizeof(JsonEncoder),
+    .start = start_table,
     .row = add_row,
     .close = close_encoder,
 };

@@ -1,0 +1,15 @@
+#include "runtime/formats/decoder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void rt_tell_count(RtRemarkCallback *tell, void *user, const char *verb, uint64_t count,
+                   const char *noun, const char *rest)
+{
+    if (!count)
+        return;
+    RtRemark remark = {0};
+    snprintf(remark.message, sizeof remark.message, "%s %" PRIu64 " %s%s%s", verb, count, noun,
+             count == 1 ? "" : "s", rest);
+    tell(user, &remark);
+}
