@@ -10,10 +10,10 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["WEIR"]).resolve().parents[1]
 
-# In the example's ticks ACME falls by 3 and BOLT by 1, and later BOLT by 6.
-SMALL_DIP = "buy BOLT at 49.50, after a fall from 50.00 to 49.00\n"
-ACME_DIP = "buy ACME at 98.00, after a fall from 100.00 to 97.00\n"
-BOLT_DIP = "buy BOLT at 47.00, after a fall from 52.00 to 46.00\n"
+# In the example's ticks ACME falls by 3, and BOLT by 1 and later by 6; their limits are 0.5 and 5.
+SMALL_DIP = "1: buy BOLT at 49.50, after a fall from 50.00 to 49.00\n"
+ACME_DIP = "1: buy ACME at 98.00, after a fall from 100.00 to 97.00\n"
+BOLT_DIP = "2: buy BOLT at 47.00, after a fall from 52.00 to 46.00\n"
 ORDERS = ACME_DIP + BOLT_DIP
 
 

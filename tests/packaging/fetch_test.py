@@ -25,7 +25,7 @@ class Fetched(Consumer):
                 FetchContent_Declare(Weir GIT_REPOSITORY {self.publish()} GIT_TAG main)
                 FetchContent_MakeAvailable(Weir)""",
         )
-        self.configure("-G", "Ninja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        self.configure("-G", "Unix Makefiles", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (self.build / "CMakeCache.txt").read_text())
 
         for unit in json.loads((self.build / "compile_commands.json").read_text()):

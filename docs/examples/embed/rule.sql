@@ -8,6 +8,9 @@ CREATE TABLE ticks (
   WATERMARK FOR ts AS ts
 );
 
+-- The program defines this, and rule.h declares it.
+CREATE FUNCTION least_dip(symbol STRING) RETURNS DOUBLE LANGUAGE C AS 'least_dip';
+
 SELECT * FROM ticks MATCH_RECOGNIZE (
   PARTITION BY symbol
   ORDER BY ts
@@ -17,4 +20,4 @@ SELECT * FROM ticks MATCH_RECOGNIZE (
   DEFINE DOWN AS price < PREV(price),
          UP AS price > PREV(price)
 )
-WHERE high - low >= 2;
+WHERE high - low >= least_dip(symbol);

@@ -5,6 +5,17 @@
 
 #include "rule.h"
 
+typedef struct {
+    const char *symbol;
+    double least_dip;
+} Limit;
+
+/* What the query's callbacks and functions are given as `user`. */
+typedef struct {
+    const Limit *limits; /* up to one with no symbol */
+    int orders;
+} Desk;
+
 static const struct {
     int64_t millis;
     const char *symbol;
@@ -15,12 +26,25 @@ static const struct {
     {1800, "BOLT", 46.0},  {1900, "BOLT", 47.0},
 };
 
+/* Called from SQL. A symbol with no limit gets NULL, and so is never bought. */
+double least_dip(weir_call *call, const weir_text *symbol)
+{
+    const Desk *desk = call->user;
+    for (const Limit *limit = desk->limits; limit->symbol; limit++)
+        if (symbol->size == strlen(limit->symbol) &&
+            memcmp(weir_text_bytes(symbol), limit->symbol, symbol->size) == 0)
+            return limit->least_dip;
+    call->is_null = true;
+    return 0;
+}
+
 static bool buy(void *user, const rule_result_row *dips, size_t count)
 {
-    (void)user;
+    Desk *desk = user;
     for (const rule_result_row *dip = dips; dip < dips + count; dip++)
-        printf("buy %.*s at %.2f, after a fall from %.2f to %.2f\n", (int)dip->symbol.size,
-               weir_text_bytes(&dip->symbol), dip->entry, dip->high, dip->low);
+        printf("%d: buy %.*s at %.2f, after a fall from %.2f to %.2f\n", ++desk->orders,
+               (int)dip->symbol.size, weir_text_bytes(&dip->symbol), dip->entry, dip->high,
+               dip->low);
     return true;
 }
 
@@ -41,7 +65,9 @@ static weir_status trade(weir_query *query)
 
 int main(void)
 {
-    weir_options options = {0};
+    const Limit limits[] = {{"ACME", 0.5}, {"BOLT", 5.0}, {0}};
+    Desk desk = {.limits = limits};
+    weir_options options = {.user = &desk};
     weir_query *query = NULL;
     weir_status status = rule_open(&options, &query);
     if (status == WEIR_OK)
