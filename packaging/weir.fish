@@ -15,6 +15,7 @@ complete -c weir $any -l help -d 'Print the commands and flags'
 set -l run -n '__fish_seen_subcommand_from run'
 complete -c weir $run -l format -x -a 'table csv json' -d 'How to print results'
 complete -c weir $run -l changelog -d "Add each row's kind of change"
+complete -c weir $run -l option -x -d "Override or add to a table's WITH clause"
 complete -c weir $run -l stats -d 'Print row counts, time and memory'
 complete -c weir $run -l threads -x -d 'How many threads to use'
 complete -c weir $run -l no-cache -d 'Compile anew, and store nothing'

@@ -19,6 +19,7 @@ run)
     flags=(
         '--format=[how to print results]:format:(table csv json)'
         "--changelog[add each row's kind of change]"
+        '*--option=[override or add to the WITH clause of a table]:TABLE.KEY=VALUE:'
         '--stats[print row counts, time and memory]'
         '--threads=[how many threads to use]:threads:'
         '--no-cache[compile anew, and store nothing]'

@@ -146,9 +146,10 @@ static int take_switch(bool *flag)
 
 static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
 {
-    static const char *const flags[] = {
-        "--set",  "--format", "--changelog", "--stats", "--threads", "--no-cache", "--dot",
-        "--help", "--emit",   "--name",      "--cpu",   "--header",  "--depfile",  "--link"};
+    static const char *const flags[] = {"--set",     "--format",   "--changelog", "--stats",
+                                        "--threads", "--no-cache", "--dot",       "--help",
+                                        "--emit",    "--name",     "--cpu",       "--header",
+                                        "--depfile", "--link",     "--option"};
     const char *word = argv[0];
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);

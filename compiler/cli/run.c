@@ -6,7 +6,6 @@
 #include "compiler/cli/invocation.h"
 #include "compiler/cli/libraries.h"
 #include "compiler/codegen/bitcode.h"
-#include "runtime/connectors/connector.h"
 
 static Bytes compile(Invocation *s, Cpu cpu)
 {
@@ -46,31 +45,16 @@ static Bytes object_to_run(Invocation *s)
     return object;
 }
 
-static bool reads_standard_input(const RtScript *script)
-{
-    for (uint32_t i = 0; i < script->statement_count; i++) {
-        const weir_program *program = script->statements[i].program;
-        for (uint32_t j = 0; program && j < program->input_count; j++)
-            if (program->inputs[j].option_count &&
-                rt_table_reads_standard_input(&program->inputs[j]))
-                return true;
-    }
-    return false;
-}
-
 int command_run(Invocation *s)
 {
     Jit jit = {0};
     if (!load_functions(s, &jit.imports))
         return RT_EXIT_REFUSED;
     const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), SCRIPT_SYMBOL);
-    int code = script ? RT_EXIT_REFUSED : RT_EXIT_RUN_FAILED;
+    s->arguments.job.script_was_piped = s->arguments.path && !strcmp(s->arguments.path, "-");
+    int code = script ? rt_job_run(script, &s->arguments.job) : RT_EXIT_RUN_FAILED;
     if (!script)
         fprintf(stderr, "weir: cannot load the compiled script: %s\n", jit.problem);
-    else if (s->arguments.path && !strcmp(s->arguments.path, "-") && reads_standard_input(script))
-        fputs("weir: the script and a table cannot both be read from standard input\n", stderr);
-    else
-        code = rt_job_run(script, &s->arguments.job);
     jit_close(&jit);
     return code;
 }

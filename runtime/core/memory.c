@@ -90,13 +90,19 @@ void *rt_arena_allocate(RtArena *arena, size_t size)
     return arena->next - size;
 }
 
+void *rt_arena_copy(RtArena *arena, const void *bytes, size_t size)
+{
+    void *copy = rt_arena_allocate(arena, size);
+    return copy && size ? memcpy(copy, bytes, size) : copy;
+}
+
 bool rt_arena_keep_text(RtArena *arena, weir_text *text)
 {
     if (text->size <= WEIR_TEXT_INLINE)
         return true;
-    char *copy = rt_arena_allocate(arena, text->size);
+    char *copy = rt_arena_copy(arena, text->bytes, text->size);
     if (copy)
-        text->bytes = memcpy(copy, text->bytes, text->size);
+        text->bytes = copy;
     return copy;
 }
 

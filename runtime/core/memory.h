@@ -28,6 +28,7 @@ typedef struct {
 
 /* The block is aligned to 8. */
 void *rt_arena_allocate(RtArena *arena, size_t size);
+void *rt_arena_copy(RtArena *arena, const void *bytes, size_t size);
 
 /* Makes a long text point at a copy in the arena. False if memory ran out. */
 bool rt_arena_keep_text(RtArena *arena, weir_text *text);

@@ -1,6 +1,8 @@
 /* The calls of weir.h that take rows as batches. */
 #include "runtime/core/query.h"
 
+#include "runtime/core/overrides.h"
+
 const weir_table *weir_input(const weir_program *program, uint32_t input)
 {
     return input < program->input_count ? &program->inputs[input] : NULL;
@@ -41,6 +43,25 @@ static weir_status check_program(weir_query *query)
     return missing ? rt_fail(&query->entry, WEIR_INCOMPATIBLE, "%s", missing) : WEIR_OK;
 }
 
+static weir_status apply_overrides(weir_query *query)
+{
+    const weir_override *overrides = query->options.overrides;
+    size_t count = query->options.override_count;
+    for (size_t i = 0; i < count; i++) {
+        if (!overrides[i].table || !overrides[i].key || !overrides[i].value)
+            return rt_fail(&query->entry, WEIR_MISUSE, "override %zu has a NULL in it", i);
+        if (!rt_program_has_table(query->compiled, overrides[i].table))
+            return rt_fail(&query->entry, WEIR_MISUSE, "the query reads or writes no table %s",
+                           overrides[i].table);
+    }
+    const weir_program *program =
+        count ? rt_override_options(&query->overrides, query->compiled, overrides, count)
+              : query->compiled;
+    if (program)
+        query->program = program;
+    return program ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
 /* From the last, so that each node learns of the next one that has anything to flush. */
 static weir_status open_nodes(weir_query *query)
 {
@@ -73,14 +94,16 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     weir_query *opened = *query = rt_allocate_zeroed(&memory, sizeof *opened);
     if (!opened)
         return WEIR_NO_MEMORY;
-    opened->program = program;
+    opened->compiled = opened->program = program;
     opened->options = chosen;
     opened->memory = memory;
     opened->entry.query = opened;
-    opened->entry.memory = &opened->memory;
+    opened->entry.memory = opened->overrides.memory = &opened->memory;
     opened->failed_row = -1;
     rt_calls_open(&opened->calls, &opened->memory, chosen.user);
     opened->status = check_program(opened);
+    if (!opened->status)
+        opened->status = apply_overrides(opened);
     if (!opened->status)
         opened->status = open_nodes(opened);
     return opened->status;
@@ -100,6 +123,7 @@ void weir_close(weir_query *query)
     if (query->nodes)
         rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));
     rt_calls_close(&query->calls);
+    rt_arena_free(&query->overrides);
     RtMemory memory = query->memory;
     rt_free(&memory, query, sizeof *query);
 }
@@ -285,6 +309,9 @@ static weir_status finish_input(weir_query *query, uint32_t input)
 {
     RtInput *entrance = find_input(query, input);
     weir_status status = entrance ? ensure_started(query) : WEIR_MISUSE;
+    RtAdapter *bytes = status ? NULL : entrance->adapters[RT_FROM_BYTES];
+    if (bytes)
+        status = bytes->end(query, bytes);
     if (status)
         return status;
     entrance->finished = true;

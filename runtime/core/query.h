@@ -10,6 +10,7 @@ enum { RT_MESSAGE_MAX = 1024 };
  * starts with this. */
 typedef struct RtAdapter {
     weir_status (*deliver)(weir_query *query, struct RtAdapter *adapter, const weir_batch *results);
+    weir_status (*end)(weir_query *query, struct RtAdapter *adapter); /* feeds what it holds back */
     void (*close)(weir_query *query, struct RtAdapter *adapter);
 } RtAdapter;
 
@@ -31,7 +32,8 @@ typedef struct {
 extern const RtNodeKind rt_input_node, rt_output_node;
 
 struct weir_query {
-    const weir_program *program;
+    const weir_program *compiled, *program; /* the second has weir_options.overrides */
+    RtArena overrides;
     weir_options options;
     RtMemory memory;
     RtNode entry;   /* is in no graph; it is what the calls of weir.h fail on */

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     uint64_t line; /* from 1; 0 for the stream as a whole */
     char message[512];
+    weir_status status; /* of a failure */
 } RtRemark;
 
 typedef void RtRemarkCallback(void *user, const RtRemark *remark);

@@ -219,6 +219,11 @@ typedef struct weir_late_row {
     int64_t latest_time; /* of the row that moved the watermark there */
 } weir_late_row;
 
+/* Overrides or adds to the WITH clause of the table with this name. */
+typedef struct weir_override {
+    const char *table, *key, *value;
+} weir_override;
+
 /* All zeros is a valid choice. A callback returns false to stop the query. */
 typedef struct weir_options {
     weir_allocator allocator;
@@ -226,6 +231,8 @@ typedef struct weir_options {
     bool (*on_late_row)(void *user, const weir_late_row *late);
     bool (*on_watermark)(void *user, uint32_t output, int64_t time);
     void *user; /* for the callbacks, and for C functions that the query calls */
+    const weir_override *overrides; /* for weir_push_bytes; weir_open copies them */
+    size_t override_count;
 } weir_options;
 
 /* A program's tables, or NULL past the last. */
@@ -283,6 +290,68 @@ bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *st
 
 /* The most bytes that the query has held at once. */
 size_t weir_peak_memory(const weir_query *query);
+
+/* ---- Bytes ---- */
+
+/* Feeds an input through the decoder of its table's 'format', in pieces of any size. A failure's
+ * message starts with the line, if that is known. */
+weir_status weir_push_bytes(weir_query *query, uint32_t input, const void *bytes, size_t size);
+
+/* Ends the bytes as a file ends, so that a last line needs no line break and later bytes may start
+ * with a header. weir_finish_input and weir_finish do this too. */
+weir_status weir_end_bytes(weir_query *query, uint32_t input);
+
+/* ---- The Arrow C data interface ---- */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t n_children;
+    struct ArrowSchema **children;
+    struct ArrowSchema *dictionary;
+    void (*release)(struct ArrowSchema *);
+    void *private_data;
+};
+
+struct ArrowArray {
+    int64_t length;
+    int64_t null_count;
+    int64_t offset;
+    int64_t n_buffers;
+    int64_t n_children;
+    const void **buffers;
+    struct ArrowArray **children;
+    struct ArrowArray *dictionary;
+    void (*release)(struct ArrowArray *);
+    void *private_data;
+};
+
+#endif
+
+/* Pushes a struct array, whose children are matched to columns by name. Both arguments are only
+ * borrowed, and the caller releases them. */
+weir_status weir_push_arrow(weir_query *query, uint32_t input, const struct ArrowSchema *schema,
+                            const struct ArrowArray *array);
+
+/* From now on the output's results go to `callback` as struct arrays, and not to on_batch. To keep
+ * one, move it: copy *results and set results->release to NULL. It then outlives the query, though
+ * not its allocator. An array that is not moved is released when the callback returns. */
+weir_status weir_on_arrow(weir_query *query, uint32_t output,
+                          bool (*callback)(void *user, struct ArrowArray *results));
+
+/* The schema of those arrays, which the caller releases. An updating table's starts with an int8
+ * `_op` that holds a weir_change. `allocator` may be NULL. */
+weir_status weir_arrow_schema(const weir_table *table, const weir_allocator *allocator,
+                              struct ArrowSchema *schema);
 
 /* ---- Stages, for hosts that spread a query over threads or machines ----
  *

@@ -6,6 +6,8 @@
 const char rt_job_flags_help[] =
     "  --format FORMAT   print results as table (the default), csv or json\n"
     "  --changelog       add each row's kind of change, as a first column _op\n"
+    "  --option TABLE.KEY=VALUE\n"
+    "                    override or add to a table's WITH clause\n"
     "  --stats           print row counts, time and memory to standard error\n"
     "  --threads N       use N threads; only 1 is supported yet\n";
 
@@ -33,6 +35,20 @@ static bool set_threads(RtJobFlags *flags, const char *value)
     else
         rt_report("--threads takes a number from 1 up, not '%s'", value);
     return false;
+}
+
+static bool add_option(RtJobFlags *flags, const char *value)
+{
+    if (!strchr(value, '=') || strcspn(value, ".") > strcspn(value, "=")) {
+        rt_report("--option takes TABLE.KEY=VALUE, not '%s'", value);
+        return false;
+    }
+    if (flags->option_count == RT_JOB_OPTIONS_MAX) {
+        rt_report("--option can be given at most %d times", RT_JOB_OPTIONS_MAX);
+        return false;
+    }
+    flags->options[flags->option_count++] = value;
+    return true;
 }
 
 /* Takes `NAME VALUE` or `NAME=VALUE`, and answers as rt_job_take_flag does. */
@@ -63,5 +79,7 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
         return 1;
     }
     int taken = take_value(flags, argc, argv, "--format", set_format);
+    if (!taken)
+        taken = take_value(flags, argc, argv, "--option", add_option);
     return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
 }

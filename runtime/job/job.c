@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/connectors/connector.h"
+#include "runtime/job/options.h"
 #include "runtime/job/report.h"
 #include "runtime/job/run.h"
 #include "runtime/job/signals.h"
@@ -47,10 +48,6 @@ static bool check_program(const weir_program *program, bool *standard_input_take
 bool rt_job_check(const RtScript *script)
 {
     bool standard_input_taken = false;
-    if (script->abi_version != WEIR_ABI_VERSION) {
-        rt_report("the script was compiled for another version of weir's runtime");
-        return false;
-    }
     for (uint32_t i = 0; i < script->statement_count; i++) {
         const weir_program *program = script->statements[i].program;
         if (program && !check_program(program, &standard_input_taken))
@@ -78,10 +75,26 @@ static bool inserts_after(const RtScript *script, uint32_t index)
     return false;
 }
 
-int rt_job_run(const RtScript *script, const RtJobFlags *flags)
+static bool reads_standard_input(const RtScript *script)
+{
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        for (uint32_t j = 0; program && j < program->input_count; j++)
+            if (program->inputs[j].option_count &&
+                rt_table_reads_standard_input(&program->inputs[j]))
+                return true;
+    }
+    return false;
+}
+
+static int run_script(const RtScript *script, const RtJobFlags *flags)
 {
     if (!rt_job_check(script))
         return RT_EXIT_REFUSED;
+    if (flags->script_was_piped && reads_standard_input(script)) {
+        rt_report("the script and a table cannot both be read from standard input");
+        return RT_EXIT_REFUSED;
+    }
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {
         RtIo io = {.warn = rt_report_warning};
@@ -94,4 +107,18 @@ int rt_job_run(const RtScript *script, const RtJobFlags *flags)
         return RT_EXIT_RUN_FAILED;
     }
     return RT_EXIT_OK;
+}
+
+int rt_job_run(const RtScript *script, const RtJobFlags *flags)
+{
+    if (script->abi_version != WEIR_ABI_VERSION) {
+        rt_report("the script was compiled for another version of weir's runtime");
+        return RT_EXIT_REFUSED;
+    }
+    RtMemory memory = {0};
+    RtArena arena = {.memory = &memory};
+    script = rt_script_with_options(&arena, script, flags);
+    int code = script ? run_script(script, flags) : RT_EXIT_REFUSED;
+    rt_arena_free(&arena);
+    return code;
 }

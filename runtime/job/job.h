@@ -8,12 +8,17 @@ enum { RT_EXIT_OK, RT_EXIT_RUN_FAILED, RT_EXIT_REFUSED };
 
 typedef enum { RT_PRINT_TABLE, RT_PRINT_CSV, RT_PRINT_JSON } RtPrintFormat;
 
+enum { RT_JOB_OPTIONS_MAX = 256 };
+
 typedef struct {
     RtPrintFormat format;
     bool changelog, stats;
+    bool script_was_piped;                   /* so standard input is used up */
+    const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
+    size_t option_count;
 } RtJobFlags;
 
-/* Takes the flag at argv[0], if it is --format, --changelog, --stats or --threads. Returns how many
+/* Takes the flag at argv[0], if it is one of rt_job_flags_help. Returns how many
  * words it took: 0 for any other word, and -1, after printing why, for a bad value. */
 int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv);
 

@@ -22,18 +22,6 @@ static RtOutcome parse_boolean(RtSpan text, RtReading reading, bool *value)
     return RT_BAD_TEXT;
 }
 
-/* For a value that is known to fit. */
-static void store_integer(void *value, size_t size, weir_int128 number)
-{
-    switch (size) {
-    case 1: *(int8_t *)value = (int8_t)number; break;
-    case 2: *(int16_t *)value = (int16_t)number; break;
-    case 4: *(int32_t *)value = (int32_t)number; break;
-    case 8: *(int64_t *)value = (int64_t)number; break;
-    default: memcpy(value, &number, sizeof number);
-    }
-}
-
 static RtOutcome parse_integer(RtSpan text, RtReading reading, size_t size, void *value)
 {
     enum { MOST_DIGITS = 19 };
@@ -53,7 +41,7 @@ static RtOutcome parse_integer(RtSpan text, RtReading reading, size_t size, void
         return RT_BAD_TEXT;
     if (too_long || magnitude > ((RtUint128)1 << (size * 8 - 1)) - !negative)
         return RT_OVERFLOW;
-    store_integer(value, size, rt_with_sign(magnitude, negative));
+    rt_store_integer(value, size, rt_with_sign(magnitude, negative));
     return RT_OK;
 }
 
@@ -116,7 +104,7 @@ static RtOutcome parse_decimal(RtSpan text, const weir_type *type, void *value)
     magnitude += kept >= 0 && digit_at(&numeral, (size_t)kept) >= 5;
     if (magnitude >= rt_powers_of_ten[type->precision])
         return RT_OVERFLOW;
-    store_integer(value, rt_type_size(*type), rt_with_sign(magnitude, numeral.negative));
+    rt_store_integer(value, rt_type_size(*type), rt_with_sign(magnitude, numeral.negative));
     return RT_OK;
 }
 

@@ -39,6 +39,18 @@ static inline size_t rt_type_size(weir_type type)
     }
 }
 
+/* For a value that is known to fit. */
+static inline void rt_store_integer(void *value, size_t size, weir_int128 number)
+{
+    switch (size) {
+    case 1: *(int8_t *)value = (int8_t)number; break;
+    case 2: *(int16_t *)value = (int16_t)number; break;
+    case 4: *(int32_t *)value = (int32_t)number; break;
+    case 8: *(int64_t *)value = (int64_t)number; break;
+    default: memcpy(value, &number, sizeof number);
+    }
+}
+
 /* For a time, a timestamp or an interval of this precision. */
 static inline int64_t rt_ticks_per_second(int precision)
 {

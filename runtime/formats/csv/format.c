@@ -50,9 +50,11 @@ static RtRemark remark_of(const RtCsvProblem *problem)
 
 static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
 {
-    if (rt_csv_next(decoder, batch) == WEIR_OK)
+    weir_status status = rt_csv_next(decoder, batch);
+    if (status == WEIR_OK)
         return true;
     *failure = remark_of(rt_csv_failure(decoder));
+    failure->status = status;
     return false;
 }
 

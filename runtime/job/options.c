@@ -1,0 +1,72 @@
+#include "runtime/job/options.h"
+
+#include "runtime/core/overrides.h"
+#include "runtime/job/report.h"
+
+static bool has_table(const RtScript *script, const char *name)
+{
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        if (program && rt_program_has_table(program, name))
+            return true;
+    }
+    return false;
+}
+
+/* Cuts up `text`. Names and keys may both hold dots, so the longest name of a table wins. */
+static bool split(const RtScript *script, char *text, weir_override *override)
+{
+    char *equals = strchr(text, '=');
+    *equals = '\0';
+    for (char *dot = equals; (dot = memrchr(text, '.', (size_t)(dot - text))); *dot = '.') {
+        *dot = '\0';
+        *override = (weir_override){text, dot + 1, equals + 1};
+        if (has_table(script, text))
+            return true;
+    }
+    rt_report("--option %s names no table that the script reads or writes", text);
+    return false;
+}
+
+/* The plan, and the code that an executable holds, depend on these two. */
+static bool can_change(const char *key)
+{
+    if (strcmp(key, "connector") != 0 && strcmp(key, "format") != 0)
+        return true;
+    rt_report("--option cannot set a table's '%s', which is compiled in", key);
+    return false;
+}
+
+static const RtScript *no_memory(void)
+{
+    rt_report("out of memory");
+    return NULL;
+}
+
+const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
+                                       const RtJobFlags *flags)
+{
+    weir_override overrides[RT_JOB_OPTIONS_MAX];
+    for (size_t i = 0; i < flags->option_count; i++) {
+        char *text = rt_arena_copy(arena, flags->options[i], strlen(flags->options[i]) + 1);
+        if (!text)
+            return no_memory();
+        if (!split(script, text, &overrides[i]) || !can_change(overrides[i].key))
+            return NULL;
+    }
+    RtScript *copy = rt_arena_copy(arena, script, sizeof *script);
+    RtStatement *statements =
+        rt_arena_copy(arena, script->statements, script->statement_count * sizeof *statements);
+    if (!copy || !statements)
+        return no_memory();
+    copy->statements = statements;
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        if (!statements[i].program)
+            continue;
+        statements[i].program =
+            rt_override_options(arena, statements[i].program, overrides, flags->option_count);
+        if (!statements[i].program)
+            return no_memory();
+    }
+    return copy;
+}
