@@ -76,3 +76,5 @@ if(WEIR_INSTALL AND NOT WEIR_SANITIZE)
   weir_test(packaging_fetch ${discover} fetch_test.py CONFIGURATIONS Full)
   weir_test(packaging_deb ${discover} deb_test.py CONFIGURATIONS Full)
 endif()
+
+add_subdirectory(api)

@@ -1,0 +1,13 @@
+-- Low prices, then a high one. Readings hold only numbers, so the NFA can run them in vectors.
+CREATE TABLE ticks (
+  symbol STRING, price BIGINT, note STRING, ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '1' SECOND
+);
+
+SELECT *, CAST(NULL AS STRING) AS note FROM ticks MATCH_RECOGNIZE (
+  PARTITION BY symbol ORDER BY ts
+  MEASURES FIRST(L.ts) AS began, H.price AS price
+  AFTER MATCH SKIP PAST LAST ROW
+  PATTERN (L+ H) WITHIN INTERVAL '0.200' SECOND
+  DEFINE L AS price < 70, H AS price >= 70
+);
