@@ -1,5 +1,6 @@
 /* The V-shape query (queries/vshape.sql) written by hand for one thread: the mark to reach.
  * It trusts its input: rows in time order, no NULLs, no quotes, symbols of at most 8 bytes.
+ * It prints how many it found, and the seconds that matching took.
  * usage: by-hand TICKS.csv */
 #include <stdio.h>
 
@@ -127,6 +128,13 @@ static int match(const Batch *b)
     return found;
 }
 
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 int main(int argc, char **argv)
 {
     struct stat file;
@@ -146,13 +154,16 @@ int main(int argc, char **argv)
     close(fd);
     static Batch batches[32];
     long found = 0;
+    double matching = 0;
     for (const char *p = text, *end = text + size; p < end;) {
         for (int i = 0; i < 32; i++)
             p = decode(p, end, &batches[i]);
+        double start = seconds();
         for (int i = 0; i < 32; i++)
             found += match(&batches[i]);
+        matching += seconds() - start;
     }
-    printf("%ld\n", found);
+    printf("%ld %.9f\n", found, matching);
     return 0;
 }
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tests.harness.casefile import Row, materialize, parse_json
 from tests.peers import Answer, duck, flink, trino
@@ -47,10 +47,23 @@ def timed(command: list[str | Path], **options: Any) -> tuple[float, bytes]:
     return time.perf_counter() - start, output
 
 
-def by_hand(ticks: Ticks) -> tuple[float, int]:
-    """Its time, and the V shapes that it counted."""
+def peak_megabytes(command: list[str | Path], **options: Any) -> float:
+    """GNU time measures, since a child of ours would inherit our peak."""
+    with tempfile.NamedTemporaryFile() as report:
+        timed(["time", "-f", "%M", "-o", report.name, *command], **options)
+        return int(report.read()) / 1024
+
+
+class Mark(NamedTuple):
+    seconds: float
+    shapes: int
+    matching_seconds: float
+
+
+def by_hand(ticks: Ticks) -> Mark:
     seconds, output = timed([WORK / "by-hand", ticks.folder() / "ticks.csv"])
-    return seconds, int(output)
+    shapes, matching = output.split()
+    return Mark(seconds, int(shapes), float(matching))
 
 
 class Weir:
@@ -77,18 +90,10 @@ class Weir:
         return timed(command, cwd=ticks.folder(), env=self.environment)[0]
 
     def peak_megabytes(self, sql: str, ticks: Ticks) -> float:
-        """The ticks come through a pipe. GNU time measures, since a child of ours would inherit our peak."""
+        """The ticks come through a pipe."""
         command = self.command(self.discarding(sql).replace("ticks.csv", "/dev/stdin"))
-        with (
-            subprocess.Popen(ticks.generator(), stdout=subprocess.PIPE) as generator,
-            tempfile.NamedTemporaryFile() as report,
-        ):
-            timed(
-                ["time", "-f", "%M", "-o", report.name, *command],
-                stdin=generator.stdout,
-                env=self.environment,
-            )
-            return int(report.read()) / 1024
+        with subprocess.Popen(ticks.generator(), stdout=subprocess.PIPE) as generator:
+            return peak_megabytes(command, stdin=generator.stdout, env=self.environment)
 
 
 def cold_seconds(sql: str, ticks: Ticks) -> float:

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.catalog import QUERIES, Query
+from bench.embedding import Embedding
 from bench.engines import RIVALS, SHAPES, Rival, Ticks, Weir, by_hand, cold_seconds
 from tests.harness.casefile import Row, trim_fraction
 from tests.peers import PeerError
@@ -92,7 +93,7 @@ class Bench:
 
     def check_count(self) -> None:
         found = self.weir.output(QUERIES["vshape-last"].sql(), self.ticks, "json").count(b"\n")
-        if found != (counted := by_hand(self.ticks)[1]):
+        if found != (counted := by_hand(self.ticks).shapes):
             sys.exit(f"weir finds {found:,} finished V shapes, and by-hand {counted:,}")
         progress(f"weir and by-hand both find {found:,} finished V shapes")
 
@@ -103,7 +104,7 @@ class Bench:
     def time_round(self) -> None:
         for query in self.queries:
             for _ in range(SHORT_RUNS):
-                self.time(query, "by-hand", lambda: by_hand(self.ticks)[0])
+                self.time(query, "by-hand", lambda: by_hand(self.ticks).seconds)
                 for shape in SHAPES:
                     self.time(
                         query,
@@ -182,6 +183,17 @@ class Bench:
         add(f"{self.queries[0].name}: {what}", megabytes[1], megabytes[0], "MB", MEMORY_LIMIT)
         print_table(["target", "measured", "ratio", "at most", "met"], rows)
 
+    def run_embedded(self, rounds: int) -> None:
+        progress("timing the C API and the executable")
+        embedding = Embedding(VSHAPE.sql(), self.ticks)
+        embedding.prepare(self.weir.output(VSHAPE.sql(), self.ticks, "json").count(b"\n"))
+        for _ in range(rounds):
+            embedding.time_round()
+        print_table(
+            ["vshape, compiled", "measured", "at most", "met"],
+            embedding.object_rows() + embedding.executable_rows(),
+        )
+
     def run(self, rounds: int) -> None:
         for query in self.queries:
             self.check(query)
@@ -196,6 +208,8 @@ class Bench:
         print(f"{self.ticks.rows:,} ticks from CSV, one thread{f', {cpu[1]}' if cpu else ''}.\n")
         self.print_rates()
         self.print_targets(megabytes[1:])
+        if VSHAPE in self.queries:
+            self.run_embedded(rounds)
 
 
 def arguments() -> argparse.Namespace:
