@@ -34,11 +34,17 @@ RtFault rt_matcher_arm(RtMatcher *matcher, RtMatchKey *key, int64_t start, int64
     return add_timer(matcher, key, start > INT64_MAX - within ? INT64_MAX : start + within);
 }
 
+/* The engines set timers at different moments, so those of one instant go by their keys' latest
+ * rows. */
 RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
 {
     RtFault fault = RT_OK;
     for (RtTimer timer; !fault && rt_timers_take(&matcher->timers, time, &timer);) {
         RtMatchKey *key = key_at(matcher, timer.slot);
+        if (matcher->timers.next_due == timer.due && key->arrival != timer.arrival) {
+            fault = add_timer(matcher, key, timer.due);
+            continue;
+        }
         key->armed = false;
         matcher->now = timer.due;
         fault = spec_of(matcher)->expire(matcher, key, timer.due);

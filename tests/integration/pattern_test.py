@@ -76,6 +76,15 @@ class Patterns(Workspace):
         self.assert_stops(sql.format("NULLS LAST " + first, within), "ts is NULL")
         self.assert_stops(sql.format("MEASURES MATCH_ROWTIME() AS t", ""), "ts is NULL")
 
+    def test_matches_that_expire_together_go_by_their_latest_rows(self):
+        rows = [("a", 0), ("b", 0), ("c", 0), ("b", 1), ("c", 1), ("a", 1), ("b", 2)]
+        self.write("t.csv", "".join(f"{key},{time}\n" for key, time in rows))
+        columns = "k STRING, s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts"
+        sql = csv_table("t", columns, "t.csv")
+        sql += """SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts
+                  AFTER MATCH SKIP PAST LAST ROW PATTERN (A B+) WITHIN INTERVAL '5' SECOND)"""
+        self.assert_rows(sql, [["c"], ["a"], ["b"]])
+
     def test_nan_is_one_key_and_fits_no_order(self):
         values = ["NaN", "0.0", "NaN", "-0.0", "2"]
         clauses = "MEASURES A.id AS a PATTERN (A B) DEFINE A AS NOT (v > 1), B AS NOT (v <= 1)"

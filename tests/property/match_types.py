@@ -197,6 +197,7 @@ SELECT {", ".join(results + ["CAST(emitted AS STRING)"] * timed)} FROM ev MATCH_
         for key, partition in partitions.items()
         for match in matches(query, partition)
     ]
+    first = None
     for engine in ("auto", "nfa", "nfa-list"):
         try:
             got = run_weir(weir, [f"weir.match.engine={engine}"], folder)
@@ -208,6 +209,9 @@ SELECT {", ".join(results + ["CAST(emitted AS STRING)"] * timed)} FROM ev MATCH_
                 [r for r in wanted if r not in got],
             )
             return f"{engine}: got {extra[:2]}, wanted {missing[:2]}\n{sql}"
+        first = first or got
+        if got != first:
+            return f"{engine}: the rows are in another order than on the first engine\n{sql}"
     return None
 
 
