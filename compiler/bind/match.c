@@ -108,9 +108,10 @@ static void bind_skip(Binder *b, const AstMatch *written, Match *match)
     };
     match->skip = kinds[written->skip.kind];
     match->skip_span = written->skip_span;
-    if (written->skip.variable.text)
-        match->skip_variable =
-            resolve_name(b, NAMES_OF(match->variables), written->skip.variable, "pattern variable");
+    if (!written->skip.variable.text)
+        return;
+    match->skip_variable =
+        resolve_name(b, NAMES_OF(match->variables), written->skip.variable, "pattern variable");
     if (match->skip_variable == NOT_FOUND && strcasecmp(written->skip.variable.text, "ROW") == 0)
         report_help(b->d, "or write SKIP PAST LAST ROW, or SKIP TO NEXT ROW");
 }
@@ -186,6 +187,12 @@ static bool check_form(Binder *b, const AstMatch *written)
     return false;
 }
 
+static bool is_on_stream(const MatchScope *clause)
+{
+    int time = clause->match->time_column;
+    return time != NOT_FOUND && clause->below->columns.items[time].time != TIME_NONE;
+}
+
 Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
 {
     int errors = b->d->errors;
@@ -215,8 +222,7 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
     if (failed_since(b, errors))
         return NULL;
     if (!b->d->errors) /* a refused SET might have changed what the pattern means */
-        warn_if_endless(b, match,
-                        clause.below->columns.items[keys.items[0].column].time != TIME_NONE);
+        warn_if_endless(b, match, is_on_stream(&clause));
 
     Plan *below = clause.below->columns.count > width ? clause.below : input.plan;
     Plan *plan = plan_over(b, PLAN_MATCH, plan_ordered(b, below, keys, span), span);
