@@ -13,7 +13,8 @@
 enum {
     MAX_COLUMNS = 1000,
     MAX_QUERY_DEPTH = 200,
-    MAX_OPERATORS = 1000,
+    MAX_OPERATORS = 1000, /* one after another */
+    MAX_STATEMENT_OPERATORS = 10000,
     MAX_STEPS = 2000000, /* about one for each term and column, once views are expanded */
     NOT_FOUND = -1,
 };
@@ -22,6 +23,7 @@ typedef struct {
     bool batch;
     int64_t ttl; /* in milliseconds */
     EngineChoice match_engine;
+    int batch_rows;
 } Settings;
 
 typedef struct {
@@ -163,6 +165,12 @@ int project_written(const Scope *scope, Plan *project, const char *name, const A
 /* A bare NULL is made text, since a column needs a type. */
 const Expr *as_column_value(Binder *b, const Expr *value);
 
+/* A result column as an expression at its own place in the script, or a bare NULL if it is one. */
+const Expr *column_as_written(Binder *b, const Plan *plan, int column);
+
+/* Reports plans that have too many operators. */
+bool check_operator_count(Binder *b, PlanList plans, Span span);
+
 /* The name of a result column that was given none. */
 const char *default_column_name(Binder *b, int position);
 
@@ -182,6 +190,24 @@ Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span);
 
 /* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
 Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
+
+/* ---- changes.c ---- */
+
+/* The final table of a bounded plan, which is append-only. The plan may be NULL, and is used up. */
+Plan *plan_folded(Binder *b, Plan *plan);
+
+/* Each reports, at the clause that causes them, changes that cannot be taken. */
+bool check_append_only(Binder *b, const Plan *input, const char *clause);
+bool check_sink_takes_changes(Binder *b, const Plan *sink);
+
+/* ---- unions.c ---- */
+
+/* Widens the inputs, any of which may be NULL, to common types. The first names the columns. */
+Plan *plan_union_all(Binder *b, PlanList inputs, Span span);
+Plan *bind_union_all(Binder *b, const AstQuery *query);
+
+/* If the plan merges different tables: a copy with a last column that numbers them. Else NULL. */
+Plan *plan_with_source(Binder *b, Plan *plan);
 
 /* ---- queries.c and from.c ---- */
 

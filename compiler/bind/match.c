@@ -199,7 +199,8 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
     Span span = written->keyword_span;
     Match *match =
         NEW(b->arena, Match, .time_column = NOT_FOUND, .engine = b->settings.match_engine);
-    if (!check_form(b, written) || !bind_flat_pattern(b, written->pattern, match))
+    if (!check_append_only(b, input.plan, "MATCH_RECOGNIZE") || !check_form(b, written) ||
+        !bind_flat_pattern(b, written->pattern, match))
         return NULL;
 
     int width = input.plan->columns.count;

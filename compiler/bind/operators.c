@@ -86,3 +86,74 @@ Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span)
     }
     return project;
 }
+
+/* Follows a column down to the expression that made it, or to the operator that reads it in. */
+static const Plan *trace_column(const Plan *plan, int *column)
+{
+    for (;; plan = plan->input) {
+        if (plan->kind == PLAN_PROJECT && plan->projections.items[*column]->kind == EXPR_COLUMN)
+            *column = plan->projections.items[*column]->column;
+        else if (plan->kind != PLAN_FILTER && plan->kind != PLAN_ORDER)
+            return plan;
+    }
+}
+
+static bool is_null_constant(const Expr *expr)
+{
+    return expr->kind == EXPR_CONSTANT && expr->constant.is_null;
+}
+
+static bool is_always_null(const Plan *plan, int column)
+{
+    plan = trace_column(plan, &column);
+    FOR_EACH (input, plan->more_inputs)
+        if (plan->kind != PLAN_UNION || !is_always_null(*input, column))
+            return false;
+    if (plan->kind == PLAN_UNION)
+        return is_always_null(plan->input, column);
+    if (plan->kind != PLAN_VALUES)
+        return plan->kind == PLAN_PROJECT && is_null_constant(plan->projections.items[column]);
+    FOR_EACH (row, plan->rows)
+        if (!is_null_constant(row->items[column]))
+            return false;
+    return true;
+}
+
+static Span column_span(const Plan *plan, int column)
+{
+    if (plan->kind == PLAN_PROJECT)
+        return plan->projections.items[column]->span;
+    return plan->kind == PLAN_VALUES ? plan->rows.items[0].items[column]->span : plan->span;
+}
+
+/* A bare NULL was made text only to give its column a type; it fits a column of any. */
+const Expr *column_as_written(Binder *b, const Plan *plan, int column)
+{
+    SqlType type = plan->columns.items[column].type;
+    if (type.kind == WEIR_STRING && is_always_null(plan, column))
+        return expr_null(b->arena, type_of_kind(WEIR_NULL), column_span(plan, column));
+    return expr_column(b->arena, column, type, column_span(plan, column));
+}
+
+/* Returns the length of the longest chain, or more than the limit. */
+static int count_operators(Plan *plan, int depth, int *total)
+{
+    int deepest = depth;
+    ++*total;
+    for (int i = 0; depth <= MAX_OPERATORS && i < plan_input_count(plan); i++)
+        deepest = larger(deepest, count_operators(*plan_input(plan, i), depth + 1, total));
+    return deepest;
+}
+
+bool check_operator_count(Binder *b, PlanList plans, Span span)
+{
+    int total = 0, deepest = 0;
+    FOR_EACH (plan, plans)
+        deepest = larger(deepest, count_operators(*plan, 1, &total));
+    if (deepest > MAX_OPERATORS)
+        report_error(b->d, span, "this query has more than %d operators", MAX_OPERATORS);
+    else if (total > MAX_STATEMENT_OPERATORS)
+        report_error(b->d, span, "this has more than %d operators in all its branches",
+                     MAX_STATEMENT_OPERATORS);
+    return deepest <= MAX_OPERATORS && total <= MAX_STATEMENT_OPERATORS;
+}

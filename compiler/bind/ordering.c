@@ -11,9 +11,14 @@ SortKey sort_key(const AstSortKey *written, int column)
 
 static bool has_watermark(const Plan *plan)
 {
-    while (plan && plan->kind != PLAN_WATERMARK)
-        plan = plan->input;
-    return plan != NULL;
+    for (; plan && plan->kind != PLAN_FOLD; plan = plan->input) {
+        if (plan->kind == PLAN_WATERMARK)
+            return true;
+        FOR_EACH (input, plan->more_inputs)
+            if (has_watermark(*input))
+                return true;
+    }
+    return false;
 }
 
 static void suggest_time_attribute(Binder *b, const Plan *input)
@@ -35,6 +40,8 @@ bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyLi
 {
     TimeRole time = input->columns.items[keys.items[0].column].time;
     Span span = written.items[0].expr->span;
+    if (input->updating)
+        return input->bounded || check_append_only(b, input, "ORDER BY on a stream");
     if (time == TIME_NONE && input->bounded && !has_watermark(input))
         return true;
     if (time == TIME_NONE) {
@@ -54,11 +61,26 @@ bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyLi
     return false;
 }
 
+static Plan *plan_merged(Binder *b, Plan *with_source, SortKeyList keys, Span span)
+{
+    int source = with_source->columns.count - 1;
+    Plan *plan = plan_over(b, PLAN_ORDER, with_source, span);
+    plan->order = (Order){.by_watermark = true, .ties_by_source = true};
+    FOR_EACH (key, keys)
+        PUSH(b->arena, plan->order.keys, *key);
+    PUSH(b->arena, plan->order.keys, sort_key(&(AstSortKey){.nulls = NULLS_LOWEST}, source));
+    return plan_first_columns(b, plan, source, span);
+}
+
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span)
 {
+    input = plan_folded(b, input);
     TimeRole time = input->columns.items[keys.items[0].column].time;
     if (time == TIME_PROCESSING)
         return input;
+    Plan *with_source = time == TIME_EVENT ? plan_with_source(b, input) : NULL;
+    if (with_source)
+        return plan_merged(b, with_source, keys, span);
     Plan *plan = plan_over(b, PLAN_ORDER, input, span);
     plan->order = (Order){keys, time == TIME_EVENT};
     return plan;

@@ -218,7 +218,11 @@ static Plan *bind_query_form(Binder *b, const AstQuery *query)
     case QUERY_VALUES: return bind_values(b, query);
     case QUERY_WITH: return bind_with(b, query);
     case QUERY_ORDERED: return bind_ordered(b, query);
-    case QUERY_UNION: refuse_unsupported(b, query->keyword_span, "UNION"); break;
+    case QUERY_UNION:
+        if (query->all)
+            return bind_union_all(b, query);
+        refuse_unsupported(b, query->keyword_span, "UNION without ALL");
+        break;
     case QUERY_INTERSECT: refuse_unsupported(b, query->keyword_span, "INTERSECT"); break;
     case QUERY_EXCEPT: refuse_unsupported(b, query->keyword_span, "EXCEPT"); break;
     }
@@ -244,11 +248,8 @@ Plan *bind_query(Binder *b, const AstQuery *query)
         return NULL;
     Plan *plan = bind_query_form(b, query);
     b->query_depth--;
-
-    int operators = 0;
-    for (const Plan *node = plan; node; node = node->input)
-        operators++;
-    if (operators > MAX_OPERATORS)
-        report_error(b->d, query->span, "this query has more than %d operators", MAX_OPERATORS);
-    return failed_since(b, errors) ? NULL : plan;
+    if (!plan || failed_since(b, errors) ||
+        !check_operator_count(b, (PlanList){&plan, 1}, query->span))
+        return NULL;
+    return b->settings.batch ? plan_folded(b, plan) : plan;
 }

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "compiler/support/nearest.h"
+#include "runtime/core/program.h"
 
 typedef struct {
     const char *key;           /* a * makes it a family; the first row that fits decides */
@@ -17,6 +18,7 @@ typedef struct {
     bool is_duration;
 } Setting;
 
+#define BATCH_SIZE "weir.batch-size"
 #define ONLY(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NEVER ((const char *const[]){NULL})
 
@@ -64,6 +66,7 @@ static void apply_match_engine(Settings *settings, const char *value)
 }
 
 static const Setting known_settings[] = {
+    {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"weir.match.engine", ONLY("auto", "nfa", "nfa-list"), .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
@@ -196,6 +199,12 @@ void apply_setting(Binder *b, AstOption setting)
                      setting.key.text, setting.value.text);
         report_help(b->d, "write a whole number and ms, s, min, h or d, as in '12 h'");
         return;
+    }
+    if (!strcmp(known->key, BATCH_SIZE)) {
+        b->settings.batch_rows = 0;
+        if (setting.value.text)
+            read_count(b, setting.value, 1, RT_BATCH_ROWS, "a batch's size",
+                       &b->settings.batch_rows);
     }
     if (known->apply)
         known->apply(&b->settings, setting.value.text);

@@ -4,7 +4,10 @@
 static Plan *plan_sink(Binder *b, Plan *input, const Table *table, AstOptionList hints, Span span)
 {
     Plan *sink = plan_over(b, PLAN_SINK, input, span);
-    return describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table) ? sink : NULL;
+    if (!describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table))
+        return NULL;
+    sink->table.updating = sink->updating;
+    return check_sink_takes_changes(b, sink) ? sink : NULL;
 }
 
 /* A query may repeat a name, but a table may not. */
@@ -25,50 +28,6 @@ Plan *plan_result(Binder *b, Plan *query)
 }
 
 /* ---- INSERT ---- */
-
-/* Follows a column down to the expression that made it, or to the operator that reads it in. */
-static const Plan *trace_column(const Plan *plan, int *column)
-{
-    for (;; plan = plan->input) {
-        if (plan->kind == PLAN_PROJECT && plan->projections.items[*column]->kind == EXPR_COLUMN)
-            *column = plan->projections.items[*column]->column;
-        else if (plan->kind != PLAN_FILTER && plan->kind != PLAN_ORDER)
-            return plan;
-    }
-}
-
-static bool is_null_constant(const Expr *expr)
-{
-    return expr->kind == EXPR_CONSTANT && expr->constant.is_null;
-}
-
-static bool is_always_null(const Plan *plan, int column)
-{
-    plan = trace_column(plan, &column);
-    if (plan->kind != PLAN_VALUES)
-        return plan->kind == PLAN_PROJECT && is_null_constant(plan->projections.items[column]);
-    FOR_EACH (row, plan->rows)
-        if (!is_null_constant(row->items[column]))
-            return false;
-    return true;
-}
-
-static Span column_span(const Plan *plan, int column)
-{
-    if (plan->kind == PLAN_PROJECT)
-        return plan->projections.items[column]->span;
-    return plan->kind == PLAN_VALUES ? plan->rows.items[0].items[column]->span : plan->span;
-}
-
-/* A bare NULL was made text only to give its column a type; it fits a column of any. */
-static const Expr *inserted_value(Binder *b, const Plan *query, int column, Span span)
-{
-    if (column != NOT_FOUND)
-        span = column_span(query, column);
-    if (column == NOT_FOUND || is_always_null(query, column))
-        return expr_null(b->arena, type_of_kind(WEIR_NULL), span);
-    return expr_column(b->arena, column, query->columns.items[column].type, span);
-}
 
 /* For each of the table's columns, the query's column that fills it, or NOT_FOUND. */
 static int *assign_columns(Binder *b, const Table *table, WordList names)
@@ -110,7 +69,9 @@ static Plan *plan_insert(Binder *b, Plan *query, const Table *table, WordList na
             arena_printf(b->arena, "column %s of table %s", column.name, table->name);
         if (sources[i] == NOT_FOUND && !column.type.nullable)
             report_error(b->d, span, "%s is NOT NULL, so it cannot be left out", target);
-        const Expr *value = inserted_value(b, query, sources[i], span);
+        const Expr *value = sources[i] == NOT_FOUND
+                                ? expr_null(b->arena, type_of_kind(WEIR_NULL), span)
+                                : column_as_written(b, query, sources[i]);
         project_expr(b, project, column.name, typed_assignment(b->d, value, column.type, target));
         project->columns.items[i] = column;
     }

@@ -35,13 +35,28 @@ static Plan *bind_statement(Binder *b, const AstStatement *statement)
     case STATEMENT_CREATE_FUNCTION: create_function(b, statement); break;
     case STATEMENT_DROP_FUNCTION: drop_function(b, statement); break;
     case STATEMENT_INSERT: return bind_insert(b, statement);
-    case STATEMENT_GROUP: refuse_unsupported(b, statement->span, "statement sets"); break;
+    case STATEMENT_GROUP: break;
     case STATEMENT_QUERY: {
         Plan *query = bind_query(b, statement->query);
         return query ? plan_result(b, query) : NULL;
     }
     }
     return NULL;
+}
+
+static PlanList bind_sinks(Binder *b, AstStatement *statement)
+{
+    AstStatementList members =
+        statement->kind == STATEMENT_GROUP ? statement->inserts : (AstStatementList){&statement, 1};
+    PlanList sinks = {0};
+    for (int i = 0; i < members.count && spend(b, 1); i++) {
+        Plan *sink = bind_statement(b, members.items[i]);
+        if (sink)
+            PUSH(b->arena, sinks, sink);
+    }
+    if (sinks.count > 1)
+        check_operator_count(b, sinks, statement->span);
+    return sinks;
 }
 
 StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
@@ -53,14 +68,13 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
     AstStatementList script = parse_script(diagnostics);
     StatementList bound = {0};
     for (int i = 0; i < script.count && spend(&b, 1); i++) {
-        const AstStatement *statement = script.items[i];
+        AstStatement *statement = script.items[i];
         b.called = (FunctionList){0};
-        Plan *plan = bind_statement(&b, statement);
-        if (!plan)
-            continue;
-        PlanList sinks = {0};
-        PUSH(b.arena, sinks, plan);
-        PUSH(b.arena, bound, (Statement){sinks, statement->span, statement->explain, b.called});
+        PlanList sinks = bind_sinks(&b, statement);
+        if (sinks.count)
+            PUSH(b.arena, bound,
+                 (Statement){sinks, statement->span, statement->explain, b.called,
+                             b.settings.batch_rows});
     }
     return bound;
 }

@@ -151,17 +151,24 @@ static void gen_operators(Gen *g, const Writer *writer, int first, const Row *ro
     }
 }
 
+static void send_if_full(Gen *g, const Writer *writer)
+{
+    Ir *ir = g->ir;
+    IrValue is_full =
+        ir_compare(ir, LLVMIntEQ, ir_get(ir, writer->count), ir_i64(ir, RT_BATCH_ROWS));
+    IrIf full = ir_if_unlikely(ir, is_full, "full");
+    gen_check_fault(g, IR_CALL(ir, "rt_stage_send", g->stage));
+    ir_set(ir, writer->count, ir_i64(ir, 0));
+    ir_end_if(ir, &full);
+}
+
 void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change)
 {
     Ir *ir = g->ir;
     Writer writer = writer_open(g, node);
     writer.change = change ? change : ir_int(ir->i8, WEIR_INSERT);
     gen_operators(g, &writer, 0, &(Row){{row_leaf}, values, NULL});
-    IrValue is_full =
-        ir_compare(ir, LLVMIntEQ, ir_get(ir, writer.count), ir_i64(ir, RT_BATCH_ROWS));
-    IrIf full = ir_if_unlikely(ir, is_full, "full");
-    gen_check_fault(g, IR_CALL(ir, "rt_stage_send", g->stage));
-    ir_end_if(ir, &full);
+    send_if_full(g, &writer);
 }
 
 void gen_emit_row_if(Gen *g, const Node *node, IrValue condition, const Value *values,
@@ -180,8 +187,8 @@ void gen_emit_row_if(Gen *g, const Node *node, IrValue condition, const Value *v
     ir_end_if(g->ir, &emitted);
 }
 
-/* A pipeline makes at most one row from each, so its results cannot fill up. */
-static IrValue gen_loop(Gen *g, const Node *node)
+/* Takes each row through the branches in turn. One alone cannot fill the results up. */
+static IrValue gen_loop(Gen *g, const Node *node, BranchList branches)
 {
     Ir *ir = g->ir;
     IrValue function = gen_begin_stage_function(g, "pipeline");
@@ -190,17 +197,24 @@ static IrValue gen_loop(Gen *g, const Node *node)
     IrLoop rows = ir_loop(ir, reader.rows, "row");
     g->row_index = rows.index;
     writer.change = node->last->updating ? reader_change(g, &reader, rows.index) : NULL;
-    gen_operators(g, &writer, 0, &(Row){{row_leaf}, NULL, &reader});
+    Node path = *node;
+    writer.node = &path;
+    FOR_EACH (branch, branches) {
+        path.fused = *branch;
+        gen_operators(g, &writer, 0, &(Row){{row_leaf}, NULL, &reader});
+        if (branches.count > 1)
+            send_if_full(g, &writer);
+    }
     ir_end_loop(ir, &rows);
     ir_return(ir, ir_i32(ir, RT_OK));
     return function;
 }
 
-IrValue gen_pipeline(Gen *g, const Node *node)
+static IrValue gen_branches(Gen *g, const Node *node, BranchList branches)
 {
     int count = node->last->columns.count;
     int32_t *passed = NEW_ARRAY(g->arena, int32_t, count);
-    bool computes = node_has_filter(node);
+    bool computes = node->head || node_has_filter(node);
     for (int i = 0; i < count; i++) {
         int column = node_passed_column(node, i);
         passed[i] = column < 0 ? RT_COMPUTED : column;
@@ -211,8 +225,18 @@ IrValue gen_pipeline(Gen *g, const Node *node)
     blob_point(&blob, (void *)&spec->passed,
                ir_bytes(g->ir, passed, (size_t)count * sizeof *passed));
     if (computes)
-        blob_point(&blob, (void *)&spec->run, gen_loop(g, node));
+        blob_point(&blob, (void *)&spec->run, gen_loop(g, node, branches));
     return blob_end(&blob, "pipeline.spec");
+}
+
+IrValue gen_pipeline(Gen *g, const Node *node)
+{
+    return gen_branches(g, node, (BranchList){(PlanList[]){node->fused}, 1});
+}
+
+IrValue gen_split(Gen *g, const Node *node)
+{
+    return gen_branches(g, node, node->head->branches);
 }
 
 IrValue gen_values(Gen *g, const Node *node)

@@ -26,6 +26,7 @@ void gen_emit_row(Gen *g, const Node *node, const Value *values, IrValue change)
 void gen_emit_row_if(Gen *g, const Node *node, IrValue condition, const Value *values,
                      IrValue change);
 
-/* The RtPipelineSpec of a pipeline, or of VALUES. */
+/* The RtPipelineSpec of a pipeline, a split or VALUES. */
 IrValue gen_pipeline(Gen *g, const Node *node);
+IrValue gen_split(Gen *g, const Node *node);
 IrValue gen_values(Gen *g, const Node *node);

@@ -93,6 +93,9 @@ static const struct {
     [PLAN_MATCH] = {"rt_match_node", gen_match},
     [PLAN_FIRST] = {"rt_keyed_node", gen_first},
     [PLAN_TOP] = {"rt_keyed_node", gen_top},
+    [PLAN_UNION] = {"rt_union_node"},
+    [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
+    [PLAN_FOLD] = {"rt_fold_node"},
     [PLAN_SINK] = {"rt_output_node", .role = RT_OUTPUT},
 };
 
@@ -171,6 +174,8 @@ static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *d
     program->input_count = (uint32_t)graph->scans.count;
     program->output_count = (uint32_t)graph->sinks.count;
     program->node_count = (uint32_t)graph->nodes.count;
+    program->row_at_a_time = graph->row_at_a_time;
+    program->batch_rows = (uint32_t)graph->batch_rows;
     blob_point(blob, (void *)&program->inputs, gen_tables(ir, graph->scans));
     blob_point(blob, (void *)&program->outputs, gen_tables(ir, graph->sinks));
     blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, details));

@@ -150,6 +150,30 @@ void explain_match(Buffer *out, const Plan *plan, const Node *node)
     }
 }
 
+void explain_union(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)plan, (void)node;
+    buffer_printf(out, "Union all\n");
+}
+
+void explain_split(Buffer *out, const Plan *plan, const Node *node)
+{
+    buffer_printf(out, "Split and merge, in one loop\n");
+    for (int i = 0; i < plan->branches.count; i++) {
+        buffer_printf(out, "  Branch %d\n", i + 1);
+        FOR_EACH (step, plan->branches.items[i]) {
+            buffer_printf(out, "    ");
+            operator_of(*step)->explain(out, *step, node);
+        }
+    }
+}
+
+void explain_fold(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)plan, (void)node;
+    buffer_printf(out, "Fold the changes into a table, at the end of input\n");
+}
+
 /* Nodes are numbered only if they are not one chain. */
 static bool is_chain(const Graph *graph)
 {
@@ -180,6 +204,8 @@ void explain_graph(Buffer *out, const Graph *graph)
             operator_of(*plan)->explain(out, *plan, node);
         }
     }
+    if (graph->row_at_a_time)
+        buffer_printf(out, "Rows go through one at a time, as their order after a union matters\n");
 }
 
 void explain_as_dot(Buffer *out, const Graph *graph)

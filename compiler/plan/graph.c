@@ -2,9 +2,11 @@
 
 #include <assert.h>
 
+#include "compiler/plan/arrival.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/prune.h"
 #include "compiler/plan/share.h"
+#include "compiler/plan/splits.h"
 
 bool node_has_filter(const Node *node)
 {
@@ -92,7 +94,8 @@ static int place(Cutter *c, Plan *plan)
 
 Graph graph_build(Arena *arena, const Statement *statement)
 {
-    PlanList plans = plan_prune(arena, plan_share(arena, statement->sinks));
+    PlanList plans =
+        plan_fuse_splits(arena, plan_prune(arena, plan_share(arena, statement->sinks)));
     Cutter c = {arena, .consumers = NEW_ARRAY(arena, int, plans.count),
                 .nodes = NEW_ARRAY(arena, int, plans.count)};
     FOR_EACH (plan, plans)
@@ -106,5 +109,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
         if ((*plan)->kind == PLAN_SINK)
             PUSH(arena, c.graph.sinks, *plan);
     }
+    c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
+    c.graph.batch_rows = statement->batch_rows;
     return c.graph;
 }

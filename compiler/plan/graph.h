@@ -16,6 +16,8 @@ typedef struct Node {
 typedef struct {
     PlanList scans, sinks; /* the program's inputs and outputs */
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
+    bool row_at_a_time;
+    int batch_rows;
 } Graph;
 
 /* Shares and prunes the plans, cuts them and builds their automata. */

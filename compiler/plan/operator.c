@@ -107,6 +107,17 @@ static bool never_same(const Plan *a, const Plan *b)
     return a == b;
 }
 
+static bool always_same(const Plan *a, const Plan *b)
+{
+    return a->kind == b->kind;
+}
+
+bool always(const Plan *plan)
+{
+    (void)plan;
+    return true;
+}
+
 static const Operator *const operators[] = {
     [PLAN_SCAN] = &(Operator){"Scan", .same = same_scan, .explain = explain_table},
     [PLAN_VALUES] = &(Operator){"Values", .explain = explain_values},
@@ -126,8 +137,13 @@ static const Operator *const operators[] = {
                     .drop = drop_measures, .partition = match_partition, .explain = explain_match},
     [PLAN_FIRST] = &first_operator,
     [PLAN_TOP] = &top_operator,
-    [PLAN_SINK] =
-        &(Operator){"Result", .passes_input = true, .same = never_same, .explain = explain_table},
+    [PLAN_UNION] = &(Operator){"Union", .passes_input = true, .same = always_same,
+                               .ignores_arrival = always, .explain = explain_union},
+    [PLAN_SPLIT] = &(Operator){"Split", .ignores_arrival = always, .explain = explain_split},
+    [PLAN_FOLD] = &(Operator){"Fold", .passes_input = true, .same = always_same,
+                              .ignores_arrival = always, .explain = explain_fold},
+    [PLAN_SINK] = &(Operator){"Result", .passes_input = true, .same = never_same,
+                              .ignores_arrival = always, .explain = explain_table},
 };
 
 const Operator *operator_of(const Plan *plan)

@@ -35,11 +35,16 @@ typedef struct {
      * pass its input, these are also its first columns. */
     IntList (*partition)(const Plan *plan);
 
+    /* Whether the table that it leaves is the same in whatever order its rows come. If NULL, no. */
+    bool (*ignores_arrival)(const Plan *plan);
+
     /* Writes whole lines; those after the first are indented. */
     void (*explain)(Buffer *out, const Plan *plan, const struct Node *node);
 } Operator;
 
 const Operator *operator_of(const Plan *plan);
+
+bool always(const Plan *plan);
 
 /* Keeps the expressions whose flag is set. */
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted);

@@ -78,7 +78,10 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
-    PLAN_SINK, /* its input has exactly the types of the table's physical columns */
+    PLAN_UNION, /* the rows of all its inputs */
+    PLAN_SPLIT, /* a union of filters and projections of one input; the binder makes none */
+    PLAN_FOLD,  /* holds changes, and gives the table that they leave at the end of input */
+    PLAN_SINK,  /* its input has exactly the types of the table's physical columns */
 } PlanKind;
 
 typedef struct {
@@ -90,7 +93,8 @@ typedef struct {
 
 typedef struct {
     SortKeyList keys;
-    bool by_watermark; /* the first key is the event time; otherwise the input is sorted whole */
+    bool by_watermark;   /* the first key is the event time; otherwise the input is sorted whole */
+    bool ties_by_source; /* the last key says from which table a row came */
 } Order;
 
 typedef struct {
@@ -103,6 +107,7 @@ typedef struct {
 } Rank;
 
 typedef LIST(struct Plan *) PlanList;
+typedef LIST(PlanList) BranchList;
 
 /* The binder makes trees: a view that is named twice is bound twice. */
 typedef struct Plan {
@@ -124,6 +129,7 @@ typedef struct Plan {
         ExprList projections;
         Order order;
         Match *match;
+        BranchList branches; /* each in the order in which a row meets its operators */
         Rank rank;
     };
 } Plan;
@@ -143,5 +149,6 @@ typedef struct {
     Span span;
     bool explain;           /* print the plan, and do not run it */
     FunctionList functions; /* those in C that it names */
+    int batch_rows;         /* 0 for the usual */
 } Statement;
 typedef LIST(Statement) StatementList;

@@ -1,5 +1,6 @@
 #include "compiler/plan/stages.h"
 
+#include "compiler/plan/arrival.h"
 #include "compiler/plan/operator.h"
 
 /* How rows are spread between the copies of a stage: by these columns, or in any way. With no
@@ -132,6 +133,7 @@ static int exchange(Cutter *c, int producer, Stage *to, Spread needs)
     while (time_column >= 0 && rows->columns.items[time_column].time != TIME_EVENT)
         time_column--;
 
+    needs.keyed |= rows->updating; /* a row and its retraction must not part */
     add_at_cut(c, source, PLAN_SINK, rows, from->node, time_column);
     PUSH(c->arena, source->results, -1);
     PUSH(c->arena, to->routes,
@@ -184,5 +186,8 @@ StageList stages_cut(Arena *arena, const Graph *graph)
     Cutter c = {arena, graph, NEW_ARRAY(arena, Placement, graph->nodes.count)};
     for (int i = 0; i < graph->nodes.count; i++)
         place(&c, i);
+    FOR_EACH (stage, c.stages)
+        stage->graph.row_at_a_time =
+            graph->row_at_a_time && needs_row_at_a_time(arena, &stage->graph);
     return c.stages;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     bool bounded;
+    bool takes_changes; /* as a sink: updates and deletes, and not only inserts */
     bool (*check)(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
 
     /* Each takes a table that is checked for the use, and gives NULL on failure. */

@@ -20,7 +20,7 @@ typedef struct {
     RtIo *io;
     const RtFormat *format;
     const char *folder;
-    char draft[PATH_MAX];
+    char draft[PATH_MAX], part[PATH_MAX];
     int file;
     RtSink *stream;
     bool has_rows;
@@ -61,7 +61,7 @@ static bool find_last_part(FileSink *sink, long long *last)
 }
 
 /* A link, unlike a rename, never replaces a part that another run has just added. */
-static bool publish(FileSink *sink, char path[PATH_MAX])
+static bool name_part(FileSink *sink, char path[PATH_MAX])
 {
     long long number = 0;
     if (!find_last_part(sink, &number))
@@ -78,21 +78,31 @@ static bool publish(FileSink *sink, char path[PATH_MAX])
     return rt_io_cannot(sink->io, "create", path);
 }
 
-static bool commit(RtSink *base)
+static bool finish(RtSink *base)
 {
     FileSink *sink = (FileSink *)base;
-    char part[PATH_MAX];
+    return !sink->has_rows ||
+           (sink->stream->kind->finish(sink->stream) &&
+            (fsync(sink->file) == 0 || rt_io_cannot(sink->io, "write to", sink->folder)));
+}
+
+static void withdraw(RtSink *base)
+{
+    FileSink *sink = (FileSink *)base;
+    if (sink->has_rows)
+        unlink(sink->part);
+}
+
+static bool publish(RtSink *base)
+{
+    FileSink *sink = (FileSink *)base;
     if (!sink->has_rows)
         return true;
-    if (!sink->stream->kind->commit(sink->stream))
-        return false;
-    if (fsync(sink->file) != 0)
-        return rt_io_cannot(sink->io, "write to", sink->folder);
-    if (!publish(sink, part))
+    if (!name_part(sink, sink->part))
         return false;
     if (rt_folder_sync(sink->io, sink->folder))
         return true;
-    unlink(part); /* the run fails, so running it again must not double the rows */
+    withdraw(base); /* the run fails, so running it again must not double the rows */
     return false;
 }
 
@@ -124,7 +134,7 @@ static bool create_draft(FileSink *sink)
 
 RtSink *rt_file_sink_open(RtIo *io, const weir_table *table)
 {
-    static const RtSinkKind kind = {write_rows, flush, commit, close_sink};
+    static const RtSinkKind kind = {write_rows, flush, finish, close_sink, publish, withdraw};
     FileSink *sink = rt_io_allocate(io, sizeof *sink);
     if (!sink)
         return NULL;

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,10 +36,11 @@ static void warn(void *user, const RtRemark *remark)
     source->io->warn(source->name, remark->line, remark->message);
 }
 
+/* Opening a named pipe must not wait for its writer, as that would hold up the other inputs. */
 static bool open_file(FileSource *source, const char *path)
 {
     source->name = path;
-    source->file = open(path, O_RDONLY | O_CLOEXEC);
+    source->file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     return source->file >= 0 || rt_io_cannot(source->io, "read", path);
 }
 
@@ -72,12 +72,6 @@ static bool next(RtSource *base, weir_batch *batch)
         close_file(source);
     base->ended = source->file < 0 && source->next_entry == source->listing.count;
     return rt_late_file_flush(&source->late);
-}
-
-static bool wait_for_bytes(RtSource *base, int milliseconds)
-{
-    struct pollfd request = {.fd = ((FileSource *)base)->file, .events = POLLIN};
-    return poll(&request, 1, milliseconds) != 0;
 }
 
 static bool read_bytes(RtSource *base)
@@ -162,6 +156,7 @@ static bool open_input(FileSource *source, const weir_table *table, struct stat 
         return rt_io_cannot(source->io, "read", source->name);
     if (!S_ISDIR(status->st_mode)) {
         source->base.live = !S_ISREG(status->st_mode);
+        source->base.descriptor = source->file;
         return true;
     }
     close_file(source);
@@ -182,8 +177,7 @@ static bool start(FileSource *source, const weir_table *table)
 
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table)
 {
-    static const RtSourceKind kind = {next,   wait_for_bytes, read_bytes,
-                                      origin, keep_late_row,  close_source};
+    static const RtSourceKind kind = {next, read_bytes, origin, keep_late_row, close_source};
     FileSource *source = rt_io_allocate(io, sizeof *source);
     if (!source)
         return NULL;

@@ -36,14 +36,14 @@ typedef struct {
  * then, unless the source has ended, calls `read`. */
 typedef struct {
     const struct RtSourceKind *kind;
-    bool live; /* `read` may block, so `wait` comes first */
+    bool live;      /* `read` may block, and so waits until */
+    int descriptor; /* this can be read */
     bool ended;
     const char *late_rows_path; /* where `keep_late_row` puts rows, or NULL */
 } RtSource;
 
 typedef struct RtSourceKind {
     bool (*next)(RtSource *source, weir_batch *batch);
-    bool (*wait)(RtSource *source, int milliseconds); /* whether `read` is now worth calling */
     bool (*read)(RtSource *source);
 
     /* These take a row of the last batch. */
@@ -62,6 +62,11 @@ typedef struct {
 typedef struct RtSinkKind {
     bool (*write)(RtSink *sink, const weir_batch *batch);
     bool (*flush)(RtSink *sink);
-    bool (*commit)(RtSink *sink); /* all rows have come */
-    void (*close)(RtSink *sink);  /* without a commit, takes back what it can */
+    bool (*finish)(RtSink *sink); /* all rows have come */
+    void (*close)(RtSink *sink);
+
+    /* If not NULL: nobody sees the rows until all of a statement's sinks have finished and this one
+     * is published. It is withdrawn if a later one cannot be. */
+    bool (*publish)(RtSink *sink);
+    void (*withdraw)(RtSink *sink);
 } RtSinkKind;

@@ -72,7 +72,8 @@ static void print_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         rt_buffer_add_string(out, identifier);
         rt_buffer_add_string(out, "> ");
     }
-    rt_buffer_add_string(out, RT_INSERTED "[");
+    rt_buffer_add_string(out, rt_spell_change(batch, row));
+    rt_buffer_add_byte(out, '[');
     for (uint32_t i = 0; i < encoder->table->field_count; i++) {
         const weir_type *type = &encoder->table->fields[i].type;
         if (i)
@@ -98,7 +99,7 @@ static RtSink *open_print(RtIo *io, const weir_table *table)
 }
 
 const RtConnector rt_print_connector = {
-    .name = "print", .check = check_print, .open_sink = open_print};
+    .name = "print", .takes_changes = true, .check = check_print, .open_sink = open_print};
 
 /* ---- blackhole ---- */
 
@@ -135,5 +136,7 @@ static RtSink *open_blackhole(RtIo *io, const weir_table *table)
     return sink;
 }
 
-const RtConnector rt_blackhole_connector = {
-    .name = "blackhole", .check = check_blackhole, .open_sink = open_blackhole};
+const RtConnector rt_blackhole_connector = {.name = "blackhole",
+                                            .takes_changes = true,
+                                            .check = check_blackhole,
+                                            .open_sink = open_blackhole};

@@ -46,7 +46,7 @@ static bool flush(RtSink *sink)
     return encoded(stream, rt_encode_flush(stream->encoder, false)) && drain(stream);
 }
 
-static bool commit(RtSink *sink)
+static bool finish(RtSink *sink)
 {
     Stream *stream = (Stream *)sink;
     return encoded(stream, rt_encode_flush(stream->encoder, true)) && drain(stream);
@@ -60,7 +60,7 @@ static void close_stream(RtSink *sink)
 
 RtSink *rt_stream_open(RtIo *io, int file, const char *name, RtEncoder *encoder)
 {
-    static const RtSinkKind kind = {write_rows, flush, commit, close_stream};
+    static const RtSinkKind kind = {write_rows, flush, finish, close_stream};
     Stream *stream = encoder ? malloc(sizeof *stream) : NULL;
     if (!stream) {
         rt_encoder_close(encoder);

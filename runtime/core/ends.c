@@ -9,6 +9,7 @@ static size_t slice_size(const RtNode *node)
 static weir_status open_input(RtNode *node)
 {
     RtInput *input = (RtInput *)node;
+    input->watermark = INT64_MIN;
     input->slice = rt_allocate_zeroed(node->memory, slice_size(node));
     return input->slice ? WEIR_OK : WEIR_NO_MEMORY;
 }

@@ -97,6 +97,23 @@ char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
     return state;
 }
 
+/* Later entries move back into the gap, unless that would put them before their own place. */
+void rt_keys_hide(RtKeys *keys, const char *state)
+{
+    uint64_t *index = keys->table.index;
+    size_t mask = keys->table.mask;
+    size_t gap = hash_key(keys, (const uint64_t *)state) >> keys->table.shift;
+    while (rt_keys_state(keys, rt_entry_slot(index[gap])) != state)
+        gap = (gap + 1) & mask;
+    for (size_t at = (gap + 1) & mask; index[at]; at = (at + 1) & mask) {
+        if (((at - (index[at] >> keys->table.shift)) & mask) >= ((at - gap) & mask)) {
+            index[gap] = index[at];
+            gap = at;
+        }
+    }
+    index[gap] = 0;
+}
+
 /* A small index is kept nearly empty, because a second probe is a mispredicted branch. */
 static size_t index_size_for(size_t count)
 {

@@ -43,6 +43,9 @@ bool rt_keys_reserve(RtKeys *keys, size_t more);
 /* The key's state, added as all zeros if it is new. NULL if memory ran out. */
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 
+/* Look-ups no longer find this state. It keeps its slot, and rt_keys_retain must turn it down. */
+void rt_keys_hide(RtKeys *keys, const char *state);
+
 /* Drops the states that `keep` turns down. The rest stay in order, but their slots change. */
 bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context);
 

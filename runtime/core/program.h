@@ -39,8 +39,8 @@ struct weir_program {
     const weir_table *inputs, *outputs;
     const RtNodeSpec *nodes; /* each after its producers */
     const RtSite *sites;
-    bool
-        row_at_a_time; /* paths part and meet again, and the result depends on their taking turns */
+    bool row_at_a_time;  /* paths meet, and the result depends on their taking turns */
+    uint32_t batch_rows; /* if not 0, input is cut into batches of this size, as a test */
 
     uint32_t stage_count;
     const struct weir_program *const *stages;
@@ -50,6 +50,14 @@ struct weir_program {
     /* If not NULL: says why this CPU cannot run the code, or gives NULL. */
     const char *(*check_cpu)(void);
 };
+
+/* The most input rows that go through a program together. */
+static inline size_t rt_batch_rows(const weir_program *program)
+{
+    if (program->row_at_a_time)
+        return 1;
+    return program->batch_rows ? program->batch_rows : RT_BATCH_ROWS;
+}
 
 /* A statement that does something at run time: a query, or text to print, as for EXPLAIN. */
 typedef struct {

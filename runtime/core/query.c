@@ -224,7 +224,7 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
     if (!entrance)
         return WEIR_MISUSE;
     const weir_table *table = &query->program->inputs[input];
-    size_t most = query->program->row_at_a_time ? 1 : RT_BATCH_ROWS;
+    size_t most = rt_batch_rows(query->program);
     weir_status status = ensure_started(query);
     query->input = input;
     for (size_t first = 0; !status && first < batch->rows; first += most) {
@@ -234,7 +234,7 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
         query->first_row = first_row + first;
         entrance->node.stats.rows_in += part.rows;
         status = rt_send_rows(&entrance->node, &part);
-        if (!status && most == 1)
+        if (!status && most < RT_BATCH_ROWS)
             status = rt_flush(query);
     }
     return status;
@@ -281,12 +281,26 @@ static weir_status advance_watermark(weir_query *query, uint32_t input, int64_t 
 {
     RtInput *entrance = find_input(query, input);
     weir_status status = entrance ? ensure_started(query) : WEIR_MISUSE;
+    query->input = input;
     return then_flush(query, status ? status : rt_send_watermark(&entrance->node, time));
 }
 
 weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t time)
 {
     return rt_enter(query) ? rt_leave(query, advance_watermark(query, input, time)) : query->status;
+}
+
+void rt_note_watermark(weir_query *query, int64_t milliseconds)
+{
+    ((RtInput *)*input_place(query, query->input))->watermark = milliseconds;
+}
+
+int64_t weir_input_watermark(const weir_query *query, uint32_t input)
+{
+    const RtInput *found = query->nodes && input < query->program->input_count
+                               ? (RtInput *)*input_place(query, input)
+                               : NULL;
+    return found ? found->watermark : INT64_MIN;
 }
 
 static weir_status advance_clock(weir_query *query, int64_t now)

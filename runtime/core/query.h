@@ -21,6 +21,7 @@ typedef struct {
     RtNode node;
     weir_column *slice;
     RtAdapter *adapters[RT_INPUT_FORMS];
+    int64_t watermark; /* in milliseconds */
     bool finished;
 } RtInput;
 
@@ -58,6 +59,9 @@ struct weir_query {
 /* Rows `first` to `first + count` of a batch that has these fields, as columns in `slice`. */
 weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const weir_field *fields,
                     uint32_t field_count, weir_column *slice);
+
+/* Records the watermark of the input whose rows are on their way through. */
+void rt_note_watermark(weir_query *query, int64_t milliseconds);
 
 /* Notes which of the rows that `node` is reading made it fail, if the host can know that row. */
 void rt_blame_row(RtNode *node, size_t row);

@@ -33,6 +33,9 @@ static weir_status advance(RtNode *node, int64_t time)
     if (time <= watermark->current)
         return WEIR_OK;
     watermark->current = watermark->moved_by = time;
+    const RtWatermarkSpec *spec = node->spec->details;
+    int64_t unit = rt_ticks_per_second(node->spec->inputs[spec->time_column].type.precision) / 1000;
+    rt_note_watermark(node->query, time / unit - (time % unit < 0));
     return rt_send_watermark(node, time);
 }
 

@@ -41,7 +41,15 @@ weir_status rt_encode_flush(RtEncoder *encoder, bool last);
 /* ---- For kinds ---- */
 
 #define RT_CHANGE_COLUMN "_op"
-#define RT_INSERTED "+I"
+
+static inline const char *rt_spell_change(const weir_batch *batch, size_t row)
+{
+    static const char names[][sizeof "+I"] = {[WEIR_INSERT] = "+I",
+                                              [WEIR_UPDATE_BEFORE] = "-U",
+                                              [WEIR_UPDATE_AFTER] = "+U",
+                                              [WEIR_DELETE] = "-D"};
+    return names[batch->changes ? batch->changes[row] : WEIR_INSERT];
+}
 
 static inline bool rt_is_number(weir_kind kind)
 {

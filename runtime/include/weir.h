@@ -263,6 +263,10 @@ weir_status weir_flush(weir_query *query);
 /* Promises that no later row is below `time`, in ticks of the input's event time. */
 weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t time);
 
+/* An input's watermark, in milliseconds since 1970, or INT64_MIN while it has none. A host that
+ * always feeds the input with the lowest keeps few rows waiting. */
+int64_t weir_input_watermark(const weir_query *query, uint32_t input);
+
 /* Sets processing time, in milliseconds since 1970 UTC. The library reads no clock itself. */
 weir_status weir_advance_clock(weir_query *query, int64_t now);
 

@@ -11,7 +11,7 @@
 static bool check_table(const weir_table *table, RtTableUse use)
 {
     RtOptionProblem problem;
-    if (!table || !table->name)
+    if (!table->name)
         return true;
     if (!table->option_count) {
         rt_report("table %s has no connector, so only a host program can %s; to run the script, "
@@ -25,23 +25,29 @@ static bool check_table(const weir_table *table, RtTableUse use)
     return false;
 }
 
-static bool check_program(const weir_program *program, bool *standard_input_taken)
+static bool check_input(const weir_table *input, bool *standard_input_taken)
 {
-    const weir_table *input = weir_input(program, 0);
-    if (weir_input(program, 1) || weir_output(program, 1)) {
-        rt_report("weir does not support several inputs or outputs in one statement yet");
+    if (!check_table(input, RT_TABLE_READ))
         return false;
-    }
-    if (!check_table(input, RT_TABLE_READ) ||
-        !check_table(weir_output(program, 0), RT_TABLE_WRITTEN))
-        return false;
-    if (!input || !rt_table_reads_standard_input(input))
+    if (!rt_table_reads_standard_input(input))
         return true;
     if (*standard_input_taken) {
-        rt_report("two statements read standard input, and the second would find it empty");
+        rt_report(
+            "two statements or tables read standard input, and the second would find it empty");
         return false;
     }
     *standard_input_taken = true;
+    return true;
+}
+
+static bool check_program(const weir_program *program, bool *standard_input_taken)
+{
+    for (uint32_t i = 0; i < program->input_count; i++)
+        if (!check_input(&program->inputs[i], standard_input_taken))
+            return false;
+    for (uint32_t i = 0; i < program->output_count; i++)
+        if (!check_table(&program->outputs[i], RT_TABLE_WRITTEN))
+            return false;
     return true;
 }
 
@@ -65,8 +71,11 @@ static bool run_statement(RtIo *io, const RtScript *script, uint32_t index, cons
                        (RtBytes){statement->text, strlen(statement->text)});
 }
 
-static bool inserts_after(const RtScript *script, uint32_t index)
+static bool has_more_to_insert(const RtScript *script, uint32_t index)
 {
+    const weir_program *stopped = script->statements[index].program;
+    if (stopped && stopped->output_count > 1)
+        return true;
     while (++index < script->statement_count) {
         const weir_program *program = script->statements[index].program;
         if (program && weir_output(program, 0)->name)
@@ -101,9 +110,10 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
         if (run_statement(&io, script, i, flags))
             continue;
         /* A reader such as `head` has all it wants, but an INSERT that never ran is a failure. */
-        if (io.reader_left && !inserts_after(script, i))
+        if (io.reader_left && !has_more_to_insert(script, i))
             return RT_EXIT_OK;
-        rt_report("%s%s", io.failure, io.reader_left ? "; a later INSERT did not run" : "");
+        rt_report("%s%s", io.failure,
+                  io.reader_left ? "; another INSERT did not run to its end" : "");
         return RT_EXIT_RUN_FAILED;
     }
     return RT_EXIT_OK;

@@ -10,7 +10,7 @@ __attribute__((format(printf, 1, 2))) void rt_report(const char *format, ...);
 /* Prints "weir: PLACE:LINE: warning: MESSAGE". */
 void rt_report_warning(const char *place, uint64_t line, const char *message);
 
-/* A statement's late rows. All zeros is none. */
+/* An input's late rows. All zeros is none. */
 typedef struct {
     uint64_t count;
     uint64_t greatest_lag; /* in ticks behind the latest time */

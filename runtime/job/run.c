@@ -2,24 +2,21 @@
 
 #include <inttypes.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "runtime/connectors/connector.h"
-#include "runtime/connectors/stream.h"
 #include "runtime/core/query.h"
-#include "runtime/job/report.h"
-#include "runtime/job/signals.h"
-#include "runtime/job/table.h"
+#include "runtime/job/inputs.h"
+#include "runtime/job/outputs.h"
 
 enum { QUIET_TICK_MILLISECONDS = 50 };
 
 typedef struct {
     RtIo *io;
-    RtSource *source; /* NULL if the query has no input */
+    const weir_program *program;
+    RtJobInputs inputs;
     weir_query *query;
-    RtSink *sink;
+    RtOutputs outputs;
+    uint32_t unfinished; /* inputs */
     uint64_t rows_read;
-    RtLateRows late_rows;
 } Run;
 
 static int64_t nanoseconds(clockid_t clock)
@@ -31,16 +28,18 @@ static int64_t nanoseconds(clockid_t clock)
 
 static bool on_batch(void *user, uint32_t output, const weir_batch *results)
 {
-    Run *run = user;
-    (void)output;
-    return run->sink->kind->write(run->sink, results);
+    RtSink *sink = ((Run *)user)->outputs.sinks[output];
+    return sink->kind->write(sink, results);
 }
 
-static bool on_late_row(void *user, const weir_late_row *late)
+static bool on_late_row(void *user, const weir_late_row *in_slice)
 {
-    Run *run = user;
-    rt_late_rows_count(&run->late_rows, late, run->source);
-    return !run->source->late_rows_path || run->source->kind->keep_late_row(run->source, late->row);
+    RtJobInput *input = &((Run *)user)->inputs.items[in_slice->input];
+    RtSource *source = input->source;
+    weir_late_row late = *in_slice;
+    late.row += input->fed;
+    rt_late_rows_count(&input->late_rows, &late, source);
+    return !source->late_rows_path || source->kind->keep_late_row(source, late.row);
 }
 
 /* If a callback stopped the query, its own failure came first and stands. */
@@ -49,21 +48,9 @@ static bool succeeded(Run *run, weir_status status)
     return status == WEIR_OK || rt_io_fail(run->io, "%s", weir_message(run->query));
 }
 
-static bool feed(Run *run, const weir_batch *batch)
-{
-    run->rows_read += batch->rows;
-    weir_status status = weir_feed_batch(run->query, 0, batch);
-    if (status == WEIR_OK || weir_failed_row(run->query) < 0)
-        return succeeded(run, status);
-    RtRowOrigin origin =
-        run->source->kind->origin(run->source, (size_t)weir_failed_row(run->query));
-    return rt_io_fail(run->io, "%s:%" PRIu64 ": %s", origin.place, origin.line,
-                      weir_message(run->query));
-}
-
 static bool flush(Run *run)
 {
-    return succeeded(run, weir_flush(run->query)) && run->sink->kind->flush(run->sink);
+    return succeeded(run, weir_flush(run->query)) && rt_outputs_flush(&run->outputs);
 }
 
 static bool advance_clock(Run *run)
@@ -71,12 +58,57 @@ static bool advance_clock(Run *run)
     return succeeded(run, weir_advance_clock(run->query, nanoseconds(CLOCK_REALTIME) / 1000000));
 }
 
-/* Shows all that is decided, and keeps processing time moving for as long as the source is quiet.
- */
+/* Feeds no more rows than the query takes at once, so that inputs take turns as finely. */
+static bool feed(Run *run, RtJobInput *input)
+{
+    size_t left = input->batch.rows - input->fed, most = rt_batch_rows(run->program);
+    weir_batch part = rt_slice(&input->batch, input->fed, left < most ? left : most,
+                               input->table->fields, input->table->field_count, input->slice);
+    weir_status status = weir_feed_batch(run->query, input->number, &part);
+    if (status && weir_failed_row(run->query) >= 0) {
+        RtRowOrigin origin = input->source->kind->origin(
+            input->source, input->fed + (size_t)weir_failed_row(run->query));
+        return rt_io_fail(run->io, "%s:%" PRIu64 ": %s", origin.place, origin.line,
+                          weir_message(run->query));
+    }
+    input->fed += part.rows;
+    run->rows_read += part.rows;
+    return succeeded(run, status);
+}
+
+static bool decode(Run *run, RtJobInput *input)
+{
+    RtSource *source = input->source;
+    input->fed = 0;
+    if (!source->kind->next(source, &input->batch)) {
+        weir_flush(run->query); /* results before a bad row must not depend on how reads fell */
+        return false;
+    }
+    if (input->batch.rows)
+        return true;
+    input->drained = true;
+    if (!source->ended)
+        return !source->live || flush(run);
+    input->finished = true;
+    run->unfinished--;
+    return succeeded(run, weir_finish_input(run->query, input->number));
+}
+
+static bool step(Run *run, RtJobInput *input)
+{
+    if (input->fed < input->batch.rows)
+        return feed(run, input);
+    if (!input->drained)
+        return decode(run, input);
+    input->drained = false;
+    return input->source->kind->read(input->source) && advance_clock(run);
+}
+
+/* Shows all that is decided, and keeps processing time moving for as long as all is quiet. */
 static bool wait_for_input(Run *run)
 {
     while (flush(run)) {
-        if (run->source->kind->wait(run->source, QUIET_TICK_MILLISECONDS))
+        if (rt_inputs_wait(&run->inputs, QUIET_TICK_MILLISECONDS))
             return true;
         if (!advance_clock(run))
             break;
@@ -84,89 +116,49 @@ static bool wait_for_input(Run *run)
     return false;
 }
 
-static bool read_input(Run *run)
-{
-    RtSource *source = run->source;
-    return (!source->live || wait_for_input(run)) && source->kind->read(source) &&
-           advance_clock(run);
-}
-
 static bool pump(Run *run)
 {
-    while (!run->source->ended) {
-        weir_batch batch;
-        if (!run->source->kind->next(run->source, &batch)) {
-            weir_flush(run->query); /* results before a bad row must not depend on how reads fell */
-            return false;
+    for (run->unfinished = run->inputs.count; run->unfinished;) {
+        bool quiet = true;
+        for (uint32_t i = 0; i < run->inputs.count; i++) {
+            RtJobInput *leader = &run->inputs.items[i];
+            RtJobInput *input = leader->leads_lane ? rt_lane_choose(leader, run->query) : NULL;
+            if (input && !step(run, input))
+                return false;
+            quiet &= !input;
         }
-        if (batch.rows ? !feed(run, &batch) : !run->source->ended && !read_input(run))
+        if (quiet && !wait_for_input(run))
             return false;
     }
     return true;
 }
 
-static bool execute(Run *run, const weir_program *program)
+static bool execute(Run *run)
 {
     weir_options options = {.on_batch = on_batch, .on_late_row = on_late_row, .user = run};
-    weir_status status = weir_open(program, &options, &run->query);
+    weir_status status = weir_open(run->program, &options, &run->query);
     if (!run->query)
         return rt_io_no_memory(run->io);
     run->query->calls.call.user = NULL; /* a script's functions have no host here */
-    if (succeeded(run, status) && advance_clock(run) && (!run->source || pump(run)) &&
+    if (succeeded(run, status) && advance_clock(run) && pump(run) &&
         succeeded(run, weir_finish(run->query)))
-        return run->sink->kind->commit(run->sink);
-    run->sink->kind->flush(run->sink);
+        return rt_outputs_commit(&run->outputs);
+    rt_outputs_flush(&run->outputs);
     return false;
 }
 
-static RtSink *open_sink(RtIo *io, const weir_table *table, const RtJobFlags *flags)
-{
-    static const RtEncoderKind *const kinds[] = {
-        [RT_PRINT_TABLE] = &rt_table_encoder,
-        [RT_PRINT_CSV] = &rt_csv_result_encoder,
-        [RT_PRINT_JSON] = &rt_json_encoder,
-    };
-    if (table->name)
-        return rt_connector_of(table)->open_sink(io, table);
-    RtEncoder *encoder =
-        rt_encoder_open(&io->memory, kinds[flags->format], table, flags->changelog);
-    return rt_stream_open(io, STDOUT_FILENO, "standard output", encoder);
-}
-
-/* The source comes first: if it is missing, no folder is made, and a folder that is both read and
+/* Sources open first: if one is missing, no folder is made, and a folder that is both read and
  * written is listed before it gains a file. */
-static bool open_connectors(Run *run, const weir_program *program, const RtJobFlags *flags)
-{
-    const weir_table *input = weir_input(program, 0);
-    if (input) {
-        run->source = rt_connector_of(input)->open_source(run->io, input);
-        if (!run->source)
-            return false;
-    }
-    run->sink = open_sink(run->io, weir_output(program, 0), flags);
-    if (run->sink)
-        rt_remove_if_interrupted(run->sink->draft_path);
-    return run->sink;
-}
-
-static void close_connectors(Run *run)
-{
-    rt_remove_if_interrupted(NULL);
-    if (run->sink)
-        run->sink->kind->close(run->sink);
-    if (run->source)
-        run->source->kind->close(run->source);
-}
-
 bool rt_run_query(RtIo *io, const weir_program *program, const RtJobFlags *flags,
                   uint32_t statement)
 {
     int64_t start = nanoseconds(CLOCK_MONOTONIC);
-    Run run = {.io = io};
-    bool done = open_connectors(&run, program, flags) && execute(&run, program);
+    Run run = {io, program};
+    bool done = rt_inputs_open(&run.inputs, io, program) &&
+                rt_outputs_open(&run.outputs, io, program, flags, run.inputs.live) && execute(&run);
     double seconds = (double)(nanoseconds(CLOCK_MONOTONIC) - start) / 1e9;
-    close_connectors(&run);
-    rt_report_late_rows(&run.late_rows);
+    rt_outputs_close(&run.outputs);
+    rt_inputs_close(&run.inputs);
     if (flags->stats && done)
         rt_report_stats(run.query,
                         &(RtRunStats){statement, run.rows_read, seconds, io->memory.peak});

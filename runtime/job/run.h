@@ -1,10 +1,10 @@
-/* Runs one query, from its source to its sink. */
+/* Runs one query, from its sources to its sinks. */
 #pragma once
 
 #include "runtime/connectors/io.h"
 #include "runtime/job/job.h"
 
-/* The program's tables are checked, and it has one output and at most one input. Prints warnings
+/* The program's tables are checked. Prints warnings
  * and statistics, but leaves a failure in `io`. */
 bool rt_run_query(RtIo *io, const weir_program *program, const RtJobFlags *flags,
                   uint32_t statement);

@@ -1,22 +1,20 @@
 #include "runtime/job/signals.h"
 
-#include <signal.h>
 #include <stddef.h>
 #include <unistd.h>
 
-static const char *_Atomic doomed_path;
+static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
+static const char *const *_Atomic doomed_paths;
 
 static void remove_and_die(int number)
 {
-    const char *path = doomed_path;
-    if (path)
-        unlink(path);
+    for (const char *const *path = doomed_paths; path && *path; path++)
+        unlink(*path);
     raise(number);
 }
 
 void rt_signals_prepare(void)
 {
-    static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++) {
@@ -28,7 +26,17 @@ void rt_signals_prepare(void)
     }
 }
 
-void rt_remove_if_interrupted(const char *path)
+void rt_remove_if_interrupted(const char *const *paths)
 {
-    doomed_path = path;
+    doomed_paths = paths;
+}
+
+sigset_t rt_defer_interruptions(void)
+{
+    sigset_t deferred, before;
+    sigemptyset(&deferred);
+    for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++)
+        sigaddset(&deferred, interruptions[i]);
+    sigprocmask(SIG_BLOCK, &deferred, &before);
+    return before;
 }

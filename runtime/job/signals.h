@@ -1,8 +1,13 @@
 /* How a job meets signals. */
 #pragma once
 
+#include <signal.h>
+
 /* Makes a closed pipe or a file size limit an error from write, and not the end of the process. */
 void rt_signals_prepare(void);
 
-/* Names the file to remove before a signal ends the process, or NULL for none. Borrows the path. */
-void rt_remove_if_interrupted(const char *path);
+/* Borrows a list, which ends in NULL, of files to remove before a signal ends the process. */
+void rt_remove_if_interrupted(const char *const *paths);
+
+/* Holds those signals back, and returns the mask to restore. */
+sigset_t rt_defer_interruptions(void);

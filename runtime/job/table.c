@@ -154,7 +154,7 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
     Table *table = (Table *)encoder;
     Column *column = table->columns;
     if (encoder->changelog)
-        add_word(table, column++, RT_INSERTED);
+        add_word(table, column++, rt_spell_change(batch, row));
     for (uint32_t i = 0; i < encoder->table->field_count; i++, column++) {
         const weir_type *type = &encoder->table->fields[i].type;
         size_t first = begin_cell(table);

@@ -216,7 +216,7 @@ static void wrong_queries_are_refused(void **state)
         {"SELECT px FROM file ORDER BY «2»", "from 1 to 1"},
         {"SELECT sym FROM ticks GROUP BY «sym»", "does not support GROUP BY yet"},
         {"SELECT 1 FROM ticks «JOIN» file ON TRUE", "does not support joins yet"},
-        {"SELECT 1 «UNION» SELECT 2", "does not support UNION yet"},
+        {"SELECT 1 «UNION» SELECT 2", "does not support UNION without ALL yet"},
         {"SELECT 1 «LIMIT 1»", "does not support LIMIT"},
     };
     assert_refused(tables, refusals, COUNT_OF(refusals));

@@ -196,7 +196,7 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
     RtBuffer *out = csv->holding ? &csv->held : &encoder->out;
     size_t start = out->size;
     if (encoder->changelog)
-        rt_buffer_add_string(out, RT_INSERTED);
+        rt_buffer_add_string(out, rt_spell_change(batch, row));
     for (uint32_t i = 0; i < encoder->table->field_count; i++) {
         const weir_type *type = &encoder->table->fields[i].type;
         if (i || encoder->changelog)

@@ -74,8 +74,11 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         return;
     }
     rt_buffer_add_byte(out, '{');
-    if (encoder->changelog)
-        rt_buffer_add_string(out, "\"" RT_CHANGE_COLUMN "\":\"" RT_INSERTED "\"");
+    if (encoder->changelog) {
+        rt_buffer_add_string(out, "\"" RT_CHANGE_COLUMN "\":\"");
+        rt_buffer_add_string(out, rt_spell_change(batch, row));
+        rt_buffer_add_byte(out, '"');
+    }
     add_fields(json, batch, row);
     rt_buffer_add_string(out, "}\n");
 }

@@ -1,0 +1,52 @@
+/* Where changes may go, and how they are made a table where they may not. */
+#include "compiler/bind/binder.h"
+
+#include "runtime/connectors/connector.h"
+#include "runtime/formats/format.h"
+
+/* Filters and projections go after the fold, where they see only the rows that stand. */
+Plan *plan_folded(Binder *b, Plan *plan)
+{
+    if (!plan || !plan->updating)
+        return plan;
+    if (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT)
+        plan->input = plan_folded(b, plan->input);
+    else
+        plan = plan_over(b, PLAN_FOLD, plan, plan->update_span);
+    plan->updating = false;
+    FOR_EACH (column, plan->columns)
+        column->time = TIME_NONE;
+    return plan;
+}
+
+bool check_append_only(Binder *b, const Plan *input, const char *clause)
+{
+    if (!input->updating)
+        return true;
+    report_error(b->d, input->update_span,
+                 "this makes the rows update, but %s needs input that is append-only", clause);
+    if (input->bounded)
+        report_help(b->d, "with SET 'execution.runtime-mode' = 'batch' it reads the final table");
+    return false;
+}
+
+bool check_sink_takes_changes(Binder *b, const Plan *sink)
+{
+    const RtConnector *connector = rt_connector_of(&sink->table);
+    const RtFormat *format = rt_format_of(&sink->table);
+    if (!sink->updating || !connector || connector->takes_changes ||
+        (format && format->holds_changes))
+        return true;
+    report_error(b->d, sink->update_span,
+                 "this makes the result update, but table %s is append-only", sink->table.name);
+    Buffer sinks = {.arena = b->arena};
+    for (const RtConnector *const *other = rt_connectors; *other; other++)
+        if ((*other)->takes_changes)
+            buffer_printf(&sinks, "'connector' = '%s', ", (*other)->name);
+    for (const RtFormat *const *other = rt_formats; *other; other++)
+        if ((*other)->holds_changes)
+            buffer_printf(&sinks, "or 'format' = '%s'", (*other)->name);
+    report_help(b->d, "a table takes changes if it has %s%s", buffer_text(&sinks),
+                sink->bounded ? "; in batch mode only the final rows are written" : "");
+    return false;
+}

@@ -1,0 +1,67 @@
+#include "compiler/plan/arrival.h"
+
+#include "compiler/plan/operator.h"
+
+/* Of a node's results: whether anything after it would notice a change in their order. */
+typedef struct {
+    bool any_change;
+    bool between_tables; /* one that leaves each table's own rows in order */
+} Heed;
+
+static Heed heed_of_input(const Node *node, Heed results)
+{
+    const Plan *head = node->head;
+    if (head && head->kind == PLAN_ORDER && head->order.ties_by_source)
+        return (Heed){true, false};
+    if (!head || (operator_of(head)->ignores_arrival && operator_of(head)->ignores_arrival(head)))
+        return results;
+    return (Heed){true, true};
+}
+
+typedef struct {
+    const Graph *graph;
+    int *seen_from; /* by node: the last port whose walk came by, counted over all unions */
+    int first_port, port;
+    bool paths_meet, has_event_time;
+} Walk;
+
+static void walk_back(Walk *walk, int index)
+{
+    int *seen_from = &walk->seen_from[index];
+    if (*seen_from >= walk->first_port) {
+        walk->paths_meet |= *seen_from != walk->port;
+        return;
+    }
+    *seen_from = walk->port;
+    const Node *node = &walk->graph->nodes.items[index];
+    walk->has_event_time |= node->head && node->head->kind == PLAN_WATERMARK;
+    FOR_EACH (producer, node->producers)
+        walk_back(walk, *producer);
+}
+
+static bool is_unsteady(Walk *walk, const Node *meeting, Heed heed)
+{
+    *walk = (Walk){walk->graph, walk->seen_from, walk->port + 1, walk->port};
+    FOR_EACH (producer, meeting->producers) {
+        walk->port++;
+        walk_back(walk, *producer);
+    }
+    return walk->paths_meet || (walk->has_event_time && heed.between_tables);
+}
+
+bool needs_row_at_a_time(Arena *arena, const Graph *graph)
+{
+    Heed *heeds = NEW_ARRAY(arena, Heed, graph->nodes.count);
+    Walk walk = {graph, NEW_ARRAY(arena, int, graph->nodes.count)};
+    for (int i = graph->nodes.count - 1; i >= 0; i--) {
+        const Node *node = &graph->nodes.items[i];
+        Heed heed = heed_of_input(node, heeds[i]);
+        if (node->producers.count > 1 && heed.any_change && is_unsteady(&walk, node, heed))
+            return true;
+        FOR_EACH (producer, node->producers) {
+            heeds[*producer].any_change |= heed.any_change;
+            heeds[*producer].between_tables |= heed.between_tables;
+        }
+    }
+    return false;
+}

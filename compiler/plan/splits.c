@@ -1,0 +1,118 @@
+#include "compiler/plan/splits.h"
+
+static bool is_stateless(const Plan *plan)
+{
+    return plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
+}
+
+static Plan *root_of(Plan *plan)
+{
+    while (is_stateless(plan))
+        plan = plan->input;
+    return plan;
+}
+
+/* The last operator that both go through, given that they have one root. */
+static Plan *fork_of(Plan *a, Plan *b)
+{
+    while (a != b) {
+        if (is_stateless(a) && (!is_stateless(b) || a->number > b->number))
+            a = a->input;
+        else
+            b = b->input;
+    }
+    return a;
+}
+
+static void list_branch(Arena *arena, PlanList *branch, Plan *end, const Plan *fork)
+{
+    if (end == fork)
+        return;
+    list_branch(arena, branch, end->input, fork);
+    PUSH(arena, *branch, end);
+}
+
+static Plan *make_split(Arena *arena, const Plan *merged, PlanList ends)
+{
+    Plan *fork = ends.items[0];
+    FOR_EACH (end, ends)
+        fork = fork_of(fork, *end);
+    Plan *split = NEW(arena, Plan, PLAN_SPLIT, merged->span, fork, merged->columns, fork->bounded,
+                      fork->updating);
+    split->branches = (BranchList){0};
+    FOR_EACH (end, ends) {
+        PlanList branch = {0};
+        list_branch(arena, &branch, *end, fork);
+        PUSH(arena, split->branches, branch);
+    }
+    return split;
+}
+
+/* Lists the splits that it makes. If one takes all the inputs, the union becomes that split. */
+static void fuse_inputs(Arena *arena, Plan *merged, PlanList *listed)
+{
+    int count = plan_input_count(merged);
+    Plan **roots = NEW_ARRAY(arena, Plan *, count);
+    for (int i = 0; i < count; i++)
+        roots[i] = root_of(*plan_input(merged, i));
+
+    PlanList inputs = {0};
+    for (int i = 0; i < count; i++) {
+        const Plan *root = roots[i];
+        PlanList ends = {0};
+        for (int j = i; root && j < count; j++) {
+            if (roots[j] == root) {
+                PUSH(arena, ends, *plan_input(merged, j));
+                roots[j] = NULL;
+            }
+        }
+        if (!ends.count)
+            continue;
+        Plan *input = ends.count > 1 ? make_split(arena, merged, ends) : ends.items[0];
+        if (ends.count == count) {
+            input->number = merged->number;
+            *merged = *input;
+            return;
+        }
+        if (ends.count > 1)
+            PUSH(arena, *listed, input);
+        PUSH(arena, inputs, input);
+    }
+    merged->input = inputs.items[0];
+    merged->more_inputs = (PlanList){inputs.items + 1, inputs.count - 1, inputs.count - 1};
+}
+
+static void renumber(PlanList plans)
+{
+    for (int i = 0; i < plans.count; i++)
+        plans.items[i]->number = i;
+}
+
+static PlanList keep_read(Arena *arena, PlanList plans)
+{
+    renumber(plans);
+    bool *read = NEW_ARRAY(arena, bool, plans.count);
+    for (int i = plans.count - 1; i >= 0; i--) {
+        Plan *plan = plans.items[i];
+        read[i] |= plan->kind == PLAN_SINK;
+        for (int j = 0; read[i] && j < plan_input_count(plan); j++)
+            read[(*plan_input(plan, j))->number] = true;
+    }
+    PlanList kept = {0};
+    for (int i = 0; i < plans.count; i++)
+        if (read[i])
+            PUSH(arena, kept, plans.items[i]);
+    renumber(kept);
+    return kept;
+}
+
+PlanList plan_fuse_splits(Arena *arena, PlanList plans)
+{
+    PlanList listed = {0};
+    FOR_EACH (plan, plans) {
+        if ((*plan)->kind == PLAN_UNION)
+            fuse_inputs(arena, *plan, &listed);
+        PUSH(arena, listed, *plan);
+    }
+    return keep_read(arena, listed);
+}

@@ -1,0 +1,32 @@
+/* Folds changes into the table that they leave, in time linear in the changes and in memory for the
+ * rows that stand. Those come out in the order in which they went in, with equal rows together. A
+ * retraction of a row that is not there is counted, and does nothing else. */
+#pragma once
+
+#include "runtime/core/keys.h"
+#include "runtime/core/node.h"
+
+typedef struct {
+    const weir_field *fields;
+    uint32_t field_count;
+    struct RtFoldColumn *places;
+    weir_column *columns;
+    RtKeyShape shape;
+    RtKeys rows; /* a whole row is a key, and its state says how many times it stands */
+    uint64_t *key;
+    size_t live_bytes, dead_bytes;
+    size_t next; /* the slot from which to hand rows out */
+    uint64_t unmatched;
+} RtFold;
+
+/* These return false if memory ran out, and the fold can then only be closed. It must not move. */
+bool rt_fold_open(RtFold *fold, RtMemory *memory, const weir_field *fields, uint32_t field_count);
+bool rt_fold_apply(RtFold *fold, const weir_batch *changes);
+
+/* After the last change: more of the table, which lasts until the next call. Empty at its end. */
+weir_batch rt_fold_next(RtFold *fold);
+
+void rt_fold_close(RtFold *fold);
+
+/* Sends the final table on at the end of input. */
+extern const RtNodeKind rt_fold_node;

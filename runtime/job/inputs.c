@@ -1,0 +1,140 @@
+#include "runtime/job/inputs.h"
+
+#include <stdlib.h>
+
+#include "runtime/connectors/connector.h"
+
+/* ---- Lanes ---- */
+
+static uint32_t find_root(uint32_t *parents, uint32_t node)
+{
+    while (parents[node] != node)
+        node = parents[node] = parents[parents[node]];
+    return node;
+}
+
+/* Gives inputs the same label if their rows meet. `labels` has room for each node, then each input.
+ */
+static const uint32_t *label_inputs(const weir_program *program, uint32_t *labels)
+{
+    for (uint32_t i = 0; i < program->node_count; i++)
+        labels[i] = i;
+    for (uint32_t i = 0; i < program->node_count; i++)
+        for (uint32_t j = 0; j < program->nodes[i].consumer_count; j++)
+            labels[find_root(labels, program->nodes[i].consumers[j].node)] = find_root(labels, i);
+    for (uint32_t i = 0; i < program->node_count; i++)
+        if (program->nodes[i].role == RT_INPUT)
+            labels[program->node_count + program->nodes[i].table] = find_root(labels, i);
+    return labels + program->node_count;
+}
+
+/* A lane goes by the number of its first pipe; that of files by the number of inputs. */
+static uint32_t lane_of(const RtJobInputs *inputs, const uint32_t *labels, const RtJobInput *input)
+{
+    if (input->source->live && !input->table->event_time)
+        return input->number;
+    for (uint32_t i = 0; inputs->live && i < inputs->count; i++)
+        if (inputs->items[i].source->live && inputs->items[i].table->event_time &&
+            labels[i] == labels[input->number])
+            return i;
+    return inputs->count;
+}
+
+static bool form_lanes(RtJobInputs *inputs, RtIo *io, const weir_program *program)
+{
+    uint32_t *room = rt_io_allocate(io, (program->node_count + inputs->count) * sizeof *room);
+    RtJobInput **lasts = (RtJobInput **)rt_io_allocate(io, (inputs->count + 1) * sizeof(void *));
+    const uint32_t *labels = room && lasts ? label_inputs(program, room) : NULL;
+    for (uint32_t i = 0; labels && i < inputs->count; i++) {
+        RtJobInput *input = &inputs->items[i];
+        RtJobInput **last = &lasts[lane_of(inputs, labels, input)];
+        input->leads_lane = !*last;
+        if (*last)
+            (*last)->next_in_lane = input;
+        *last = input;
+    }
+    bool formed = labels != NULL;
+    free(room);
+    free((void *)lasts);
+    return formed;
+}
+
+static struct pollfd request_for(const RtJobInput *input)
+{
+    bool waits = input->source->live && input->drained && !input->finished;
+    return (struct pollfd){.fd = waits ? input->source->descriptor : -1, .events = POLLIN};
+}
+
+static bool is_quiet(const RtJobInput *input)
+{
+    struct pollfd request = request_for(input);
+    return request.fd >= 0 && poll(&request, 1, 0) <= 0;
+}
+
+/* A file does not run ahead of a quiet pipe, as its rows would only pile up. Another pipe does, as
+ * one program may be writing to both. */
+RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query)
+{
+    RtJobInput *chosen = NULL;
+    int64_t lowest = INT64_MAX, lowest_quiet = INT64_MAX;
+    for (RtJobInput *input = leader; input; input = input->next_in_lane) {
+        int64_t time = weir_input_watermark(query, input->number);
+        if (input->finished || (chosen && time >= lowest && !input->source->live))
+            continue;
+        if (is_quiet(input)) {
+            lowest_quiet = time < lowest_quiet ? time : lowest_quiet;
+        } else if (!chosen || time < lowest) {
+            chosen = input;
+            lowest = time;
+        }
+    }
+    if (!chosen || lowest <= lowest_quiet || chosen->source->live)
+        return chosen;
+    for (RtJobInput *input = leader; input; input = input->next_in_lane)
+        if (input->source->live && !input->finished && !is_quiet(input))
+            return input;
+    return NULL;
+}
+
+bool rt_inputs_wait(RtJobInputs *inputs, int milliseconds)
+{
+    for (uint32_t i = 0; i < inputs->count; i++)
+        inputs->waiting[i] = request_for(&inputs->items[i]);
+    return poll(inputs->waiting, inputs->count, milliseconds) > 0;
+}
+
+/* ---- Opening and closing ---- */
+
+bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program)
+{
+    size_t room = program->input_count + 1;
+    *inputs = (RtJobInputs){.items = rt_io_allocate(io, room * sizeof(RtJobInput)),
+                            .waiting = rt_io_allocate(io, room * sizeof(struct pollfd))};
+    if (!inputs->items || !inputs->waiting)
+        return false;
+    for (const weir_table *table; (table = weir_input(program, inputs->count));) {
+        RtJobInput *input = &inputs->items[inputs->count];
+        input->table = table;
+        input->source = rt_connector_of(table)->open_source(io, table);
+        if (!input->source)
+            return false;
+        input->number = inputs->count++;
+        inputs->live |= input->source->live;
+        input->slice = rt_io_allocate(io, table->field_count * sizeof(weir_column));
+        if (!input->slice)
+            return false;
+    }
+    return form_lanes(inputs, io, program);
+}
+
+void rt_inputs_close(RtJobInputs *inputs)
+{
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        RtJobInput *input = &inputs->items[i];
+        input->source->kind->close(input->source);
+        rt_report_late_rows(&input->late_rows);
+        free(input->slice);
+    }
+    free(inputs->items);
+    free(inputs->waiting);
+}

@@ -1,0 +1,45 @@
+/* The sources of one statement, and whose turn it is to be read.
+ *
+ * Inputs form *lanes*, which take turns. In a lane the input with the lowest watermark goes first,
+ * and of equals the one listed first; so rows wait for little, and inputs with no event time are
+ * read one after another. All files share a lane, but for those that meet a pipe with event time,
+ * which share that pipe's. A pipe with no event time has a lane to itself. */
+#pragma once
+
+#include <poll.h>
+
+#include "runtime/core/program.h"
+#include "runtime/job/report.h"
+
+typedef struct RtJobInput {
+    const weir_table *table;
+    RtSource *source;
+    uint32_t number;
+    struct RtJobInput *next_in_lane;
+    bool leads_lane;
+
+    weir_batch batch; /* the last that the source gave */
+    size_t fed;       /* of its rows */
+    weir_column *slice;
+    bool drained; /* the source has no more rows until it is read */
+    bool finished;
+    RtLateRows late_rows;
+} RtJobInput;
+
+typedef struct {
+    RtJobInput *items;
+    uint32_t count;
+    bool live; /* any is */
+    struct pollfd *waiting;
+} RtJobInputs;
+
+bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program);
+
+/* Also reports their late rows. */
+void rt_inputs_close(RtJobInputs *inputs);
+
+/* The input of a lane that is to go next, or NULL if the lane is finished or has to wait. */
+RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query);
+
+/* Waits until a quiet pipe can be read. False if none could in that time. */
+bool rt_inputs_wait(RtJobInputs *inputs, int milliseconds);

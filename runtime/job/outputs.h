@@ -1,0 +1,22 @@
+/* The sinks of one statement, which stand or fall together. A function that returns false has left
+ * the reason in the RtIo. */
+#pragma once
+
+#include "runtime/connectors/io.h"
+#include "runtime/job/job.h"
+
+typedef struct {
+    RtSink **sinks;
+    const char **drafts;
+    uint32_t count;
+} RtOutputs;
+
+/* `live` says that an input may never end, so that no table is final. */
+bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                     const RtJobFlags *flags, bool live);
+bool rt_outputs_flush(RtOutputs *outputs);
+
+/* All rows have come. If this fails, no table gains a file. */
+bool rt_outputs_commit(RtOutputs *outputs);
+
+void rt_outputs_close(RtOutputs *outputs);
