@@ -2,7 +2,6 @@
 
 import math
 import re
-import subprocess
 from dataclasses import dataclass, field
 
 from bench.engines import BUILD, WORK, Ticks, Weir, by_hand, peak_megabytes, timed
@@ -25,9 +24,9 @@ class Embedding:
 
     def prepare(self, results: int) -> None:
         """Compiles the executable, and checks that each form of rows finds as many results."""
-        compile_to = [BUILD / "bin/weir", "compile", "--emit=exe", "-o", self.executable]
-        subprocess.run([*compile_to, "-e", Weir.discarding(self.sql)], check=True)
-        subprocess.run(["strip", self.executable], check=True)
+        script = Weir.discarding(self.sql)
+        timed([BUILD / "bin/weir", "compile", "--emit=exe", "-o", self.executable, "-e", script])
+        timed(["strip", self.executable])
         for name, figure in self.figures().items():
             if name.endswith("results") and figure != results:
                 raise SystemExit(f"{name}: {figure:,.0f}, but weir run finds {results:,}")

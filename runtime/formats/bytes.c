@@ -72,6 +72,9 @@ static bool check_table(const weir_query *query, uint32_t input, RtOptionProblem
     const weir_table *table = weir_input(query->program, input);
     if (!rt_format_check(table, problem))
         return false;
+    if (rt_format_of(table)->holds_changes != table->updating)
+        return rt_refuse_table(problem, "the query was compiled for a format that holds %s",
+                               table->updating ? "changes" : "only inserts");
     uint32_t compiled = weir_input(query->compiled, input)->option_count;
     if (compiled == table->option_count)
         return true;
@@ -106,6 +109,8 @@ static weir_status push(weir_query *query, uint32_t input, const char *bytes, si
         return WEIR_MISUSE;
     weir_status status = *adapter ? WEIR_OK : open_stream(query, input, adapter);
     Stream *stream = (Stream *)*adapter;
+    if (!stream)
+        return status;
     while (!status && size) {
         size_t piece = 0;
         char *space = stream->kind->space(stream->decoder, &piece);

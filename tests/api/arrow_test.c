@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
+#include "changes.h"
 #include "echo.h"
-#include "runtime/core/program.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
@@ -338,32 +338,22 @@ static void a_schema_names_each_type(void **state)
     assert_int_equal(heap.live_bytes, 0);
 }
 
-/* No query has such an output yet, so the echo is relabelled. */
 static void changes_come_in_a_first_column(void **state)
 {
     (void)state;
-    weir_table input = echo_program.inputs[0], output = echo_program.outputs[0];
-    input.updating = output.updating = true;
-    weir_program program = echo_program;
-    program.inputs = &input;
-    program.outputs = &output;
-    static const weir_int128 zeros[2];
-    weir_column columns[COLUMNS];
-    for (int i = 0; i < COLUMNS; i++)
-        columns[i] = (weir_column){zeros};
-    const uint8_t changes[] = {WEIR_UPDATE_BEFORE, WEIR_UPDATE_AFTER};
-
+    static const char update[] = "{\"op\": \"u\", \"before\": {\"n\": 1}, \"after\": {\"n\": 2}}\n";
     Echo e = {0};
-    assert_ok(e.query, weir_open(&program, &(weir_options){.user = &e}, &e.query));
+    assert_ok(e.query, changes_open(&(weir_options){.user = &e}, &e.query));
     assert_ok(e.query, weir_on_arrow(e.query, 0, keep_results));
-    assert_ok(e.query, weir_push_batch(e.query, 0, &(weir_batch){columns, 2, changes}));
+    assert_ok(e.query, weir_push_bytes(e.query, 0, update, strlen(update)));
     weir_close(e.query);
-    assert_int_equal(weir_arrow_schema(&output, NULL, &e.schema), WEIR_OK);
+    assert_int_equal(weir_arrow_schema(weir_output(&changes_program, 0), NULL, &e.schema), WEIR_OK);
     assert_string_equal(e.schema.children[0]->name, "_op");
     assert_string_equal(e.schema.children[0]->format, "c");
-    assert_string_equal(e.schema.children[1]->name, "id");
-    assert_int_equal(e.kept.n_children, COLUMNS + 1);
-    assert_memory_equal(e.kept.children[0]->buffers[1], changes, sizeof changes);
+    assert_string_equal(e.schema.children[1]->name, "n");
+    assert_memory_equal(e.kept.children[0]->buffers[1],
+                        OF(int8_t, WEIR_UPDATE_BEFORE, WEIR_UPDATE_AFTER), 2);
+    assert_memory_equal(e.kept.children[1]->buffers[1], OF(int32_t, 1, 2), 8);
     e.schema.release(&e.schema);
     e.kept.release(&e.kept);
 }

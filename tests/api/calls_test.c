@@ -237,6 +237,22 @@ static void failures_in_bytes_name_the_line(void **state)
     assert_fails(query, weir_finish(query), WEIR_BAD_DATA, "line 5: the event time ts is NULL");
 }
 
+static void json_fails_at_a_bad_line_or_for_want_of_memory(void **state)
+{
+    Watcher *w = *state;
+    for (long n = 1;; n++) {
+        weir_query *query = open_rises(w, (weir_override){"ticks", "format", "json"});
+        w->heap.fail_at = w->heap.requests + n;
+        w->heap.tripped = false;
+        weir_status status = push_text(w, "{\"price\": 1, \"ts\": \"2024-01-01 00:00:00\"}\n{\n");
+        if (!w->heap.tripped) {
+            assert_fails(query, status, WEIR_BAD_DATA, "line 2: ");
+            return;
+        }
+        assert_int_equal(status, WEIR_NO_MEMORY);
+    }
+}
+
 static void overrides_are_checked(void **state)
 {
     static const struct {
@@ -245,6 +261,7 @@ static void overrides_are_checked(void **state)
     } cases[] = {
         {{0}, "table ticks: the table has no 'format' option"},
         {{"ticks", "format", "cvs"}, "unknown format 'cvs'"},
+        {{"ticks", "format", "debezium-json"}, "holds only inserts"},
         {{"ticks", "csv.heading", "true"}, "unknown option 'csv.heading'"},
         {{"ticks", "header", "true"}, "unknown option 'header'"},
         {{"ticks", "csv.field-delimiter", "::"}, "must be one ASCII character"},
@@ -275,6 +292,7 @@ int main(void)
         TEST(another_abi_is_refused),
         TEST(bytes_end_as_files_do),
         TEST(failures_in_bytes_name_the_line),
+        TEST(json_fails_at_a_bad_line_or_for_want_of_memory),
         TEST(overrides_are_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

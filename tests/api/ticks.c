@@ -103,7 +103,7 @@ static void add_result(Digest *digest, const weir_text *symbol, int64_t began, i
                        const weir_text *note)
 {
     uint64_t hash = hash_bytes(1, weir_text_bytes(symbol), symbol->size);
-    hash = hash_bytes(hash, (int64_t[]){began, price}, 2 * sizeof(int64_t));
+    hash = (hash ^ (uint64_t)began << 8 ^ (uint64_t)price) * 0x100000001b3;
     digest->hash += note ? hash_bytes(hash, weir_text_bytes(note), note->size) : hash;
     digest->count++;
 }

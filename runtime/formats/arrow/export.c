@@ -171,7 +171,7 @@ static uint32_t text_size(Child child, size_t row)
 
 static size_t child_array_size(Child child)
 {
-    size_t bytes = 0;
+    size_t bytes = WEIR_TEXT_INLINE; /* that copy_texts may write past the end */
     for (size_t row = 0; child.type.kind == WEIR_STRING && row < child.rows; row++)
         bytes += text_size(child, row);
     return padded(sizeof(ChildArray)) + padded(bitmap_size(child.rows)) +
@@ -194,11 +194,14 @@ static const char *copy_texts(Block *block, Child child, int64_t *offsets)
     const weir_text *texts = child.column.values;
     for (size_t row = 0; row < child.rows; row++) {
         uint32_t size = text_size(child, row);
-        if (size)
-            memcpy(block->next + offsets[row], weir_text_bytes(&texts[row]), size);
+        char *end = block->next + offsets[row];
+        if (size > WEIR_TEXT_INLINE)
+            memcpy(end, texts[row].bytes, size);
+        else /* a fixed size needs no call */
+            memcpy(end, (const char *)&texts[row] + offsetof(weir_text, head), WEIR_TEXT_INLINE);
         offsets[row + 1] = offsets[row] + size;
     }
-    return take(block, (size_t)offsets[child.rows]);
+    return take(block, (size_t)offsets[child.rows] + WEIR_TEXT_INLINE);
 }
 
 static void copy_values(Child child, char *values)
@@ -231,15 +234,16 @@ static struct ArrowArray *make_child_array(Block *block, Child child)
     void *values = take(block, values_size(child));
     bool is_text = child.type.kind == WEIR_STRING;
     const bool *nulls = child.column.nulls;
+    bool any_null = nulls && memchr(nulls, true, child.rows);
     made->array = (struct ArrowArray){
         .length = (int64_t)child.rows,
-        .null_count = nulls ? pack_bits(validity, nulls, child.rows, false) : 0,
+        .null_count = any_null ? pack_bits(validity, nulls, child.rows, false) : 0,
         .n_buffers = is_text ? MOST_BUFFERS : RT_ARROW_BYTES,
         .buffers = made->buffers,
         .release = release_array,
         .private_data = block,
     };
-    made->buffers[RT_ARROW_VALIDITY] = made->array.null_count ? validity : NULL;
+    made->buffers[RT_ARROW_VALIDITY] = any_null ? validity : NULL;
     made->buffers[RT_ARROW_VALUES] = values;
     if (is_text)
         made->buffers[RT_ARROW_BYTES] = copy_texts(block, child, values);

@@ -38,9 +38,10 @@ typedef struct {
 
 /* ---- Problems ---- */
 
-static void fail(Stream *stream, const char *message)
+static void fail(Stream *stream, weir_status status, const char *message)
 {
     stream->failed = true;
+    stream->failure.status = status;
     stream->failure.line = stream->line.number;
     snprintf(stream->failure.message, sizeof stream->failure.message, "%s", message);
 }
@@ -55,7 +56,7 @@ static void keep_example(Stream *stream, RtRemark remark)
 static void reject(Decoder *d, const RtRemark *why)
 {
     if (!d->options.ignore_parse_errors) {
-        fail(&d->stream, why->message);
+        fail(&d->stream, WEIR_BAD_DATA, why->message);
         return;
     }
     d->stream.skipped_rows++;
@@ -92,7 +93,7 @@ static bool add_row(Decoder *d, const RtJson *object, weir_change change)
     d->changes[d->rows.count] = (uint8_t)change;
     RtOutcome outcome = rt_json_rows_add(&d->rows, object);
     if (outcome == RT_NO_MEMORY) {
-        fail(&d->stream, "out of memory");
+        fail(&d->stream, WEIR_NO_MEMORY, "out of memory");
     } else if (outcome != RT_OK) {
         reject(d, &d->rows.problem);
     } else if (d->rows.bad_fields) {
@@ -172,7 +173,7 @@ static void parse_line(Decoder *d)
         break;
     case RT_JSON_NOT_UTF8: reject_line(d, "the line is not UTF-8", ""); break;
     case RT_JSON_TOO_DEEP: reject_line(d, "the line is nested more than 500 deep", ""); break;
-    case RT_JSON_NO_MEMORY: fail(stream, "out of memory"); break;
+    case RT_JSON_NO_MEMORY: fail(stream, WEIR_NO_MEMORY, "out of memory"); break;
     default:
         reject_line(d, "the line is not valid JSON",
                     rt_span_size(text) <= strlen("{\r") ? "; each object must be on one line" : "");
@@ -191,7 +192,7 @@ static bool take_line(Decoder *d)
     stream->searched = end ? (size_t)(end + 1 - d->input.bytes) : d->input.size;
     if (stream->searched - stream->start - (end != NULL) > RT_JSON_MAX_BYTES) {
         stream->line.number++;
-        fail(stream, "the line is longer than 16 MB");
+        fail(stream, WEIR_LIMIT, "the line is longer than 16 MB");
         return false;
     }
     if (!end)
