@@ -10,7 +10,7 @@ function(weir_embed_bitcode target)
     set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
     add_custom_command(
       OUTPUT ${bitcode}
-      COMMAND ${WEIR_CLANG} -std=c17 -O2 -flto=thin -fPIC -fno-strict-aliasing -fno-stack-protector
+      COMMAND ${WEIR_CLANG} -std=c17 -D_GNU_SOURCE -O2 -flto=thin -fPIC -fno-strict-aliasing -fno-stack-protector
               -fno-ident -Wall -Wextra -Wno-missing-field-initializers -Werror -I${PROJECT_SOURCE_DIR}
               -I${PROJECT_SOURCE_DIR}/runtime/include -MD -MF ${bitcode}.d -c ${source} -o ${bitcode}
       DEPENDS ${source}

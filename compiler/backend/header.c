@@ -104,8 +104,8 @@ static void write_member(Header *h, const weir_field *field, const char *member)
     WRITE(h, "    %s %s; /* ", row_struct_member_type(field->type), member);
     if (strcmp(member, field->name) != 0)
         WRITE(h, "`%s` ", c_comment(h->arena, field->name));
-    WRITE(h, "%s%s%s */\n", type_spelling(h->arena, field->type), unit_note(h->arena, field->type),
-          field->unused ? "; never read" : "");
+    WRITE(h, "%s%s%s */\n", c_comment(h->arena, type_spelling(h->arena, field->type)),
+          unit_note(h->arena, field->type), field->unused ? "; never read" : "");
 }
 
 static void write_null_flags(Header *h, const Port *port)

@@ -133,9 +133,6 @@ typedef struct {
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr);
 ExprList bind_exprs(const Scope *scope, AstExprList exprs);
 
-/* Whether the path, which may be empty, names the scope's table. Reports it if not. */
-bool check_qualifier(const Scope *scope, WordList path);
-
 bool is_call_of(const AstExpr *expr, const char *name);
 
 /* ---- functions.c ---- */
@@ -146,6 +143,22 @@ void drop_function(Binder *b, const AstStatement *drop);
 /* A call of a built-in, or of a function that the script has declared. */
 const Expr *bind_function_call(Binder *b, Word name, ExprList arguments, Span span);
 
+/* ---- paths.c ---- */
+
+/* The scope's columns that belong to the table of that path; all of them, for an empty one. */
+bool resolve_table_columns(const Scope *scope, WordList path, int *first, int *end);
+
+/* How many of a path's words name a column. The rest are fields. */
+int column_path_length(const Scope *scope, WordList path);
+
+const Expr *bind_field(Binder *b, const Expr *row, Word name);
+
+/* ---- unnest.c ---- */
+
+bool is_unnest(const AstFrom *from);
+Plan *bind_lone_unnest(Binder *b, const AstFrom *from);
+Plan *bind_joined_unnest(Binder *b, const AstFrom *from); /* a join whose right side is one */
+
 /* ---- operators.c ---- */
 
 /* A node with its input's columns, but for a projection, which starts with none. */
@@ -153,6 +166,12 @@ Plan *plan_over(Binder *b, PlanKind kind, Plan *input, Span span);
 
 /* Projects the input's first `count` columns. */
 Plan *plan_first_columns(Binder *b, Plan *input, int count, Span span);
+
+/* What a SELECT with no FROM reads. Its one column cannot be named. */
+Plan *plan_single_row(Binder *b, Span span);
+
+/* Whether there are `count` names, all different. */
+bool check_column_names(Binder *b, WordList names, int count, Span span);
 
 /* Gives the columns these names, if there are any. */
 Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span);
@@ -180,6 +199,10 @@ SortKey sort_key(const AstSortKey *written, int column);
 
 /* Whether rows can be put in the order of the keys, of which there is at least one. */
 bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written);
+
+/* Reports each key whose values have no order. */
+void check_sort_keys(Binder *b, const Plan *input, SortKeyList keys, Span span);
+
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
 
 /* ---- ranks.c ---- */

@@ -2,6 +2,7 @@
 #include "compiler/bind/binder.h"
 
 #include "compiler/plan/time_units.h"
+#include "runtime/values/nested.h"
 
 enum { MAX_FRACTION_DIGITS = 9 };
 
@@ -41,10 +42,10 @@ static const TypeName type_names[] = {
     {"TIME", TIME_TYPE(WEIR_TIME, 0)},
     {"TIMESTAMP", TIME_TYPE(WEIR_TIMESTAMP, 6)},
     {"TIMESTAMP_LTZ", TIME_TYPE(WEIR_TIMESTAMP_LTZ, 6)},
-    {.name = "ARRAY"},
-    {.name = "MAP"},
-    {.name = "MULTISET"},
-    {.name = "ROW"},
+    {"ARRAY", .type.kind = WEIR_ARRAY},
+    {"MAP", .type.kind = WEIR_MAP},
+    {"MULTISET", .type.kind = WEIR_MULTISET},
+    {"ROW", .type.kind = WEIR_ROW},
     {.name = "BINARY"},
     {.name = "VARBINARY"},
     {.name = "BYTES"},
@@ -106,7 +107,54 @@ static bool apply_zone(Binder *b, const AstType *written, SqlType *type)
     return false;
 }
 
-static bool bind_named_type(Binder *b, const AstType *written, SqlType *type)
+static bool bind_type_within(Binder *b, const AstType *written, int depth, SqlType *type);
+
+static bool check_member_form(Binder *b, const AstType *written, weir_kind kind)
+{
+    AstMemberList members = written->members;
+    bool fits = kind == WEIR_ROW ? members.count > 0 : members.count == 1 + (kind == WEIR_MAP);
+    FOR_EACH (member, members)
+        fits &= (member->name.text != NULL) == (kind == WEIR_ROW);
+    if (fits)
+        return check_column_count(b, members.count, written->span);
+    report_error(b->d, written->span, "these are not the members that %s takes",
+                 written->name.text);
+    report_help(b->d,
+                "write ARRAY<INT>, MAP<STRING, INT>, MULTISET<INT> or ROW<id INT, name STRING>");
+    return false;
+}
+
+static bool bind_members(Binder *b, const AstType *written, int depth, SqlType *type)
+{
+    AstMemberList members = written->members;
+    if (!check_member_form(b, written, type->kind))
+        return false;
+    if (depth == RT_MAX_TYPE_DEPTH) {
+        report_error(b->d, written->span, "this type is nested more than %d deep",
+                     RT_MAX_TYPE_DEPTH);
+        return false;
+    }
+    weir_field *fields = NEW_ARRAY(b->arena, weir_field, members.count);
+    for (int i = 0; i < members.count; i++) {
+        Word name = members.items[i].name;
+        fields[i].name = name.text;
+        if (!spend(b, 1) || !bind_type_within(b, members.items[i].type, depth + 1, &fields[i].type))
+            return false;
+        if (name.text && find_exact_name(b, NAMES_OF(members), name.text) < i) {
+            report_error(b->d, name.span, "field %s is named twice", name.text);
+            return false;
+        }
+    }
+    switch (type->kind) {
+    case WEIR_ARRAY: *type = type_array(b->arena, fields[0].type); break;
+    case WEIR_MAP: *type = type_map(b->arena, fields[0].type, fields[1].type); break;
+    case WEIR_MULTISET: *type = type_multiset(b->arena, fields[0].type); break;
+    default: *type = type_nested(b->arena, WEIR_ROW, fields, members.count);
+    }
+    return true;
+}
+
+static bool bind_named_type(Binder *b, const AstType *written, int depth, SqlType *type)
 {
     Names names = {type_names, COUNT_OF(type_names), sizeof *type_names};
     int index = resolve_name(b, names, written->name, "type");
@@ -121,22 +169,29 @@ static bool bind_named_type(Binder *b, const AstType *written, SqlType *type)
                            arena_printf(b->arena, "the type %s", named->name));
         return false;
     }
+    *type = named->type;
+    if (rt_type_is_nested(*type))
+        return bind_members(b, written, depth, type);
     if (written->members.count) {
         report_error(b->d, written->span, "%s has no members", named->name);
         return false;
     }
-    *type = named->type;
     return apply_sizes(b, named, written->sizes, type) && apply_zone(b, written, type);
 }
 
-bool bind_type(Binder *b, const AstType *written, SqlType *type)
+static bool bind_type_within(Binder *b, const AstType *written, int depth, SqlType *type)
 {
     if (written->inferred) {
         *type = *written->inferred;
         return true;
     }
     bool known = written->units.from.text ? bind_interval_type(b, written, type)
-                                          : bind_named_type(b, written, type);
+                                          : bind_named_type(b, written, depth, type);
     type->nullable = !written->not_null;
     return known;
+}
+
+bool bind_type(Binder *b, const AstType *written, SqlType *type)
+{
+    return bind_type_within(b, written, 0, type) && check_type_size(b->d, *type, written->span);
 }

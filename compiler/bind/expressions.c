@@ -23,15 +23,6 @@ bool is_call_of(const AstExpr *expr, const char *name)
 
 /* ---- Names ---- */
 
-bool check_qualifier(const Scope *scope, WordList path)
-{
-    if (!path.count)
-        return true;
-    Names tables = {(const void *)&scope->qualifier, scope->qualifier != NULL, 0};
-    Word name = relation_name(scope->b, path);
-    return name.text && resolve_name(scope->b, tables, name, "table") != NOT_FOUND;
-}
-
 static bool is_bare_function(const Scope *scope, WordList path)
 {
     static const char *const names[] = {"CURRENT_DATE",
@@ -45,7 +36,7 @@ static bool is_bare_function(const Scope *scope, WordList path)
            match_name(scope->b, NAMES_OF(scope->columns), path.items[0].text).index == NOT_FOUND;
 }
 
-static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
+static const Expr *bind_column(const Scope *scope, const AstExpr *expr)
 {
     Binder *b = scope->b;
     WordList path = expr->path;
@@ -55,12 +46,29 @@ static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
         return bind_match_column(scope, expr);
 
     Word name = path.items[--path.count];
-    int column = check_qualifier(scope, path)
-                     ? resolve_name(b, NAMES_OF(scope->columns), name, "column")
-                     : NOT_FOUND;
+    int first = 0, end = 0;
+    if (!resolve_table_columns(scope, path, &first, &end))
+        return typed_poison(b->d, expr->span);
+    Names names = {first ? scope->columns.items + first : scope->columns.items, end - first,
+                   sizeof(Column)};
+    int column = resolve_name(b, names, name, "column");
     if (column == NOT_FOUND)
         return typed_poison(b->d, expr->span);
+    column += first;
     return expr_column(b->arena, column, scope->columns.items[column].type, expr->span);
+}
+
+static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
+{
+    AstExpr column = *expr;
+    column.path.count = column_path_length(scope, expr->path);
+    if (column.path.count == expr->path.count)
+        return bind_column(scope, expr);
+    column.span.end = column.path.items[column.path.count - 1].span.end;
+    const Expr *value = bind_column(scope, &column);
+    for (int i = column.path.count; i < expr->path.count; i++)
+        value = bind_field(scope->b, value, expr->path.items[i]);
+    return value;
 }
 
 /* ---- Calls ---- */
@@ -101,7 +109,7 @@ static ExprList bind_arguments(const Scope *scope, const AstExpr *call)
 
 static const Expr *bind_call(const Scope *scope, const AstExpr *call)
 {
-    static const char *const unsupported[] = {"ROW", "SIMILAR TO", "IS JSON", "GROUPING", NULL};
+    static const char *const unsupported[] = {"SIMILAR TO", "IS JSON", "GROUPING", NULL};
     Binder *b = scope->b;
     const char *name = call->word.text;
     if (call->call.over)
@@ -159,6 +167,11 @@ static const Expr *bind_comparison(const Scope *scope, const AstExpr *expr)
     return typed_compare(scope->b->d, expr->comparison, left, right, expr->span);
 }
 
+static const Expr *bind_as_call(const Scope *scope, const char *name, const AstExpr *expr)
+{
+    return typed_call(scope->b->d, name, expr->span, bind_exprs(scope, expr->operands), expr->span);
+}
+
 static const Expr *bind_form(const Scope *scope, const AstExpr *expr)
 {
     Diagnostics *d = scope->b->d;
@@ -179,10 +192,11 @@ static const Expr *bind_form(const Scope *scope, const AstExpr *expr)
     case AST_CASE: return typed_case(d, bind_exprs(scope, expr->operands), span);
     case AST_CALL: return bind_call(scope, expr);
     case AST_FIELD:
-    case AST_ROW: return refuse(scope, span, "ROW values");
-    case AST_ELEMENT:
-    case AST_ARRAY:
-    case AST_MAP: return refuse(scope, span, "ARRAY and MAP values");
+        return bind_field(scope->b, bind_expr(scope, expr->operands.items[0]), expr->word);
+    case AST_ELEMENT: return bind_as_call(scope, "[]", expr);
+    case AST_ROW: return bind_as_call(scope, "ROW", expr);
+    case AST_ARRAY: return bind_as_call(scope, "ARRAY", expr);
+    case AST_MAP: return bind_as_call(scope, "MAP", expr);
     case AST_SUBQUERY:
     case AST_EXISTS:
     case AST_IN_QUERY: return refuse(scope, span, "subqueries in expressions");

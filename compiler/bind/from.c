@@ -114,7 +114,11 @@ static Rows bind_unaliased(Binder *b, const AstFrom *from)
     case FROM_TABLE: return bind_named(b, from);
     case FROM_QUERY: return (Rows){.plan = bind_query(b, from->query)};
     case FROM_MATCH: return (Rows){.plan = bind_matched(b, from)};
-    case FROM_JOIN: refuse_unsupported(b, from->join.keyword_span, "joins"); break;
+    case FROM_JOIN:
+        if (is_unnest(from->join.right))
+            return (Rows){.plan = bind_joined_unnest(b, from)};
+        refuse_unsupported(b, from->join.keyword_span, "joins");
+        break;
     case FROM_FILE:
         refuse_unsupported(b, from->span, "a file's name in FROM");
         report_help(b->d, "declare the file with CREATE TABLE");
@@ -130,6 +134,8 @@ static Rows bind_unaliased(Binder *b, const AstFrom *from)
 
 Rows bind_from(Binder *b, const AstFrom *from)
 {
+    if (is_unnest(from))
+        return (Rows){.plan = bind_lone_unnest(b, from)};
     Rows rows = bind_unaliased(b, from);
     if (from->alias.name.text)
         rows.name = from->alias.name.text;

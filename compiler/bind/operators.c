@@ -66,24 +66,41 @@ Plan *plan_first_columns(Binder *b, Plan *input, int count, Span span)
     return project;
 }
 
-Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span)
+Plan *plan_single_row(Binder *b, Span span)
 {
-    if (!input || !names.count)
-        return input;
-    if (names.count != input->columns.count) {
-        report_error(b->d, span, "this names %d columns, but there are %d", names.count,
-                     input->columns.count);
-        return NULL;
+    Plan *values = plan_over(b, PLAN_VALUES, NULL, span);
+    ExprList row = {0};
+    PUSH(b->arena, row, expr_boolean(b->arena, true, span));
+    PUSH(b->arena, values->rows, row);
+    PUSH(b->arena, values->columns, (Column){"$row", row.items[0]->type, TIME_NONE});
+    return values;
+}
+
+bool check_column_names(Binder *b, WordList names, int count, Span span)
+{
+    if (names.count != count) {
+        report_error(b->d, span, "this names %d columns, but there are %d", names.count, count);
+        return false;
     }
-    Plan *project = plan_first_columns(b, input, names.count, span);
     for (int i = 0; i < names.count; i++) {
         if (find_exact_name(b, NAMES_OF(names), names.items[i].text) < i) {
             report_error(b->d, names.items[i].span, "column %s is named twice",
                          names.items[i].text);
-            return NULL;
+            return false;
         }
-        project->columns.items[i].name = names.items[i].text;
     }
+    return true;
+}
+
+Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span)
+{
+    if (!input || !names.count)
+        return input;
+    if (!check_column_names(b, names, input->columns.count, span))
+        return NULL;
+    Plan *project = plan_first_columns(b, input, names.count, span);
+    for (int i = 0; i < names.count; i++)
+        project->columns.items[i].name = names.items[i].text;
     return project;
 }
 

@@ -72,9 +72,16 @@ static Plan *plan_merged(Binder *b, Plan *with_source, SortKeyList keys, Span sp
     return plan_first_columns(b, plan, source, span);
 }
 
+void check_sort_keys(Binder *b, const Plan *input, SortKeyList keys, Span span)
+{
+    FOR_EACH (key, keys)
+        check_sortable(b->d, input->columns.items[key->column].type, span);
+}
+
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span)
 {
     input = plan_folded(b, input);
+    check_sort_keys(b, input, keys, span);
     TimeRole time = input->columns.items[keys.items[0].column].time;
     if (time == TIME_PROCESSING)
         return input;

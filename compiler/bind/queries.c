@@ -48,17 +48,6 @@ static Plan *bind_values(Binder *b, const AstQuery *query)
     return values;
 }
 
-/* What a SELECT with no FROM reads. Its one column cannot be named. */
-static Plan *plan_single_row(Binder *b, Span span)
-{
-    Plan *values = plan_over(b, PLAN_VALUES, NULL, span);
-    ExprList row = {0};
-    PUSH(b->arena, row, expr_boolean(b->arena, true, span));
-    PUSH(b->arena, values->rows, row);
-    PUSH(b->arena, values->columns, (Column){"$row", row.items[0]->type, TIME_NONE});
-    return values;
-}
-
 /* ---- ORDER BY ---- */
 
 /* A key is a position or a name in the result, or else an expression over the input, which is
@@ -112,11 +101,12 @@ static void bind_star(const Scope *scope, Plan *project, AstItem item)
     Binder *b = scope->b;
     if (item.name.text)
         report_error(b->d, item.name.span, "* stands for many columns, so it takes no name");
+    int first = 0, end = 0;
     if (!scope->columns.count)
         report_error(b->d, item.expr->span, "* needs a FROM clause");
-    else if (!check_qualifier(scope, item.expr->path))
+    else if (!resolve_table_columns(scope, item.expr->path, &first, &end))
         return;
-    for (int i = 0; i < scope->columns.count; i++) {
+    for (int i = first; i < end; i++) {
         const char *name = unique_name(b, NAMES_OF(project->columns), scope->columns.items[i].name);
         int column = project_column(b, project, i, item.expr->span);
         project->columns.items[column].name = name;
@@ -131,9 +121,10 @@ static void bind_item(const Scope *scope, Plan *project, AstItem item)
     const Expr *expr = project->projections.items[column];
     if (item.name.text || item.expr->kind != AST_NAME)
         return;
-    project->columns.items[column].name = expr->kind == EXPR_COLUMN && scope->columns.count
-                                              ? scope->columns.items[expr->column].name
-                                              : item.expr->path.items[0].text;
+    project->columns.items[column].name =
+        expr->kind == EXPR_COLUMN && scope->columns.count
+            ? scope->columns.items[expr->column].name
+            : item.expr->path.items[item.expr->path.count - 1].text;
 }
 
 static bool check_select_form(Binder *b, const AstSelect *select)

@@ -33,6 +33,15 @@ bool typed_unify(Diagnostics *d, ExprList values, const char *clause);
 const Expr *typed_compare(Diagnostics *d, Comparison how, const Expr *left, const Expr *right,
                           Span span);
 
+/* A field of a ROW, by its index. */
+const Expr *typed_field(Diagnostics *d, const Expr *row, int field, Span span);
+
+enum { MAX_TYPE_MEMBERS = 10000 };
+
+/* Each reports a type that is too deep or too large, or whose values have no order. */
+bool check_type_size(Diagnostics *d, SqlType type, Span span);
+bool check_sortable(Diagnostics *d, SqlType type, Span span);
+
 /* condition, result, ..., otherwise; the last may be a NULL constant. */
 const Expr *typed_case(Diagnostics *d, ExprList operands, Span span);
 
@@ -43,6 +52,8 @@ const Expr *typed_case(Diagnostics *d, ExprList operands, Span span);
  *   IN                  the value, then the list
  *   BETWEEN, BETWEEN SYMMETRIC
  *   LIKE                text, pattern[, escape]
+ *   []                  a collection, then a position or a key
+ *   ROW ARRAY MAP       their elements
  * Negated forms are NOT over these. Forms with keywords become plain calls, and a unit or a side
  * is passed as a string constant:
  *   EXTRACT(unit, t)  FLOOR(t, unit)  CEIL(t, unit)  TIMESTAMPADD(unit, n, t)

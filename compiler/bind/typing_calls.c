@@ -71,6 +71,10 @@ static Rule *const rules[OPERATION_COUNT] = {
     [OP_IN] = rule_in,
     [OP_TIMESTAMPDIFF] = rule_timestampdiff,
     [OP_FROM_EPOCH] = rule_from_epoch,
+    [OP_NEST] = rule_nest,
+    [OP_MEMBER] = rule_subscript,
+    [OP_COLLECTION] = rule_collection,
+    [OP_ARRAY_CONCAT] = rule_array_concat,
     [OP_IDENTITY] = rule_identity,
     [OP_SWAP] = rule_swap,
     [OP_ADD_NEGATED] = rule_add_negated,
@@ -148,6 +152,9 @@ const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, Expr
         return typed_poison(d, span);
     AggregateKind kind = call.builtin->aggregate;
     if (kind == AGGREGATE_LISTAGG && !settle_separator(&call))
+        return typed_poison(d, span);
+    if ((kind == AGGREGATE_MIN || kind == AGGREGATE_MAX) &&
+        !check_sortable(d, operands.items[0]->type, span))
         return typed_poison(d, span);
     if (operands.count && call.operands.items[0]->type.kind == WEIR_NULL)
         call.operands.items[0] = coerce(d, call.operands.items[0], type_of_kind(WEIR_INT));

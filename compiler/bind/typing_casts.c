@@ -42,8 +42,20 @@ const Expr *typed_node(Diagnostics *d, Expr node)
 
 /* ---- Conversions ---- */
 
+static bool all_members(bool (*can)(SqlType from, SqlType to), SqlType from, SqlType to)
+{
+    if (!type_same_shape(from, to))
+        return from.kind == WEIR_NULL;
+    for (uint32_t i = 0; i < to.member_count; i++)
+        if (!can(from.members[i].type, to.members[i].type))
+            return false;
+    return true;
+}
+
 static bool can_cast(SqlType from, SqlType to)
 {
+    if (rt_type_is_nested(to))
+        return all_members(can_cast, from, to);
     if (from.kind == to.kind || from.kind == WEIR_NULL || to.kind == WEIR_STRING)
         return true;
     if (type_is_number(to) || to.kind == WEIR_BOOLEAN)
@@ -74,10 +86,9 @@ static const Expr *fold_cast(Diagnostics *d, const Expr *value, SqlType type, Sp
         return expr_null(d->arena, type, span);
     if (value->kind != EXPR_CONSTANT)
         return NULL;
-    if (type_equal(from, type) ||
-        (from.kind == WEIR_STRING && type_equal(type, type_of_kind(WEIR_STRING))))
+    if (type_stores_as(from, type))
         return typed_constant(d, type, value->constant, span);
-    if (type.kind == WEIR_STRING)
+    if (rt_type_is_view(type))
         return NULL;
     if (from.kind == WEIR_STRING) {
         const weir_text *text = &value->constant.text;
@@ -155,6 +166,8 @@ const Expr *typed_cast(Diagnostics *d, const Expr *operand, SqlType type, bool t
 /* Nothing is dropped unasked but digits past a DECIMAL's scale or a time's precision. */
 static bool can_assign(SqlType from, SqlType to)
 {
+    if (rt_type_is_nested(to))
+        return all_members(can_assign, from, to);
     if (from.kind == to.kind || from.kind == WEIR_NULL)
         return true;
     if (type_is_integer(to))
@@ -162,6 +175,20 @@ static bool can_assign(SqlType from, SqlType to)
     if (type_is_number(to))
         return type_is_number(from);
     return type_is_timestamp(to) && (type_is_timestamp(from) || from.kind == WEIR_DATE);
+}
+
+/* As in Flink, a column's declared length neither cuts nor pads. */
+static SqlType without_lengths(Arena *arena, SqlType type)
+{
+    if (type.kind == WEIR_STRING)
+        return (SqlType){.kind = WEIR_STRING, .nullable = type.nullable};
+    if (!rt_type_is_nested(type))
+        return type;
+    weir_field *members = NULL;
+    type = type_copy(arena, type, &members);
+    for (uint32_t i = 0; i < type.member_count; i++)
+        members[i].type = without_lengths(arena, members[i].type);
+    return type;
 }
 
 const Expr *typed_assignment(Diagnostics *d, const Expr *value, SqlType type, const char *target)
@@ -174,13 +201,12 @@ const Expr *typed_assignment(Diagnostics *d, const Expr *value, SqlType type, co
         suggest_conversion(d, value, type);
         return typed_poison(d, value->span);
     }
-    /* As in Flink, a column's declared length neither cuts nor pads. */
+    type = without_lengths(d->arena, type);
     if (type.kind != WEIR_STRING || value->type.kind != WEIR_STRING)
         value = coerce(d, value, type);
     if (value->kind == EXPR_POISON || type.nullable || !value->type.nullable)
         return value;
 
-    type = type.kind == WEIR_STRING ? type_of_kind(WEIR_STRING) : type;
     return expr_new(d->arena, (Expr){.kind = EXPR_CAST,
                                      .type = type,
                                      .span = value->span,
@@ -209,7 +235,22 @@ static SqlType common_number(SqlType a, SqlType b)
     return type_of_kind(has_decimal ? WEIR_DOUBLE : wider);
 }
 
-bool common_type(SqlType a, SqlType b, SqlType *common)
+static bool common_nested(Arena *arena, SqlType a, SqlType b, SqlType *common)
+{
+    if (!type_same_shape(a, b))
+        return false;
+    weir_field *members = NULL;
+    SqlType nested = type_copy(arena, a, &members);
+    for (uint32_t i = 0; i < a.member_count; i++) {
+        if (!common_type(arena, a.members[i].type, b.members[i].type, &members[i].type))
+            return false;
+        members[i].type.nullable = a.members[i].type.nullable || b.members[i].type.nullable;
+    }
+    *common = nested;
+    return true;
+}
+
+bool common_type(Arena *arena, SqlType a, SqlType b, SqlType *common)
 {
     bool both_instants =
         type_is_datetime(a) && type_is_datetime(b) && a.kind != WEIR_TIME && b.kind != WEIR_TIME;
@@ -217,6 +258,8 @@ bool common_type(SqlType a, SqlType b, SqlType *common)
         *common = a;
     else if (a.kind == WEIR_NULL)
         *common = b;
+    else if (rt_type_is_nested(a))
+        return common_nested(arena, a, b, common);
     else if (type_is_number(a) && type_is_number(b))
         *common = common_number(a, b);
     else if (a.kind == WEIR_STRING && b.kind == WEIR_STRING)
@@ -235,7 +278,7 @@ bool typed_unify(Diagnostics *d, ExprList values, const char *clause)
         return false;
     SqlType common = type_of_kind(WEIR_NULL);
     FOR_EACH (value, values) {
-        if (common_type(common, (*value)->type, &common))
+        if (common_type(d->arena, common, (*value)->type, &common))
             continue;
         report_error(d, (*value)->span, "%s mixes %s with %s", clause,
                      type_spelling(d->arena, common), type_spelling(d->arena, (*value)->type));

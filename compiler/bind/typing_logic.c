@@ -59,14 +59,16 @@ static const Expr *refuse_comparison(Diagnostics *d, const Expr *left, const Exp
     return typed_poison(d, span);
 }
 
-const Expr *typed_compare(Diagnostics *d, Comparison how, const Expr *left, const Expr *right,
-                          Span span)
+static const Expr *compare_whole(Diagnostics *d, Comparison how, const Expr *left,
+                                 const Expr *right, Span span)
 {
     right = meet(d, right, left);
     left = meet(d, left, right);
     SqlType common;
-    if (!common_type(left->type, right->type, &common))
+    if (!common_type(d->arena, left->type, right->type, &common))
         return refuse_comparison(d, left, right, span);
+    if (how != COMPARE_EQUAL && how != COMPARE_NOT_EQUAL && !check_sortable(d, common, span))
+        return typed_poison(d, span);
 
     if (no_decimal_holds(left->type, right->type)) {
         Call order = {d, &builtin_compare_decimals, .operands = OPERANDS(d, left, right), span};
@@ -88,9 +90,32 @@ const Expr *typed_compare(Diagnostics *d, Comparison how, const Expr *left, cons
                                 .comparison = how});
 }
 
+static bool is_written_row(const Expr *expr)
+{
+    return expr->kind == EXPR_CALL && expr->builtin->operation == OP_NEST &&
+           expr->type.kind == WEIR_ROW;
+}
+
+/* Inside a nested value NULL equals NULL, but (a, b) = (c, d) is a = c AND b = d. */
+const Expr *typed_compare(Diagnostics *d, Comparison how, const Expr *left, const Expr *right,
+                          Span span)
+{
+    if (!is_written_row(left) || !is_written_row(right) ||
+        !type_same_shape(left->type, right->type) ||
+        (how != COMPARE_EQUAL && how != COMPARE_NOT_EQUAL))
+        return compare_whole(d, how, left, right, span);
+    ExprList tests = {0};
+    for (int i = 0; i < left->operands.count; i++)
+        PUSH(d->arena, tests,
+             typed_compare(d, how, left->operands.items[i], right->operands.items[i], span));
+    return junction(d, how == COMPARE_EQUAL ? EXPR_AND : EXPR_OR, tests, span);
+}
+
 /* Whether `tested = constant` can be left to a search of sorted constants. */
 static bool is_searchable(const Expr *test, const Expr *tested)
 {
+    if (rt_type_is_nested(tested->type))
+        return false;
     const Expr *constant = test->operands.items[1];
     return test->operands.items[0] == tested && expr_is_value(constant) &&
            !(type_is_floating(constant->type) && isnan(constant->constant.real));
@@ -147,7 +172,7 @@ const Expr *rule_is_distinct(Call *call)
 {
     const Expr *left = call->operands.items[0];
     const Expr *right = call->operands.items[1];
-    const Expr *differ = typed_compare(call->d, COMPARE_NOT_EQUAL, left, right, call->span);
+    const Expr *differ = compare_whole(call->d, COMPARE_NOT_EQUAL, left, right, call->span);
     const Expr *one_is_null =
         typed_compare(call->d, COMPARE_NOT_EQUAL, CALL_INSTEAD(call, "IS NULL", left),
                       CALL_INSTEAD(call, "IS NULL", right), call->span);
@@ -235,7 +260,8 @@ const Expr *rule_coalesce(Call *call)
 
 const Expr *rule_extreme(Call *call)
 {
-    if (!typed_unify(call->d, call->operands, call->builtin->name))
+    if (!typed_unify(call->d, call->operands, call->builtin->name) ||
+        !check_sortable(call->d, call->operands.items[0]->type, call->span))
         return typed_poison(call->d, call->span);
     return call_node(call, call->operands.items[0]->type);
 }

@@ -29,7 +29,7 @@ const Expr *rule_arithmetic(Call *call)
         return rule_time_arithmetic(call);
 
     SqlType type;
-    common_type(operands[0]->type, operands[1]->type, &type);
+    common_type(call->d->arena, operands[0]->type, operands[1]->type, &type);
     if (type.kind == WEIR_DECIMAL)
         return call_node(
             call, decimal_result(call->builtin->operation, operands[0]->type, operands[1]->type));

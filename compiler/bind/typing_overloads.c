@@ -9,6 +9,12 @@
 #define NUMBERS (INTEGERS | KIND(DECIMAL) | KIND(FLOAT) | KIND(DOUBLE))
 #define INSTANTS (KIND(DATE) | KIND(TIMESTAMP) | KIND(TIMESTAMP_LTZ))
 
+static const weir_field untyped_members[] = {{"key", {.nullable = true}},
+                                             {"value", {.nullable = true}}};
+static const weir_field untyped_element = {"element", {.nullable = true}};
+#define UNTYPED_ARRAY {.kind = WEIR_ARRAY, .member_count = 1, .members = &untyped_element}
+#define UNTYPED_MAP {.kind = WEIR_MAP, .member_count = 2, .members = untyped_members}
+
 static const struct {
     unsigned kinds;
     SqlType usual; /* what a bare NULL becomes, and what a fix converts to */
@@ -36,16 +42,31 @@ static const struct {
                           "an interval of months"},
     [PARAMETER_UNIT] = {KIND(STRING), {.kind = WEIR_STRING}, "a unit of time"},
     [PARAMETER_FIELD] = {KIND(STRING), {.kind = WEIR_STRING}, "a field such as YEAR"},
+    [PARAMETER_ARRAY] = {KIND(ARRAY), UNTYPED_ARRAY, "an array"},
+    [PARAMETER_SORTABLES] = {KIND(ARRAY), UNTYPED_ARRAY, "an array"},
+    [PARAMETER_TEXTS] = {KIND(ARRAY), UNTYPED_ARRAY, "an array of text"},
+    [PARAMETER_MAP] = {KIND(MAP), UNTYPED_MAP, "a map"},
+    [PARAMETER_KEYED] = {KIND(MAP) | KIND(MULTISET), UNTYPED_MAP, "an array or a map"},
+    [PARAMETER_MEMBER] = {~0U, {.kind = WEIR_NULL}, "a value"},
+    [PARAMETER_SEPARATOR] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
 };
 
 /* Flink has these, so they are not misspellings. An entry that ends in _ stands for its family. */
 static const char *const unsupported[] = {
-    "ARRAY_",    "JSON_",        "MAP_",    "REGEXP_",    "URL_",   "ARRAY",
-    "BIN",       "CARDINALITY",  "COLLECT", "CONVERT_TZ", "DECODE", "ELEMENT",
-    "ENCODE",    "FROM_BASE64",  "HEX",     "MAP",        "MD5",    "PARSE_URL",
-    "RAND",      "RAND_INTEGER", "REGEXP",  "ROW",        "SHA1",   "SHA2",
-    "SHA224",    "SHA256",       "SHA384",  "SHA512",     "SPLIT",  "STR_TO_MAP",
-    "TO_BASE64", "UNHEX",        "UUID",
+    "ARRAY_EXCEPT", "ARRAY_INTERSECT",
+    "ARRAY_UNION",  "MAP_UNION",
+    "JSON_",        "REGEXP_",
+    "URL_",         "BIN",
+    "COLLECT",      "CONVERT_TZ",
+    "DECODE",       "ENCODE",
+    "FROM_BASE64",  "HEX",
+    "MD5",          "PARSE_URL",
+    "RAND",         "RAND_INTEGER",
+    "REGEXP",       "SHA1",
+    "SHA2",         "SHA224",
+    "SHA256",       "SHA384",
+    "SHA512",       "TO_BASE64",
+    "UNHEX",        "UUID",
 };
 
 /* What other dialects call them. */
@@ -89,7 +110,7 @@ static const char *nearest_function(Nearest nearest)
             return synonyms[i].ours;
     for (const BuiltinGroup *group = builtin_groups; group->title; group++)
         for (int i = 0; i < group->count; i++)
-            if (!(group->rows[i].flags & BUILTIN_OPERATOR))
+            if (!(group->rows[i].flags & BUILTIN_OPERATOR) && group->rows[i].operation != OP_MEMBER)
                 nearest_consider(&nearest, group->rows[i].name);
     return nearest.best;
 }

@@ -34,7 +34,7 @@ const Expr *coerce(Diagnostics *d, const Expr *value, SqlType type);
 const Expr *coerce_text_to_time(Diagnostics *d, const Expr *text, SqlType type);
 
 /* The type that can stand for both. False if there is none. */
-bool common_type(SqlType a, SqlType b, SqlType *common);
+bool common_type(Arena *arena, SqlType a, SqlType b, SqlType *common);
 
 /* DECIMAL(precision, scale); past 38 digits the scale gives way, but not below six. */
 SqlType capped_decimal(int precision, int scale);
@@ -69,6 +69,9 @@ typedef const Expr *Rule(Call *call);
 /* typing_logic.c */
 Rule rule_and_or, rule_not, rule_is_null, rule_is_truth, rule_is_distinct, rule_in, rule_between,
     rule_coalesce, rule_nullif, rule_if, rule_extreme;
+
+/* typing_nested.c */
+Rule rule_nest, rule_subscript, rule_collection, rule_array_concat;
 
 /* typing_numbers.c */
 Rule rule_arithmetic, rule_negate, rule_sign, rule_round;

@@ -1,5 +1,6 @@
 /* Code for a row of the table of built-ins. */
 #include "compiler/codegen/step.h"
+#include "compiler/codegen/types.h"
 #include "compiler/plan/time_units.h"
 
 typedef LIST(IrValue) IrValueList;
@@ -16,6 +17,12 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
 {
     Gen *g = step->g;
     switch (builtin_parameter(call->builtin, index)) {
+    case PARAMETER_MEMBER: PUSH(g->arena, *list, value_address_or_null(g, value)); break;
+    case PARAMETER_ARRAY:
+    case PARAMETER_SORTABLES:
+    case PARAMETER_TEXTS:
+    case PARAMETER_MAP:
+    case PARAMETER_SEPARATOR:
     case PARAMETER_TEXT:
     case PARAMETER_PATTERN: PUSH(g->arena, *list, value_address(g, value)); break;
     case PARAMETER_UNIT:
@@ -50,6 +57,8 @@ static IrValue emit_function(Step *step, const Expr *call, const Value *operands
             PUSH(g->arena, list, gen_scratch(g));
         else if (argument->kind == ARGUMENT_RESULT)
             PUSH(g->arena, list, STEP_RESULT);
+        else if (argument->kind == ARGUMENT_MEMBER_TYPE)
+            PUSH(g->arena, list, gen_type(g->ir, operands[0].type.members[0].type));
         else if (argument->kind == ARGUMENT_OPERAND && argument->operand < call->operands.count)
             pass_operand(step, &list, call, argument->operand, operands[argument->operand]);
         else if (argument->text)
@@ -134,6 +143,10 @@ static Emitter *const emitters[OPERATION_COUNT] = {
     [OP_IN] = emit_in,
     [OP_TIMESTAMPDIFF] = emit_timestampdiff,
     [OP_FROM_EPOCH] = emit_from_epoch,
+    [OP_NEST] = emit_nest,
+    [OP_MEMBER] = emit_member,
+    [OP_COLLECTION] = emit_function,
+    [OP_ARRAY_CONCAT] = emit_function,
     [OP_USER_FUNCTION] = emit_user_function,
 };
 
@@ -141,7 +154,8 @@ Value gen_call(Gen *g, const Expr *call, const Value *operands)
 {
     Step step = step_begin(g, ir_bool(g->ir, false), call->span);
     bool only_first = !expr_is_strict(call) || call->builtin->operation == OP_IN;
-    for (int i = 0; i < (only_first ? 1 : call->operands.count); i++)
+    int deciding = only_first ? !(call->builtin->flags & BUILTIN_NEVER_NULL) : call->operands.count;
+    for (int i = 0; i < deciding; i++)
         step.is_null = ir_or(g->ir, step.is_null, operands[i].is_null);
     IrValue payload = emitters[call->builtin->operation](&step, call, operands);
     return (Value){payload, step.is_null, call->type};

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compiler/codegen/step.h"
+#include "compiler/codegen/types.h"
 
 /* The runtime takes a type as three scalars. */
 #define TYPE_ARGUMENTS(ir, type) \
@@ -12,7 +13,11 @@ static IrValue to_text(Step *step, Value value, SqlType type)
     Gen *g = step->g;
     Ir *ir = step->ir;
     step->lenient = false; /* only memory can run out, and that is no reason for a NULL */
-    if (value.type.kind != WEIR_STRING) {
+    if (rt_type_is_nested(value.type)) {
+        value.payload = STEP_CALL(step, ir->i128, "rt_text_from_nested", gen_scratch(g),
+                                  STEP_RESULT, value_address(g, value), gen_type(ir, value.type));
+        value.type = type;
+    } else if (value.type.kind != WEIR_STRING) {
         value.payload = STEP_CALL(step, ir->i128, "rt_text_from_value", gen_scratch(g), STEP_RESULT,
                                   value_address(g, value), TYPE_ARGUMENTS(ir, value.type));
         value.type = type;
@@ -93,6 +98,8 @@ IrValue emit_cast(Step *step, Value value, SqlType type)
         return to_text(step, value, type);
     if (type_equal(value.type, type))
         return value.payload;
+    if (rt_type_is_nested(type))
+        return emit_nested_cast(step, value, type);
     if (value.type.kind == WEIR_STRING)
         return STEP_CALL(step, value_ir_type(g, type), "rt_text_to_value", STEP_RESULT,
                          value_address(g, value), TYPE_ARGUMENTS(step->ir, type));

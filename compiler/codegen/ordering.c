@@ -19,7 +19,7 @@ static IrValue is_below(Gen *g, Value a, Value b)
 
 static IrValue payload_order(Gen *g, Value a, Value b)
 {
-    if (a.type.kind == WEIR_STRING)
+    if (rt_type_is_view(a.type))
         return IR_CALL(g->ir, "rt_inline_text_compare", value_address(g, a), value_address(g, b));
     return difference(g->ir, is_below(g, b, a), is_below(g, a, b));
 }

@@ -4,6 +4,7 @@
 #include "compiler/codegen/match.h"
 #include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
+#include "compiler/codegen/unnest.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/stages.h"
 #include "runtime/core/order.h"
@@ -89,6 +90,7 @@ static const struct {
     [PLAN_VALUES] = {"rt_values_node", gen_values},
     [PLAN_WATERMARK] = {"rt_watermark_node", gen_watermark},
     [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
+    [PLAN_UNNEST] = {"rt_unnest_node", gen_unnest},
     [PLAN_ORDER] = {"rt_order_node", gen_order},
     [PLAN_MATCH] = {"rt_match_node", gen_match},
     [PLAN_FIRST] = {"rt_keyed_node", gen_first},

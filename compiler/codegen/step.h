@@ -64,6 +64,10 @@ Emitter emit_in;
 /* functions.c */
 Emitter emit_user_function;
 
+/* nested.c */
+Emitter emit_nest, emit_member;
+IrValue emit_nested_cast(Step *step, Value value, SqlType type);
+
 /* casts.c */
 IrValue emit_cast(Step *step, Value value, SqlType type);
 

@@ -68,6 +68,11 @@ IrValue value_address(Gen *g, Value value)
     return copy;
 }
 
+IrValue value_address_or_null(Gen *g, Value value)
+{
+    return ir_select(g->ir, value.is_null, LLVMConstNull(g->ir->pointer), value_address(g, value));
+}
+
 static const struct {
     LLVMIntPredicate with_sign, without_sign;
     LLVMRealPredicate floating;

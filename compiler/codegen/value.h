@@ -24,6 +24,7 @@ IrValue value_is_true(Gen *g, Value value);
 
 /* The address of a copy of the payload, as runtime functions take text and wide decimals. */
 IrValue value_address(Gen *g, Value value);
+IrValue value_address_or_null(Gen *g, Value value); /* a null pointer for a NULL */
 
 /* An i1 from the payloads of two values of one type. */
 IrValue value_compare(Gen *g, Comparison how, Value left, Value right);

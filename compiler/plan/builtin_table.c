@@ -299,6 +299,92 @@ static const Builtin times[] = {
     {"LOCALTIME", GIVES(TIME), AS(CLOCK)},
 };
 
+#define ARRAY PARAMETER_ARRAY
+#define SORTABLES PARAMETER_SORTABLES
+#define TEXTS PARAMETER_TEXTS
+#define MAP PARAMETER_MAP
+#define MEMBER PARAMETER_MEMBER
+#define SEPARATOR PARAMETER_SEPARATOR
+#define MEMBER_TYPE {.kind = ARGUMENT_MEMBER_TYPE}
+#define SHAPE(name) AS(COLLECTION), .shape = SHAPE_##name
+#define NESTS(type) {ANY}, .result = {.kind = (type)}, AS(NEST), .flags = BUILTIN_VARIADIC | BUILTIN_NEVER_NULL
+#define CHANGES(function) {ARRAY, MEMBER}, SHAPE(SAME), .flags = BUILTIN_TAKES_NULL, \
+    CALL(function, SCRATCH, RESULT, ARG(0), MEMBER_TYPE, ARG(1))
+
+static const Builtin collections[] = {
+    {"ROW", NESTS(WEIR_ROW),
+     DOC("ROW(x, ...), (x, y, ...)", "A row. Its fields are `EXPR$0` and so on, until a CAST names them.")},
+    {"ARRAY", NESTS(WEIR_ARRAY), DOC("ARRAY[x, ...]", "An array, of their common type.")},
+    {"MAP", NESTS(WEIR_MAP), DOC("MAP[key, value, ...]", "A map. Of equal keys, the last counts.")},
+    {".", {ANY, INTEGER}, AS(MEMBER), OR_NULL, DOC("row.field", "NULL if the row is.")},
+    {"[]", {ARRAY, INTEGER}, AS(MEMBER), OR_NULL,
+     DOC("array[position]", "An element, counted from 1; NULL if there is none.")},
+    {"[]", {PARAMETER_KEYED, MEMBER}, AS(MEMBER), OR_NULL,
+     DOC("map[key]", "The key's value, or how often a multiset holds it; NULL if it is not there.")},
+    {"CARDINALITY", {ARRAY}, GIVES(INT), SHAPE(FIXED), CALL(rt_inline_count, ARG(0), CONSTANT(1)),
+     DOC("CARDINALITY(array), CARDINALITY(map)", "The number of elements or of entries.")},
+    {"CARDINALITY", {MAP}, GIVES(INT), SHAPE(FIXED), CALL(rt_inline_count, ARG(0), CONSTANT(2))},
+    {"ELEMENT", {ARRAY}, SHAPE(ELEMENT), OR_NULL, CALL(rt_array_only, RESULT, ARG(0), MEMBER_TYPE),
+     DOC("ELEMENT(array)", "Its only element; NULL if it has none, and an error if it has more.")},
+    {"ARRAY_CONTAINS", {ARRAY, MEMBER}, GIVES(BOOLEAN), SHAPE(FIXED), .flags = BUILTIN_TAKES_NULL,
+     CALL(rt_array_contains, ARG(0), MEMBER_TYPE, ARG(1)),
+     DOC("ARRAY_CONTAINS(array, x)", "Whether it holds x, which may be NULL.")},
+    {"ARRAY_POSITION", {ARRAY, MEMBER}, GIVES(INT), SHAPE(FIXED),
+     CALL(rt_array_position, ARG(0), MEMBER_TYPE, ARG(1)),
+     DOC("ARRAY_POSITION(array, x)", "Where x first stands, or 0.")},
+    {"ARRAY_MAX", {SORTABLES}, SHAPE(ELEMENT), OR_NULL,
+     CALL(rt_array_extreme, RESULT, ARG(0), MEMBER_TYPE, CONSTANT(1)),
+     DOC("ARRAY_MAX(array)", "The largest element that is not NULL.")},
+    {"ARRAY_MIN", {SORTABLES}, SHAPE(ELEMENT), OR_NULL,
+     CALL(rt_array_extreme, RESULT, ARG(0), MEMBER_TYPE, CONSTANT(-1)),
+     DOC("ARRAY_MIN(array)", "The smallest element that is not NULL.")},
+    {"ARRAY_APPEND", CHANGES(rt_array_append),
+     DOC("ARRAY_APPEND(array, x)", "With x, which may be NULL, at the end.")},
+    {"ARRAY_PREPEND", CHANGES(rt_array_prepend),
+     DOC("ARRAY_PREPEND(array, x)", "With x, which may be NULL, at the start.")},
+    {"ARRAY_REMOVE", CHANGES(rt_array_remove),
+     DOC("ARRAY_REMOVE(array, x)", "Without any element that is x, which may be NULL.")},
+    {"ARRAY_CONCAT", {ARRAY}, AS(ARRAY_CONCAT), VARIADIC,
+     CALL(rt_array_concat, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("ARRAY_CONCAT(array, ...)", "All of them joined; NULL if any is.")},
+    {"ARRAY_SLICE", {ARRAY, INTEGER, INTEGER}, OPTIONAL(1), SHAPE(SAME),
+     CALL(rt_array_slice, SCRATCH, RESULT, ARG(0), ARG(1), ARG_OR(2, INT64_MAX)),
+     DOC("ARRAY_SLICE(array, first[, last])",
+         "From one position through another. 0 is 1, and a negative one counts from the end.")},
+    {"ARRAY_REVERSE", {ARRAY}, SHAPE(SAME), CALL(rt_array_reverse, SCRATCH, RESULT, ARG(0)),
+     DOC("ARRAY_REVERSE(array)", "Last to first.")},
+    {"ARRAY_DISTINCT", {ARRAY}, SHAPE(SAME),
+     CALL(rt_array_distinct, SCRATCH, RESULT, ARG(0), MEMBER_TYPE),
+     DOC("ARRAY_DISTINCT(array)", "The first of each value.")},
+    {"ARRAY_SORT", {SORTABLES, BOOLEAN}, OPTIONAL(1), SHAPE(SAME),
+     CALL(rt_array_sort, SCRATCH, RESULT, ARG(0), MEMBER_TYPE, ARG_OR(1, 1), ARG_OR(1, 1)),
+     DOC("ARRAY_SORT(array[, ascending[, nulls_first]])", "In order; by default NULL is least.")},
+    {"ARRAY_SORT", {SORTABLES, BOOLEAN, BOOLEAN}, SHAPE(SAME),
+     CALL(rt_array_sort, SCRATCH, RESULT, ARG(0), MEMBER_TYPE, ARG(1), ARG(2))},
+    {"ARRAY_JOIN", {TEXTS, TEXT}, GIVES(STRING), SHAPE(FIXED),
+     CALL(rt_inline_array_join, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("ARRAY_JOIN(array, separator[, for_null])",
+         "The texts joined. NULLs are left out, unless there is text for them.")},
+    {"ARRAY_JOIN", {TEXTS, TEXT, TEXT}, GIVES(STRING), SHAPE(FIXED),
+     CALL(rt_array_join, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2))},
+    {"SPLIT", {TEXT, TEXT}, SHAPE(TEXTS), CALL(rt_text_split, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("SPLIT(s, separator)", "An array of the parts; of the characters, for an empty separator.")},
+    {"MAP_KEYS", {MAP}, SHAPE(KEYS), CALL(rt_map_members, SCRATCH, RESULT, ARG(0), CONSTANT(0)),
+     DOC("MAP_KEYS(map)", "An array of its keys, in ascending order.")},
+    {"MAP_VALUES", {MAP}, SHAPE(VALUES), CALL(rt_map_members, SCRATCH, RESULT, ARG(0), CONSTANT(1)),
+     DOC("MAP_VALUES(map)", "An array of its values, in the order of the keys.")},
+    {"MAP_ENTRIES", {MAP}, SHAPE(ENTRIES), CALL(rt_map_entries, SCRATCH, RESULT, ARG(0)),
+     DOC("MAP_ENTRIES(map)", "An array of rows with the fields `key` and `value`.")},
+    {"MAP_FROM_ARRAYS", {ARRAY, ARRAY}, SHAPE(PAIRS),
+     CALL(rt_map_from_arrays, SCRATCH, RESULT, ARG(0), ARG(1), MEMBER_TYPE),
+     DOC("MAP_FROM_ARRAYS(keys, values)", "A map; an error if their lengths differ.")},
+    {"STR_TO_MAP", {TEXT, SEPARATOR, SEPARATOR}, OPTIONAL(2), SHAPE(TEXT_MAP),
+     CALL(rt_text_to_map, SCRATCH, RESULT, ARG(0), ARG_OR_TEXT(1, ","), ARG_OR_TEXT(2, "=")),
+     DOC("STR_TO_MAP(s[, separator, equals])",
+         "A map from text such as `a=1,b=2`. The separators are literals, with a backslash before "
+         "any character that is special in a regular expression.")},
+};
+
 static const Builtin aggregates[] = {
     {"COUNT", {ANY}, OPTIONAL(1), AGGREGATE(COUNT),
      DOC("COUNT(* | x)", "The number of rows, or of values that are not NULL.")},
@@ -332,6 +418,7 @@ const BuiltinGroup builtin_groups[] = {
     {"Mathematics, on DOUBLE", mathematics, COUNT_OF(mathematics)},
     {"Text", text, COUNT_OF(text)},
     {"Dates and times", times, COUNT_OF(times)},
+    {"Rows, arrays and maps", collections, COUNT_OF(collections)},
     {"Aggregates", aggregates, COUNT_OF(aggregates)},
     {0},
 };

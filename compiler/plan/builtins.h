@@ -21,7 +21,27 @@ typedef enum {
     PARAMETER_MONTHS,
     PARAMETER_UNIT,  /* a constant that names a unit of time */
     PARAMETER_FIELD, /* the same, or a field such as DOW */
+    PARAMETER_ARRAY,
+    PARAMETER_SORTABLES, /* an array whose elements have an order */
+    PARAMETER_TEXTS,     /* an array of text */
+    PARAMETER_MAP,
+    PARAMETER_KEYED,     /* a map or a multiset */
+    PARAMETER_MEMBER,    /* an element or a key for the first operand; the two get a common type */
+    PARAMETER_SEPARATOR, /* a constant regular expression, as the one text that it matches */
 } Parameter;
+
+/* The result of an OP_COLLECTION, from the type of its first operand. */
+typedef enum {
+    SHAPE_FIXED, /* the row says */
+    SHAPE_SAME,
+    SHAPE_ELEMENT,
+    SHAPE_KEYS, /* arrays of a map's members */
+    SHAPE_VALUES,
+    SHAPE_ENTRIES,
+    SHAPE_PAIRS,    /* a map from its elements to those of the second operand */
+    SHAPE_TEXTS,    /* ARRAY<STRING> */
+    SHAPE_TEXT_MAP, /* MAP<STRING, STRING> */
+} Shape;
 
 /* Picks a row's type rule and its emitter. */
 typedef enum {
@@ -47,6 +67,10 @@ typedef enum {
     OP_IN, /* what is left as a call has a long list of constants, none of them NULL or NaN */
     OP_TIMESTAMPDIFF,
     OP_FROM_EPOCH,
+    OP_NEST,       /* makes a ROW, an ARRAY or a MAP */
+    OP_MEMBER,     /* by a key, or by a position from 1 */
+    OP_COLLECTION, /* a C function that takes or gives a nested value */
+    OP_ARRAY_CONCAT,
     OP_USER_FUNCTION, /* the row is the start of a Function, and is in no table */
 
     /* These are bound as other nodes, and never reach the generator: */
@@ -80,8 +104,9 @@ typedef enum {
 typedef struct {
     enum {
         ARGUMENT_NONE,
-        ARGUMENT_SCRATCH, /* the arena for new text */
-        ARGUMENT_RESULT,  /* where to put it; the function then returns an RtOutcome */
+        ARGUMENT_SCRATCH,     /* the arena for new text */
+        ARGUMENT_RESULT,      /* where to put it; the function then returns an RtOutcome */
+        ARGUMENT_MEMBER_TYPE, /* the address of that of the first operand's elements or keys */
         ARGUMENT_OPERAND,
         ARGUMENT_CONSTANT,
     } kind;
@@ -95,6 +120,7 @@ enum {
     BUILTIN_OPERATOR = 2,    /* written before or between its operands */
     BUILTIN_MAY_BE_NULL = 4, /* even when no operand is */
     BUILTIN_TAKES_NULL = 8,  /* only a NULL first operand makes it NULL */
+    BUILTIN_NEVER_NULL = 1024,
 };
 
 enum { MAX_PARAMETERS = 4, MAX_ARGUMENTS = 6 };
@@ -106,6 +132,7 @@ typedef struct Builtin {
     SqlType result; /* if all zeros, the operation decides; for a call, the first operand's */
     Operation operation;
     AggregateKind aggregate;
+    Shape shape;
     unsigned flags;
     const char *symbol;
     Argument arguments[MAX_ARGUMENTS];

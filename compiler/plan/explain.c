@@ -2,8 +2,7 @@
 
 #include "compiler/pattern/describe.h"
 #include "compiler/plan/operator.h"
-#include "runtime/values/spelling.h"
-#include "runtime/values/type.h"
+#include "compiler/plan/types.h"
 
 static const char *comma(int index)
 {
@@ -32,7 +31,7 @@ void explain_table(Buffer *out, const Plan *plan, const Node *node)
          field++)
         if (!field->unused)
             buffer_printf(out, "%s%s %s", comma(listed++), field->name,
-                          rt_spell_type(&field->type, (char[RT_SPELLING_MAX]){0}));
+                          type_spelling(out->arena, field->type));
     buffer_printf(out, ")\n");
 }
 

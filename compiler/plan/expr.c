@@ -5,25 +5,15 @@
 
 #include "compiler/plan/builtins.h"
 #include "compiler/plan/types.h"
+#include "runtime/values/nested.h"
 
 enum { CHEAP_WEIGHT = 48 };
 
 /* ---- Constants ---- */
 
-typedef union {
-    int8_t i8;
-    int16_t i16;
-    int32_t i32;
-    int64_t i64;
-    weir_int128 i128;
-    float f32;
-    double f64;
-    weir_text text;
-} Stored;
-
 Constant constant_load(SqlType type, const void *value)
 {
-    Stored stored = {0};
+    RtValue stored = {.i128 = 0};
     memcpy(&stored, value, rt_type_size(type));
     if (rt_type_is_view(type))
         return (Constant){.text = stored.text};
@@ -40,7 +30,7 @@ Constant constant_load(SqlType type, const void *value)
 
 void constant_store(const Constant *constant, SqlType type, void *value)
 {
-    Stored stored;
+    RtValue stored;
     if (rt_type_is_view(type))
         stored.text = constant->text;
     else if (type.kind == WEIR_FLOAT)
@@ -59,8 +49,8 @@ static bool constants_equal(const Constant *a, const Constant *b, SqlType type)
     if (rt_type_is_view(type))
         return a->text.size == b->text.size &&
                memcmp(weir_text_bytes(&a->text), weir_text_bytes(&b->text), a->text.size) == 0;
-    char first[sizeof(Stored)];
-    char second[sizeof(Stored)];
+    char first[sizeof(RtValue)];
+    char second[sizeof(RtValue)];
     constant_store(a, type, first); /* by their bits, so that 0.0 is not -0.0 */
     constant_store(b, type, second);
     return memcmp(first, second, rt_type_size(type)) == 0;
@@ -104,6 +94,8 @@ static bool can_be_null(const Expr *node)
     case EXPR_CASE: return case_can_be_null(node->operands);
     case EXPR_AGGREGATE: return node->aggregate.kind != AGGREGATE_COUNT;
     case EXPR_CALL:
+        if (node->builtin->flags & BUILTIN_NEVER_NULL)
+            return false;
         if (node->builtin->flags & BUILTIN_TAKES_NULL)
             return node->operands.items[0]->type.nullable;
         return (node->builtin->flags & BUILTIN_MAY_BE_NULL) || count_nullable(node->operands) > 0;
@@ -238,13 +230,15 @@ bool expr_is_strict(const Expr *node)
     case EXPR_TRY_CAST:
     case EXPR_COMPARE:
     case EXPR_NOT: return true;
-    case EXPR_CALL: return !(node->builtin->flags & BUILTIN_TAKES_NULL);
+    case EXPR_CALL: return !(node->builtin->flags & (BUILTIN_TAKES_NULL | BUILTIN_NEVER_NULL));
     default: return false;
     }
 }
 
 static bool cast_can_fail(SqlType from, SqlType to)
 {
+    if (rt_type_is_nested(to))
+        return !type_stores_as(from, to);
     if (to.kind == WEIR_STRING)
         return from.kind != WEIR_STRING || to.precision > 0; /* for want of memory */
     if (from.kind == WEIR_STRING)
@@ -260,6 +254,10 @@ static bool cast_can_fail(SqlType from, SqlType to)
 static bool call_can_fail(const Expr *call)
 {
     switch (call->builtin->operation) {
+    case OP_NEST:
+    case OP_ARRAY_CONCAT: return true;
+    case OP_MEMBER: return false;
+    case OP_COLLECTION:
     case OP_CALL: return builtin_returns_outcome(call->builtin);
     case OP_USER_FUNCTION: return true;
     case OP_INTRINSIC:
@@ -285,7 +283,7 @@ static bool node_can_fail(const Expr *node)
     switch (node->kind) {
     case EXPR_CAST:
         return refuses_null(node) || cast_can_fail(node->operands.items[0]->type, node->type);
-    case EXPR_TRY_CAST: return node->type.kind == WEIR_STRING;
+    case EXPR_TRY_CAST: return rt_type_is_view(node->type);
     case EXPR_CALL: return call_can_fail(node);
     case EXPR_AGGREGATE:
         if (node->aggregate.kind == AGGREGATE_SUM || node->aggregate.kind == AGGREGATE_AVG)
@@ -305,6 +303,8 @@ bool expr_can_fail(const Expr *expr)
 
 static bool cast_is_cheap(SqlType from, SqlType to)
 {
+    if (rt_type_is_nested(to))
+        return type_stores_as(from, to);
     if (from.kind == WEIR_STRING || to.kind == WEIR_STRING)
         return from.kind == to.kind && to.precision == 0;
     if (type_is_wide_decimal(from))

@@ -1,6 +1,7 @@
 /* Typed expressions as SQL, for EXPLAIN. */
 #include "compiler/plan/builtins.h"
 #include "compiler/plan/types.h"
+#include "runtime/values/nested.h"
 
 typedef struct {
     Buffer *out;
@@ -87,10 +88,28 @@ static void print_spelling(Buffer *out, const Expr *expr)
         buffer_printf(out, "%.*s", size, text);
 }
 
+static void print_constant(Buffer *out, const Expr *expr);
+
+static void print_collection(Buffer *out, SqlType type, const weir_text *nested)
+{
+    buffer_printf(out, "%s[", type.kind == WEIR_ARRAY ? "ARRAY" : "MAP");
+    for (size_t i = 0; i < weir_element_count(nested); i++) {
+        Expr element = {.type = *rt_element_type(&type, i)};
+        RtValue value = rt_element_value(&element.type, rt_element(nested, i));
+        element.constant = constant_load(element.type, &value);
+        element.constant.is_null = !rt_element(nested, i).begin;
+        buffer_printf(out, "%s", i ? ", " : "");
+        print_constant(out, &element);
+    }
+    buffer_printf(out, "]");
+}
+
 static void print_constant(Buffer *out, const Expr *expr)
 {
     if (expr->constant.is_null)
         buffer_printf(out, "NULL");
+    else if (rt_type_is_nested(expr->type))
+        print_collection(out, expr->type, &expr->constant.text);
     else if (expr->type.kind == WEIR_STRING)
         print_text(out, &expr->constant.text);
     else if (expr->type.kind == WEIR_INTERVAL)
@@ -129,11 +148,27 @@ static void print_list(const Printer *p, const char *name, ExprList operands, in
     buffer_printf(p->out, ")");
 }
 
+static void print_member(const Printer *p, const Expr *nested, const Expr *index)
+{
+    print(p, nested, BINDS_TIGHTEST);
+    if (nested->type.kind == WEIR_ROW)
+        buffer_printf(p->out, ".%s", nested->type.members[index->constant.integer - 1].name);
+    else
+        print_between(p, "[", index, BINDS_LOOSEST, "]");
+}
+
 static void print_call(const Printer *p, const Expr *call)
 {
     if (call->builtin->operation == OP_IN) {
         print(p, call->operands.items[0], BINDS_AS_SUM);
         print_list(p, " IN ", call->operands, 1);
+    } else if (call->builtin->operation == OP_MEMBER) {
+        print_member(p, call->operands.items[0], call->operands.items[1]);
+    } else if (call->builtin->operation == OP_NEST && call->type.kind != WEIR_ROW) {
+        buffer_printf(p->out, "%s", call->builtin->name);
+        for (int i = 0; i < call->operands.count; i++)
+            print_between(p, i ? ", " : "[", call->operands.items[i], BINDS_LOOSEST, "");
+        buffer_printf(p->out, "]");
     } else if (call->builtin->operation == OP_NEGATE) {
         print_between(p, "-", call->operands.items[0], BINDS_TIGHTEST, "");
     } else if (call->builtin->flags & BUILTIN_OPERATOR) {

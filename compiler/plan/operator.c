@@ -2,6 +2,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/rank.h"
+#include "compiler/plan/unnest.h"
 
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
 {
@@ -130,6 +131,7 @@ static const Operator *const operators[] = {
     [PLAN_PROJECT] =
         &(Operator){"Project", .keeps_order = true, .references = project_references,
                     .drop = drop_projections, .same = same_project, .explain = explain_project},
+    [PLAN_UNNEST] = &unnest_operator,
     [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
                                .same = same_order, .explain = explain_order},
     [PLAN_MATCH] =

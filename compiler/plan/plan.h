@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     SqlType type; /* never of kind WEIR_NULL */
     TimeRole time;
+    const char *table; /* the name that qualifies it, only among the rows of a join */
 } Column;
 typedef LIST(Column) ColumnList;
 
@@ -74,6 +75,7 @@ typedef enum {
     PLAN_WATERMARK, /* makes a column the event time, and moves the watermark after each row */
     PLAN_FILTER,
     PLAN_PROJECT,
+    PLAN_UNNEST,
     PLAN_ORDER,
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
@@ -106,6 +108,14 @@ typedef struct {
     bool at_end;         /* only the final rows are emitted */
 } Rank;
 
+/* Its own columns are a map's key and value, a row's fields or else the element; then the number.
+ */
+typedef struct {
+    int column;       /* an array, a map or a multiset */
+    bool keeps_empty; /* a row with no elements is kept, with NULLs */
+    bool numbered;
+} Unnest;
+
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
 
@@ -127,6 +137,7 @@ typedef struct Plan {
         Watermark watermark;
         const Expr *predicate;
         ExprList projections;
+        Unnest unnest;
         Order order;
         Match *match;
         BranchList branches; /* each in the order in which a row meets its operators */

@@ -30,7 +30,7 @@ void row_struct_lay_out(Arena *arena, weir_table *table, RowUse use)
         fields[i] = table->fields[i];
         size_t size = rt_type_size(fields[i].type);
         fields[i].offset =
-            add_member(&row, size, fields[i].type.kind == WEIR_STRING ? alignof(weir_text) : size);
+            add_member(&row, size, rt_type_is_view(fields[i].type) ? alignof(weir_text) : size);
     }
     for (uint32_t i = 0; i < table->field_count; i++)
         if (fields[i].type.nullable)
@@ -42,11 +42,12 @@ void row_struct_lay_out(Arena *arena, weir_table *table, RowUse use)
 
 const char *row_struct_member_type(SqlType type)
 {
+    if (rt_type_is_view(type))
+        return "weir_text";
     switch (type.kind) {
     case WEIR_BOOLEAN: return "bool";
     case WEIR_FLOAT: return "float";
     case WEIR_DOUBLE: return "double";
-    case WEIR_STRING: return "weir_text";
     default: break;
     }
     switch (rt_type_size(type)) {

@@ -25,6 +25,13 @@ static inline SqlType type_nested(Arena *arena, weir_kind kind, const weir_field
                      .members = arena_copy(arena, members, (size_t)count * sizeof *members)};
 }
 
+/* A nested type with members of its own, to be changed through *members. */
+static inline SqlType type_copy(Arena *arena, SqlType type, weir_field **members)
+{
+    type.members = *members = arena_copy(arena, type.members, type.member_count * sizeof **members);
+    return type;
+}
+
 static inline SqlType type_array(Arena *arena, SqlType element)
 {
     return type_nested(arena, WEIR_ARRAY, &(weir_field){"element", element}, 1);
@@ -58,6 +65,25 @@ static inline bool type_equal(SqlType a, SqlType b)
     return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale &&
            a.padded == b.padded && a.member_count == b.member_count &&
            members_equal(a.members, b.members, a.member_count);
+}
+
+/* Whether two are nested, with members that can be paired. */
+static inline bool type_same_shape(SqlType a, SqlType b)
+{
+    return rt_type_is_nested(a) && a.kind == b.kind && a.member_count == b.member_count;
+}
+
+/* Whether every value of one type is, bit for bit, its own cast to the other. */
+static inline bool type_stores_as(SqlType from, SqlType to)
+{
+    if (!type_same_shape(from, to))
+        return type_equal(from, to) || from.kind == WEIR_NULL ||
+               (from.kind == WEIR_STRING && type_equal(to, type_of_kind(WEIR_STRING)));
+    for (uint32_t i = 0; i < from.member_count; i++)
+        if (from.members[i].type.nullable > to.members[i].type.nullable ||
+            !type_stores_as(from.members[i].type, to.members[i].type))
+            return false;
+    return true;
 }
 
 static inline bool type_is_integer(SqlType type)
@@ -115,7 +141,8 @@ static inline int type_whole_digits(SqlType type)
 
 static inline const char *type_spelling(Arena *arena, SqlType type)
 {
-    return rt_spell_type(&type, arena_allocate(arena, RT_SPELLING_MAX));
+    return rt_spell_long_type(&type, arena_allocate(arena, RT_TYPE_SPELLING_MAX),
+                              RT_TYPE_SPELLING_MAX);
 }
 
 static inline weir_int128 power_of_ten(int exponent)

@@ -5,10 +5,15 @@
 
 enum { ALIGNMENT = 16 };
 
-void *arena_allocate(Arena *arena, size_t size)
+RtArena *arena_blocks(Arena *arena)
 {
     arena->blocks.memory = &arena->memory;
-    char *block = rt_arena_allocate(&arena->blocks, size + ALIGNMENT / 2);
+    return &arena->blocks;
+}
+
+void *arena_allocate(Arena *arena, size_t size)
+{
+    char *block = rt_arena_allocate(arena_blocks(arena), size + ALIGNMENT / 2);
     if (!block) {
         fputs("weir: out of memory\n", stderr);
         exit(EXIT_FAILURE);

@@ -18,6 +18,9 @@ __attribute__((format(printf, 2, 3))) char *arena_printf(Arena *arena, const cha
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments);
 void arena_free(Arena *arena);
 
+/* The same memory, for the functions of the runtime. */
+RtArena *arena_blocks(Arena *arena);
+
 #define NEW(arena, Type, ...) ((Type *)arena_copy(arena, &(Type){__VA_ARGS__}, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) \
     ((Type *)arena_allocate(arena, (size_t)(count) * sizeof(Type)))

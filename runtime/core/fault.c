@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "runtime/core/query.h"
-#include "runtime/values/spelling.h"
+#include "runtime/values/nested.h"
 
 typedef struct {
     weir_status status;
@@ -33,12 +33,32 @@ static const Wording wordings[] = {
                             "it has failed with too many different messages to keep this one"},
 };
 
+/* The start of a nested value: more than a message shows, so that it is seen to be cut. */
+typedef struct {
+    char bytes[2 * RT_SPELLING_MAX];
+    size_t size;
+} Beginning;
+
+static void add_piece(void *user, RtSpan piece)
+{
+    Beginning *text = user;
+    size_t room = sizeof text->bytes - text->size;
+    size_t size = rt_span_size(piece) < room ? rt_span_size(piece) : room;
+    memcpy(text->bytes + text->size, piece.begin, size);
+    text->size += size;
+}
+
 static const char *spell_cell(const weir_field *field, const weir_column *column, size_t row,
                               char text[RT_SPELLING_MAX + 1])
 {
     const void *value = rt_column_value(column, field->type, row);
     if (rt_column_is_null(column, row))
         return "NULL";
+    if (rt_type_is_nested(field->type)) {
+        Beginning beginning = {.size = 0};
+        rt_spell_nested(&(RtSpeller){add_piece, &beginning}, &field->type, value);
+        return rt_spell_excerpt(beginning.bytes, beginning.size, text, RT_SPELLING_MAX);
+    }
     if (field->type.kind != WEIR_STRING) {
         text[rt_spell_value(&field->type, value, text)] = '\0';
         return text;

@@ -77,8 +77,7 @@ weir_status rt_stage_conclude(RtStage *stage, RtFault fault)
 {
     if (fault == RT_ALREADY_REPORTED || (stage->result_rows && rt_stage_send(stage)))
         return stage->downstream;
-    if (stage->scratch.used)
-        rt_arena_reset(&stage->scratch);
+    rt_stage_recycle(stage);
     if (!fault)
         return WEIR_OK;
     /* What came before the failing row is delivered, however the input was cut into batches. */
@@ -101,6 +100,17 @@ static weir_status run_pipeline(RtNode *node, const weir_batch *batch)
 
 const RtNodeKind rt_pipeline_node = {
     .size = sizeof(RtStage), .open = rt_stage_open, .rows = run_pipeline, .close = rt_stage_close};
+
+static weir_status run_unnest(RtNode *node, const weir_batch *batch)
+{
+    RtStage *stage = (RtStage *)node;
+    const RtPipelineSpec *spec = node->spec->details;
+    rt_stage_read(stage, batch, 0, RT_BATCH_ROWS);
+    return rt_stage_conclude(stage, spec->run(stage));
+}
+
+const RtNodeKind rt_unnest_node = {
+    .size = sizeof(RtStage), .open = rt_stage_open, .rows = run_unnest, .close = rt_stage_close};
 
 static weir_status make_values(RtNode *node)
 {

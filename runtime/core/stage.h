@@ -51,6 +51,13 @@ void rt_stage_read(RtStage *stage, const weir_batch *batch, size_t first, size_t
 /* Sends the result rows on, to make room for more. */
 RtFault rt_stage_send(RtStage *stage);
 
+/* Frees the scratch if no result waits. Only for code that keeps nothing there between its rows. */
+static inline void rt_stage_recycle(RtStage *stage)
+{
+    if (stage->scratch.used && !stage->result_rows)
+        rt_arena_reset(&stage->scratch);
+}
+
 /* Ends a call to generated code: sends its results on, and reports its fault if it had one. */
 weir_status rt_stage_conclude(RtStage *stage, RtFault fault);
 
@@ -64,6 +71,9 @@ typedef struct {
 } RtPipelineSpec;
 
 extern const RtNodeKind rt_pipeline_node;
+
+/* A pipeline that passes no column as it is, and may make many rows from one. */
+extern const RtNodeKind rt_unnest_node;
 
 /* A pipeline that has no input, and makes its rows at the start. */
 extern const RtNodeKind rt_values_node;

@@ -1,5 +1,7 @@
 #include "runtime/formats/encoder.h"
 
+#include "runtime/values/nested.h"
+
 RtEncoder *rt_encoder_open(RtMemory *memory, const RtEncoderKind *kind, const weir_table *table,
                            bool changelog)
 {
@@ -74,8 +76,17 @@ void rt_add_shown_text(RtBuffer *buffer, const char *text, size_t size)
         buffer->size += strlen(rt_spell_excerpt(text, size, end, capacity));
 }
 
+static void add_shown_piece(void *buffer, RtSpan piece)
+{
+    rt_add_shown_text(buffer, piece.begin, rt_span_size(piece));
+}
+
 void rt_add_shown_value(RtBuffer *buffer, const weir_type *type, const void *value)
 {
+    if (rt_type_is_nested(*type)) {
+        rt_spell_nested(&(RtSpeller){add_shown_piece, buffer, .lower_case = true}, type, value);
+        return;
+    }
     if (type->kind == WEIR_STRING) {
         const weir_text *text = value;
         rt_add_shown_text(buffer, weir_text_bytes(text), text->size);

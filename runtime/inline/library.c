@@ -4,8 +4,10 @@
 
 #include "runtime/core/calls.h"
 #include "runtime/core/cpu.h"
+#include "runtime/core/stage.h"
 #include "runtime/job/main.h"
 #include "runtime/values/calendar.h"
+#include "runtime/values/collections.h"
 #include "runtime/values/date_pattern.h"
 #include "runtime/values/number.h"
 #include "runtime/values/set.h"
@@ -40,6 +42,35 @@ INLINED int32_t rt_inline_text_compare(const weir_text *a, const weir_text *b)
         return a_head < b_head ? -1 : 1;
     weir_text copies[] = {*a, *b}; /* so that the operands can stay in registers */
     return rt_text_compare(&copies[0], &copies[1]);
+}
+
+/* Of elements, or of groups of `width` of them. */
+INLINED int32_t rt_inline_count(const weir_text *nested, uint32_t width)
+{
+    return (int32_t)(weir_element_count(nested) / width);
+}
+
+/* `size` is that of the element's type, or 0 for a view. False for a NULL, which is all zeros. */
+INLINED bool rt_inline_element(RtValue *value, const weir_text *nested, size_t index, uint32_t size)
+{
+    RtElement element = rt_element(nested, index);
+    value->i128 = 0;
+    if (element.begin && size)
+        memcpy(value, element.begin, size);
+    else if (element.begin)
+        value->text = rt_text_of_span(element);
+    return element.begin;
+}
+
+INLINED RtOutcome rt_inline_array_join(RtArena *scratch, weir_text *result, const weir_text *array,
+                                       const weir_text *separator)
+{
+    return rt_array_join(scratch, result, array, separator, NULL);
+}
+
+INLINED void rt_inline_recycle(RtStage *stage)
+{
+    rt_stage_recycle(stage);
 }
 
 INLINED double rt_inline_log(double base, double x)
@@ -86,6 +117,12 @@ const void *const rt_library_imports[] = {
 
     rt_calls_keep_text, rt_calls_fault,
     rt_cpu_problem, rt_job_main,
+
+    rt_build_begin, rt_build_value, rt_build_finish, rt_nested_make, rt_text_split, rt_text_to_map,
+    rt_text_from_nested, rt_array_only, rt_array_position, rt_array_contains, rt_array_extreme,
+    rt_array_join, rt_array_append, rt_array_prepend, rt_array_remove, rt_array_concat,
+    rt_array_reverse, rt_array_slice, rt_array_distinct, rt_array_sort, rt_map_find, rt_map_members,
+    rt_map_entries, rt_map_from_arrays,
 
     rt_set_has_integer, rt_set_has_text,
 

@@ -1,6 +1,7 @@
 /* Types and users' text as they appear in messages. */
 #include "runtime/values/spelling.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "runtime/values/utf8.h"
@@ -43,16 +44,50 @@ static bool shows_precision(const weir_type *type)
            type->kind == WEIR_TIMESTAMP_LTZ || type->kind == WEIR_INTERVAL;
 }
 
+/* Text that is cut short where it does not fit. */
+typedef struct {
+    char bytes[2 * RT_TYPE_SPELLING_MAX];
+    size_t size;
+} Bounded;
+
+__attribute__((format(printf, 2, 3))) static void add(Bounded *out, const char *format, ...)
+{
+    size_t room = sizeof out->bytes - out->size;
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(out->bytes + out->size, room, format, arguments);
+    va_end(arguments);
+    out->size += size < room ? size : room - 1;
+}
+
+static void add_type(Bounded *out, const weir_type *type)
+{
+    add(out, "%s", type_name(type));
+    if (type->kind == WEIR_DECIMAL)
+        add(out, "(%d, %d)", type->precision, type->scale);
+    else if (shows_precision(type))
+        add(out, "(%d)", type->precision);
+    uint32_t count = type->kind == WEIR_MULTISET ? 1 : type->member_count;
+    for (uint32_t i = 0; i < count; i++) {
+        add(out, "%s", i ? ", " : "<");
+        if (type->kind == WEIR_ROW)
+            add(out, "%s ", type->members[i].name);
+        add_type(out, &type->members[i].type);
+        add(out, "%s%s", type->members[i].type.nullable ? "" : " NOT NULL",
+            i + 1 == count ? ">" : "");
+    }
+}
+
+const char *rt_spell_long_type(const weir_type *type, char *text, size_t capacity)
+{
+    Bounded out = {.size = 0};
+    add_type(&out, type);
+    return rt_spell_excerpt(out.bytes, out.size, text, capacity);
+}
+
 const char *rt_spell_type(const weir_type *type, char text[RT_SPELLING_MAX])
 {
-    if (type->kind == WEIR_DECIMAL)
-        snprintf(text, RT_SPELLING_MAX, "%s(%d, %d)", type_name(type), type->precision,
-                 type->scale);
-    else if (shows_precision(type))
-        snprintf(text, RT_SPELLING_MAX, "%s(%d)", type_name(type), type->precision);
-    else
-        snprintf(text, RT_SPELLING_MAX, "%s", type_name(type));
-    return text;
+    return rt_spell_long_type(type, text, RT_SPELLING_MAX);
 }
 
 /* Beyond ASCII: the C1 controls, line breaks, the byte order mark and what reorders text. */

@@ -64,6 +64,17 @@ int rt_element_compare(const weir_type *type, RtElement a, RtElement b);
 uint32_t *rt_sort_elements(RtArena *arena, const weir_text *nested, const weir_type *type,
                            uint32_t step);
 
+/* ---- Spelling ---- */
+
+typedef struct {
+    void (*put)(void *user, RtSpan piece);
+    void *user;
+    bool lower_case; /* null, true and false */
+} RtSpeller;
+
+/* As CAST does: [1, 2] for an array, (7, abc) for a row and {abc=7} for a map. */
+void rt_spell_nested(const RtSpeller *speller, const weir_type *type, const weir_text *nested);
+
 /* ---- Building ---- */
 
 typedef struct {

@@ -34,6 +34,16 @@ static inline const char *rt_span_find(RtSpan span, RtSpan sought)
     return memmem(span.begin, rt_span_size(span), sought.begin, rt_span_size(sought));
 }
 
+/* Takes all up to the separator, and that too. *more says whether there was one. */
+static inline RtSpan rt_take_part(RtSpan *span, RtSpan separator, bool *more)
+{
+    const char *found = rt_span_find(*span, separator);
+    RtSpan part = {span->begin, found ? found : span->end};
+    span->begin = found ? found + rt_span_size(separator) : span->end;
+    *more = found != NULL;
+    return part;
+}
+
 /* Unlike <ctype.h>, these do not depend on the program's locale. */
 static inline bool rt_is_digit(char c)
 {

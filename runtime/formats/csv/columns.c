@@ -169,13 +169,14 @@ static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
     RowSet declined = {0};
     bool null_is_value = spells_value(file->dialect.null_literal, &type);
     find_spans(decoder, column->position, type.kind == WEIR_STRING || null_is_value, &declined);
-    decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
-                                          column->values, declined.words});
+    if (!rt_type_is_nested(type))
+        decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
+                                              column->values, declined.words});
     if (null_is_value)
         decline_lookalikes(decoder, file->dialect.null_literal, &declined);
     if (type.kind == WEIR_STRING && file->dialect.empty_string_as_null)
         decline_lookalikes(decoder, "", &declined);
-    if (type.kind == WEIR_STRING && !parse->is_utf8)
+    if (rt_type_is_nested(type) || (type.kind == WEIR_STRING && !parse->is_utf8))
         memset(&declined, 0xff, sizeof declined);
 
     decoder->results[index] = (weir_column){.values = column->values};

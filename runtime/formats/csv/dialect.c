@@ -28,6 +28,7 @@ RtCsvDialect rt_csv_default_dialect(void)
         .delimiter = ',',
         .quote = '"',
         .escape = RT_CSV_NO_CHARACTER,
+        .element_delimiter = ';',
         .allow_trailing_comma = true,
     };
 }
@@ -51,11 +52,11 @@ static bool read_characters(const weir_table *table, RtCsvDialect *dialect,
                             RtOptionProblem *problem)
 {
     bool no_quote = false;
-    int element_delimiter = 0; /* checked, though no column is an array yet */
     if (!read_character(table, "csv.field-delimiter", &dialect->delimiter, problem) ||
         !read_character(table, "csv.quote-character", &dialect->quote, problem) ||
         !read_character(table, "csv.escape-character", &dialect->escape, problem) ||
-        !read_character(table, "csv.array-element-delimiter", &element_delimiter, problem) ||
+        !read_character(table, "csv.array-element-delimiter", &dialect->element_delimiter,
+                        problem) ||
         !rt_option_boolean(table, "csv.disable-quote-character", &no_quote, problem))
         return false;
 

@@ -15,6 +15,7 @@ enum { RT_CSV_NO_CHARACTER = 256 };
 
 typedef struct {
     int delimiter, quote, escape; /* ASCII; the last two may be RT_CSV_NO_CHARACTER */
+    int element_delimiter;        /* within an array or a row */
     bool delimiter_declared;      /* if not, a header may show another */
     const char *null_literal;     /* borrowed from the table; NULL for none */
     RtCsvHeader header;

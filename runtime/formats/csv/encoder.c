@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "runtime/formats/csv/decoder.h"
+#include "runtime/values/nested.h"
 
 enum { SEARCHED_ROWS = 20 }; /* how far a reader looks for a header */
 
@@ -15,6 +16,8 @@ typedef struct {
     bool special[256];    /* bytes that a field cannot hold bare */
     bool plain_spellings; /* values other than text never hold one */
     bool marks_utc;
+    bool is_result;  /* it has no table to be read back with, and may hold any nested value */
+    RtBuffer nested; /* the field being put together */
     bool has_header, has_bare_row;
 
     /* The first rows wait here until it is known whether they need a header above them. */
@@ -99,17 +102,66 @@ static void add_null(CsvEncoder *csv, RtBuffer *out)
         add_text(csv, out, literal, strlen(literal));
 }
 
+static size_t spell(const CsvEncoder *csv, const weir_type *type, const void *value,
+                    char text[RT_SPELLING_MAX + 1])
+{
+    size_t size = rt_spell_datum(type, value, text);
+    if (type->kind == WEIR_TIMESTAMP_LTZ && csv->marks_utc)
+        text[size++] = 'Z';
+    return size;
+}
+
+static void add_piece(void *buffer, RtSpan piece)
+{
+    rt_buffer_add(buffer, piece.begin, rt_span_size(piece));
+}
+
+static void add_element(CsvEncoder *csv, const weir_type *type, RtElement element)
+{
+    char text[RT_SPELLING_MAX + 1];
+    if (!element.begin) {
+        const char *literal = csv->dialect.null_literal ? csv->dialect.null_literal : "";
+        element = (RtSpan){literal, literal + strlen(literal)};
+    } else if (type->kind != WEIR_STRING) {
+        RtValue value = rt_element_value(type, element);
+        element = (RtSpan){text, text + spell(csv, type, &value, text)};
+    }
+    if (memchr(element.begin, csv->dialect.element_delimiter, rt_span_size(element)))
+        snprintf(csv->base.refusal, sizeof csv->base.refusal,
+                 "a value within an array or a row holds '%c', which parts them; set "
+                 "'csv.array-element-delimiter' to another character",
+                 csv->dialect.element_delimiter);
+    add_piece(&csv->nested, element);
+}
+
+static void add_nested(CsvEncoder *csv, RtBuffer *out, const weir_type *type,
+                       const weir_text *nested)
+{
+    csv->nested.size = 0;
+    if (csv->is_result)
+        rt_spell_nested(&(RtSpeller){add_piece, &csv->nested, .lower_case = true}, type, nested);
+    for (size_t i = 0; !csv->is_result && i < weir_element_count(nested); i++) {
+        if (i)
+            rt_buffer_add_byte(&csv->nested, (char)csv->dialect.element_delimiter);
+        add_element(csv, rt_element_type(type, i), rt_element(nested, i));
+    }
+    out->failed |= csv->nested.failed;
+    add_text(csv, out, csv->nested.bytes, csv->nested.size);
+}
+
 static void add_value(CsvEncoder *csv, RtBuffer *out, const weir_type *type, const void *value)
 {
+    if (rt_type_is_nested(*type)) {
+        add_nested(csv, out, type, value);
+        return;
+    }
     if (type->kind == WEIR_STRING) {
         const weir_text *text = value;
         add_text(csv, out, weir_text_bytes(text), text->size);
         return;
     }
     char text[RT_SPELLING_MAX + 1];
-    size_t size = rt_spell_datum(type, value, text);
-    if (type->kind == WEIR_TIMESTAMP_LTZ && csv->marks_utc)
-        text[size++] = 'Z';
+    size_t size = spell(csv, type, value, text);
     if (csv->plain_spellings)
         rt_buffer_add(out, text, size);
     else
@@ -228,7 +280,7 @@ static void adopt_dialect(CsvEncoder *csv, RtCsvDialect dialect)
         csv->special[markup[i]] = true;
         csv->plain_spellings &= strchr(",;|\t\"'\\\n\r", markup[i]) != NULL;
     }
-    csv->held.memory = csv->base.out.memory;
+    csv->held.memory = csv->nested.memory = csv->base.out.memory;
 }
 
 static void start_table(RtEncoder *encoder)
@@ -247,6 +299,7 @@ static void start_table(RtEncoder *encoder)
 
 static void start_result(RtEncoder *encoder)
 {
+    ((CsvEncoder *)encoder)->is_result = true;
     adopt_dialect((CsvEncoder *)encoder, rt_csv_default_dialect());
     add_header((CsvEncoder *)encoder);
 }
@@ -254,6 +307,7 @@ static void start_result(RtEncoder *encoder)
 static void close_encoder(RtEncoder *encoder)
 {
     rt_buffer_free(&((CsvEncoder *)encoder)->held);
+    rt_buffer_free(&((CsvEncoder *)encoder)->nested);
 }
 
 const RtEncoderKind rt_csv_encoder = {sizeof(CsvEncoder), start_table, add_row, release_rows,

@@ -1,4 +1,5 @@
 /* Reads one field, however it is spelled. This defines what the kernels must agree with. */
+#include "runtime/formats/csv/nested.h"
 #include "runtime/formats/csv/state.h"
 #include "runtime/values/spelling.h"
 
@@ -64,7 +65,8 @@ static bool equals(RtCsvText text, const char *word)
 static bool means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind)
 {
     const RtCsvDialect *dialect = &decoder->file.dialect;
-    if (kind == WEIR_STRING ? dialect->empty_string_as_null && !text.size : !rt_csv_trim(text).size)
+    bool can_be_empty = kind == WEIR_STRING || kind == WEIR_ARRAY;
+    if (can_be_empty ? dialect->empty_string_as_null && !text.size : !rt_csv_trim(text).size)
         return true;
     /* The raw text counts too, so that \N works where \ is the escape character. */
     return dialect->null_literal &&
@@ -83,11 +85,14 @@ RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_ty
         return outcome;
     if (means_null(decoder, field, text, type->kind))
         return RT_NULL;
-    if (type->kind != WEIR_STRING)
+    if (!rt_type_is_view(*type))
         return rt_parse_value(type, RT_READ_AS_FIELD, text.bytes, text.size, value);
     if ((decoder->file.scan.saw & RT_CSV_SAW_NON_ASCII) &&
         !decoder->kernels->is_utf8(text.bytes, text.size))
         return RT_BAD_TEXT;
+    if (rt_type_is_nested(*type))
+        return rt_csv_read_nested(&decoder->scratch, &decoder->file.dialect, type,
+                                  (RtSpan){text.bytes, text.bytes + text.size}, value);
     *(weir_text *)value = weir_text_of(text.bytes, (uint32_t)text.size);
     return RT_OK;
 }

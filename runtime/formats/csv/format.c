@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 #include "runtime/formats/csv/decoder.h"
+#include "runtime/formats/csv/nested.h"
 
 static bool check(const weir_table *table, RtOptionProblem *problem)
 {
     RtCsvDialect dialect;
-    return rt_csv_read_dialect(table, &dialect, problem);
+    return rt_csv_read_dialect(table, &dialect, problem) && rt_csv_check_types(table, problem);
 }
 
 static void *open_decoder(RtMemory *memory, const weir_table *table)

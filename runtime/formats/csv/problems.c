@@ -4,6 +4,7 @@
 
 #include "runtime/formats/csv/state.h"
 #include "runtime/values/spelling.h"
+#include "runtime/values/type.h"
 
 enum { EXCERPT_SIZE = 80, HINT_SIZE = 200 };
 
@@ -191,6 +192,9 @@ static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column,
                  "'%s' is not UTF-8; convert the file, as with "
                  "iconv -f WINDOWS-1252 -t UTF-8",
                  shown);
+    else if (rt_type_is_nested(type))
+        snprintf(out, size, "cannot read '%s' as %s, with '%c' between its values", shown, name,
+                 decoder->file.dialect.element_delimiter);
     else if (outcome == RT_OVERFLOW)
         snprintf(out, size, "'%s' is out of range for %s", shown, name);
     else if (outcome == RT_AMBIGUOUS_DATE)
