@@ -1,7 +1,8 @@
 # From text to plans and automata. None of this sees LLVM.
-file(GLOB sources CONFIGURE_DEPENDS support/*.c syntax/*.c bind/*.c plan/*.c pattern/*.c)
+file(GLOB sources CONFIGURE_DEPENDS support/*.c support/*.cpp syntax/*.c bind/*.c plan/*.c pattern/*.c)
 add_library(weir_front STATIC ${sources})
-target_link_libraries(weir_front PUBLIC weir_runtime PRIVATE ${WEIR_UTF8PROC_ARCHIVE})
+find_library(WEIR_CCTZ_LIBRARY cctz REQUIRED)
+target_link_libraries(weir_front PUBLIC weir_runtime ${WEIR_CCTZ_LIBRARY} PRIVATE ${WEIR_UTF8PROC_ARCHIVE})
 include(syntax/Grammar.cmake)
 
 # From plans to machine code.
@@ -15,7 +16,15 @@ weir_embed_bitcode(weir_back ${inline_sources})
 
 find_path(WEIR_XXHASH_INCLUDE xxhash.h REQUIRED)
 target_include_directories(weir_back SYSTEM PRIVATE ${WEIR_XXHASH_INCLUDE})
-target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL
+# A shared library takes in the C API, and from there only what its queries use.
+set(header ${PROJECT_SOURCE_DIR}/runtime/include/weir.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(STRINGS ${header} declarations REGEX "^(const|weir_|void|bool|u?int|size_t|ptrdiff_t).*\\(")
+string(REGEX MATCHALL "weir_[a-z_]+\\(" api "${declarations}")
+list(TRANSFORM api REPLACE "(.*)\\(" "-u\\1")
+list(JOIN api " " api)
+
+target_compile_definitions(weir_back PRIVATE WEIR_API_LINK_FLAGS="${api}" XXH_INLINE_ALL
   WEIR_JSON_LINK_FLAGS="${WEIR_JSON_LINK_FLAGS}"
   WEIR_LINK_FLAGS="$<$<BOOL:${WEIR_SANITIZE}>:-fsanitize=address,undefined>")
 

@@ -9,13 +9,14 @@
 
 #include "compiler/support/nearest.h"
 #include "runtime/core/program.h"
+#include "runtime/values/zone.h"
 
 typedef struct {
     const char *key;           /* a * makes it a family; the first row that fits decides */
     const char *const *values; /* those that are accepted; NULL for any */
     const char *missing;       /* what weir lacks for any other value, if Flink has others */
     void (*apply)(Settings *settings, const char *value);
-    bool is_duration;
+    bool is_duration, is_zone;
 } Setting;
 
 #define BATCH_SIZE "weir.batch-size"
@@ -68,12 +69,11 @@ static void apply_match_engine(Settings *settings, const char *value)
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
+    {"table.local-time-zone", .is_zone = true},
     {"weir.match.engine", ONLY("auto", "nfa", "nfa-list"), .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
     {"match.semantics", ONLY("flink"), .missing = "the standard's pattern semantics"},
-    {"table.local-time-zone", ONLY("UTC", "Etc/UTC", "GMT", "Z", "GMT+00:00", "default"),
-     .missing = "time zones other than UTC"},
     {"table.sql-dialect", ONLY("default"), .missing = "other dialects"},
     {"table.exec.legacy-cast-behaviour", ONLY("disabled"), .missing = "legacy casts"},
     {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},
@@ -185,10 +185,19 @@ static bool check_value(Binder *b, const Setting *known, AstOption setting)
     return false;
 }
 
+static void apply_zone(Binder *b, Word name)
+{
+    bool is_default = !name.text || strcmp(name.text, "default") == 0;
+    const RtZone *zone = is_default ? NULL : typed_zone(b->d, name.text, name.span);
+    bool is_utc = zone && zone->count == 1 && strcmp(zone->periods[0].abbreviation, "UTC") == 0;
+    b->d->zones.session = is_utc ? NULL : zone;
+}
+
 void apply_setting(Binder *b, AstOption setting)
 {
     if (!setting.key.text) {
         b->settings = (Settings){0};
+        b->d->zones.session = NULL;
         return;
     }
     const Setting *known = resolve_setting(b, setting.key);
@@ -206,6 +215,8 @@ void apply_setting(Binder *b, AstOption setting)
             read_count(b, setting.value, 1, RT_BATCH_ROWS, "a batch's size",
                        &b->settings.batch_rows);
     }
+    if (known->is_zone)
+        apply_zone(b, setting.value);
     if (known->apply)
         known->apply(&b->settings, setting.value.text);
 }

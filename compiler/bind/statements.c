@@ -2,6 +2,7 @@
 #include "compiler/bind/binder.h"
 
 #include "compiler/syntax/parse.h"
+#include "runtime/values/zone.h"
 
 /* A relation is recorded even if it is wrong, so that its uses add no reports of their own. */
 static Plan *bind_create(Binder *b, const AstStatement *create)
@@ -71,10 +72,11 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
         AstStatement *statement = script.items[i];
         b.called = (FunctionList){0};
         PlanList sinks = bind_sinks(&b, statement);
+        const RtZone *zone = diagnostics->zones.session;
         if (sinks.count)
             PUSH(b.arena, bound,
                  (Statement){sinks, statement->span, statement->explain, b.called,
-                             b.settings.batch_rows});
+                             b.settings.batch_rows, zone ? zone->name : NULL});
     }
     return bound;
 }

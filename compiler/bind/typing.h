@@ -17,6 +17,9 @@ const Expr *typed_datetime(Diagnostics *d, weir_kind kind, const char *text, Spa
 const Expr *typed_interval(Diagnostics *d, const char *text, const char *from, const char *to,
                            Span span);
 
+/* The zone of that name; NULL after an error. */
+const struct weir_zone *typed_zone(Diagnostics *d, const char *name, Span span);
+
 /* CAST or TRY_CAST as written. The nullability of `type` is ignored. */
 const Expr *typed_cast(Diagnostics *d, const Expr *operand, SqlType type, bool try_cast, Span span);
 

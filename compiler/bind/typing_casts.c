@@ -1,5 +1,6 @@
 /* Which types convert to which, in CAST, in INSERT and where values meet. */
 #include "compiler/bind/typing_rules.h"
+#include "runtime/values/zone.h"
 
 enum { KEPT_SCALE = 6 };
 
@@ -75,7 +76,13 @@ static const Expr *fold_ticks(Diagnostics *d, const Expr *value, SqlType type, S
         value->constant.integer * (value->type.kind == WEIR_DATE
                                        ? RT_SECONDS_PER_DAY * per_second
                                        : per_second / rt_ticks_per_second(value->type.precision));
-    return ticks == (int64_t)ticks ? typed_integer(d, type, ticks, span) : NULL;
+    if (ticks != (int64_t)ticks)
+        return NULL;
+    if (value->type.kind == WEIR_TIMESTAMP_LTZ && type.kind != WEIR_TIMESTAMP_LTZ)
+        ticks = rt_wall_clock_of(d->zones.session, (int64_t)ticks, per_second);
+    else if (value->type.kind != WEIR_TIMESTAMP_LTZ && type.kind == WEIR_TIMESTAMP_LTZ)
+        ticks = rt_instant_of(d->zones.session, (int64_t)ticks, per_second);
+    return typed_integer(d, type, ticks, span);
 }
 
 /* NULL leaves the cast to run time, as it must one that fails: it may never be evaluated. */

@@ -25,7 +25,9 @@ const Expr *typed_integer(Diagnostics *d, SqlType type, weir_int128 value, Span 
 const Expr *typed_parse(Diagnostics *d, SqlType type, const char *text, size_t size, Span span)
 {
     weir_int128 stored = 0;
-    if (rt_parse_value(&type, RT_READ_AS_CAST, text, size, &stored) != RT_OK)
+    SqlType in_zone = type;
+    in_zone.zone = d->zones.session;
+    if (rt_parse_value(&in_zone, RT_READ_AS_CAST, text, size, &stored) != RT_OK)
         return NULL;
     return typed_constant(d, type, constant_load(type, &stored), span);
 }
@@ -113,6 +115,17 @@ const Expr *typed_datetime(Diagnostics *d, weir_kind kind, const char *text, Spa
     else
         report_help(d, "write it as '%s'", kind == WEIR_DATE ? "2025-03-01" : "09:30:00");
     return typed_poison(d, span);
+}
+
+const struct weir_zone *typed_zone(Diagnostics *d, const char *name, Span span)
+{
+    const struct weir_zone *zone = zones_find(d->arena, &d->zones, name);
+    if (!zone) {
+        report_error(d, span, "there is no time zone '%s'", excerpt(d, name));
+        report_help(d, "name one of the system's tz database, such as 'Europe/Berlin', or an "
+                       "offset such as 'GMT+08:00'");
+    }
+    return zone;
 }
 
 /* ---- Intervals ---- */

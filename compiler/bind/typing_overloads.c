@@ -30,6 +30,7 @@ static const struct {
     [PARAMETER_DOUBLE] = {NUMBERS, {.kind = WEIR_DOUBLE}, "a number"},
     [PARAMETER_TEXT] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
     [PARAMETER_PATTERN] = {KIND(STRING), {.kind = WEIR_STRING}, "a pattern"},
+    [PARAMETER_ZONE] = {KIND(STRING), {.kind = WEIR_STRING}, "the name of a time zone"},
     [PARAMETER_DATETIME] = {INSTANTS | KIND(TIME),
                             {.kind = WEIR_TIMESTAMP, .precision = 3},
                             "a date or a time"},
@@ -57,16 +58,16 @@ static const char *const unsupported[] = {
     "ARRAY_UNION",  "MAP_UNION",
     "JSON_",        "REGEXP_",
     "URL_",         "BIN",
-    "COLLECT",      "CONVERT_TZ",
-    "DECODE",       "ENCODE",
-    "FROM_BASE64",  "HEX",
-    "MD5",          "PARSE_URL",
-    "RAND",         "RAND_INTEGER",
-    "REGEXP",       "SHA1",
-    "SHA2",         "SHA224",
-    "SHA256",       "SHA384",
-    "SHA512",       "TO_BASE64",
-    "UNHEX",        "UUID",
+    "COLLECT",      "DECODE",
+    "ENCODE",       "FROM_BASE64",
+    "HEX",          "MD5",
+    "PARSE_URL",    "RAND",
+    "RAND_INTEGER", "REGEXP",
+    "SHA1",         "SHA2",
+    "SHA224",       "SHA256",
+    "SHA384",       "SHA512",
+    "TO_BASE64",    "UNHEX",
+    "UUID",
 };
 
 /* What other dialects call them. */
@@ -231,6 +232,16 @@ static const Expr *convert_pattern(Diagnostics *d, const Expr *operand)
     return typed_poison(d, operand->span);
 }
 
+static const Expr *convert_zone(Diagnostics *d, const Expr *operand)
+{
+    if (!expr_is_value(operand))
+        report_error(d, operand->span,
+                     "weir does not support a time zone that is not a constant yet");
+    else if (typed_zone(d, constant_string(d, operand), operand->span))
+        return operand;
+    return typed_poison(d, operand->span);
+}
+
 static const Expr *convert(Diagnostics *d, Parameter parameter, const Expr *operand)
 {
     SqlType usual = parameters[parameter].usual;
@@ -245,6 +256,7 @@ static const Expr *convert(Diagnostics *d, Parameter parameter, const Expr *oper
             return coerce_text_to_time(d, operand, usual);
         usual.precision = operand->type.precision;
         return type_is_timestamp(operand->type) ? operand : coerce(d, operand, usual);
+    case PARAMETER_ZONE: return convert_zone(d, operand);
     case PARAMETER_PATTERN: return convert_pattern(d, operand);
     case PARAMETER_UNIT:
     case PARAMETER_FIELD: return convert_unit(d, operand, parameter == PARAMETER_FIELD);

@@ -4,15 +4,20 @@
 
 enum { MILLISECOND_DIGITS = 3, NANOSECOND_DIGITS = 9 };
 
-/* Gives the last two operands the same ticks, and returns the precision that holds both. */
+/* Gives the last two operands the same ticks and the same clock, and returns the precision that
+ * holds both. */
 static int share_ticks(Call *call, int at_least)
 {
     const Expr **pair = call->operands.items + call->operands.count - 2;
     int precision = larger(at_least, larger(pair[0]->type.precision, pair[1]->type.precision));
-    for (int i = 0; i < 2; i++)
-        if (tick_digits(pair[i]->type.precision) != tick_digits(precision))
-            pair[i] = coerce(call->d, pair[i],
-                             (SqlType){.kind = pair[i]->type.kind, .precision = precision});
+    bool has_instant =
+        pair[0]->type.kind == WEIR_TIMESTAMP_LTZ || pair[1]->type.kind == WEIR_TIMESTAMP_LTZ;
+    for (int i = 0; i < 2; i++) {
+        SqlType type = pair[i]->type;
+        weir_kind kind = has_instant && type_is_timestamp(type) ? WEIR_TIMESTAMP_LTZ : type.kind;
+        if (kind != type.kind || tick_digits(type.precision) != tick_digits(precision))
+            pair[i] = coerce(call->d, pair[i], (SqlType){.kind = kind, .precision = precision});
+    }
     return precision;
 }
 

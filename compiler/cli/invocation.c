@@ -33,6 +33,7 @@ static bool check(Invocation *s)
 {
     Diagnostics diagnostics = {&s->arena, &s->source, .report.arena = &s->arena};
     s->statements = bind_script(&diagnostics, s->arguments.settings);
+    s->zones = diagnostics.zones;
     fputs(buffer_text(&diagnostics.report), stderr);
     return !diagnostics.errors;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Arguments arguments;
     Source source;
     StatementList statements;
+    Zones zones;
 } Invocation;
 
 /* Reads and checks the script. Returns false after printing what is wrong. */

@@ -6,6 +6,7 @@
 #include "compiler/cli/invocation.h"
 #include "compiler/cli/libraries.h"
 #include "compiler/codegen/bitcode.h"
+#include "runtime/values/zone.h"
 
 static Bytes compile(Invocation *s, Cpu cpu)
 {
@@ -28,6 +29,8 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
         buffer_printf(&all, "%s=%s", setting->key, setting->value);
         buffer_append(&all, "", 1);
     }
+    FOR_EACH (zone, s->zones.read)
+        buffer_append(&all, *zone, rt_zone_size(*zone));
     buffer_append(&all, s->source.text, s->source.size);
     return (Bytes){all.bytes, all.size};
 }

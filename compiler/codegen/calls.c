@@ -25,6 +25,12 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     case PARAMETER_SEPARATOR:
     case PARAMETER_TEXT:
     case PARAMETER_PATTERN: PUSH(g->arena, *list, value_address(g, value)); break;
+    case PARAMETER_ZONE: {
+        const weir_text *name = &call->operands.items[index]->constant.text;
+        PUSH(g->arena, *list,
+             gen_zone_named(g->ir, arena_string(g->arena, weir_text_bytes(name), name->size)));
+        break;
+    }
     case PARAMETER_UNIT:
     case PARAMETER_FIELD:
         PUSH(g->arena, *list, ir_i32(g->ir, time_unit_of(call->operands.items[index])->unit));
@@ -45,6 +51,11 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     }
 }
 
+static IrValue zone_for(Ir *ir, SqlType type)
+{
+    return ir->zone && type.kind != WEIR_TIMESTAMP ? ir->zone : LLVMConstNull(ir->pointer);
+}
+
 static IrValue emit_function(Step *step, const Expr *call, const Value *operands)
 {
     Gen *g = step->g;
@@ -61,6 +72,8 @@ static IrValue emit_function(Step *step, const Expr *call, const Value *operands
             PUSH(g->arena, list, gen_type(g->ir, operands[0].type.members[0].type));
         else if (argument->kind == ARGUMENT_OPERAND && argument->operand < call->operands.count)
             pass_operand(step, &list, call, argument->operand, operands[argument->operand]);
+        else if (argument->kind == ARGUMENT_ZONE)
+            PUSH(g->arena, list, zone_for(g->ir, operands[argument->operand].type));
         else if (argument->text)
             PUSH(g->arena, list, text_argument(g, argument->text));
         else

@@ -4,10 +4,6 @@
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
 
-/* The runtime takes a type as three scalars. */
-#define TYPE_ARGUMENTS(ir, type) \
-    ir_i32(ir, (type).kind), ir_i32(ir, (type).precision), ir_i32(ir, (type).scale)
-
 static IrValue to_text(Step *step, Value value, SqlType type)
 {
     Gen *g = step->g;
@@ -19,7 +15,7 @@ static IrValue to_text(Step *step, Value value, SqlType type)
         value.type = type;
     } else if (value.type.kind != WEIR_STRING) {
         value.payload = STEP_CALL(step, ir->i128, "rt_text_from_value", gen_scratch(g), STEP_RESULT,
-                                  value_address(g, value), TYPE_ARGUMENTS(ir, value.type));
+                                  value_address(g, value), gen_type(ir, value.type));
         value.type = type;
     }
     if (type.precision == 0)
@@ -102,7 +98,7 @@ IrValue emit_cast(Step *step, Value value, SqlType type)
         return emit_nested_cast(step, value, type);
     if (value.type.kind == WEIR_STRING)
         return STEP_CALL(step, value_ir_type(g, type), "rt_text_to_value", STEP_RESULT,
-                         value_address(g, value), TYPE_ARGUMENTS(step->ir, type));
+                         value_address(g, value), gen_type(step->ir, type));
     if (type.kind == WEIR_BOOLEAN)
         return value_compare(g, COMPARE_NOT_EQUAL, value,
                              value_constant(g, &(Constant){0}, value.type));

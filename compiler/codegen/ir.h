@@ -15,6 +15,7 @@ typedef struct {
     LLVMModuleRef module; /* starts as the bitcode of runtime/inline/{library,state}.c */
     LLVMBuilderRef builder;
     IrValue function; /* the one being built */
+    IrValue zone;     /* the constant for the present statement's time zone, or NULL for UTC */
     IrType i1, i8, i32, i64, i128, f32, f64, pointer;
 } Ir;
 

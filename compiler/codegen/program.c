@@ -224,6 +224,7 @@ static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrVa
 IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue check_cpu)
 {
     Gen g = {.ir = ir, .arena = ir->arena};
+    ir->zone = graph->zone ? gen_zone_named(ir, graph->zone) : NULL;
     IrValue *details = NEW_ARRAY(g.arena, IrValue, graph->nodes.count);
     for (int i = 0; i < graph->nodes.count; i++)
         details[i] = gen_details(&g, &graph->nodes.items[i]);

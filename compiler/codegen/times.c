@@ -93,7 +93,7 @@ static IrValue change_precision(Step *step, IrValue ticks, SqlType from, SqlType
     return multiply(step, ticks, (int64_t)power_of_ten(tick_digits(to.precision) - digits));
 }
 
-IrValue emit_time_cast(Step *step, Value value, SqlType type)
+static IrValue cast_on_one_clock(Step *step, Value value, SqlType type)
 {
     Ir *ir = step->ir;
     IrValue ticks = ir_resize_signed(ir, value.payload, ir->i64);
@@ -107,4 +107,21 @@ IrValue emit_time_cast(Step *step, Value value, SqlType type)
         ticks = ir_binary(ir, LLVMSub, ticks, ir_binary(ir, LLVMMul, days, day));
     }
     return change_precision(step, ticks, value.type, type);
+}
+
+static IrValue convert_in_zone(Ir *ir, const char *function, IrValue ticks, SqlType type)
+{
+    return IR_CALL(ir, function, ir->zone, ticks, ir_i64(ir, rt_ticks_per_second(type.precision)));
+}
+
+IrValue emit_time_cast(Step *step, Value value, SqlType type)
+{
+    Ir *ir = step->ir;
+    bool from_instant = value.type.kind == WEIR_TIMESTAMP_LTZ;
+    if (!ir->zone || from_instant == (type.kind == WEIR_TIMESTAMP_LTZ))
+        return cast_on_one_clock(step, value, type);
+    if (!from_instant)
+        return convert_in_zone(ir, "rt_instant_of", cast_on_one_clock(step, value, type), type);
+    value.payload = convert_in_zone(ir, "rt_wall_clock_of", value.payload, value.type);
+    return cast_on_one_clock(step, value, type);
 }

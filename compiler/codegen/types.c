@@ -1,6 +1,9 @@
 #include "compiler/codegen/types.h"
 
 #include "compiler/codegen/blob.h"
+#include "compiler/plan/types.h"
+#include "compiler/support/zones.h"
+#include "runtime/values/zone.h"
 
 static void copy_type(Blob *blob, weir_type *copy, weir_type type)
 {
@@ -10,6 +13,8 @@ static void copy_type(Blob *blob, weir_type *copy, weir_type type)
     copy->padded = type.padded;
     copy->nullable = type.nullable;
     copy->member_count = type.member_count;
+    if (type_is_timestamp(type) && blob->ir->zone)
+        blob_point(blob, (void *)&copy->zone, blob->ir->zone);
     if (type.member_count)
         blob_point(blob, (void *)&copy->members,
                    gen_fields(blob->ir, type.members, type.member_count));
@@ -34,4 +39,16 @@ IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
         copies[i].null_offset = fields[i].null_offset;
     }
     return blob_end(&blob, "fields");
+}
+
+IrValue gen_zone_named(Ir *ir, const char *name)
+{
+    const char *symbol = arena_printf(ir->arena, "zone.%s", name);
+    IrValue global = LLVMGetNamedGlobal(ir->module, symbol);
+    if (global)
+        return global;
+    const RtZone *zone = zone_read(ir->arena, name);
+    global = ir_bytes(ir, zone, rt_zone_size(zone));
+    LLVMSetValueName2(global, symbol, strlen(symbol));
+    return global;
 }

@@ -5,3 +5,6 @@
 
 IrValue gen_type(Ir *ir, weir_type type);
 IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count);
+
+/* The address of the rules of a zone that the binder has found. */
+IrValue gen_zone_named(Ir *ir, const char *name);

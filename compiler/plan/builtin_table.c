@@ -2,7 +2,7 @@
  * and a case. */
 #include "compiler/plan/builtins.h"
 
-#include "runtime/values/calendar.h"
+#include "runtime/values/date_pattern.h"
 
 #define ANY PARAMETER_ANY
 #define BOOLEAN PARAMETER_BOOLEAN
@@ -12,6 +12,7 @@
 #define DOUBLE PARAMETER_DOUBLE
 #define TEXT PARAMETER_TEXT
 #define PATTERN PARAMETER_PATTERN
+#define ZONE PARAMETER_ZONE
 #define DATETIME PARAMETER_DATETIME
 #define INSTANT PARAMETER_INSTANT
 #define INTERVAL PARAMETER_INTERVAL
@@ -36,12 +37,13 @@
 #define ARG(index) {.kind = ARGUMENT_OPERAND, .operand = (index)}
 #define ARG_OR(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .number = (value)}
 #define ARG_OR_TEXT(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .text = (value)}
+#define ZONE_FOR(index) {.kind = ARGUMENT_ZONE, .operand = (index)}
 #define CONSTANT(value) {.kind = ARGUMENT_CONSTANT, .number = (value)}
 
 #define MATH(function) {DOUBLE}, GIVES(DOUBLE), CALL(function, ARG(0))
 #define INTRINSIC(function) GIVES(DOUBLE), AS(INTRINSIC), .symbol = "llvm." #function
-#define EXTRACTS(unit) GIVES(BIGINT), CALL(rt_time_extract, ARG(0), CONSTANT(RT_UNIT_##unit))
-#define USUAL_PATTERN "yyyy-MM-dd HH:mm:ss"
+#define EXTRACTS(unit) \
+    GIVES(BIGINT), CALL(rt_zone_extract, ARG(0), CONSTANT(RT_UNIT_##unit), ZONE_FOR(0))
 
 static const Builtin logic[] = {
     {"AND", {BOOLEAN, BOOLEAN}, AS(AND), VARIADIC,
@@ -237,7 +239,8 @@ static const Builtin text[] = {
 };
 
 static const Builtin times[] = {
-    {"EXTRACT", {FIELD, DATETIME}, GIVES(BIGINT), CALL(rt_time_extract, ARG(1), ARG(0)),
+    {"EXTRACT", {FIELD, DATETIME}, GIVES(BIGINT),
+     CALL(rt_zone_extract, ARG(1), ARG(0), ZONE_FOR(1)),
      DOC("EXTRACT(field FROM t)", "A unit of t, or DOW, ISODOW, DOY, ISOYEAR or EPOCH.")},
     {"YEAR", {INSTANT}, EXTRACTS(YEAR), DOC("YEAR(t)", "The year.")},
     {"QUARTER", {INSTANT}, EXTRACTS(QUARTER), DOC("QUARTER(t)", "1 to 4.")},
@@ -249,21 +252,21 @@ static const Builtin times[] = {
     {"HOUR", {DATETIME}, EXTRACTS(HOUR), DOC("HOUR(t)", "0 to 23.")},
     {"MINUTE", {DATETIME}, EXTRACTS(MINUTE), DOC("MINUTE(t)", "0 to 59.")},
     {"SECOND", {DATETIME}, EXTRACTS(SECOND), DOC("SECOND(t)", "0 to 59.")},
-    {"FLOOR", {DATETIME, UNIT}, CALL(rt_time_floor, RESULT, ARG(0), ARG(1)),
+    {"FLOOR", {DATETIME, UNIT}, CALL(rt_zone_floor, RESULT, ARG(0), ARG(1), ZONE_FOR(0)),
      DOC("FLOOR(t TO unit)", "The start of the unit that holds t. A week starts on Sunday.")},
-    {"CEIL", {DATETIME, UNIT}, CALL(rt_time_ceil, RESULT, ARG(0), ARG(1)),
+    {"CEIL", {DATETIME, UNIT}, CALL(rt_zone_ceil, RESULT, ARG(0), ARG(1), ZONE_FOR(0)),
      DOC("CEIL(t TO unit)", "The first start of a unit at or after t.")},
-    {"CEILING", {DATETIME, UNIT}, CALL(rt_time_ceil, RESULT, ARG(0), ARG(1))},
+    {"CEILING", {DATETIME, UNIT}, CALL(rt_zone_ceil, RESULT, ARG(0), ARG(1), ZONE_FOR(0))},
     {"TIMESTAMPADD", {UNIT, INTEGER, DATETIME}, AS(TIMESTAMPADD),
      DOC("TIMESTAMPADD(unit, count, t)", "`t + count * INTERVAL '1' unit`.")},
     {"TIMESTAMPDIFF", {UNIT, DATETIME, DATETIME}, GIVES(INT), AS(TIMESTAMPDIFF),
      DOC("TIMESTAMPDIFF(unit, from, to)", "The whole units between them, as an INT.")},
     {"TIMESTAMPDIFF", {UNIT, INSTANT, INSTANT}, GIVES(INT), AS(TIMESTAMPDIFF)},
     {"DATE_FORMAT", {INSTANT, PATTERN}, GIVES(STRING),
-     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), ARG(1)),
+     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), ARG(1), ZONE_FOR(0)),
      DOC("DATE_FORMAT(t, pattern)", "Text by a pattern in Java's letters, such as `'dd MMM yy'`.")},
     {"TO_TIMESTAMP", {TEXT, PATTERN}, GIVES_MILLISECONDS(TIMESTAMP), OR_NULL,
-     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(1000)),
+     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(WEIR_TIMESTAMP), ZONE_FOR(0)),
      DOC("TO_TIMESTAMP(s[, pattern])", "A TIMESTAMP(3); NULL if the text does not fit.")},
     {"TO_TIMESTAMP", {TEXT}, GIVES_MILLISECONDS(TIMESTAMP), AS(TRY_CAST)},
     {"TO_DATE", {TEXT, PATTERN}, GIVES(DATE), OR_NULL, CALL(rt_date_parse, RESULT, ARG(0), ARG(1)),
@@ -274,17 +277,21 @@ static const Builtin times[] = {
          "The instant n seconds (precision 0) or milliseconds (3, the default) after 1970, and so "
          "on to 9. NULL if out of range.")},
     {"TO_TIMESTAMP_LTZ", {TEXT, PATTERN}, GIVES_MILLISECONDS(TIMESTAMP_LTZ), OR_NULL,
-     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(1000)),
+     CALL(rt_time_parse, RESULT, ARG(0), ARG(1), CONSTANT(WEIR_TIMESTAMP_LTZ), ZONE_FOR(0)),
      DOC("TO_TIMESTAMP_LTZ(s[, pattern])", "As TO_TIMESTAMP, but a TIMESTAMP_LTZ(3).")},
     {"TO_TIMESTAMP_LTZ", {TEXT}, GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(TRY_CAST)},
     {"FROM_UNIXTIME", {INTEGER, PATTERN}, OPTIONAL(1), GIVES(STRING),
-     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), CONSTANT(1), ARG_OR_TEXT(1, USUAL_PATTERN)),
-     DOC("FROM_UNIXTIME(seconds[, pattern])", "Text, by default as `" USUAL_PATTERN "`.")},
+     CALL(rt_time_format, SCRATCH, RESULT, ARG(0), CONSTANT(1), ARG_OR_TEXT(1, RT_USUAL_PATTERN),
+          ZONE_FOR(0)),
+     DOC("FROM_UNIXTIME(seconds[, pattern])", "Text, by default as `" RT_USUAL_PATTERN "`.")},
     {"UNIX_TIMESTAMP", {TEXT, PATTERN}, OPTIONAL(1), GIVES(BIGINT), OR_NULL,
-     CALL(rt_time_parse, RESULT, ARG(0), ARG_OR_TEXT(1, USUAL_PATTERN), CONSTANT(1)),
+     CALL(rt_seconds_parse, RESULT, ARG(0), ARG_OR_TEXT(1, RT_USUAL_PATTERN), ZONE_FOR(0)),
      DOC("UNIX_TIMESTAMP(s[, pattern])", "Seconds since 1970; NULL if the text does not fit.")},
     {"UNIX_TIMESTAMP", GIVES(BIGINT), AS(CLOCK),
      DOC("UNIX_TIMESTAMP()", "Processing time, in seconds since 1970.")},
+    {"CONVERT_TZ", {TEXT, ZONE, ZONE}, GIVES(STRING), OR_NULL,
+     CALL(rt_time_convert, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("CONVERT_TZ(s, from, to)", "Text as `" RT_USUAL_PATTERN "`, from one zone to another.")},
     {"PROCTIME", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK),
      DOC("PROCTIME()", "Processing time. As a computed column, it is a time attribute.")},
     {"CURRENT_TIMESTAMP", GIVES_MILLISECONDS(TIMESTAMP_LTZ), AS(CLOCK),

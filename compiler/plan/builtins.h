@@ -15,6 +15,7 @@ typedef enum {
     PARAMETER_DOUBLE,  /* any number, as DOUBLE */
     PARAMETER_TEXT,
     PARAMETER_PATTERN,  /* text in the letters of date_pattern.h */
+    PARAMETER_ZONE,     /* a constant that names a time zone */
     PARAMETER_DATETIME, /* a DATE, a TIME or a timestamp, as a timestamp */
     PARAMETER_INSTANT,  /* the same, with text in place of TIME */
     PARAMETER_INTERVAL,
@@ -109,6 +110,7 @@ typedef struct {
         ARGUMENT_MEMBER_TYPE, /* the address of that of the first operand's elements or keys */
         ARGUMENT_OPERAND,
         ARGUMENT_CONSTANT,
+        ARGUMENT_ZONE, /* the session's; but UTC if the operand is a time on a wall clock */
     } kind;
     int operand;
     int64_t number; /* this or `text` is the constant, and stands for an operand that is left out */

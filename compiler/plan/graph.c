@@ -111,5 +111,6 @@ Graph graph_build(Arena *arena, const Statement *statement)
     }
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;
+    c.graph.zone = statement->zone;
     return c.graph;
 }

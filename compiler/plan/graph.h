@@ -18,6 +18,7 @@ typedef struct {
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
     bool row_at_a_time;
     int batch_rows;
+    const char *zone; /* the statement's */
 } Graph;
 
 /* Shares and prunes the plans, cuts them and builds their automata. */

@@ -161,5 +161,6 @@ typedef struct {
     bool explain;           /* print the plan, and do not run it */
     FunctionList functions; /* those in C that it names */
     int batch_rows;         /* 0 for the usual */
+    const char *zone;       /* the name of the session's time zone, or NULL for UTC */
 } Statement;
 typedef LIST(Statement) StatementList;

@@ -1,7 +1,7 @@
 /* Errors and warnings about a script, each with the place and, where one is likely, the fix. */
 #pragma once
 
-#include "compiler/support/arena.h"
+#include "compiler/support/zones.h"
 
 typedef struct {
     const char *name;
@@ -29,6 +29,7 @@ typedef struct {
     Arena *arena;
     const Source *source;
     Buffer report; /* ready to print */
+    Zones zones;   /* here, since all that checks an expression is given this */
     int errors;
     ReportedList errors_shown, warnings_shown;
     bool muted; /* the last report was a repeat or one too many, so its help is left out too */

@@ -43,6 +43,7 @@ static void print_time(RtBuffer *out, weir_type type, const void *value)
 {
     char text[RT_SPELLING_MAX];
     type.precision = (type.precision + 2) / 3 * 3;
+    type.zone = NULL; /* an instant is in UTC */
     char *end = text + rt_spell_value(&type, value, text);
     char *space = memchr(text, ' ', (size_t)(end - text));
     if (space)

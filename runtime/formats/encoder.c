@@ -55,6 +55,13 @@ size_t rt_spell_datum(const weir_type *type, const void *value, char text[RT_SPE
     return (size_t)(stpcpy(text, *(const bool *)value ? "true" : "false") - text);
 }
 
+size_t rt_spell_instant(const weir_type *type, const void *value, char text[RT_SPELLING_MAX])
+{
+    size_t size = rt_spell_value(&(weir_type){WEIR_TIMESTAMP, type->precision}, value, text);
+    text[size] = 'Z';
+    return size + 1;
+}
+
 static bool is_plain_ascii(const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)

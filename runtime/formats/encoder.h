@@ -59,6 +59,9 @@ static inline bool rt_is_number(weir_kind kind)
 /* As rt_spell_value, but booleans are in lower case, as data formats have them. */
 size_t rt_spell_datum(const weir_type *type, const void *value, char text[RT_SPELLING_MAX]);
 
+/* An instant for programs to read: in UTC, and ending in Z. */
+size_t rt_spell_instant(const weir_type *type, const void *value, char text[RT_SPELLING_MAX]);
+
 /* Adds text for people to read: control characters and bad UTF-8 become escapes. */
 void rt_add_shown_text(RtBuffer *buffer, const char *text, size_t size);
 

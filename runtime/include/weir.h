@@ -70,6 +70,8 @@ typedef struct weir_type {
      * INT count. They have only a name and a type. */
     uint32_t member_count;
     const struct weir_field *members;
+    /* The session's, for reading and writing a timestamp as text; NULL for UTC. */
+    const struct weir_zone *zone;
 } weir_type;
 
 __extension__ typedef __int128 weir_int128;

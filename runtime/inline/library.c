@@ -112,8 +112,9 @@ const void *const rt_library_imports[] = {
     rt_decimal_to_float, rt_decimal_from_double, rt_decimal_from_float,
     rt_integer_round, rt_double_round, rt_float_round,
 
-    rt_time_extract, rt_time_floor, rt_time_ceil, rt_time_add_months, rt_time_months_between,
-    rt_time_format, rt_time_parse, rt_date_parse,
+    rt_zone_extract, rt_zone_floor, rt_zone_ceil, rt_time_add_months, rt_time_months_between,
+    rt_time_format, rt_time_parse, rt_seconds_parse, rt_date_parse, rt_time_convert,
+    rt_wall_clock_of, rt_instant_of,
 
     rt_calls_keep_text, rt_calls_fault,
     rt_cpu_problem, rt_job_main,

@@ -1,6 +1,7 @@
 #include "runtime/values/date_pattern.h"
 
-#include "runtime/values/civil.h"
+#include <stdlib.h>
+
 #include "runtime/values/digits.h"
 #include "runtime/values/parse_time.h"
 #include "runtime/values/text_writer.h"
@@ -147,18 +148,26 @@ static void write_number(RtTextWriter *out, Item item, int64_t value)
     rt_write(out, (RtSpan){digits, rt_put_signed(digits, value, item.count)});
 }
 
-static void write_utc(RtTextWriter *out, Item item)
+static void write_zone(RtTextWriter *out, Item item, const RtZonePeriod *period)
 {
-    static const char offsets[][7] = {"+00", "+0000", "+00:00"};
-    const char *spelling = offsets[item.symbol == 'x' ? item.count - 1 : 1];
-    if (item.symbol == 'X')
-        spelling = "Z";
-    else if (item.symbol == 'z')
-        spelling = "UTC";
-    rt_write(out, (RtSpan){spelling, spelling + strlen(spelling)});
+    const char *name = item.symbol == 'z' ? period->abbreviation : "Z";
+    if (item.symbol == 'z' || (item.symbol == 'X' && !period->offset)) {
+        rt_write(out, (RtSpan){name, name + strlen(name)});
+        return;
+    }
+    const Item two_digits = {NUMBER, 'm', 2};
+    int32_t minutes = abs(period->offset) / 60;
+    int form = item.symbol == 'Z' ? 2 : item.count; /* +01, +0100 or +01:00 */
+    rt_write_byte(out, period->offset < 0 ? '-' : '+');
+    write_number(out, two_digits, minutes / 60);
+    if (form == 3)
+        rt_write_byte(out, ':');
+    if (form > 1 || minutes % 60)
+        write_number(out, two_digits, minutes % 60);
 }
 
-static void write_time(RtTextWriter *out, RtMoment moment, Pattern pattern)
+static void write_time(RtTextWriter *out, RtMoment moment, const RtZonePeriod *period,
+                       Pattern pattern)
 {
     RtDate date = rt_date_of_day(moment.day);
     for (Item item; (item = next_item(&pattern)).kind != END;) {
@@ -166,7 +175,7 @@ static void write_time(RtTextWriter *out, RtMoment moment, Pattern pattern)
         case LITERAL: rt_write_byte(out, item.symbol); break;
         case NUMBER: write_number(out, item, field_value(item, moment, date)); break;
         case NAME: rt_write(out, name_at(item, field_value(item, moment, date))); break;
-        case ZONE: write_utc(out, item); break;
+        case ZONE: write_zone(out, item, period); break;
         case INVALID: out->outcome = RT_BAD_ARGUMENT; return;
         default: break;
         }
@@ -174,13 +183,14 @@ static void write_time(RtTextWriter *out, RtMoment moment, Pattern pattern)
 }
 
 RtOutcome rt_time_format(RtArena *scratch, weir_text *result, int64_t ticks, int64_t per_second,
-                         const weir_text *pattern)
+                         const weir_text *pattern, const RtZone *zone)
 {
+    const RtZonePeriod *period = rt_zone_period(zone, ticks, per_second);
+    RtMoment moment = rt_moment_of_ticks(rt_wall_clock_of(zone, ticks, per_second), per_second);
     RtTextWriter out;
     rt_writer_open(&out);
     do
-        write_time(&out, rt_moment_of_ticks(ticks, per_second),
-                   (Pattern){.rest = rt_span_of(pattern)});
+        write_time(&out, moment, period, (Pattern){.rest = rt_span_of(pattern)});
     while (!rt_writer_close(&out, scratch, result));
     return out.outcome;
 }
@@ -289,7 +299,8 @@ static RtOutcome read_items(Reading *reading, Pattern *pattern)
     return fits ? RT_OK : RT_NULL;
 }
 
-static RtOutcome resolve(int64_t *result, const Reading *reading, int64_t per_second)
+static RtOutcome resolve(int64_t *result, const Reading *reading, int64_t per_second,
+                         const RtZone *zone, bool as_instant)
 {
     if (!rt_date_is_real(reading->date))
         return RT_NULL;
@@ -300,45 +311,57 @@ static RtOutcome resolve(int64_t *result, const Reading *reading, int64_t per_se
         return RT_NULL;
     int32_t hour = reading->is_twelve_hour ? reading->hour % 12 + 12 * reading->is_afternoon
                                            : reading->hour % 24;
-    int32_t second = (hour * 60 + reading->minute) * 60 + reading->second - reading->offset;
-    return rt_ticks_of_moment(result, (RtMoment){day, second, reading->nano}, per_second);
+    int32_t second = (hour * 60 + reading->minute) * 60 + reading->second;
+    return rt_ticks_in_zone(result, (RtMoment){day, second, reading->nano}, reading->offset,
+                            per_second, zone, as_instant);
 }
 
 static Reading start_reading(const weir_text *text, int32_t least_year)
 {
-    return (Reading){.text = rt_span_of(text), .least_year = least_year, .date = {1970, 1, 1}};
+    return (Reading){.text = rt_span_of(text),
+                     .least_year = least_year,
+                     .date = {1970, 1, 1},
+                     .offset = RT_NO_OFFSET};
 }
 
-static RtOutcome parse_seconds(int64_t *result, const weir_text *text, const weir_text *pattern)
+RtOutcome rt_seconds_parse(int64_t *result, const weir_text *text, const weir_text *pattern,
+                           const RtZone *zone)
 {
     Reading reading = start_reading(text, 1950);
     RtOutcome outcome = read_items(&reading, &(Pattern){.rest = rt_span_of(pattern)});
     if (outcome != RT_OK)
         return outcome;
     bool cuts_a_number = !rt_span_is_empty(rt_take_digits(&reading.text));
-    return cuts_a_number ? RT_NULL : resolve(result, &reading, 1);
+    return cuts_a_number ? RT_NULL : resolve(result, &reading, 1, zone, true);
 }
 
 RtOutcome rt_time_parse(int64_t *result, const weir_text *text, const weir_text *pattern,
-                        int64_t per_second)
+                        weir_kind kind, const RtZone *zone)
 {
-    if (per_second == 1)
-        return parse_seconds(result, text, pattern);
     Reading reading = start_reading(text, 2000);
     RtOutcome outcome = read_items(&reading, &(Pattern){.rest = rt_span_of(pattern)});
     if (outcome == RT_BAD_ARGUMENT)
         return outcome;
     if (outcome == RT_OK && rt_span_is_empty(reading.text))
-        return resolve(result, &reading, per_second);
-    int precision = rt_count_digits((uint64_t)per_second) - 1;
-    return rt_parse_timestamp(rt_span_of(text), precision, result) == RT_OK ? RT_OK : RT_NULL;
+        return resolve(result, &reading, 1000, zone, kind == WEIR_TIMESTAMP_LTZ);
+    weir_type type = {.kind = kind, .precision = 3, .zone = zone};
+    return rt_parse_timestamp(rt_span_of(text), &type, result) == RT_OK ? RT_OK : RT_NULL;
 }
 
 RtOutcome rt_date_parse(int32_t *result, const weir_text *text, const weir_text *pattern)
 {
     int64_t seconds = 0;
-    RtOutcome outcome = parse_seconds(&seconds, text, pattern);
+    RtOutcome outcome = rt_seconds_parse(&seconds, text, pattern, NULL);
     if (outcome == RT_OK)
         *result = (int32_t)rt_floor_divide(seconds, RT_SECONDS_PER_DAY);
     return outcome;
+}
+
+RtOutcome rt_time_convert(RtArena *scratch, weir_text *result, const weir_text *text,
+                          const RtZone *from, const RtZone *to)
+{
+    weir_text pattern = weir_text_of(RT_USUAL_PATTERN, strlen(RT_USUAL_PATTERN));
+    int64_t seconds = 0;
+    RtOutcome outcome = rt_seconds_parse(&seconds, text, &pattern, from);
+    return outcome ? outcome : rt_time_format(scratch, result, seconds, 1, &pattern, to);
 }

@@ -146,7 +146,7 @@ RtOutcome rt_parse_value(const weir_type *type, RtReading reading, const char *t
     case WEIR_DATE: return rt_parse_date(span, reading, value);
     case WEIR_TIME: return rt_parse_time(span, type->precision, value);
     case WEIR_TIMESTAMP:
-    case WEIR_TIMESTAMP_LTZ: return rt_parse_timestamp(span, type->precision, value);
+    case WEIR_TIMESTAMP_LTZ: return rt_parse_timestamp(span, type, value);
     case WEIR_INTERVAL: return rt_parse_interval(span, type->precision, value);
     case WEIR_INTERVAL_MONTHS: return rt_parse_months(span, value);
     case WEIR_NULL:

@@ -1,7 +1,7 @@
 #include "runtime/values/parse_time.h"
 
-#include "runtime/values/civil.h"
 #include "runtime/values/digits.h"
+#include "runtime/values/zone.h"
 
 enum { NANO_DIGITS = 9, MOST_OFFSET_MINUTES = 18 * 60 };
 
@@ -79,7 +79,7 @@ static bool take_clock(RtSpan *text, int precision, RtMoment *moment)
     return hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second < 60;
 }
 
-/* The time as it is written, and its zone's offset. Both start as zeros. */
+/* The time as it is written, which starts as zeros, and its offset if it has one. */
 static RtOutcome parse_moment(RtSpan whole, int precision, RtMoment *moment, int32_t *offset)
 {
     RtSpan text = whole;
@@ -120,15 +120,16 @@ RtOutcome rt_parse_time(RtSpan text, int precision, int64_t *ticks)
 }
 
 /* Flattened because files are full of timestamps, and it keeps the span in registers. */
-__attribute__((flatten)) RtOutcome rt_parse_timestamp(RtSpan text, int precision, int64_t *ticks)
+__attribute__((flatten)) RtOutcome rt_parse_timestamp(RtSpan text, const weir_type *type,
+                                                      int64_t *ticks)
 {
     RtMoment moment = {0};
-    int32_t offset = 0;
-    RtOutcome outcome = parse_moment(text, precision, &moment, &offset);
+    int32_t offset = RT_NO_OFFSET;
+    RtOutcome outcome = parse_moment(text, type->precision, &moment, &offset);
     if (outcome != RT_OK)
         return outcome;
-    moment.second -= offset;
-    return rt_ticks_of_moment(ticks, moment, rt_ticks_per_second(precision));
+    return rt_ticks_in_zone(ticks, moment, offset, rt_ticks_per_second(type->precision), type->zone,
+                            type->kind == WEIR_TIMESTAMP_LTZ);
 }
 
 RtOutcome rt_parse_interval(RtSpan text, int precision, int64_t *ticks)

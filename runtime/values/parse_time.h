@@ -7,7 +7,7 @@
 /* Each takes the whole text, and drops the digits of a second that lie past `precision`. */
 RtOutcome rt_parse_date(RtSpan text, RtReading reading, int32_t *day);
 RtOutcome rt_parse_time(RtSpan text, int precision, int64_t *ticks);
-RtOutcome rt_parse_timestamp(RtSpan text, int precision, int64_t *ticks);
+RtOutcome rt_parse_timestamp(RtSpan text, const weir_type *type, int64_t *ticks);
 RtOutcome rt_parse_interval(RtSpan text, int precision, int64_t *ticks); /* +1 02:03:04.5 */
 RtOutcome rt_parse_months(RtSpan text, int32_t *months);                 /* +1-02 */
 

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "runtime/values/civil.h"
 #include "runtime/values/digits.h"
 #include "runtime/values/floats.h"
+#include "runtime/values/zone.h"
 
 static char *put_word(char *out, const char *word)
 {
@@ -106,6 +106,12 @@ static char *put_timestamp(char *out, int64_t ticks, int precision)
     return put_clock(out, moment, precision);
 }
 
+static char *put_instant(char *out, const weir_type *type, int64_t ticks)
+{
+    ticks = rt_wall_clock_of(type->zone, ticks, rt_ticks_per_second(type->precision));
+    return put_timestamp(out, ticks, type->precision);
+}
+
 static char *put_interval(char *out, int64_t ticks, int precision)
 {
     uint64_t size = (uint64_t)rt_magnitude(ticks);
@@ -138,8 +144,8 @@ static char *put_value(char *out, const weir_type *type, const void *value)
     case WEIR_DOUBLE: return put_floating(out, *(const double *)value, WEIR_DOUBLE);
     case WEIR_DATE: return put_date(out, *(const int32_t *)value);
     case WEIR_TIME: return put_clock(out, moment_of(*(const int64_t *)value, precision), precision);
-    case WEIR_TIMESTAMP:
-    case WEIR_TIMESTAMP_LTZ: return put_timestamp(out, *(const int64_t *)value, precision);
+    case WEIR_TIMESTAMP: return put_timestamp(out, *(const int64_t *)value, precision);
+    case WEIR_TIMESTAMP_LTZ: return put_instant(out, type, *(const int64_t *)value);
     case WEIR_INTERVAL: return put_interval(out, *(const int64_t *)value, precision);
     case WEIR_INTERVAL_MONTHS: return put_months(out, *(const int32_t *)value);
     case WEIR_STRING:

@@ -138,9 +138,7 @@ RtOutcome rt_text_chr(weir_text *result, int64_t code)
     return RT_OK;
 }
 
-RtOutcome rt_text_to_value(void *result, const weir_text *text, weir_kind kind, int32_t precision,
-                           int32_t scale)
+RtOutcome rt_text_to_value(void *result, const weir_text *text, const weir_type *type)
 {
-    weir_type type = {.kind = kind, .precision = precision, .scale = (uint8_t)scale};
-    return rt_parse_value(&type, RT_READ_AS_CAST, weir_text_bytes(text), text->size, result);
+    return rt_parse_value(type, RT_READ_AS_CAST, weir_text_bytes(text), text->size, result);
 }

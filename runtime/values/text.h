@@ -100,8 +100,7 @@ RtOutcome rt_text_chr(weir_text *result, int64_t code);
 RtOutcome rt_text_fit_char(RtArena *scratch, weir_text *result, const weir_text *text,
                            int64_t length);
 
-/* rt_spell_value and rt_parse_value, with the type as scalars. */
-RtOutcome rt_text_from_value(RtArena *scratch, weir_text *result, const void *value, weir_kind kind,
-                             int32_t precision, int32_t scale);
-RtOutcome rt_text_to_value(void *result, const weir_text *text, weir_kind kind, int32_t precision,
-                           int32_t scale);
+/* rt_spell_value and rt_parse_value, for generated code. */
+RtOutcome rt_text_from_value(RtArena *scratch, weir_text *result, const void *value,
+                             const weir_type *type);
+RtOutcome rt_text_to_value(void *result, const weir_text *text, const weir_type *type);

@@ -186,12 +186,11 @@ RtOutcome rt_text_reverse(RtArena *scratch, weir_text *result, const weir_text *
     return out.outcome;
 }
 
-RtOutcome rt_text_from_value(RtArena *scratch, weir_text *result, const void *value, weir_kind kind,
-                             int32_t precision, int32_t scale)
+RtOutcome rt_text_from_value(RtArena *scratch, weir_text *result, const void *value,
+                             const weir_type *type)
 {
-    weir_type type = {.kind = kind, .precision = precision, .scale = (uint8_t)scale};
     char spelling[RT_SPELLING_MAX];
-    weir_text text = weir_text_of(spelling, (uint32_t)rt_spell_value(&type, value, spelling));
+    weir_text text = weir_text_of(spelling, (uint32_t)rt_spell_value(type, value, spelling));
     if (!rt_arena_keep_text(scratch, &text))
         return RT_NO_MEMORY;
     *result = text;

@@ -12,7 +12,7 @@ enum { MILLIS = 1000 };
 static int64_t at(const char *text)
 {
     int64_t ticks = 0;
-    assert_int_equal(rt_text_to_value(&ticks, TEXT(text), WEIR_TIMESTAMP, 3, 0), RT_OK);
+    assert_int_equal(rt_text_to_value(&ticks, TEXT(text), &(weir_type){WEIR_TIMESTAMP, 3}), RT_OK);
     return ticks;
 }
 
@@ -149,7 +149,7 @@ static void formatting(void **state)
     for (size_t i = 0; i < COUNT_OF(examples); i++) {
         weir_text text;
         RtOutcome outcome = rt_time_format(arena, &text, at("2024-12-29 00:05:07.042"), MILLIS,
-                                           TEXT(examples[i][0]));
+                                           TEXT(examples[i][0]), NULL);
         assert_text(outcome, &text, examples[i][1]);
         assert_int_equal(rt_date_pattern_is_valid(TEXT(examples[i][0])), outcome == RT_OK);
     }
@@ -175,9 +175,11 @@ static void patterns_agree_with_strftime_and_read_back(void **state)
         char expected[64];
         strftime(expected, sizeof expected, pattern[1], gmtime_r(&second, &tm));
         weir_text text;
-        assert_text(rt_time_format(arena, &text, second, 1, TEXT(pattern[0])), &text, expected);
+        assert_text(rt_time_format(arena, &text, second, 1, TEXT(pattern[0]), NULL), &text,
+                    expected);
         int64_t ticks = 0;
-        assert_int_equal(rt_time_parse(&ticks, &text, TEXT(pattern[0]), MILLIS), RT_OK);
+        assert_int_equal(rt_time_parse(&ticks, &text, TEXT(pattern[0]), WEIR_TIMESTAMP, NULL),
+                         RT_OK);
         assert_int_equal(ticks, second * MILLIS);
     }
     rt_arena_free(arena);
@@ -203,8 +205,9 @@ static void reading_timestamps(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(examples); i++) {
         int64_t ticks = 0;
-        assert_time(rt_time_parse(&ticks, TEXT(examples[i][0]), TEXT(examples[i][1]), MILLIS),
-                    &ticks, examples[i][2]);
+        assert_time(
+            rt_time_parse(&ticks, TEXT(examples[i][0]), TEXT(examples[i][1]), WEIR_TIMESTAMP, NULL),
+            &ticks, examples[i][2]);
     }
 }
 
@@ -216,9 +219,9 @@ static void reading_dates_and_seconds(void **state)
     assert_int_equal(day, -1);
     assert_int_equal(rt_date_parse(&day, TEXT("31-Dec-1969"), TEXT("d-MMM-yy")), RT_NULL);
     int64_t seconds = 0;
-    assert_int_equal(
-        rt_time_parse(&seconds, TEXT("2025-03-09 06:00:00.5"), TEXT("yyyy-MM-dd HH:mm:ss"), 1),
-        RT_OK);
+    assert_int_equal(rt_seconds_parse(&seconds, TEXT("2025-03-09 06:00:00.5"),
+                                      TEXT("yyyy-MM-dd HH:mm:ss"), NULL),
+                     RT_OK);
     assert_int_equal(seconds, 1741500000);
 }
 

@@ -103,12 +103,10 @@ static void add_null(CsvEncoder *csv, RtBuffer *out)
 }
 
 static size_t spell(const CsvEncoder *csv, const weir_type *type, const void *value,
-                    char text[RT_SPELLING_MAX + 1])
+                    char text[RT_SPELLING_MAX])
 {
-    size_t size = rt_spell_datum(type, value, text);
-    if (type->kind == WEIR_TIMESTAMP_LTZ && csv->marks_utc)
-        text[size++] = 'Z';
-    return size;
+    bool in_utc = type->kind == WEIR_TIMESTAMP_LTZ && csv->marks_utc;
+    return in_utc ? rt_spell_instant(type, value, text) : rt_spell_datum(type, value, text);
 }
 
 static void add_piece(void *buffer, RtSpan piece)
@@ -118,7 +116,7 @@ static void add_piece(void *buffer, RtSpan piece)
 
 static void add_element(CsvEncoder *csv, const weir_type *type, RtElement element)
 {
-    char text[RT_SPELLING_MAX + 1];
+    char text[RT_SPELLING_MAX];
     if (!element.begin) {
         const char *literal = csv->dialect.null_literal ? csv->dialect.null_literal : "";
         element = (RtSpan){literal, literal + strlen(literal)};
@@ -160,7 +158,7 @@ static void add_value(CsvEncoder *csv, RtBuffer *out, const weir_type *type, con
         add_text(csv, out, weir_text_bytes(text), text->size);
         return;
     }
-    char text[RT_SPELLING_MAX + 1];
+    char text[RT_SPELLING_MAX];
     size_t size = spell(csv, type, value, text);
     if (csv->plain_spellings)
         rt_buffer_add(out, text, size);

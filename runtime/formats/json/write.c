@@ -93,17 +93,15 @@ static bool needs_quotes(weir_kind kind, const void *value)
 static void write_scalar(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
                          const void *value)
 {
-    char *start = rt_buffer_room(out, RT_SPELLING_MAX + strlen("\"Z\""));
+    char *start = rt_buffer_room(out, RT_SPELLING_MAX + strlen("\"\""));
     if (!start)
         return;
     bool quoted = needs_quotes(type->kind, value);
     bool is_instant = type->kind == WEIR_TIMESTAMP_LTZ;
     char *text = start + quoted;
-    size_t size = rt_spell_datum(type, value, text);
+    size_t size = (options && is_instant ? rt_spell_instant : rt_spell_datum)(type, value, text);
     if (options && options->iso_8601 && (is_instant || type->kind == WEIR_TIMESTAMP))
         *(char *)memchr(text, ' ', size) = 'T';
-    if (options && is_instant)
-        text[size++] = 'Z';
     if (quoted)
         *start = text[size++] = '"';
     out->size += quoted + size;

@@ -145,6 +145,10 @@ KERNEL Frame read_frame(const RtCsvCells *cells, size_t row, const Words words[]
     frame.midnight.wrong |=
         zone.wrong | (~shift_right(all(whole_sizes), size) & 1) |
         ~(equal(separator, ' ') | equal(separator, 'T') | equal(size, DATE_SIZE));
+    if (cells->type.zone) { /* a time that must go to or from that zone is declined */
+        Words is_wall_clock = equal(size ^ frame.size, 0);
+        frame.midnight.wrong |= cells->type.kind == WEIR_TIMESTAMP ? ~is_wall_clock : is_wall_clock;
+    }
     return frame;
 }
 
