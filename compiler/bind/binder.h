@@ -157,7 +157,10 @@ const Expr *bind_field(Binder *b, const Expr *row, Word name);
 
 bool is_unnest(const AstFrom *from);
 Plan *bind_lone_unnest(Binder *b, const AstFrom *from);
-Plan *bind_joined_unnest(Binder *b, const AstFrom *from); /* a join whose right side is one */
+
+/* Of a join: whether it ends in an UNNEST. */
+bool is_joined_unnest(const AstFrom *from);
+Plan *bind_joined_unnest(Binder *b, const AstFrom *from);
 
 /* ---- operators.c ---- */
 

@@ -115,7 +115,7 @@ static Rows bind_unaliased(Binder *b, const AstFrom *from)
     case FROM_QUERY: return (Rows){.plan = bind_query(b, from->query)};
     case FROM_MATCH: return (Rows){.plan = bind_matched(b, from)};
     case FROM_JOIN:
-        if (is_unnest(from->join.right))
+        if (is_joined_unnest(from))
             return (Rows){.plan = bind_joined_unnest(b, from)};
         refuse_unsupported(b, from->join.keyword_span, "joins");
         break;

@@ -9,7 +9,7 @@ bool is_unnest(const AstFrom *from)
 static const Expr *bind_collection(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
-    if (call->operands.count != 1) {
+    if (call->operands.count != 1 || call->call.distinct) {
         report_error(b->d, call->span, "UNNEST takes one array, map or multiset");
         return NULL;
     }
@@ -121,8 +121,27 @@ static bool check_alias_is_new(const Scope *scope, Word alias)
     return true;
 }
 
+bool is_joined_unnest(const AstFrom *from)
+{
+    const AstFrom *right = from->join.right;
+    return is_unnest(right) || (from->join.kind == JOIN_CROSS && right->kind == FROM_JOIN &&
+                                is_unnest(right->join.right));
+}
+
+/* A comma binds loosest, but `t, a JOIN b` has the same rows as `(t, a) JOIN b`. */
+static const AstFrom *grouped_to_the_left(Arena *arena, const AstFrom *from)
+{
+    AstFrom *outer = arena_copy(arena, from->join.right, sizeof *from);
+    AstFrom *inner = arena_copy(arena, from, sizeof *from);
+    inner->join.right = outer->input;
+    outer->input = inner;
+    return outer;
+}
+
 Plan *bind_joined_unnest(Binder *b, const AstFrom *from)
 {
+    if (!is_unnest(from->join.right))
+        from = grouped_to_the_left(b->arena, from);
     const AstJoin *join = &from->join;
     if (!check_join(b, join) || !enter_query(b, join->keyword_span))
         return NULL;

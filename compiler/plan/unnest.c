@@ -28,5 +28,6 @@ const Operator unnest_operator = {
     .generated = true,
     .references = references,
     .same = same,
+    .ignores_arrival = always,
     .explain = explain,
 };

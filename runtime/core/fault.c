@@ -19,7 +19,7 @@ static const Wording wordings[] = {
     [RT_AMBIGUOUS_DATE] = {WEIR_BAD_DATA, "a date that could be day first or month first in",
                            "give a pattern, as in TO_DATE(text, 'dd/MM/yyyy')"},
     [RT_BAD_ARGUMENT] = {WEIR_BAD_DATA, "an argument that is not allowed in", NULL},
-    [RT_TEXT_TOO_LONG] = {WEIR_LIMIT, "text that is too long in", NULL},
+    [RT_TEXT_TOO_LONG] = {WEIR_LIMIT, "text, or a nested value, that is too long in", NULL},
     [RT_NULL_NOT_ALLOWED] = {WEIR_BAD_DATA, "NULL for a NOT NULL column in",
                              "filter such rows out, or use COALESCE"},
     [RT_SKIP_TO_NO_ROW] = {WEIR_BAD_DATA, "cannot skip to a variable that took no row, in",

@@ -70,10 +70,10 @@ RtOutcome rt_text_to_map(RtArena *scratch, weir_text *result, const weir_text *t
     RtBuilder out;
     rt_build_begin(&out, scratch);
     RtSpan rest = rt_span_of(text);
-    bool owes_empty = rt_span_is_empty(rest); /* as in Java, empty entries at the end are dropped */
+    bool owes_empty = false; /* as in Java, empty entries at the end are dropped */
     for (bool more = true; more;) {
         RtSpan entry = rt_take_part(&rest, rt_span_of(separator), &more);
-        if (rt_span_is_empty(entry) && text->size) {
+        if (rt_span_is_empty(entry)) {
             owes_empty = true;
             continue;
         }
