@@ -46,6 +46,40 @@ class Header(Compiling):
         for compiler in COMPILERS:
             self.call(*compiler, *WARNINGS, f"-I{PREFIX}/include", "-fsyntax-only", "use.c")
 
+    def test_nested_values_are_built_and_read(self):
+        self.write(
+            "q.sql",
+            """CREATE TABLE t (n TINYINT, a ARRAY<INT>, r ROW<`*/` INT>);
+               SELECT n, ARRAY_SORT(a) AS a FROM t""",
+        )
+        self.compile("q.sql", "-o", "q.o")
+        self.assert_clean("q.h")
+        source = r"""#include <stdio.h>
+            #include "q.h"
+            static bool print(void *user, const q_result_row *row, size_t count) {
+                for (uint32_t i = 0, size = 0; i < weir_element_count(&row->a); i++) {
+                    int32_t value = -1;
+                    const char *bytes = weir_element_bytes(&row->a, i, &size);
+                    if (bytes)
+                        memcpy(&value, bytes, size);
+                    printf("%d ", value);
+                }
+                return !user && count == 1;
+            }
+            int main(void) {
+                const void *elements[] = {&(int32_t){9}, NULL, &(int32_t){4}};
+                const weir_type *type = &weir_input(&q_program, 0)->fields[1].type;
+                char buffer[32];
+                q_t_row row = {0};
+                weir_query *query = NULL;
+                bool failed = weir_build(type, elements, 3, buffer, sizeof buffer, &row.a) ||
+                              q_open(NULL, &query) || q_on_result(query, print) ||
+                              q_push_t(query, &row, 1) || weir_finish(query);
+                weir_close(query);
+                return failed;
+            }"""
+        self.assertEqual(self.host_output(source, "q.o"), "-1 4 9 ")
+
     def test_every_type_goes_in_and_comes_out(self):
         self.write(
             "q.sql",

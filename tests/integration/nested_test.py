@@ -36,7 +36,9 @@ class Nested(Workspace):
         old, new = {"tags": ["a", "b"]}, {"tags": ["c"]}
         self.write_json("t", [{"op": "c", "after": old}, {"op": "u", "before": old, "after": new}])
         sql = json_table("t", "tags ARRAY<STRING>", format="debezium-json")
-        out, _ = self.run_sql(sql + "SELECT x FROM t, UNNEST(tags) x", "--format=csv", "--changelog")
+        out, _ = self.run_sql(
+            sql + "SELECT x FROM t, UNNEST(tags) x", "--format=csv", "--changelog"
+        )
         self.assertEqual(out.split(), ["_op,x", "+I,a", "+I,b", "-U,a", "-U,b", "+U,c"])
 
     def test_unnest_of_a_multiset_repeats_elements(self):
@@ -93,7 +95,9 @@ class Nested(Workspace):
         self.assertEqual(
             self.run_sql(query, "--format=csv")[0], 'm,r\n"{a\tb=[true, null]}","(1, x)"\n'
         )
-        explained = self.run_sql("EXPLAIN SELECT x[1], ARRAY[x[2], 1] FROM UNNEST(ARRAY[ARRAY[7]]) x")
+        explained = self.run_sql(
+            "EXPLAIN SELECT x[1], ARRAY[x[2], 1] FROM UNNEST(ARRAY[ARRAY[7]]) x"
+        )
         self.assertIn("Unnest ARRAY[ARRAY[7]] AS (x)", explained[0])
         self.assertIn("ARRAY[x[2], 1]", explained[0])
 
