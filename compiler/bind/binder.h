@@ -30,6 +30,7 @@ typedef struct {
     const char *name;
     AstTable definition; /* with what LIKE brought in */
     ColumnList physical;
+    IntList primary_key;
 } Table;
 
 /* A table or a view. With neither, its CREATE failed, and naming it reports nothing more. */

@@ -60,6 +60,22 @@ static PlanList bind_sinks(Binder *b, AstStatement *statement)
     return sinks;
 }
 
+static ExplainDetails bind_details(Binder *b, WordList words)
+{
+    enum { CHANGELOG_MODE, ESTIMATED_COST };
+    static const char *const names[] = {"CHANGELOG_MODE", "ESTIMATED_COST", "JSON_EXECUTION_PLAN",
+                                        "PLAN_ADVICE", NULL};
+    ExplainDetails details = {0};
+    FOR_EACH (word, words) {
+        int index = resolve_name(b, names_until_null(names), *word, "detail");
+        details.changelog_mode |= index == CHANGELOG_MODE;
+        details.estimated_cost |= index == ESTIMATED_COST;
+        if (index > ESTIMATED_COST)
+            refuse_unsupported(b, word->span, names[index]);
+    }
+    return details;
+}
+
 StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
 {
     Binder b = {.d = diagnostics, .arena = diagnostics->arena};
@@ -76,7 +92,8 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
         if (sinks.count)
             PUSH(b.arena, bound,
                  (Statement){sinks, statement->span, statement->explain, b.called,
-                             b.settings.batch_rows, zone ? zone->name : NULL});
+                             b.settings.batch_rows, zone ? zone->name : NULL,
+                             bind_details(&b, statement->details)});
     }
     return bound;
 }

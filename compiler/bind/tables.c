@@ -126,6 +126,9 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
     if (format && format->holds_changes) {
         scan->updating = scan->table.updating = true;
         scan->update_span = span;
+        scan->table.has_key = table->primary_key.count;
+        scan->table.key = (const uint32_t *)table->primary_key.items;
+        scan->table.key_count = (uint32_t)table->primary_key.count;
     }
     if (b->settings.batch && scan->updating) {
         report_error(b->d, span, "batch mode needs rows, and %s holds changes", table->name);
@@ -164,8 +167,10 @@ static void declare_primary_key(Binder *b, Table *table, AstPrimaryKey key)
     }
     FOR_EACH (name, key.columns) {
         int column = resolve_name(b, NAMES_OF(table->physical), *name, "physical column");
-        if (column != NOT_FOUND)
-            table->physical.items[column].type.nullable = false;
+        if (column == NOT_FOUND)
+            continue;
+        table->physical.items[column].type.nullable = false;
+        PUSH(b->arena, table->primary_key, column);
     }
 }
 

@@ -37,6 +37,8 @@ void print_help(void)
            "  --link ARG        pass ARG to the C compiler that links a shared or exe\n"
            "\n"
            "For explain:\n"
+           "  --changelog-mode  add each operator's kinds of change, and its key\n"
+           "  --estimated-cost  add its state, and a guess at its rows and cost\n"
            "  --dot             print the automata for Graphviz\n"
            "\n"
            "The exit code is 0 on success, 1 if a run fails and 2 if the script is refused.\n",
@@ -146,15 +148,19 @@ static int take_switch(bool *flag)
 
 static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
 {
-    static const char *const flags[] = {"--set",     "--format",   "--changelog", "--stats",
-                                        "--threads", "--no-cache", "--dot",       "--help",
-                                        "--emit",    "--name",     "--cpu",       "--header",
-                                        "--depfile", "--link",     "--option"};
+    static const char *const flags[] = {
+        "--set", "--format",         "--changelog",      "--stats", "--threads", "--no-cache",
+        "--dot", "--changelog-mode", "--estimated-cost", "--help",  "--emit",    "--name",
+        "--cpu", "--header",         "--depfile",        "--link",  "--option"};
     const char *word = argv[0];
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);
     if (!strcmp(word, "-e"))
         return take_script(arguments, &arguments->text, argv[1], 2);
+    if (arguments->command == COMMAND_EXPLAIN && !strcmp(word, "--changelog-mode"))
+        return take_switch(&arguments->details.changelog_mode);
+    if (arguments->command == COMMAND_EXPLAIN && !strcmp(word, "--estimated-cost"))
+        return take_switch(&arguments->details.estimated_cost);
     if (arguments->command == COMMAND_EXPLAIN && !strcmp(word, "--dot"))
         return take_switch(&arguments->dot);
     if (arguments->command == COMMAND_RUN && !strcmp(word, "--no-cache"))

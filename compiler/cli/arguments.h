@@ -36,6 +36,7 @@ typedef struct {
     OptionList settings;
     RtJobFlags job;
     CompileFlags compile;
+    ExplainDetails details;
     bool no_cache, dot;
 } Arguments;
 

@@ -10,10 +10,14 @@ int command_explain(Invocation *s)
 {
     Buffer out = {.arena = &s->arena};
     FOR_EACH (statement, s->statements) {
+        statement->details.changelog_mode |= s->arguments.details.changelog_mode;
+        statement->details.estimated_cost |= s->arguments.details.estimated_cost;
         Graph graph = graph_build(&s->arena, statement);
-        if (out.size && !s->arguments.dot)
-            buffer_printf(&out, "\n");
-        (s->arguments.dot ? explain_as_dot : explain_graph)(&out, &graph);
+        if (s->arguments.dot)
+            explain_as_dot(&out, &graph);
+        else
+            buffer_printf(&out, "%s%s", out.size ? "\n" : "",
+                          explanation(&s->arena, &graph, statement->details));
     }
     if (s->arguments.dot && !out.size)
         fputs("weir: the script has no pattern to draw\n", stderr);

@@ -51,17 +51,23 @@ static void lay_out_rows(Arena *arena, const Graph *graph)
         row_struct_lay_out(arena, &(*sink)->table, ROW_OF_OUTPUT);
 }
 
+const char *explanation(Arena *arena, Graph *graph, ExplainDetails details)
+{
+    if (details.estimated_cost)
+        measure_states(arena, graph);
+    Buffer text = {.arena = arena};
+    explain_graph(&text, graph, details);
+    return buffer_text(&text);
+}
+
 Script plan_script(Invocation *s)
 {
     Script script = {0};
     FOR_EACH (statement, s->statements) {
         ScriptStep step = {.graph = graph_build(&s->arena, statement), .span = statement->span};
         lay_out_rows(&s->arena, &step.graph);
-        if (statement->explain) {
-            Buffer text = {.arena = &s->arena};
-            explain_graph(&text, &step.graph);
-            step.text = buffer_text(&text);
-        }
+        if (statement->explain)
+            step.text = explanation(&s->arena, &step.graph, statement->details);
         PUSH(&s->arena, script, step);
     }
     return script;

@@ -15,6 +15,7 @@ typedef struct {
 /* Reads and checks the script. Returns false after printing what is wrong. */
 bool load_script(Invocation *s);
 
+const char *explanation(Arena *arena, Graph *graph, ExplainDetails details);
 Script plan_script(Invocation *s);
 
 /* Each takes a loaded script, and returns the exit code. */

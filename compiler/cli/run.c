@@ -35,11 +35,20 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
     return (Bytes){all.bytes, all.size};
 }
 
+/* An estimate comes from the sizes of files, which may have changed by the next run. */
+static bool can_cache(const Invocation *s)
+{
+    FOR_EACH (statement, s->statements)
+        if (statement->details.estimated_cost)
+            return false;
+    return !s->arguments.no_cache;
+}
+
 static Bytes object_to_run(Invocation *s)
 {
     Cpu cpu = host_cpu(&s->arena);
     CacheEntry entry =
-        s->arguments.no_cache ? (CacheEntry){0} : cache_entry(&s->arena, compiler_inputs(s, cpu));
+        can_cache(s) ? cache_entry(&s->arena, compiler_inputs(s, cpu)) : (CacheEntry){0};
     Bytes object = cache_read(&entry);
     if (!object.bytes) {
         object = compile(s, cpu);

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     Ir *ir;
     Arena *arena;
-    LIST(Site) sites; /* where the program being generated can fail */
+    LIST(Site) sites;             /* where the program being generated can fail */
+    struct StateSize *state_size; /* if set, learns the layout of the node being generated */
 
     /* About the function being generated: */
     IrValue stage; /* its RtStage */

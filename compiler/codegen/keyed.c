@@ -113,6 +113,14 @@ static IrValue describe_lists(const Keyed *k)
     return blob_end(&blob, "lists");
 }
 
+static void report_size(const Keyed *k, StateSize *size)
+{
+    *size =
+        (StateSize){true, (int)k->key.shape.state_size, .ttl = k->expiry ? k->node->head->ttl : 0};
+    FOR_EACH (list, k->lists)
+        PUSH(k->g->arena, size->item_bytes, (int)list->item_size);
+}
+
 void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec)
 {
     Arena *arena = k->g->arena;
@@ -130,6 +138,8 @@ void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec)
     spec->workspace_size = k->workspace_size;
     spec->ttl = k->expiry ? k->node->head->ttl : 0;
     spec->expiry_at = k->expiry ? k->expiry->offset : 0;
+    if (k->g->state_size)
+        report_size(k, k->g->state_size);
     gen_loops(k, true, blob, &spec->with_nulls);
     gen_loops(k, false, blob, &spec->without_nulls);
 }

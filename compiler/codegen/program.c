@@ -45,6 +45,10 @@ static IrValue gen_tables(Ir *ir, PlanList plans)
         copy->event_time = table->event_time;
         copy->updating = (*plan)->updating;
         copy->row_size = table->row_size;
+        copy->has_key = table->has_key;
+        copy->key_count = table->key_count;
+        blob_point(&blob, (void *)&copy->key,
+                   ir_bytes(ir, table->key, table->key_count * sizeof *table->key));
         copy++;
     }
     return blob_end(&blob, "tables");
@@ -59,8 +63,12 @@ static IrValue gen_watermark(Gen *g, const Node *node)
     spec->time_column = (uint32_t)watermark->time_column;
     spec->bound_column = (uint32_t)(has_bound ? watermark->bound_column : watermark->time_column);
     spec->delay = has_bound ? 0 : watermark->delay;
-    spec->follows = watermark->follows;
     return blob_end(&blob, "watermark.spec");
+}
+
+static IrValue gen_arrive(Gen *g, const Node *node)
+{
+    return ir_bytes(g->ir, &node->head->watermark.time_column, sizeof(uint32_t));
 }
 
 static IrValue gen_order(Gen *g, const Node *node)
@@ -98,6 +106,8 @@ static const struct {
     [PLAN_UNION] = {"rt_union_node"},
     [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
     [PLAN_FOLD] = {"rt_fold_node"},
+    [PLAN_DEPART] = {"rt_depart_node"},
+    [PLAN_ARRIVE] = {"rt_arrive_node", gen_arrive},
     [PLAN_SINK] = {"rt_output_node", .role = RT_OUTPUT},
 };
 
@@ -244,4 +254,17 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue ch
     blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);
     return blob_end(&blob, "program");
+}
+
+void measure_states(Arena *arena, Graph *graph)
+{
+    Ir ir;
+    ir_open(&ir, arena);
+    Gen g = {.ir = &ir, .arena = arena};
+    ir.zone = graph->zone ? gen_zone_named(&ir, graph->zone) : NULL;
+    FOR_EACH (node, graph->nodes) {
+        g.state_size = &node->state;
+        gen_details(&g, node);
+    }
+    ir_close(&ir);
 }

@@ -6,3 +6,6 @@
 
 /* Returns the address of a weir_program. `check_cpu` may be NULL. */
 IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue check_cpu);
+
+/* Sets each node's `state`, by generating its code and throwing that away. */
+void measure_states(Arena *arena, Graph *graph);

@@ -34,7 +34,8 @@ static void walk_back(Walk *walk, int index)
     }
     *seen_from = walk->port;
     const Node *node = &walk->graph->nodes.items[index];
-    walk->has_event_time |= node->head && node->head->kind == PLAN_WATERMARK;
+    walk->has_event_time |=
+        node->head && (node->head->kind == PLAN_WATERMARK || node->head->kind == PLAN_ARRIVE);
     FOR_EACH (producer, node->producers)
         walk_back(walk, *producer);
 }

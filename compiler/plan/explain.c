@@ -184,7 +184,14 @@ static bool is_chain(const Graph *graph)
     return true;
 }
 
-void explain_graph(Buffer *out, const Graph *graph)
+static void explain_operator(Buffer *out, const Plan *plan, const Node *node,
+                             ExplainDetails details)
+{
+    operator_of(plan)->explain(out, plan, node);
+    explain_details(out, plan, node, details);
+}
+
+void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
 {
     bool numbered = !is_chain(graph);
     FOR_EACH (node, graph->nodes) {
@@ -195,14 +202,16 @@ void explain_graph(Buffer *out, const Graph *graph)
             buffer_printf(out, ": ");
         }
         if (node->head)
-            operator_of(node->head)->explain(out, node->head, node);
+            explain_operator(out, node->head, node, details);
         else
             buffer_printf(out, "Pipeline\n");
         FOR_EACH (plan, node->fused) {
             buffer_printf(out, "  ");
-            operator_of(*plan)->explain(out, *plan, node);
+            explain_operator(out, *plan, node, details);
         }
     }
+    if (details.estimated_cost)
+        explain_total_cost(out, graph);
     if (graph->row_at_a_time)
         buffer_printf(out, "Rows go through one at a time, as their order after a union matters\n");
 }

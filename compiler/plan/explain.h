@@ -5,7 +5,10 @@
 
 /* The nodes from the inputs to the sinks, each with the operators fused into it and its automaton.
  */
-void explain_graph(Buffer *out, const Graph *graph);
+void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details);
+
+void explain_details(Buffer *out, const Plan *plan, const Node *node, ExplainDetails details);
+void explain_total_cost(Buffer *out, const Graph *graph);
 
 /* Each automaton as a Graphviz graph. */
 void explain_as_dot(Buffer *out, const Graph *graph);

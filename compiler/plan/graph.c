@@ -7,6 +7,7 @@
 #include "compiler/plan/prune.h"
 #include "compiler/plan/share.h"
 #include "compiler/plan/splits.h"
+#include "compiler/plan/traits.h"
 
 bool node_has_filter(const Node *node)
 {
@@ -96,6 +97,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
 {
     PlanList plans =
         plan_fuse_splits(arena, plan_prune(arena, plan_share(arena, statement->sinks)));
+    plan_derive_traits(arena, plans, statement->details.estimated_cost);
     Cutter c = {arena, .consumers = NEW_ARRAY(arena, int, plans.count),
                 .nodes = NEW_ARRAY(arena, int, plans.count)};
     FOR_EACH (plan, plans)

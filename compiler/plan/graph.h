@@ -4,6 +4,14 @@
 
 #include "compiler/pattern/automaton.h"
 
+/* Of generated state, without long text. */
+typedef struct StateSize {
+    bool is_keyed;
+    int key_bytes;
+    IntList item_bytes; /* of each list that a key has */
+    int64_t ttl;
+} StateSize;
+
 typedef struct Node {
     const Plan *head;           /* NULL for a pipeline, which is only the fused operators */
     PlanList fused;             /* filters and projections, in the order in which rows meet them */
@@ -11,6 +19,7 @@ typedef struct Node {
     IntList producers;          /* the node at each of its inputs */
     const Automaton *automaton; /* of a match */
     bool sees_pushed_rows;
+    StateSize state; /* known after measure_states */
 } Node;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/rank.h"
+#include "compiler/plan/traits.h"
 #include "compiler/plan/unnest.h"
 
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
@@ -120,32 +121,40 @@ bool always(const Plan *plan)
 }
 
 static const Operator *const operators[] = {
-    [PLAN_SCAN] = &(Operator){"Scan", .same = same_scan, .explain = explain_table},
-    [PLAN_VALUES] = &(Operator){"Values", .explain = explain_values},
+    [PLAN_SCAN] =
+        &(Operator){"Scan", .same = same_scan, .derive = derive_scan, .explain = explain_table},
+    [PLAN_VALUES] = &(Operator){"Values", .derive = derive_values, .explain = explain_values},
     [PLAN_WATERMARK] =
         &(Operator){"Watermark", .passes_input = true, .references = watermark_references,
-                    .explain = explain_watermark},
+                    .derive = derive_unchanged, .explain = explain_watermark},
     [PLAN_FILTER] = &(Operator){"Filter", .passes_input = true, .keeps_order = true,
                                 .references = filter_references, .same = same_filter,
-                                .explain = explain_filter},
-    [PLAN_PROJECT] =
-        &(Operator){"Project", .keeps_order = true, .references = project_references,
-                    .drop = drop_projections, .same = same_project, .explain = explain_project},
+                                .derive = derive_filter, .explain = explain_filter},
+    [PLAN_PROJECT] = &(Operator){"Project", .keeps_order = true, .references = project_references,
+                                 .drop = drop_projections, .same = same_project,
+                                 .derive = derive_unchanged, .explain = explain_project},
     [PLAN_UNNEST] = &unnest_operator,
-    [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
-                               .same = same_order, .explain = explain_order},
-    [PLAN_MATCH] =
-        &(Operator){"Match", .generated = true, .references = match_references,
-                    .drop = drop_measures, .partition = match_partition, .explain = explain_match},
+    [PLAN_ORDER] =
+        &(Operator){"Order", .passes_input = true, .references = order_references,
+                    .same = same_order, .derive = derive_order, .explain = explain_order},
+    [PLAN_MATCH] = &(Operator){"Match", .generated = true, .references = match_references,
+                               .drop = drop_measures, .partition = match_partition,
+                               .derive = derive_match, .explain = explain_match},
     [PLAN_FIRST] = &first_operator,
     [PLAN_TOP] = &top_operator,
-    [PLAN_UNION] = &(Operator){"Union", .passes_input = true, .same = always_same,
-                               .ignores_arrival = always, .explain = explain_union},
-    [PLAN_SPLIT] = &(Operator){"Split", .ignores_arrival = always, .explain = explain_split},
-    [PLAN_FOLD] = &(Operator){"Fold", .passes_input = true, .same = always_same,
-                              .ignores_arrival = always, .explain = explain_fold},
-    [PLAN_SINK] = &(Operator){"Result", .passes_input = true, .same = never_same,
-                              .ignores_arrival = always, .explain = explain_table},
+    [PLAN_UNION] =
+        &(Operator){"Union", .passes_input = true, .same = always_same, .ignores_arrival = always,
+                    .derive = derive_union, .explain = explain_union},
+    [PLAN_SPLIT] = &(Operator){"Split", .ignores_arrival = always, .derive = derive_split,
+                               .explain = explain_split},
+    [PLAN_FOLD] =
+        &(Operator){"Fold", .passes_input = true, .same = always_same, .ignores_arrival = always,
+                    .derive = derive_fold, .explain = explain_fold},
+    [PLAN_DEPART] = &(Operator){"Depart", .ignores_arrival = always},
+    [PLAN_ARRIVE] = &(Operator){"Arrive", .ignores_arrival = always},
+    [PLAN_SINK] =
+        &(Operator){"Result", .passes_input = true, .same = never_same, .derive = derive_unchanged,
+                    .ignores_arrival = always, .explain = explain_table},
 };
 
 const Operator *operator_of(const Plan *plan)

@@ -10,6 +10,7 @@ typedef struct References {
 } References;
 
 struct Node;
+struct Traits;
 
 typedef struct {
     const char *name;
@@ -37,6 +38,10 @@ typedef struct {
 
     /* Whether the table that it leaves is the same in whatever order its rows come. If NULL, no. */
     bool (*ignores_arrival)(const Plan *plan);
+
+    /* Improves on these traits: any change if it is updating, no key, its input's rows, and the
+     * cost of its expressions and of finding its state. */
+    void (*derive)(Arena *arena, const Plan *plan, struct Traits *traits);
 
     /* Writes whole lines; those after the first are indented. */
     void (*explain)(Buffer *out, const Plan *plan, const struct Node *node);

@@ -80,17 +80,18 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
-    PLAN_UNION, /* the rows of all its inputs */
-    PLAN_SPLIT, /* a union of filters and projections of one input; the binder makes none */
-    PLAN_FOLD,  /* holds changes, and gives the table that they leave at the end of input */
-    PLAN_SINK,  /* its input has exactly the types of the table's physical columns */
+    PLAN_UNION,  /* the rows of all its inputs */
+    PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
+    PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */
+    PLAN_DEPART, /* these two stand at a cut between stages: see runtime/core/exchange.h */
+    PLAN_ARRIVE,
+    PLAN_SINK, /* its input has exactly the types of the table's physical columns */
 } PlanKind;
 
 typedef struct {
     int time_column;
     int64_t delay;    /* in ticks; the watermark is the time less this, */
     int bound_column; /* unless this is not -1: then it is that column, of the time's type */
-    bool follows;     /* or neither: it comes from an earlier stage */
 } Watermark;
 
 typedef struct {
@@ -125,12 +126,13 @@ typedef struct Plan {
     Span span;
     struct Plan *input;
     ColumnList columns;
-    bool bounded;         /* the input comes to an end */
-    bool updating;        /* its rows are changes of any kind, and not only inserts */
-    Span update_span;     /* the clause that makes them so */
-    int64_t ttl;          /* table.exec.state.ttl, in milliseconds; 0 for none */
-    PlanList more_inputs; /* after the first; they have the same columns */
-    int number;           /* for the passes after the binder */
+    bool bounded;                /* the input comes to an end */
+    bool updating;               /* its rows are changes of any kind, and not only inserts */
+    Span update_span;            /* the clause that makes them so */
+    int64_t ttl;                 /* table.exec.state.ttl, in milliseconds; 0 for none */
+    PlanList more_inputs;        /* after the first; they have the same columns */
+    int number;                  /* for the passes after the binder */
+    const struct Traits *traits; /* once it is pruned */
     union {
         weir_table table; /* of a scan or a sink */
         LIST(ExprList) rows;
@@ -156,11 +158,16 @@ static inline Plan **plan_input(Plan *plan, int index)
 }
 
 typedef struct {
+    bool changelog_mode, estimated_cost;
+} ExplainDetails;
+
+typedef struct {
     PlanList sinks; /* that of a SELECT has a table with no name */
     Span span;
     bool explain;           /* print the plan, and do not run it */
     FunctionList functions; /* those in C that it names */
     int batch_rows;         /* 0 for the usual */
     const char *zone;       /* the name of the session's time zone, or NULL for UTC */
+    ExplainDetails details;
 } Statement;
 typedef LIST(Statement) StatementList;

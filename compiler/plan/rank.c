@@ -1,8 +1,10 @@
 #include "compiler/plan/rank.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/traits.h"
 
 static void references(Plan *plan, References *r)
 {
@@ -31,6 +33,36 @@ static IntList partition(const Plan *plan)
     return plan->rank.partition;
 }
 
+static void derive(Arena *arena, const Plan *plan, Traits *traits)
+{
+    const Rank *rank = &plan->rank;
+    bool has_places = rank->with_rank || rank->first == rank->last;
+    IntList key = {0};
+    FOR_EACH (column, rank->partition)
+        PUSH(arena, key, *column);
+    if (rank->with_rank && rank->first != rank->last)
+        PUSH(arena, key, plan->columns.count - 1);
+    if (has_places)
+        PUSH(arena, traits->keys, key);
+    if (!rank->with_rank) /* a row that moves up takes its new place before it leaves the old */
+        keep_input_keys(arena, plan, traits);
+
+    if (plan->updating && !has_places)
+        traits->changes = CHANGES_INSERT | CHANGES_DELETE;
+    else if (plan->updating && !plan->input->updating)
+        traits->changes = CHANGES_INSERT | CHANGES_UPDATE;
+
+    if (plan->kind == PLAN_FIRST)
+        traits->holds = "no rows";
+    else if (plan->input->updating || rank->last == INT64_MAX)
+        traits->holds = "every row that stands; nothing bounds that";
+    else
+        traits->holds = arena_printf(arena, "at most %" PRId64 " row%s", rank->last,
+                                     rank->last == 1 ? "" : "s");
+    traits->rows =
+        fmin(traits->rows, estimate_keys(plan) * fmax(0, (double)(rank->last - rank->first) + 1));
+}
+
 static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -52,8 +84,9 @@ static void explain(Buffer *out, const Plan *plan, const Node *node)
 
 const Operator first_operator = {"First",           .passes_input = true,     .keeps_order = true,
                                  .generated = true, .references = references, .drop = drop,
-                                 .same = same,      .partition = partition,   .explain = explain};
+                                 .same = same,      .partition = partition,   .derive = derive,
+                                 .explain = explain};
 
 const Operator top_operator = {
-    "Top",        .passes_input = true, .generated = true,      .references = references,
-    .drop = drop, .same = same,         .partition = partition, .explain = explain};
+    "Top",        .passes_input = true,   .generated = true, .references = references, .drop = drop,
+    .same = same, .partition = partition, .derive = derive,  .explain = explain};

@@ -100,27 +100,34 @@ static int add_node(Cutter *c, Stage *stage, Node node, int origin)
     return stage->graph.nodes.count - 1;
 }
 
-/* Adds an operator that has the columns of `rows`, after node `producer` unless that is -1. */
-static int add_at_cut(Cutter *c, Stage *stage, PlanKind kind, const Plan *rows, int producer,
-                      int time_column)
+/* Adds an operator after node `producer`, unless that is -1. */
+static int add_at_cut(Cutter *c, Stage *stage, Plan plan, int producer)
 {
-    Plan *plan =
-        NEW(c->arena, Plan, kind, rows->span, .columns = rows->columns, .updating = rows->updating);
-    if (kind == PLAN_WATERMARK) {
-        plan->watermark = (Watermark){time_column, .bound_column = -1, .follows = true};
-    } else {
-        weir_field *fields = NEW_ARRAY(c->arena, weir_field, rows->columns.count);
-        for (int i = 0; i < rows->columns.count; i++)
-            fields[i] = (weir_field){rows->columns.items[i].name, rows->columns.items[i].type,
-                                     rows->kind == PLAN_SCAN && rows->table.fields[i].unused};
-        plan->table = (weir_table){"exchange", fields, .field_count = (uint32_t)rows->columns.count,
-                                   .event_time = time_column >= 0};
-    }
-    Node node = {plan, .input = producer < 0 ? NULL : rows, .last = plan,
-                 .sees_pushed_rows = kind != PLAN_SINK};
-    if (producer >= 0)
+    const Plan *head = arena_copy(c->arena, &plan, sizeof plan);
+    Node node = {head, .last = head,
+                 .sees_pushed_rows = plan.kind == PLAN_SCAN || plan.kind == PLAN_ARRIVE};
+    if (producer >= 0) {
+        node.input = stage->graph.nodes.items[producer].last;
         PUSH(c->arena, node.producers, producer);
+    }
     return add_node(c, stage, node, -1);
+}
+
+/* An operator with the columns of `rows` and, if they have event time, how late each is. */
+static Plan crossing(Cutter *c, PlanKind kind, const Plan *rows, bool timed)
+{
+    Plan plan = {kind, rows->span, .updating = rows->updating};
+    FOR_EACH (column, rows->columns)
+        PUSH(c->arena, plan.columns, *column);
+    if (timed)
+        PUSH(c->arena, plan.columns, {"$lateness", {WEIR_BIGINT}});
+    weir_field *fields = NEW_ARRAY(c->arena, weir_field, plan.columns.count);
+    for (int i = 0; i < plan.columns.count; i++)
+        fields[i] = (weir_field){plan.columns.items[i].name, plan.columns.items[i].type,
+                                 rows->kind == PLAN_SCAN && rows->table.fields[i].unused};
+    plan.table = (weir_table){"exchange", fields, .field_count = (uint32_t)plan.columns.count,
+                              .event_time = timed};
+    return plan;
 }
 
 /* Takes a node's results out of its stage and into `to`. Returns the node there that has them. */
@@ -132,14 +139,20 @@ static int exchange(Cutter *c, int producer, Stage *to, Spread needs)
     int time_column = rows->columns.count - 1;
     while (time_column >= 0 && rows->columns.items[time_column].time != TIME_EVENT)
         time_column--;
+    bool timed = time_column >= 0;
+
+    int last = timed ? add_at_cut(c, source, crossing(c, PLAN_DEPART, rows, true), from->node)
+                     : from->node;
+    add_at_cut(c, source, crossing(c, PLAN_SINK, rows, timed), last);
+    PUSH(c->arena, source->results, -1);
 
     needs.keyed |= rows->updating; /* a row and its retraction must not part */
-    add_at_cut(c, source, PLAN_SINK, rows, from->node, time_column);
-    PUSH(c->arena, source->results, -1);
     PUSH(c->arena, to->routes,
          {from->stage, source->results.count - 1, needs.keyed, needs.columns});
-    int scan = add_at_cut(c, to, PLAN_SCAN, rows, -1, time_column);
-    return time_column < 0 ? scan : add_at_cut(c, to, PLAN_WATERMARK, rows, scan, time_column);
+    int scan = add_at_cut(c, to, crossing(c, PLAN_SCAN, rows, timed), -1);
+    Plan arrive = crossing(c, PLAN_ARRIVE, rows, false);
+    arrive.watermark = (Watermark){time_column};
+    return timed ? add_at_cut(c, to, arrive, scan) : scan;
 }
 
 static bool joins_its_producers(const Cutter *c, const Node *node, Spread needs)
@@ -176,7 +189,7 @@ static void place(Cutter *c, int index)
     placement->spread = spread_after(c, original, spread);
 
     if (node.head && node.head->kind == PLAN_SCAN)
-        PUSH(c->arena, stage->routes, {-1, c->scans++});
+        PUSH(c->arena, stage->routes, {-1, c->scans++, node.head->updating});
     if (node.head && node.head->kind == PLAN_SINK)
         PUSH(c->arena, stage->results, c->sinks++);
 }

@@ -1,5 +1,7 @@
 #include "compiler/plan/unnest.h"
 
+#include "compiler/plan/traits.h"
+
 static void references(Plan *plan, References *r)
 {
     r->column(r, &plan->unnest.column);
@@ -9,6 +11,15 @@ static bool same(const Plan *a, const Plan *b)
 {
     return a->unnest.column == b->unnest.column && a->unnest.keeps_empty == b->unnest.keeps_empty &&
            a->unnest.numbered == b->unnest.numbered;
+}
+
+static void derive(Arena *arena, const Plan *plan, Traits *traits)
+{
+    enum { USUAL_ELEMENTS = 10 };
+    (void)arena;
+    traits->changes = plan->input->traits->changes;
+    traits->rows *= USUAL_ELEMENTS;
+    traits->cost += traits->rows;
 }
 
 static void explain(Buffer *out, const Plan *plan, const struct Node *node)
@@ -29,5 +40,6 @@ const Operator unnest_operator = {
     .references = references,
     .same = same,
     .ignores_arrival = always,
+    .derive = derive,
     .explain = explain,
 };

@@ -384,6 +384,7 @@ struct AstStatement {
     bool explain, temporary, overwrite;
     bool conditional; /* IF EXISTS or IF NOT EXISTS */
     WordList path, columns;
+    WordList details; /* of EXPLAIN */
     AstQuery *query;
     union {
         AstOption setting;

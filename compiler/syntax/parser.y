@@ -130,7 +130,7 @@ struct Parse;
 %type <choice> like_mode join_kind nulls zone rows_per_match match_view
 %type <span> distinct
 %type <word> name rounding trim_side is_test between like unit interval_value count metadata_key
-%type <words> path names name_list optional_names sizes partitioned_by
+%type <words> details path names name_list optional_names sizes partitioned_by
 %type <alias> alias table_alias
 %type <bound> bound
 %type <common_table> common_table
@@ -200,6 +200,7 @@ statement
     | runnable
     | EXECUTE runnable              { $$ = $2; }
     | EXPLAIN runnable              { $$ = $2; $$->explain = true; }
+    | EXPLAIN details runnable      { $$ = $3; $$->explain = true; $$->details = $2; }
     | EXPLAIN PLAN FOR runnable     { $$ = $4; $$->explain = true; }
     | BEGIN STATEMENT SET ";" inserts END
                                     { $$ = NODE(AstStatement, STATEMENT_GROUP, @$, .inserts = $5); }
@@ -210,6 +211,8 @@ runnable
     | insert
     | STATEMENT SET BEGIN inserts END   { $$ = NODE(AstStatement, STATEMENT_GROUP, @$, .inserts = $4); }
     ;
+
+details: NAME { FIRST_OF($$, $1); } | details "," NAME { $$ = $1; ADD($$, $3); } ;
 
 inserts: insert ";" { FIRST_OF($$, $1); } | inserts insert ";" { $$ = $1; ADD($$, $2); } ;
 

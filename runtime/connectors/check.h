@@ -12,3 +12,6 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
 
 /* Whether reading a checked table comes to an end. */
 bool rt_table_is_bounded(const weir_table *table);
+
+/* Sets *rows to a guess at how many a checked input has, unless there is no telling. */
+void rt_table_estimate_rows(const weir_table *table, double *rows);

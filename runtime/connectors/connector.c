@@ -53,3 +53,10 @@ bool rt_table_reads_standard_input(const weir_table *table)
     const RtConnector *connector = rt_connector_of(table);
     return connector && connector->reads_standard_input && connector->reads_standard_input(table);
 }
+
+void rt_table_estimate_rows(const weir_table *table, double *rows)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    if (connector && connector->estimate_rows)
+        connector->estimate_rows(table, rows);
+}

@@ -13,7 +13,8 @@ typedef struct {
     /* Each takes a table that is checked for the use, and gives NULL on failure. */
     RtSource *(*open_source)(RtIo *io, const weir_table *table);
     RtSink *(*open_sink)(RtIo *io, const weir_table *table);
-    bool (*reads_standard_input)(const weir_table *table); /* may be NULL */
+    bool (*reads_standard_input)(const weir_table *table);        /* may be NULL */
+    void (*estimate_rows)(const weir_table *table, double *rows); /* and so may this */
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */

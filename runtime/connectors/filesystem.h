@@ -10,3 +10,4 @@ const char *rt_local_path(const weir_table *table, const char *key);
 
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table);
 RtSink *rt_file_sink_open(RtIo *io, const weir_table *table);
+void rt_file_estimate_rows(const weir_table *table, double *rows);

@@ -28,6 +28,14 @@ static uint64_t *count_of(const RtFold *fold, char *row)
     return (uint64_t *)(row + key_size(fold));
 }
 
+size_t rt_fold_row_size(const weir_field *fields, uint32_t field_count)
+{
+    size_t size = 0;
+    for (uint32_t i = 0; i < field_count; i++)
+        size += sizeof(bool) + rt_type_size(fields[i].type);
+    return (size ? (size + 7) / 8 + 1 : 2) * sizeof(uint64_t);
+}
+
 static void lay_out(RtFold *fold)
 {
     for (uint32_t i = 0; i < fold->field_count; i++)
@@ -43,8 +51,8 @@ static void lay_out(RtFold *fold)
             end += place->size;
         }
     }
-    fold->shape.hashed_words = fold->shape.words = end ? (end + 7) / 8 : 1;
-    fold->shape.state_size = (uint32_t)(key_size(fold) + sizeof(uint64_t));
+    fold->shape.state_size = (uint32_t)rt_fold_row_size(fold->fields, fold->field_count);
+    fold->shape.hashed_words = fold->shape.words = fold->shape.state_size / sizeof(uint64_t) - 1;
 }
 
 bool rt_fold_open(RtFold *fold, RtMemory *memory, const weir_field *fields, uint32_t field_count)

@@ -28,5 +28,8 @@ weir_batch rt_fold_next(RtFold *fold);
 
 void rt_fold_close(RtFold *fold);
 
+/* The bytes that a row takes, with its count but without long text. */
+size_t rt_fold_row_size(const weir_field *fields, uint32_t field_count);
+
 /* Sends the final table on at the end of input. */
 extern const RtNodeKind rt_fold_node;

@@ -54,6 +54,23 @@ weir_status rt_flush_after(RtNode *node)
     return status;
 }
 
+weir_status rt_send_late_row(RtNode *node, const weir_batch *row, uint32_t time_column,
+                             int64_t watermark, int64_t moved_by)
+{
+    weir_query *query = node->query;
+    query->late = (weir_late_row){query->input,
+                                  query->first_row,
+                                  node->spec->inputs[time_column].type,
+                                  *(const int64_t *)row->columns[time_column].values,
+                                  watermark,
+                                  moved_by};
+    query->is_late = true;
+    query->late_is_reported = false;
+    weir_status status = rt_send_rows(node, row);
+    query->is_late = false;
+    return status;
+}
+
 bool rt_is_late(const RtNode *node)
 {
     return node->query->is_late;

@@ -38,6 +38,10 @@ weir_status rt_send_rows(RtNode *node, const weir_batch *batch);
 weir_status rt_send_watermark(RtNode *node, int64_t time);
 weir_status rt_send_finish(RtNode *node);
 
+/* Sends one row that is below `watermark`, where a row of time `moved_by` had put it. */
+weir_status rt_send_late_row(RtNode *node, const weir_batch *row, uint32_t time_column,
+                             int64_t watermark, int64_t moved_by);
+
 /* Flushes the nodes after `node`, which is about to fail. */
 weir_status rt_flush_after(RtNode *node);
 

@@ -2,6 +2,7 @@
 #include "runtime/core/query.h"
 
 #include "runtime/core/overrides.h"
+#include "runtime/values/type.h"
 
 const weir_table *weir_input(const weir_program *program, uint32_t input)
 {
@@ -290,9 +291,10 @@ weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t ti
     return rt_enter(query) ? rt_leave(query, advance_watermark(query, input, time)) : query->status;
 }
 
-void rt_note_watermark(weir_query *query, int64_t milliseconds)
+void rt_note_watermark(weir_query *query, int64_t time, weir_type type)
 {
-    ((RtInput *)*input_place(query, query->input))->watermark = milliseconds;
+    int64_t unit = rt_ticks_per_second(type.precision) / 1000;
+    ((RtInput *)*input_place(query, query->input))->watermark = time / unit - (time % unit < 0);
 }
 
 int64_t weir_input_watermark(const weir_query *query, uint32_t input)

@@ -61,7 +61,7 @@ weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const w
                     uint32_t field_count, weir_column *slice);
 
 /* Records the watermark of the input whose rows are on their way through. */
-void rt_note_watermark(weir_query *query, int64_t milliseconds);
+void rt_note_watermark(weir_query *query, int64_t time, weir_type type);
 
 /* Notes which of the rows that `node` is reading made it fail, if the host can know that row. */
 void rt_blame_row(RtNode *node, size_t row);

@@ -34,8 +34,7 @@ static weir_status advance(RtNode *node, int64_t time)
         return WEIR_OK;
     watermark->current = watermark->moved_by = time;
     const RtWatermarkSpec *spec = node->spec->details;
-    int64_t unit = rt_ticks_per_second(node->spec->inputs[spec->time_column].type.precision) / 1000;
-    rt_note_watermark(node->query, time / unit - (time % unit < 0));
+    rt_note_watermark(node->query, time, node->spec->inputs[spec->time_column].type);
     return rt_send_watermark(node, time);
 }
 
@@ -68,7 +67,7 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
     const RtWatermarkSpec *spec = node->node.spec->details;
     const int64_t *times = batch->columns[spec->time_column].values;
     const weir_column *bounds = &batch->columns[spec->bound_column];
-    bool plain = !spec->follows && spec->bound_column == spec->time_column && spec->delay >= 0;
+    bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
     if (plain && !first && times[0] >= node->current && is_ascending(times, end))
         return (Run){end, less_delay(times[end - 1], spec->delay), times[end - 1]};
 
@@ -77,7 +76,7 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
     do {
         size_t row = run.end++;
         int64_t bound = less_delay(((const int64_t *)bounds->values)[row], spec->delay);
-        if (!spec->follows && bound > run.watermark && !rt_column_is_null(bounds, row))
+        if (bound > run.watermark && !rt_column_is_null(bounds, row))
             run = (Run){run.end, bound, times[row]};
     } while (!late && run.end < end && times[run.end] >= run.watermark);
     return run;
@@ -86,18 +85,11 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
 static weir_status send_run(Watermark *watermark, const weir_batch *run)
 {
     RtNode *node = &watermark->node;
-    weir_query *query = node->query;
     uint32_t column = ((const RtWatermarkSpec *)node->spec->details)->time_column;
     int64_t time = *(const int64_t *)run->columns[column].values;
     if (time >= watermark->current)
         return rt_send_rows(node, run);
-    query->late = (weir_late_row){query->input, query->first_row,   node->spec->inputs[column].type,
-                                  time,         watermark->current, watermark->moved_by};
-    query->is_late = true;
-    query->late_is_reported = false;
-    weir_status status = rt_send_rows(node, run);
-    query->is_late = false;
-    return status;
+    return rt_send_late_row(node, run, column, watermark->current, watermark->moved_by);
 }
 
 static weir_status take_rows(RtNode *node, const weir_batch *batch)

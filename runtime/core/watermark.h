@@ -8,7 +8,6 @@ typedef struct {
     uint32_t time_column;
     uint32_t bound_column; /* the watermark is the greatest value here so far, less the delay */
     int64_t delay;
-    bool follows; /* rows do not move it: it only comes from the host */
 } RtWatermarkSpec;
 
 extern const RtNodeKind rt_watermark_node;

@@ -174,6 +174,12 @@ typedef struct weir_table {
     bool updating;   /* its rows are changes of any kind, and not only inserts */
     uint32_t
         row_size; /* of its struct in the generated header; an output's starts with a weir_change */
+
+    /* If an updating table has a key, no two rows that stand at once agree in all of these columns,
+     * so an insert or a +U may simply replace the row with its key. With none, it has one row. */
+    bool has_key;
+    uint32_t key_count;
+    const uint32_t *key;
 } weir_table;
 
 /* An update is the old row, then the new one. A filter may let only one of the two through. */
