@@ -127,8 +127,10 @@ typedef struct {
     Binder *b;
     const char *clause;
     ColumnList columns;
-    const char *qualifier; /* the name of their table, if it has one */
-    MatchScope *match;     /* only in DEFINE and MEASURES */
+    const char *qualifier;     /* the name of their table, if it has one */
+    MatchScope *match;         /* only in DEFINE and MEASURES */
+    struct Grouping *grouping; /* only where an aggregate may stand */
+    AstItemList aliases;       /* of the select list, for a name that no column has */
 } Scope;
 
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr);
@@ -215,6 +217,9 @@ Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
  * then the rank. */
 Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span);
 
+/* A filter; but bounds on a ROW_NUMBER make a dedup or a Top-N. */
+Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);
+
 /* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
 Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
 
@@ -232,9 +237,24 @@ bool check_sink_takes_changes(Binder *b, const Plan *sink);
 /* Widens the inputs, any of which may be NULL, to common types. The first names the columns. */
 Plan *plan_union_all(Binder *b, PlanList inputs, Span span);
 Plan *bind_union_all(Binder *b, const AstQuery *query);
+bool check_same_widths(Binder *b, PlanList inputs);
 
 /* If the plan merges different tables: a copy with a last column that numbers them. Else NULL. */
 Plan *plan_with_source(Binder *b, Plan *plan);
+
+/* ---- sets.c ---- */
+
+/* The different values of the keys or, if there are none, of whole rows. */
+Plan *plan_distinct(Binder *b, Plan *input, IntList keys, Span span);
+Plan *bind_set_operation(Binder *b, const AstQuery *query);
+
+/* ---- select.c ---- */
+
+/* `ordered` is the query around it that has its ORDER BY and LIMIT, or NULL. */
+Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered);
+
+/* ORDER BY and LIMIT after any other query. */
+Plan *bind_order_by(Binder *b, Plan *body, const AstQuery *ordered);
 
 /* ---- queries.c and from.c ---- */
 

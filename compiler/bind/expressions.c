@@ -1,4 +1,5 @@
 /* Walks an expression's syntax, resolves its names, and leaves its types to typing.h. */
+#include "compiler/bind/grouping.h"
 #include "compiler/bind/match.h"
 
 #include <strings.h>
@@ -58,8 +59,30 @@ static const Expr *bind_column(const Scope *scope, const AstExpr *expr)
     return expr_column(b->arena, column, scope->columns.items[column].type, expr->span);
 }
 
+/* The item of the select list that a name stands for, if no column has that name. */
+static const AstExpr *find_alias(const Scope *scope, WordList path)
+{
+    if (!scope->aliases.count || path.count != 1 ||
+        match_name(scope->b, NAMES_OF(scope->columns), path.items[0].text).index != NOT_FOUND)
+        return NULL;
+    const AstExpr *found = NULL;
+    FOR_EACH (item, scope->aliases) {
+        if (item->name.text && strcmp(item->name.text, path.items[0].text) == 0)
+            return item->expr;
+        if (item->name.text && !found && strcasecmp(item->name.text, path.items[0].text) == 0)
+            found = item->expr;
+    }
+    return found;
+}
+
 static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
 {
+    const AstExpr *aliased = find_alias(scope, expr->path);
+    if (aliased) {
+        Scope plain = *scope;
+        plain.aliases = (AstItemList){0};
+        return bind_expr(&plain, aliased);
+    }
     AstExpr column = *expr;
     column.path.count = column_path_length(scope, expr->path);
     if (column.path.count == expr->path.count)
@@ -77,12 +100,7 @@ static const Expr *refuse_outside_match(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
     const char *name = call->word.text;
-    bool in_result = strcmp(scope->clause, "SELECT") == 0;
-    if (is_aggregate_name(name) && !in_result)
-        report_error(b->d, call->span, "an aggregate cannot stand in %s", scope->clause);
-    else if (is_aggregate_name(name))
-        refuse_unsupported(b, call->span, "aggregates outside MATCH_RECOGNIZE");
-    else if (is_call_of(call, "PREV"))
+    if (is_call_of(call, "PREV"))
         refuse_unsupported(b, call->span, "PREV outside MATCH_RECOGNIZE");
     else
         report_error(b->d, call->word.span, "%s can stand only in DEFINE or MEASURES", name);
@@ -109,13 +127,15 @@ static ExprList bind_arguments(const Scope *scope, const AstExpr *call)
 
 static const Expr *bind_call(const Scope *scope, const AstExpr *call)
 {
-    static const char *const unsupported[] = {"SIMILAR TO", "IS JSON", "GROUPING", NULL};
+    static const char *const unsupported[] = {"SIMILAR TO", "IS JSON", NULL};
     Binder *b = scope->b;
     const char *name = call->word.text;
     if (call->call.over)
         return refuse(scope, call->call.over->span, "OVER windows");
     if (is_among(name, unsupported))
         return refuse(scope, call->word.span, name);
+    if (!scope->match && is_grouped_call(call))
+        return bind_grouped_call(scope, call);
     if (is_aggregate_name(name) || is_match_function(name))
         return scope->match ? bind_match_call(scope, call) : refuse_outside_match(scope, call);
 

@@ -1,4 +1,4 @@
-/* SELECT, VALUES, WITH and ORDER BY. */
+/* VALUES, WITH, and the choice between the forms of a query. */
 #include "compiler/bind/binder.h"
 
 /* ---- VALUES ---- */
@@ -48,142 +48,15 @@ static Plan *bind_values(Binder *b, const AstQuery *query)
     return values;
 }
 
-/* ---- ORDER BY ---- */
-
-/* A key is a position or a name in the result, or else an expression over the input, which is
- * added to the projection. */
-static int bind_sort_column(const Scope *scope, Plan *project, int width, const AstExpr *key)
-{
-    Binder *b = scope->b;
-    if (key->kind == AST_NUMBER) {
-        int position = 0;
-        return read_count(b, key->word, 1, width, "a column's position", &position) ? position - 1
-                                                                                    : NOT_FOUND;
-    }
-    if (key->kind == AST_NAME && key->path.count == 1) {
-        Word name = key->path.items[0];
-        Names results = {project->columns.items, width, sizeof(Column)};
-        bool only_in_input = find_exact_name(b, results, name.text) == NOT_FOUND &&
-                             find_exact_name(b, NAMES_OF(scope->columns), name.text) != NOT_FOUND;
-        if (!only_in_input && match_name(b, results, name.text).index != NOT_FOUND)
-            return resolve_name(b, results, name, "column");
-    }
-    return project_written(scope, project, span_text(b->arena, b->d->source, key->span), key);
-}
-
-static Plan *bind_order_by(Scope scope, Plan *project, const AstQuery *ordered)
-{
-    Binder *b = scope.b;
-    AstSortKeyList written = ordered->order;
-    int errors = b->d->errors;
-    int width = project->columns.count;
-    Span span = written.count ? written.items[0].expr->span : ordered->limit.span;
-    if (!check_column_count(b, written.count, span))
-        return NULL;
-    scope.clause = "ORDER BY";
-    SortKeyList keys = {0};
-    FOR_EACH (key, written)
-        PUSH(b->arena, keys, sort_key(key, bind_sort_column(&scope, project, width, key->expr)));
-    if (failed_since(b, errors))
-        return NULL;
-    Plan *plan = NULL;
-    if (span_is_place(ordered->limit.span))
-        plan = plan_limited(b, project, keys, ordered->limit);
-    else if (check_ordering(b, project, keys, written))
-        plan = plan_ordered(b, project, keys, span);
-    return plan && project->columns.count > width ? plan_first_columns(b, plan, width, span) : plan;
-}
-
-/* ---- SELECT ---- */
-
-static void bind_star(const Scope *scope, Plan *project, AstItem item)
-{
-    Binder *b = scope->b;
-    if (item.name.text)
-        report_error(b->d, item.name.span, "* stands for many columns, so it takes no name");
-    int first = 0, end = 0;
-    if (!scope->columns.count)
-        report_error(b->d, item.expr->span, "* needs a FROM clause");
-    else if (!resolve_table_columns(scope, item.expr->path, &first, &end))
-        return;
-    for (int i = first; i < end; i++) {
-        const char *name = unique_name(b, NAMES_OF(project->columns), scope->columns.items[i].name);
-        int column = project_column(b, project, i, item.expr->span);
-        project->columns.items[column].name = name;
-    }
-}
-
-static void bind_item(const Scope *scope, Plan *project, AstItem item)
-{
-    const char *name =
-        item.name.text ? item.name.text : default_column_name(scope->b, project->columns.count);
-    int column = project_written(scope, project, name, item.expr);
-    const Expr *expr = project->projections.items[column];
-    if (item.name.text || item.expr->kind != AST_NAME)
-        return;
-    project->columns.items[column].name =
-        expr->kind == EXPR_COLUMN && scope->columns.count
-            ? scope->columns.items[expr->column].name
-            : item.expr->path.items[item.expr->path.count - 1].text;
-}
-
-static bool check_select_form(Binder *b, const AstSelect *select)
-{
-    if (span_is_place(select->distinct))
-        refuse_unsupported(b, select->distinct, "SELECT DISTINCT");
-    else if (select->group_by.count)
-        refuse_unsupported(b, select->group_by.items[0]->span, "GROUP BY");
-    else if (select->having)
-        refuse_unsupported(b, select->having->span, "HAVING");
-    else if (select->windows.count)
-        refuse_unsupported(b, select->windows.items[0]->span, "OVER windows");
-    else if (select->qualify)
-        refuse_unsupported(b, select->qualify->span, "QUALIFY");
-    else
-        return true;
-    return false;
-}
-
-static Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
-{
-    const AstSelect *select = &query->select;
-    int errors = b->d->errors;
-    Rows input =
-        select->from ? bind_from(b, select->from) : (Rows){.plan = plan_single_row(b, query->span)};
-    if (!input.plan || !check_select_form(b, select))
-        return NULL;
-    Scope scope = {.b = b, .clause = "WHERE", .qualifier = input.name};
-    if (select->from)
-        scope.columns = input.plan->columns;
-    if (select->where) {
-        input.plan = plan_over(b, PLAN_FILTER, input.plan, select->where->span);
-        input.plan->predicate = typed_condition(b->d, bind_expr(&scope, select->where), "WHERE");
-    }
-
-    scope.clause = "SELECT";
-    Plan *project = plan_over(b, PLAN_PROJECT, input.plan, query->span);
-    FOR_EACH (item, select->items) {
-        (item->expr->kind == AST_STAR ? bind_star : bind_item)(&scope, project, *item);
-        if (!check_column_count(b, project->columns.count, query->span))
-            return NULL;
-    }
-    return ordered && !failed_since(b, errors) ? bind_order_by(scope, project, ordered) : project;
-}
-
 /* ---- Whole queries ---- */
 
 static Plan *bind_ordered(Binder *b, const AstQuery *query)
 {
-
     if (query->body->kind == QUERY_SELECT)
         return bind_select(b, query->body, query);
     Plan *body = bind_query(b, query->body);
-    if (!body)
-        return NULL;
-    return bind_order_by((Scope){.b = b, .columns = body->columns},
-                         plan_first_columns(b, body, body->columns.count, query->span), query);
+    return body ? bind_order_by(b, body, query) : NULL;
 }
-
 static Plan *bind_with(Binder *b, const AstQuery *query)
 {
     CommonTable *outside = b->common_tables;
@@ -210,12 +83,8 @@ static Plan *bind_query_form(Binder *b, const AstQuery *query)
     case QUERY_WITH: return bind_with(b, query);
     case QUERY_ORDERED: return bind_ordered(b, query);
     case QUERY_UNION:
-        if (query->all)
-            return bind_union_all(b, query);
-        refuse_unsupported(b, query->keyword_span, "UNION without ALL");
-        break;
-    case QUERY_INTERSECT: refuse_unsupported(b, query->keyword_span, "INTERSECT"); break;
-    case QUERY_EXCEPT: refuse_unsupported(b, query->keyword_span, "EXCEPT"); break;
+    case QUERY_INTERSECT:
+    case QUERY_EXCEPT: return bind_set_operation(b, query);
     }
     return NULL;
 }

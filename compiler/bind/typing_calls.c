@@ -122,7 +122,7 @@ static SqlType average_type(SqlType type)
     return type_decimal(RT_MAX_DECIMAL_DIGITS, larger(type.scale, LEAST_AVERAGE_SCALE));
 }
 
-static SqlType aggregate_type(AggregateKind kind, ExprList operands)
+static SqlType aggregate_type(Arena *arena, AggregateKind kind, ExprList operands)
 {
     if (kind == AGGREGATE_COUNT)
         return type_of_kind(WEIR_BIGINT);
@@ -131,6 +131,10 @@ static SqlType aggregate_type(AggregateKind kind, ExprList operands)
         return type_decimal(RT_MAX_DECIMAL_DIGITS, type.scale);
     if (kind == AGGREGATE_LISTAGG)
         return type_of_kind(WEIR_STRING);
+    if (kind == AGGREGATE_ARRAY_AGG || kind == AGGREGATE_COLLECT) {
+        type.nullable = true;
+        return (kind == AGGREGATE_COLLECT ? type_multiset : type_array)(arena, type);
+    }
     return kind == AGGREGATE_AVG ? average_type(type) : type;
 }
 
@@ -159,11 +163,12 @@ const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, Expr
     if (operands.count && call.operands.items[0]->type.kind == WEIR_NULL)
         call.operands.items[0] = coerce(d, call.operands.items[0], type_of_kind(WEIR_INT));
 
-    const Expr *aggregate = typed_node(d, (Expr){.kind = EXPR_AGGREGATE,
-                                                 .type = aggregate_type(kind, call.operands),
-                                                 .span = span,
-                                                 .operands = call.operands,
-                                                 .aggregate = {kind, variable}});
+    const Expr *aggregate =
+        typed_node(d, (Expr){.kind = EXPR_AGGREGATE,
+                             .type = aggregate_type(d->arena, kind, call.operands),
+                             .span = span,
+                             .operands = call.operands,
+                             .aggregate = {kind, variable}});
     /* A variance is worked out in DOUBLE, but has the type of the mean. */
     bool is_variance = call.builtin->parameters[0] == PARAMETER_DOUBLE;
     if (is_variance && type_is_number(operands.items[0]->type))

@@ -7,7 +7,7 @@ enum { MAX_UNION_INPUTS = 1000 };
 
 /* ---- UNION ALL ---- */
 
-static bool check_widths(Binder *b, PlanList inputs)
+bool check_same_widths(Binder *b, PlanList inputs)
 {
     int width = inputs.items[0]->columns.count;
     FOR_EACH (input, inputs) {
@@ -87,7 +87,7 @@ Plan *plan_union_all(Binder *b, PlanList inputs, Span span)
         if (!*input)
             return NULL;
     inputs = flattened(b, inputs);
-    if (!inputs.count || !check_input_count(b, inputs.count, span) || !check_widths(b, inputs))
+    if (!inputs.count || !check_input_count(b, inputs.count, span) || !check_same_widths(b, inputs))
         return NULL;
     int width = inputs.items[0]->columns.count;
     ExprList *values = NEW_ARRAY(b->arena, ExprList, width);
@@ -102,9 +102,10 @@ Plan *plan_union_all(Binder *b, PlanList inputs, Span span)
     return merged;
 }
 
-static bool is_union_all(const AstQuery *query)
+/* One that is followed by a UNION without ALL may keep its duplicates. */
+static bool joins_in(const AstQuery *inner, const AstQuery *outer)
 {
-    return query->kind == QUERY_UNION && query->all;
+    return inner->kind == QUERY_UNION && (inner->all || !outer->all);
 }
 
 /* A long chain leans left, and is walked without recursion. */
@@ -112,7 +113,7 @@ Plan *bind_union_all(Binder *b, const AstQuery *query)
 {
     LIST(const AstQuery *) from_last = {0};
     const AstQuery *rest = query;
-    for (; is_union_all(rest) && from_last.count <= MAX_UNION_INPUTS; rest = rest->body)
+    for (; joins_in(rest, query) && from_last.count <= MAX_UNION_INPUTS; rest = rest->body)
         PUSH(b->arena, from_last, rest->right);
     PUSH(b->arena, from_last, rest);
     if (!check_input_count(b, from_last.count, query->keyword_span))

@@ -1,6 +1,8 @@
 #include "compiler/codegen/accumulator.h"
 
-#include "runtime/values/type.h"
+#include "compiler/codegen/ordering.h"
+#include "compiler/codegen/step.h"
+#include "compiler/codegen/types.h"
 
 static bool is_moment(AggregateKind kind)
 {
@@ -10,6 +12,11 @@ static bool is_moment(AggregateKind kind)
 static bool is_sum(AggregateKind kind)
 {
     return kind == AGGREGATE_SUM || kind == AGGREGATE_AVG;
+}
+
+static bool is_collection(AggregateKind kind)
+{
+    return kind == AGGREGATE_ARRAY_AGG || kind == AGGREGATE_COLLECT;
 }
 
 static SqlType sum_type(SqlType operand)
@@ -43,6 +50,15 @@ Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
         a.fault = layout_add(arena, &a.fields, sizeof(uint32_t));
     FOR_EACH (field, a.fields)
         PUSH(arena, *layout, *field);
+    return a;
+}
+
+Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr *call)
+{
+    Accumulator a = accumulator_add(arena, layout, call);
+    a.reversible = true;
+    if (!a.count)
+        a.count = layout_add(arena, layout, sizeof(int64_t));
     return a;
 }
 
@@ -81,15 +97,17 @@ typedef struct {
     Value operand;
     IrValue counts; /* the row is taken, and its operand is not NULL */
     Value old;
+    bool subtracts;
 } Addition;
 
 static IrValue add_exactly(Gen *g, const Addition *a, IrValue addend)
 {
     Ir *ir = g->ir;
     if (!sum_can_overflow(a->operand.type))
-        return ir_binary(ir, LLVMAdd, a->old.payload, addend);
+        return ir_binary(ir, a->subtracts ? LLVMSub : LLVMAdd, a->old.payload, addend);
     IrValue both =
-        ir_intrinsic(ir, "llvm.sadd.with.overflow", (IrValue[]){a->old.payload, addend}, 2);
+        ir_intrinsic(ir, a->subtracts ? "llvm.ssub.with.overflow" : "llvm.sadd.with.overflow",
+                     (IrValue[]){a->old.payload, addend}, 2);
     g->guard = ir_bool(ir, true); /* a row that does not count adds 0 */
     gen_check(g, LLVMBuildExtractValue(ir->builder, both, 1, ""), RT_OVERFLOW,
               a->accumulator->call->span);
@@ -143,14 +161,28 @@ static void add_to_list(Gen *g, const Addition *a)
     ir_end_if(ir, &counts);
 }
 
+static void add_to_collection(Gen *g, const Addition *a)
+{
+    Ir *ir = g->ir;
+    IrIf counts = ir_if(ir, a->counts, "collected");
+    IrValue log = value_address(g, a->old);
+    check_memory(g,
+                 IR_CALL(ir, "rt_collect_add", a->heap, log, gen_type(ir, a->operand.type),
+                         value_address(g, a->operand), a->operand.is_null),
+                 a->accumulator->call->span);
+    cell_store(g, a->accumulator->value, a->record, NULL,
+               value_of(g, ir_load(ir, ir->i128, log), a->old.type));
+    ir_end_if(ir, &counts);
+}
+
 static void choose_value(Gen *g, const Addition *a)
 {
     Ir *ir = g->ir;
     AggregateKind kind = a->accumulator->call->aggregate.kind;
     IrValue better = ir_bool(ir, kind == AGGREGATE_LAST_VALUE);
     if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX)
-        better = value_compare(g, kind == AGGREGATE_MIN ? COMPARE_LESS : COMPARE_GREATER,
-                               a->operand, a->old);
+        better = kind == AGGREGATE_MIN ? value_is_below(g, a->operand, a->old)
+                                       : value_is_below(g, a->old, a->operand);
     IrValue chosen = ir_and(ir, a->counts, ir_or(ir, a->old.is_null, better));
     cell_update(g, a->accumulator->value, a->record, chosen,
                 gen_keep_text(g, a->operand, chosen, a->heap));
@@ -163,11 +195,15 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
     AggregateKind kind = accumulator->call->aggregate.kind;
     if (accumulator->call->operands.count) {
         a->operand = gen_expr(g, accumulator->call->operands.items[0], scope);
-        a->counts = ir_and(ir, a->counts, ir_not(ir, a->operand.is_null));
+        if (kind != AGGREGATE_ARRAY_AGG)
+            a->counts = ir_and(ir, a->counts, ir_not(ir, a->operand.is_null));
     }
     IrValue count = NULL;
     if (accumulator->count) {
-        count = ir_binary(ir, LLVMAdd, field_load(g, accumulator->count, a->record),
+        count = field_load(g, accumulator->count, a->record);
+        if (a->subtracts) /* the row may be from before the state expired */
+            a->counts = ir_and(ir, a->counts, ir_nonzero(ir, count));
+        count = ir_binary(ir, a->subtracts ? LLVMSub : LLVMAdd, count,
                           ir_resize_unsigned(ir, a->counts, ir->i64));
         ir_store(ir, count, field_address(g, accumulator->count, a->record));
     }
@@ -180,21 +216,24 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
         add_to_moments(g, a, count);
     else if (kind == AGGREGATE_LISTAGG)
         add_to_list(g, a);
+    else if (is_collection(kind))
+        add_to_collection(g, a);
     else
         choose_value(g, a);
 }
 
-void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
-                      const Scope *scope, IrValue heap)
+static void apply(Gen *g, Addition addition, const Scope *scope)
 {
     Ir *ir = g->ir;
+    const Accumulator *accumulator = addition.accumulator;
+    IrValue record = addition.record;
+    IrValue taken = addition.counts;
     Gen saved = *g;
     IrVariable fault = {accumulator->fault ? field_address(g, accumulator->fault, record) : NULL,
                         ir->i32};
     g->deferred = accumulator->fault ? &fault : saved.deferred;
     g->guard = taken;
 
-    Addition addition = {accumulator, record, heap, .counts = taken};
     ExprList operands = accumulator->call->operands;
     if (!operands.count || expr_is_cheap(operands.items[0])) {
         add_row(g, &addition, scope);
@@ -207,22 +246,32 @@ void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, Ir
     g->guard = saved.guard;
 }
 
-static Value moment_result(Gen *g, const Accumulator *accumulator, IrValue record, IrValue count)
+void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
+                      const Scope *scope, IrValue heap)
+{
+    apply(g, (Addition){accumulator, record, heap, .counts = taken}, scope);
+}
+
+void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
+                           const Scope *scope)
+{
+    apply(g, (Addition){accumulator, record, .counts = taken, .subtracts = true}, scope);
+}
+
+Value gen_moment(Gen *g, const Expr *call, IrValue spread, IrValue count)
 {
     Ir *ir = g->ir;
-    AggregateKind kind = accumulator->call->aggregate.kind;
+    AggregateKind kind = call->aggregate.kind;
     bool sample = kind == AGGREGATE_VAR_SAMP || kind == AGGREGATE_STDDEV_SAMP;
     IrValue freedom = ir_binary(ir, LLVMSub, count, ir_i64(ir, sample));
     IrValue result =
-        ir_binary(ir, LLVMFDiv, ir_load(ir, ir->f64, field_address(g, accumulator->spread, record)),
-                  LLVMBuildSIToFP(ir->builder, freedom, ir->f64, ""));
+        ir_binary(ir, LLVMFDiv, spread, LLVMBuildSIToFP(ir->builder, freedom, ir->f64, ""));
     if (kind == AGGREGATE_STDDEV_POP || kind == AGGREGATE_STDDEV_SAMP)
         result = ir_intrinsic(ir, "llvm.sqrt", &result, 1);
-    return (Value){result, ir_compare(ir, LLVMIntSLE, freedom, ir_i64(ir, 0)),
-                   accumulator->call->type};
+    return (Value){result, ir_compare(ir, LLVMIntSLE, freedom, ir_i64(ir, 0)), call->type};
 }
 
-static Value average(Gen *g, const Expr *call, Value sum, IrValue count)
+Value gen_average(Gen *g, const Expr *call, Value sum, IrValue count)
 {
     Ir *ir = g->ir;
     if (sum.type.kind != WEIR_DOUBLE)
@@ -244,6 +293,14 @@ static void check_digits(Gen *g, Value sum, Span site)
     gen_check(g, ir_or(ir, too_large, too_small), RT_OVERFLOW, site);
 }
 
+static Value collection_result(Gen *g, const Expr *call, Value log)
+{
+    Step step = step_begin(g, log.is_null, call->span);
+    log.payload = STEP_CALL(&step, g->ir->i128, "rt_collect_result", gen_scratch(g),
+                            value_address(g, log), gen_type(g->ir, call->type), STEP_RESULT);
+    return log;
+}
+
 Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
 {
     const Expr *call = accumulator->call;
@@ -254,11 +311,17 @@ Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
     if (kind == AGGREGATE_COUNT)
         return value_of(g, count, call->type);
     if (is_moment(kind))
-        return moment_result(g, accumulator, record, count);
+        return gen_moment(g, call,
+                          ir_load(g->ir, g->ir->f64, field_address(g, accumulator->spread, record)),
+                          count);
 
     Value value = cell_load(g, accumulator->value, record, NULL);
+    if (accumulator->reversible)
+        value.is_null = ir_not(g->ir, ir_nonzero(g->ir, count));
+    if (is_collection(kind))
+        return collection_result(g, call, value);
     if (kind == AGGREGATE_AVG)
-        return average(g, call, value, count);
+        return gen_average(g, call, value, count);
     if (kind == AGGREGATE_SUM && value.type.kind == WEIR_DECIMAL &&
         sum_can_overflow(call->operands.items[0]->type))
         check_digits(g, value, call->span);

@@ -14,6 +14,7 @@ typedef struct {
     Field *count;
     Field *spread; /* the sum of squared distances from the mean */
     Field *fault;
+    bool reversible;
 } Accumulator;
 
 Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call);
@@ -22,7 +23,18 @@ Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call);
 void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
                       const Scope *scope, IrValue heap);
 
+/* One of a count or an exact sum from which a row can also be taken back. */
+Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr *call);
+void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
+                           const Scope *scope);
+
 Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record);
+
+/* A variance or a deviation, from the sum of squared distances from the mean. */
+Value gen_moment(Gen *g, const Expr *call, IrValue spread, IrValue count);
+
+/* AVG, from a sum that is NULL if the count is 0. */
+Value gen_average(Gen *g, const Expr *call, Value sum, IrValue count);
 
 /* The value, with its text copied to `heap` if it is long and `wanted` holds. */
 Value gen_keep_text(Gen *g, Value value, IrValue wanted, IrValue heap);

@@ -32,6 +32,11 @@ IrValue keyed_begin_function(Keyed *k, const char *name, IrType result)
 {
     Ir *ir = k->g->ir;
     IrValue function = ir_add_function(ir, name, result, 2);
+    if (result == ir->i1) /* as C returns a bool */
+        LLVMAddAttributeAtIndex(
+            function, LLVMAttributeReturnIndex,
+            LLVMCreateEnumAttribute(
+                ir->context, LLVMGetEnumAttributeKindForName("zeroext", strlen("zeroext")), 0));
     gen_begin_function(k->g, function);
     return function;
 }
@@ -48,6 +53,16 @@ IrValue keyed_arrival(Gen *g)
     return ir_binary(g->ir, LLVMAdd,
                      ir_load(g->ir, g->ir->i64, GEN_STAGE_FIELD(g, RtKeyed, arrivals)),
                      g->row_index);
+}
+
+IrValue keyed_retracts(const Keyed *k, const Reader *reader)
+{
+    Ir *ir = k->g->ir;
+    if (!k->node->input->updating)
+        return ir_bool(ir, false);
+    IrValue change = reader_change(k->g, reader, k->g->row_index);
+    return ir_or(ir, ir_compare(ir, LLVMIntEQ, change, ir_int(ir->i8, WEIR_UPDATE_BEFORE)),
+                 ir_compare(ir, LLVMIntEQ, change, ir_int(ir->i8, WEIR_DELETE)));
 }
 
 IrValue keyed_heap(Gen *g)

@@ -54,5 +54,8 @@ IrValue keyed_begin_function(Keyed *k, const char *name, IrType result);
 IrValue keyed_found(Gen *g, size_t ahead);
 IrValue keyed_arrival(Gen *g);
 
+/* In take_row, an i1: the row takes another back. */
+IrValue keyed_retracts(const Keyed *k, const Reader *reader);
+
 /* The RtArena for long text that is stored. */
 IrValue keyed_heap(Gen *g);

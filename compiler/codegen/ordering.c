@@ -8,7 +8,7 @@ static IrValue difference(Ir *ir, IrValue greater, IrValue less)
                      ir_resize_unsigned(ir, less, ir->i32));
 }
 
-static IrValue is_below(Gen *g, Value a, Value b)
+IrValue value_is_below(Gen *g, Value a, Value b)
 {
     Ir *ir = g->ir;
     if (!type_is_floating(a.type))
@@ -17,11 +17,25 @@ static IrValue is_below(Gen *g, Value a, Value b)
     return ir_and(ir, is_number, LLVMBuildFCmp(ir->builder, LLVMRealULT, a.payload, b.payload, ""));
 }
 
+IrValue value_differs(Gen *g, Value a, Value b)
+{
+    Ir *ir = g->ir;
+    if (type_is_floating(a.type)) {
+        IrType bits = ir_int_type(ir, rt_type_size(a.type) * 8);
+        a.payload = LLVMBuildBitCast(ir->builder, a.payload, bits, "");
+        b.payload = LLVMBuildBitCast(ir->builder, b.payload, bits, "");
+        a.type.kind = b.type.kind = WEIR_BIGINT;
+    }
+    return ir_select(ir, ir_or(ir, a.is_null, b.is_null),
+                     ir_binary(ir, LLVMXor, a.is_null, b.is_null),
+                     value_compare(g, COMPARE_NOT_EQUAL, a, b));
+}
+
 static IrValue payload_order(Gen *g, Value a, Value b)
 {
     if (rt_type_is_view(a.type))
         return IR_CALL(g->ir, "rt_inline_text_compare", value_address(g, a), value_address(g, b));
-    return difference(g->ir, is_below(g, b, a), is_below(g, a, b));
+    return difference(g->ir, value_is_below(g, b, a), value_is_below(g, a, b));
 }
 
 IrValue value_order(Gen *g, Value a, Value b, SortKey key)

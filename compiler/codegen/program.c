@@ -1,6 +1,7 @@
 #include "compiler/codegen/program.h"
 
 #include "compiler/codegen/bitcode.h"
+#include "compiler/codegen/group.h"
 #include "compiler/codegen/match.h"
 #include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
@@ -103,6 +104,9 @@ static const struct {
     [PLAN_MATCH] = {"rt_match_node", gen_match},
     [PLAN_FIRST] = {"rt_keyed_node", gen_first},
     [PLAN_TOP] = {"rt_keyed_node", gen_top},
+    [PLAN_GROUP] = {"rt_keyed_node", gen_group},
+    [PLAN_SET] = {"rt_keyed_node", gen_tally},
+    [PLAN_MARK] = {"rt_keyed_node", gen_tally},
     [PLAN_UNION] = {"rt_union_node"},
     [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
     [PLAN_FOLD] = {"rt_fold_node"},

@@ -162,10 +162,7 @@ static bool details_equal(const Expr *a, const Expr *b)
     case EXPR_CONSTANT: return constants_equal(&a->constant, &b->constant, a->type);
     case EXPR_COLUMN: return a->column == b->column;
     case EXPR_COMPARE: return a->comparison == b->comparison;
-    case EXPR_CALL:
-        return a->builtin == b->builtin &&
-               (!expr_is_user_call(a) ||
-                (a->span.start == b->span.start && a->span.end == b->span.end));
+    case EXPR_CALL: return a->builtin == b->builtin;
     case EXPR_NAVIGATION: return navigations_equal(&a->navigation, &b->navigation);
     case EXPR_AGGREGATE:
         return a->aggregate.kind == b->aggregate.kind &&
@@ -174,19 +171,31 @@ static bool details_equal(const Expr *a, const Expr *b)
     }
 }
 
-bool expr_equal(const Expr *a, const Expr *b)
+static bool trees_equal(const Expr *a, const Expr *b, bool merges_calls)
 {
     if (a == b)
         return true;
     if (a->kind != b->kind || a->weight != b->weight || a->operands.count != b->operands.count ||
         !type_equal(a->type, b->type) || !details_equal(a, b))
         return false;
+    if (!merges_calls && expr_is_user_call(a) &&
+        (a->span.start != b->span.start || a->span.end != b->span.end))
+        return false;
     for (int i = 0; i < a->operands.count; i++)
-        if (!expr_equal(a->operands.items[i], b->operands.items[i]))
+        if (!trees_equal(a->operands.items[i], b->operands.items[i], merges_calls))
             return false;
     return true;
 }
 
+bool expr_equal(const Expr *a, const Expr *b)
+{
+    return trees_equal(a, b, false);
+}
+
+bool expr_reads_alike(const Expr *a, const Expr *b)
+{
+    return trees_equal(a, b, true);
+}
 void expr_walk(const Expr *expr, bool (*visit)(void *context, const Expr *node), void *context)
 {
     if (!visit(context, expr))

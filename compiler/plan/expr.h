@@ -71,6 +71,8 @@ typedef enum {
     AGGREGATE_VAR_SAMP,
     AGGREGATE_STDDEV_POP,
     AGGREGATE_STDDEV_SAMP,
+    AGGREGATE_ARRAY_AGG, /* the only one that takes NULL as a value */
+    AGGREGATE_COLLECT,
 } AggregateKind;
 
 /* Over the rows of a variable. Its operands read the row being added, through navigations to the
@@ -125,6 +127,7 @@ bool expr_has_user_call(const Expr *expr);
 /* The same computation, whatever the spans and the nullability. Only calls of a function in C
  * differ by where they were written. */
 bool expr_equal(const Expr *a, const Expr *b);
+bool expr_reads_alike(const Expr *a, const Expr *b); /* even those do not */
 
 /* Calls `visit` on each node, parents first; where it returns false, the operands are passed over.
  */

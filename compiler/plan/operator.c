@@ -1,6 +1,7 @@
 #include "compiler/plan/operator.h"
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/group.h"
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/unnest.h"
@@ -142,6 +143,9 @@ static const Operator *const operators[] = {
                                .derive = derive_match, .explain = explain_match},
     [PLAN_FIRST] = &first_operator,
     [PLAN_TOP] = &top_operator,
+    [PLAN_GROUP] = &group_operator,
+    [PLAN_SET] = &set_operator,
+    [PLAN_MARK] = &mark_operator,
     [PLAN_UNION] =
         &(Operator){"Union", .passes_input = true, .same = always_same, .ignores_arrival = always,
                     .derive = derive_union, .explain = explain_union},

@@ -80,6 +80,9 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
+    PLAN_GROUP, /* its columns are the keys, then the aggregates */
+    PLAN_SET,   /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
+    PLAN_MARK,  /* adds a BOOLEAN: the row is its key's first, or takes back the last */
     PLAN_UNION,  /* the rows of all its inputs */
     PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
     PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */
@@ -117,6 +120,24 @@ typedef struct {
     bool numbered;
 } Unnest;
 
+typedef struct {
+    IntList keys;
+    ExprList calls;     /* each an EXPR_AGGREGATE, whose operands are columns or constants */
+    IntList filters;    /* for each, a BOOLEAN column that picks its rows, or -1 */
+    bool at_end;        /* only the final rows are emitted */
+    bool even_if_empty; /* then, with no keys, there is one even if no row came */
+} Group;
+
+typedef enum { SET_DISTINCT, SET_INTERSECT, SET_EXCEPT } SetRule;
+
+/* Counts the copies of each key, on one side or two. */
+typedef struct {
+    IntList keys;
+    SetRule rule;
+    bool all;        /* copies count, as in INTERSECT ALL */
+    int side_column; /* a BOOLEAN that is TRUE on the right, or -1 */
+} Tally;
+
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
 
@@ -144,6 +165,8 @@ typedef struct Plan {
         Match *match;
         BranchList branches; /* each in the order in which a row meets its operators */
         Rank rank;
+        Group group;
+        Tally tally;
     };
 } Plan;
 

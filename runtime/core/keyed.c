@@ -64,6 +64,16 @@ static int64_t next_expiry(const RtKeyed *keyed)
     return now > INT64_MAX - ttl ? INT64_MAX : now + ttl;
 }
 
+void rt_keyed_empty(RtKeyed *keyed, void *state)
+{
+    const RtKeyedSpec *spec = spec_of(keyed);
+    int64_t expiry = spec->ttl ? *expiry_of(keyed, state) : 0;
+    free_lists(keyed, state);
+    memset(state, 0, spec->key.state_size - key_size(keyed));
+    if (spec->ttl)
+        *expiry_of(keyed, state) = expiry;
+}
+
 static void renew_found_states(RtKeyed *keyed)
 {
     const RtKeyedSpec *spec = spec_of(keyed);
@@ -71,10 +81,8 @@ static void renew_found_states(RtKeyed *keyed)
     for (size_t i = 0; i < keyed->stage.input_rows; i++) {
         char *state = keyed->found[i];
         bool expired = has_expired(keyed, state);
-        if (expired) {
-            free_lists(keyed, state);
-            memset(state, 0, spec->key.state_size - key_size(keyed));
-        }
+        if (expired)
+            rt_keyed_empty(keyed, state);
         if (expired || !spec->ttl_from_first_row)
             *expiry_of(keyed, state) = expiry;
     }
@@ -216,6 +224,8 @@ weir_status rt_keyed_finish(RtNode *node)
     RtKeyed *keyed = (RtKeyed *)node;
     const RtKeyedSpec *spec = spec_of(keyed);
     weir_status status = WEIR_OK;
+    if (spec->finishes_without_rows && !keyed->keys.count)
+        status = rt_stage_conclude(&keyed->stage, spec->finish_key(keyed, keyed->workspace));
     /* Results are sent on now and then, which frees the text that they made. */
     for (size_t slot = 0; spec->finish_key && !status && slot < keyed->keys.count; slot++) {
         RtFault fault = spec->finish_key(keyed, rt_keyed_state(keyed, slot));

@@ -54,6 +54,8 @@ typedef struct {
     RtFault (*finish_key)(RtKeyed *keyed,
                           void *state); /* NULL, or for each key at the end of input */
 
+    bool finishes_without_rows; /* if there is no key, finish_key gets the workspace */
+
     RtKeyShape key;
     RtTextFields texts; /* from the start of the key */
     const RtItemsShape *lists;
@@ -77,6 +79,9 @@ void rt_keyed_close(RtNode *node);
 /* Drops the keys that are idle or have expired. The others' slots change. False if memory ran out.
  */
 bool rt_keyed_drop_idle(RtKeyed *keyed);
+
+/* Makes a state as good as new. Its time to live stands. */
+void rt_keyed_empty(RtKeyed *keyed, void *state);
 
 /* Runs take_rows on the stage's input, whose states are in `found`. */
 RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops);

@@ -1,8 +1,11 @@
 /* The hot paths of keyed state. The shape is a constant where these are called, so their loops
  * unroll. */
+#include "runtime/core/bag.h"
 #include "runtime/core/matcher.h"
 #include "runtime/core/tree.h"
 #include "runtime/inline/inline.h"
+#include "runtime/values/collect.h"
+#include "runtime/values/totals.h"
 
 /* Finding a batch's keys takes a pass for each of these. Apart, their cache misses overlap.
  * `table` is a copy of the keys' own. Neither it nor `key` has to be in memory on the usual path.
@@ -14,10 +17,17 @@ char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shap
 
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
-    (void (*)(void))rt_stage_send,  (void (*)(void))rt_matcher_fire, (void (*)(void))rt_heap_keep,
-    (void (*)(void))rt_heap_append, (void (*)(void))rt_items_grow,   (void (*)(void))rt_tree_count,
-    (void (*)(void))rt_tree_at,     (void (*)(void))rt_tree_find,    (void (*)(void))rt_tree_insert,
-    (void (*)(void))rt_tree_remove,
+    (void (*)(void))rt_stage_send,    (void (*)(void))rt_matcher_fire,
+    (void (*)(void))rt_heap_keep,     (void (*)(void))rt_heap_append,
+    (void (*)(void))rt_items_grow,    (void (*)(void))rt_tree_count,
+    (void (*)(void))rt_tree_at,       (void (*)(void))rt_tree_find,
+    (void (*)(void))rt_tree_insert,   (void (*)(void))rt_tree_remove,
+    (void (*)(void))rt_keyed_empty,   (void (*)(void))rt_bag_add,
+    (void (*)(void))rt_bag_remove,    (void (*)(void))rt_bag_end,
+    (void (*)(void))rt_bag_join,      (void (*)(void))rt_bag_collect,
+    (void (*)(void))rt_collect_add,   (void (*)(void))rt_collect_result,
+    (void (*)(void))rt_totals_change, (void (*)(void))rt_totals_sum,
+    (void (*)(void))rt_totals_spread,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)

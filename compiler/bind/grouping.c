@@ -1,0 +1,317 @@
+#include "compiler/bind/grouping.h"
+
+/* ---- Calls ---- */
+
+static bool is_grouping(const AstExpr *call)
+{
+    return is_call_of(call, "GROUPING") || is_call_of(call, "GROUPING_ID");
+}
+
+bool is_grouped_call(const AstExpr *call)
+{
+    return is_aggregate_name(call->word.text) || is_grouping(call);
+}
+
+static bool same_call(const GroupedCall *a, const GroupedCall *b)
+{
+    return a->call && b->call && expr_equal(a->call, b->call) && a->distinct == b->distinct &&
+           (a->filter && b->filter ? expr_equal(a->filter, b->filter) : a->filter == b->filter);
+}
+
+/* The node that stands for the call. */
+static const Expr *add_call(const Scope *scope, GroupedCall call, Expr node)
+{
+    Binder *b = scope->b;
+    Grouping *grouping = scope->grouping;
+    int index = 0;
+    while (index < grouping->calls.count && !same_call(&grouping->calls.items[index], &call))
+        index++;
+    if (!spend(b, index / 8) || !check_column_count(b, grouping->keys.count + index + 1, call.span))
+        return typed_poison(b->d, call.span);
+    if (index == grouping->calls.count)
+        PUSH(b->arena, grouping->calls, call);
+    if (!span_is_place(grouping->span))
+        grouping->span = call.span;
+    node.operands = (ExprList){0};
+    node.aggregate.variable = index;
+    return expr_new(b->arena, node);
+}
+
+static const Expr *bind_grouping(const Scope *scope, GroupedCall call, ExprList operands)
+{
+    enum { MAX_OPERANDS = 63 };
+    Binder *b = scope->b;
+    FOR_EACH (operand, operands) {
+        if ((*operand)->kind == EXPR_POISON)
+            return *operand;
+        int key = find_grouping_key(scope->grouping, *operand);
+        if (key == NOT_FOUND || call.keys.count == MAX_OPERANDS) {
+            report_error(b->d, (*operand)->span,
+                         "GROUPING takes only keys of the GROUP BY, and at most %d", MAX_OPERANDS);
+            return typed_poison(b->d, call.span);
+        }
+        PUSH(b->arena, call.keys, key);
+    }
+    return add_call(scope, call, (Expr){EXPR_AGGREGATE, type_of_kind(WEIR_BIGINT), call.span});
+}
+
+typedef struct {
+    const Scope *scope;
+    GroupedCall call;
+} Registration;
+
+/* The aggregate may lie under a cast. */
+static const Expr *register_aggregate(void *context, const Expr *node)
+{
+    Registration *r = context;
+    if (node->kind != EXPR_AGGREGATE)
+        return NULL;
+    r->call.call = node;
+    r->call.distinct &=
+        node->aggregate.kind != AGGREGATE_MIN && node->aggregate.kind != AGGREGATE_MAX;
+    return add_call(r->scope, r->call, *node);
+}
+
+/* COUNT(DISTINCT a, b) counts the pairs that have no NULL. */
+static ExprList as_one_operand(Binder *b, ExprList operands, Span span)
+{
+    ExprList arms = {0};
+    FOR_EACH (operand, operands) {
+        PUSH(b->arena, arms, typed_call(b->d, "IS NULL", span, (ExprList){operand, 1}, span));
+        PUSH(b->arena, arms, expr_null(b->arena, type_of_kind(WEIR_NULL), span));
+    }
+    PUSH(b->arena, arms, typed_call(b->d, "ROW", span, operands, span));
+    ExprList one = {0};
+    PUSH(b->arena, one, typed_case(b->d, arms, span));
+    return one;
+}
+
+const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written)
+{
+    Binder *b = scope->b;
+    Span span = written->span;
+    if (!scope->grouping || written->call.view) {
+        if (scope->grouping)
+            report_error(b->d, span, "RUNNING and FINAL can stand only in DEFINE or MEASURES");
+        else
+            report_error(b->d, span, "an aggregate cannot stand in %s", scope->clause);
+        if (strcmp(scope->clause, "WHERE") == 0)
+            report_help(b->d, "filter the groups with HAVING");
+        return typed_poison(b->d, span);
+    }
+    Scope inside = *scope;
+    inside.clause = "another aggregate";
+    inside.grouping = NULL;
+    Registration r = {scope,
+                      {.distinct = written->call.distinct,
+                       .name = span_text(b->arena, b->d->source, span),
+                       .span = span}};
+    bool is_count = is_call_of(written, "COUNT");
+    bool counts_rows = is_count && written->operands.count == 1 &&
+                       written->operands.items[0]->kind == AST_STAR && !r.call.distinct;
+    ExprList operands = counts_rows ? (ExprList){0} : bind_exprs(&inside, written->operands);
+    if (is_grouping(written))
+        return bind_grouping(scope, r.call, operands);
+    if (is_count && operands.count > 1)
+        operands = as_one_operand(b, operands, span);
+    if (written->call.filter)
+        r.call.filter = typed_condition(b->d, bind_expr(&inside, written->call.filter), "FILTER");
+    return expr_rewrite(b->arena,
+                        typed_aggregate(b->d, written->word.text, ANY_VARIABLE, operands, span),
+                        register_aggregate, &r);
+}
+
+/* ---- The plan ---- */
+
+static const char *name_of(Binder *b, const Plan *input, const Expr *expr)
+{
+    return expr->kind == EXPR_COLUMN ? input->columns.items[expr->column].name
+                                     : span_text(b->arena, b->d->source, expr->span);
+}
+
+static int project_once(Binder *b, Plan *project, int from, const Expr *expr)
+{
+    for (int i = from; i < project->projections.count; i++)
+        if (expr_equal(project->projections.items[i], expr))
+            return i;
+    return project_expr(b, project, name_of(b, project->input, expr), expr);
+}
+
+/* The columns that a call reads. Either may be -1. */
+typedef struct {
+    int operand, filter;
+} CallColumns;
+
+/* An operand is not computed for a row that the filter leaves out, where it might fail. */
+static CallColumns project_call(Binder *b, Plan *project, int from, const GroupedCall *call)
+{
+    CallColumns columns = {-1, -1};
+    if (call->filter)
+        columns.filter = project_once(b, project, from, call->filter);
+    if (!call->call || !call->call->operands.count)
+        return columns;
+    const Expr *operand = call->call->operands.items[0];
+    if (call->filter && (call->distinct || expr_can_fail(operand))) {
+        ExprList arms = {0};
+        PUSH(b->arena, arms, call->filter);
+        PUSH(b->arena, arms, operand);
+        PUSH(b->arena, arms, expr_null(b->arena, operand->type, operand->span));
+        operand = typed_case(b->d, arms, operand->span);
+    }
+    columns.operand = project_once(b, project, from, operand);
+    return columns;
+}
+
+/* Marks the rows that bring a new value to their group. The mark becomes the call's filter. */
+static Plan *plan_marked(Binder *b, Plan *input, IntList keys, CallColumns *columns, Span span)
+{
+    Plan *mark = plan_over(b, PLAN_MARK, input, span);
+    mark->tally.side_column = -1;
+    FOR_EACH (key, keys)
+        PUSH(b->arena, mark->tally.keys, *key);
+    PUSH(b->arena, mark->tally.keys, columns->operand);
+    int filter = columns->filter;
+    columns->filter = mark->columns.count;
+    PUSH(b->arena, mark->columns, (Column){"$new", type_of_kind(WEIR_BOOLEAN)});
+    if (filter < 0)
+        return mark;
+
+    PUSH(b->arena, mark->tally.keys, filter);
+    Plan *project = plan_first_columns(b, mark, columns->filter, span);
+    ExprList both = {0};
+    PUSH(b->arena, both, expr_column(b->arena, filter, mark->columns.items[filter].type, span));
+    PUSH(b->arena, both, expr_column(b->arena, columns->filter, type_of_kind(WEIR_BOOLEAN), span));
+    project_expr(b, project, "$new", typed_call(b->d, "AND", span, both, span));
+    return project;
+}
+
+static const Expr *call_on_column(Binder *b, const Expr *call, const Plan *input, int column)
+{
+    Expr moved = *call;
+    moved.operands = (ExprList){0};
+    FOR_EACH (operand, call->operands)
+        PUSH(b->arena, moved.operands,
+             moved.operands.count
+                 ? *operand
+                 : expr_column(b->arena, column, input->columns.items[column].type, call->span));
+    return expr_new(b->arena, moved);
+}
+
+/* Its columns are the keys, then the calls other than GROUPING. */
+static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntList keys,
+                        const CallColumns *projected)
+{
+    if (keys.count && !grouping->calls.count)
+        return plan_distinct(b, input, keys, grouping->span);
+    Group group = {keys, .at_end = b->settings.batch,
+                   .even_if_empty = b->settings.batch && !keys.count};
+    ColumnList columns = {0};
+    FOR_EACH (key, keys)
+        PUSH(b->arena, columns,
+             (Column){input->columns.items[*key].name, input->columns.items[*key].type});
+    for (int i = 0; i < grouping->calls.count; i++) {
+        const GroupedCall *call = &grouping->calls.items[i];
+        CallColumns read = projected[i];
+        if (!call->call)
+            continue;
+        if (call->distinct)
+            input = plan_marked(b, input, keys, &read, call->span);
+        PUSH(b->arena, group.calls, call_on_column(b, call->call, input, read.operand));
+        PUSH(b->arena, group.filters, read.filter);
+        PUSH(b->arena, columns, (Column){call->name, call->call->type});
+    }
+    Plan *plan = plan_over(b, PLAN_GROUP, input, grouping->span);
+    plan->group = group;
+    plan->columns = columns;
+    if (!plan->updating)
+        plan->update_span = grouping->span;
+    plan->updating = !group.at_end;
+    return plan;
+}
+
+static bool has_key(const KeySet *set, int key)
+{
+    return !set || *set >> key & 1;
+}
+
+static const Expr *grouping_bits(Binder *b, const GroupedCall *call, const KeySet *set)
+{
+    Expr bits = {EXPR_CONSTANT, type_of_kind(WEIR_BIGINT), call->span};
+    FOR_EACH (key, call->keys)
+        bits.constant.integer = bits.constant.integer << 1 | !has_key(set, *key);
+    return expr_new(b->arena, bits);
+}
+
+/* `set` is NULL for all the keys. Those that are not in it are NULL. */
+static Plan *plan_set(Binder *b, Plan *input, const Grouping *grouping, const KeySet *set,
+                      const CallColumns *projected)
+{
+    IntList keys = {0};
+    for (int key = 0; key < grouping->keys.count; key++)
+        if (has_key(set, key))
+            PUSH(b->arena, keys, key);
+    Plan *project =
+        plan_over(b, PLAN_PROJECT, plan_group(b, input, grouping, keys, projected), grouping->span);
+    int next = 0;
+    for (int key = 0; key < grouping->keys.count; key++) {
+        Column column = input->columns.items[key];
+        if (has_key(set, key))
+            project_column(b, project, next++, grouping->span);
+        else
+            project_expr(b, project, column.name, expr_null(b->arena, column.type, grouping->span));
+    }
+    FOR_EACH (call, grouping->calls) {
+        if (call->call)
+            project_column(b, project, next++, call->span);
+        else
+            project_expr(b, project, call->name, grouping_bits(b, call, set));
+    }
+    return project;
+}
+
+Plan *plan_grouped(Binder *b, Plan *input, const Grouping *grouping)
+{
+    Plan *project = plan_over(b, PLAN_PROJECT, input, grouping->span);
+    FOR_EACH (key, grouping->keys)
+        project_expr(b, project, name_of(b, input, *key), *key);
+    CallColumns *projected = NEW_ARRAY(b->arena, CallColumns, grouping->calls.count);
+    for (int i = 0; i < grouping->calls.count; i++)
+        projected[i] = project_call(b, project, grouping->keys.count, &grouping->calls.items[i]);
+    if (!grouping->sets.count)
+        return plan_set(b, project, grouping, NULL, projected);
+    PlanList sets = {0};
+    FOR_EACH (set, grouping->sets)
+        PUSH(b->arena, sets, plan_set(b, project, grouping, set, projected));
+    return plan_union_all(b, sets, grouping->span);
+}
+
+/* ---- Lifting ---- */
+
+typedef struct {
+    const Scope *scope;
+    const Plan *groups;
+} Lift;
+
+static const Expr *lift_node(void *context, const Expr *node)
+{
+    const Lift *lift = context;
+    Binder *b = lift->scope->b;
+    const Grouping *grouping = lift->scope->grouping;
+    if (node->kind == EXPR_CONSTANT)
+        return node;
+    int column = node->kind == EXPR_AGGREGATE ? grouping->keys.count + node->aggregate.variable
+                                              : find_grouping_key(grouping, node);
+    if (column != NOT_FOUND)
+        return expr_column(b->arena, column, lift->groups->columns.items[column].type, node->span);
+    if (node->kind != EXPR_COLUMN)
+        return NULL;
+    const char *name = lift->scope->columns.items[node->column].name;
+    report_error(b->d, node->span, "column %s is neither in GROUP BY nor in an aggregate", name);
+    report_help(b->d, "group by it too, or choose one of its values, as in MAX(%s)", name);
+    return node;
+}
+
+const Expr *lift_to_groups(const Scope *scope, const Plan *groups, const Expr *expr)
+{
+    return expr_rewrite(scope->b->arena, expr, lift_node, &(Lift){scope, groups});
+}

@@ -1,0 +1,182 @@
+#include "compiler/codegen/aggregator.h"
+
+#include "compiler/codegen/ordering.h"
+#include "compiler/codegen/step.h"
+#include "compiler/codegen/types.h"
+#include "runtime/core/bag.h"
+#include "runtime/values/totals.h"
+
+/* The forms other than an accumulator. */
+typedef struct AggregatorForm {
+    void (*add)(Keyed *k, Aggregator *a);
+    void (*change)(Gen *g, const Aggregator *a, IrValue address, Value value, bool retracts);
+    Value (*result)(Gen *g, const Aggregator *a, IrValue address);
+} Form;
+
+/* ---- Totals ---- */
+
+static void add_totals(Keyed *k, Aggregator *a)
+{
+    Field *field = layout_add(k->g->arena, &k->state, sizeof(uint64_t));
+    field->count = sizeof(RtTotals) / sizeof(uint64_t);
+    a->field = field;
+}
+
+static void change_totals(Gen *g, const Aggregator *a, IrValue totals, Value value, bool retracts)
+{
+    value = value_cast(g, value, type_of_kind(WEIR_DOUBLE), a->call->span);
+    IR_CALL(g->ir, "rt_totals_change", totals, value.payload, ir_bool(g->ir, retracts));
+}
+
+static Value totals_result(Gen *g, const Aggregator *a, IrValue totals)
+{
+    Ir *ir = g->ir;
+    AggregateKind kind = a->call->aggregate.kind;
+    IrValue count = ir_load(ir, ir->i64, ir_offset(ir, totals, offsetof(RtTotals, count)));
+    if (kind != AGGREGATE_SUM && kind != AGGREGATE_AVG)
+        return gen_moment(g, a->call, IR_CALL(ir, "rt_totals_spread", totals), count);
+    Value sum = {IR_CALL(ir, "rt_totals_sum", totals),
+                 ir_not(ir, ir_nonzero(ir, count)),
+                 {WEIR_DOUBLE, .nullable = true}};
+    return kind == AGGREGATE_AVG ? gen_average(g, a->call, sum, count)
+                                 : value_cast(g, sum, a->call->type, a->call->span);
+}
+
+static const Form totals_form = {add_totals, change_totals, totals_result};
+
+/* ---- Bags ---- */
+
+static bool keeps_order(AggregateKind kind)
+{
+    return kind != AGGREGATE_MIN && kind != AGGREGATE_MAX && kind != AGGREGATE_COLLECT;
+}
+
+static Field *entry_field(Gen *g, size_t size, size_t offset)
+{
+    return NEW(g->arena, Field, .size = (uint32_t)size, .count = 1, .offset = (uint32_t)offset);
+}
+
+static IrValue describe_bag(Gen *g, const Aggregator *a)
+{
+    Blob blob;
+    RtBagShape *shape = blob_begin(&blob, g->ir, sizeof *shape);
+    shape->keeps_order = keeps_order(a->call->aggregate.kind);
+    shape->is_text = a->entry.payload->is_text;
+    shape->by_value.entry_size = sizeof(RtBagEntry);
+    Cell cells[] = {
+        a->entry, {{WEIR_BIGINT}, entry_field(g, sizeof(uint64_t), offsetof(RtBagEntry, number))}};
+    SortKey keys[] = {{0}, {1}};
+    blob_point(&blob, (void *)&shape->by_value.compare,
+               gen_comparator(g, "bag.order", cells, (SortKeyList){keys, 1 + shape->keeps_order}));
+    return blob_end(&blob, "bag.shape");
+}
+
+static void add_bag(Keyed *k, Aggregator *a)
+{
+    Gen *g = k->g;
+    SqlType type = a->call->operands.items[0]->type;
+    a->entry = (Cell){type, entry_field(g, rt_type_size(type), offsetof(RtBagEntry, value)),
+                      entry_field(g, 1, offsetof(RtBagEntry, present))};
+    a->entry.payload->is_text = rt_type_is_view(type);
+    /* Fields of one size are placed one after another, so the two trees make an RtBag. */
+    for (int tree = 0; tree <= keeps_order(a->call->aggregate.kind); tree++) {
+        const Field *field =
+            keyed_add_list(k, sizeof(RtTree), sizeof(RtTreeNode) + sizeof(RtBagEntry),
+                           (Layout){&a->entry.payload, 1}, sizeof(RtTreeNode));
+        a->field = tree ? a->field : field;
+    }
+    a->bag_shape = describe_bag(g, a);
+}
+
+static void change_bag(Gen *g, const Aggregator *a, IrValue bag, Value value, bool retracts)
+{
+    Ir *ir = g->ir;
+    IrValue entry = ir_stack(ir, sizeof(RtBagEntry), "entry");
+    ir_zero_bytes(ir, entry, sizeof(RtBagEntry));
+    cell_store(g, a->entry, entry, NULL, value);
+    if (retracts)
+        IR_CALL(ir, "rt_bag_remove", bag, a->bag_shape, entry);
+    else
+        gen_check_fault(
+            g, IR_CALL(ir, "rt_bag_add", g->stage, bag, a->bag_shape, entry, keyed_arrival(g)));
+}
+
+static Value bag_result(Gen *g, const Aggregator *a, IrValue bag)
+{
+    Ir *ir = g->ir;
+    const Expr *call = a->call;
+    AggregateKind kind = call->aggregate.kind;
+    Step step = step_begin(g, ir_bool(ir, false), call->span);
+    step.may_be_null = true;
+    IrValue payload;
+    if (kind == AGGREGATE_LISTAGG) {
+        const Expr *separator = call->operands.items[1];
+        payload =
+            STEP_CALL(&step, ir->i128, "rt_bag_join", gen_scratch(g), bag,
+                      value_address(g, value_constant(g, &separator->constant, separator->type)),
+                      STEP_RESULT);
+    } else if (kind == AGGREGATE_ARRAY_AGG || kind == AGGREGATE_COLLECT) {
+        payload = STEP_CALL(&step, ir->i128, "rt_bag_collect", gen_scratch(g), bag, a->bag_shape,
+                            gen_type(ir, call->type), STEP_RESULT);
+    } else {
+        IrValue last = ir_bool(ir, kind == AGGREGATE_MAX || kind == AGGREGATE_LAST_VALUE);
+        return cell_load(g, a->entry, IR_CALL(ir, "rt_bag_end", bag, a->bag_shape, last), NULL);
+    }
+    return (Value){payload, step.is_null, call->type};
+}
+
+static const Form bag_form = {add_bag, change_bag, bag_result};
+
+/* ---- Any form ---- */
+
+static const Form *form_of(const Expr *call, bool retracts)
+{
+    switch (call->aggregate.kind) {
+    case AGGREGATE_COUNT: return NULL;
+    case AGGREGATE_COLLECT: return &bag_form; /* which holds each value once */
+    case AGGREGATE_SUM:
+    case AGGREGATE_AVG:
+    case AGGREGATE_VAR_POP:
+    case AGGREGATE_VAR_SAMP:
+    case AGGREGATE_STDDEV_POP:
+    case AGGREGATE_STDDEV_SAMP:
+        return retracts && type_is_floating(call->type) ? &totals_form : NULL;
+    default: return retracts ? &bag_form : NULL;
+    }
+}
+
+Aggregator aggregator_add(Keyed *k, const Expr *call)
+{
+    bool retracts = k->node->input->updating;
+    Aggregator a = {call, form_of(call, retracts)};
+    if (a.form)
+        a.form->add(k, &a);
+    else
+        a.accumulator =
+            (retracts ? accumulator_add_reversible : accumulator_add)(k->g->arena, &k->state, call);
+    return a;
+}
+
+void aggregator_change(Gen *g, const Aggregator *a, IrValue state, IrValue taken, bool retracts,
+                       const Scope *scope)
+{
+    Ir *ir = g->ir;
+    if (a->form) {
+        Value value = gen_expr(g, a->call->operands.items[0], scope);
+        if (a->call->aggregate.kind != AGGREGATE_ARRAY_AGG)
+            taken = ir_and(ir, taken, ir_not(ir, value.is_null));
+        IrIf branch = ir_if(ir, taken, "taken");
+        a->form->change(g, a, field_address(g, a->field, state), value, retracts);
+        ir_end_if(ir, &branch);
+    } else if (retracts) {
+        accumulator_take_back(g, &a->accumulator, state, taken, scope);
+    } else {
+        accumulator_take(g, &a->accumulator, state, taken, scope, keyed_heap(g));
+    }
+}
+
+Value aggregator_result(Gen *g, const Aggregator *a, IrValue state)
+{
+    return a->form ? a->form->result(g, a, field_address(g, a->field, state))
+                   : accumulator_result(g, &a->accumulator, state);
+}

@@ -1,0 +1,35 @@
+/* The values of an aggregate that must remember them all, because any may be taken back. */
+#pragma once
+
+#include "runtime/core/tree.h"
+#include "runtime/values/nested.h"
+
+typedef struct {
+    RtValue value;
+    uint64_t number; /* its arrival in a bag that keeps order, and otherwise how many there are */
+    bool present;    /* not NULL */
+} RtBagEntry;
+
+/* All zeros is empty. One that keeps no order has only the first tree. */
+typedef struct {
+    RtTree by_value, by_arrival;
+} RtBag;
+
+typedef struct {
+    RtTreeShape by_value; /* and then by arrival, if it keeps order */
+    bool keeps_order, is_text;
+} RtBagShape;
+
+/* Fills in the entry's number. Of equal values the earliest is taken back; of none, nothing. */
+RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
+                   uint64_t arrival);
+void rt_bag_remove(RtBag *bag, const RtBagShape *shape, RtBagEntry *entry);
+
+/* The first or last by arrival, if it keeps order, or else by value. NULL's if it is empty. */
+const RtBagEntry *rt_bag_end(const RtBag *bag, const RtBagShape *shape, bool last);
+
+/* Each gives RT_NULL for an empty bag. `type` is an ARRAY, or a MULTISET if no order is kept. */
+RtOutcome rt_bag_join(RtArena *scratch, const RtBag *bag, const weir_text *separator,
+                      weir_text *result);
+RtOutcome rt_bag_collect(RtArena *scratch, const RtBag *bag, const RtBagShape *shape,
+                         const weir_type *type, weir_text *result);
