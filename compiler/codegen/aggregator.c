@@ -3,6 +3,7 @@
 #include "compiler/codegen/ordering.h"
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
+#include "compiler/plan/group.h"
 #include "runtime/core/bag.h"
 #include "runtime/values/totals.h"
 
@@ -131,20 +132,10 @@ static const Form bag_form = {add_bag, change_bag, bag_result};
 
 static const Form *form_of(const Expr *call, bool retracts)
 {
-    switch (call->aggregate.kind) {
-    case AGGREGATE_COUNT: return NULL;
-    case AGGREGATE_COLLECT: return &bag_form; /* which holds each value once */
-    case AGGREGATE_SUM:
-    case AGGREGATE_AVG:
-    case AGGREGATE_VAR_POP:
-    case AGGREGATE_VAR_SAMP:
-    case AGGREGATE_STDDEV_POP:
-    case AGGREGATE_STDDEV_SAMP:
-        return retracts && type_is_floating(call->type) ? &totals_form : NULL;
-    default: return retracts ? &bag_form : NULL;
-    }
+    if (aggregate_holds_values(call, retracts))
+        return &bag_form;
+    return retracts && type_is_floating(call->type) ? &totals_form : NULL;
 }
-
 Aggregator aggregator_add(Keyed *k, const Expr *call)
 {
     bool retracts = k->node->input->updating;

@@ -1,12 +1,38 @@
 #include "compiler/plan/group.h"
 
+#include <math.h>
+
 #include "compiler/plan/explain.h"
+#include "compiler/plan/traits.h"
 #include "compiler/plan/types.h"
 
 static bool same_columns(IntList a, IntList b)
 {
     return a.count == b.count &&
            (!a.count || !memcmp(a.items, b.items, (size_t)a.count * sizeof(int)));
+}
+
+static void derive_one_row_a_key(Arena *arena, const Plan *plan, Traits *traits)
+{
+    IntList key = {0};
+    for (int i = 0; i < operator_of(plan)->partition(plan).count; i++)
+        PUSH(arena, key, i);
+    PUSH(arena, traits->keys, key);
+    traits->rows = fmin(traits->rows, estimate_keys(plan));
+}
+
+bool aggregate_holds_values(const Expr *call, bool retracts)
+{
+    switch (call->aggregate.kind) {
+    case AGGREGATE_COLLECT: return true;
+    case AGGREGATE_MIN:
+    case AGGREGATE_MAX:
+    case AGGREGATE_FIRST_VALUE:
+    case AGGREGATE_LAST_VALUE:
+    case AGGREGATE_LISTAGG:
+    case AGGREGATE_ARRAY_AGG: return retracts;
+    default: return false;
+    }
 }
 
 /* ---- GROUP BY ---- */
@@ -62,6 +88,20 @@ static bool group_ignores_arrival(const Plan *plan)
     return true;
 }
 
+static void derive_group(Arena *arena, const Plan *plan, Traits *traits)
+{
+    derive_one_row_a_key(arena, plan, traits);
+    if (plan->updating && !plan->input->updating)
+        traits->changes = CHANGES_INSERT | CHANGES_UPDATE;
+    traits->holds = "no rows";
+    FOR_EACH (call, plan->group.calls) {
+        AggregateKind kind = (*call)->aggregate.kind;
+        if (kind == AGGREGATE_LISTAGG || kind == AGGREGATE_ARRAY_AGG ||
+            aggregate_holds_values(*call, plan->input->updating))
+            traits->holds = "the values of the rows that stand; nothing bounds that";
+    }
+}
+
 static void explain_group(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -81,6 +121,7 @@ const Operator group_operator = {"Group",
                                  .same = same_group,
                                  .partition = group_keys,
                                  .ignores_arrival = group_ignores_arrival,
+                                 .derive = derive_group,
                                  .explain = explain_group};
 
 /* ---- Copies ---- */
@@ -103,6 +144,20 @@ static IntList tally_keys(const Plan *plan)
     return plan->tally.keys;
 }
 
+static void derive_set(Arena *arena, const Plan *plan, Traits *traits)
+{
+    if (!plan->tally.all)
+        derive_one_row_a_key(arena, plan, traits);
+    traits->changes &= ~(unsigned)CHANGES_UPDATE;
+    traits->holds = "no rows";
+}
+
+static void derive_mark(Arena *arena, const Plan *plan, Traits *traits)
+{
+    derive_unchanged(arena, plan, traits);
+    traits->holds = "no rows";
+}
+
 static void explain_tally(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -120,6 +175,7 @@ const Operator set_operator = {"Set",
                                .same = same_tally,
                                .partition = tally_keys,
                                .ignores_arrival = always,
+                               .derive = derive_set,
                                .explain = explain_tally};
 
 const Operator mark_operator = {"Mark",
@@ -129,4 +185,5 @@ const Operator mark_operator = {"Mark",
                                 .references = tally_references,
                                 .same = same_tally,
                                 .partition = tally_keys,
+                                .derive = derive_mark,
                                 .explain = explain_tally};

@@ -80,9 +80,9 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
-    PLAN_GROUP, /* its columns are the keys, then the aggregates */
-    PLAN_SET,   /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
-    PLAN_MARK,  /* adds a BOOLEAN: the row is its key's first, or takes back the last */
+    PLAN_GROUP,  /* its columns are the keys, then the aggregates */
+    PLAN_SET,    /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
+    PLAN_MARK,   /* adds a BOOLEAN: the row is its key's first, or takes back the last */
     PLAN_UNION,  /* the rows of all its inputs */
     PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
     PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */

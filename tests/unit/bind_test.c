@@ -217,13 +217,13 @@ static void wrong_queries_are_refused(void **state)
         {"SELECT px FROM live ORDER BY pt, «px»", "no key can follow"},
         {"SELECT px FROM file ORDER BY «2»", "from 1 to 1"},
         {"SELECT «px» FROM ticks GROUP BY sym", "neither in GROUP BY nor in an aggregate"},
-{"SELECT MAX(«SUM(px)») FROM ticks", "cannot stand in another aggregate"},
-{"SELECT GROUPING(«px») FROM ticks GROUP BY sym", "only keys of the GROUP BY"},
-{"SELECT sym FROM ticks GROUP BY «2»", "a column's position"},
-{"SELECT DISTINCT sym FROM file ORDER BY «px»", "only what is selected"},
+        {"SELECT MAX(«SUM(px)») FROM ticks", "cannot stand in another aggregate"},
+        {"SELECT GROUPING(«px») FROM ticks GROUP BY sym", "only keys of the GROUP BY"},
+        {"SELECT sym FROM ticks GROUP BY «2»", "a column's position"},
+        {"SELECT DISTINCT sym FROM file ORDER BY «px»", "only what is selected"},
         {"SELECT 1 FROM ticks «JOIN» file ON TRUE", "does not support joins yet"},
         {"SELECT 1 EXCEPT «SELECT 2, 3»", "has 2 columns, but the first has 1"},
-        
+
     };
     assert_refused(tables, refusals, COUNT_OF(refusals));
 }
