@@ -127,10 +127,11 @@ typedef struct {
     Binder *b;
     const char *clause;
     ColumnList columns;
-    const char *qualifier;     /* the name of their table, if it has one */
-    MatchScope *match;         /* only in DEFINE and MEASURES */
-    struct Grouping *grouping; /* only where an aggregate may stand */
-    AstItemList aliases;       /* of the select list, for a name that no column has */
+    const char *qualifier;        /* the name of their table, if it has one */
+    MatchScope *match;            /* only in DEFINE and MEASURES */
+    struct Grouping *grouping;    /* only where an aggregate may stand */
+    AstItemList aliases;          /* of the select list, for a name that no column has */
+    const AstWindowList *windows; /* those that have names; NULL where OVER cannot stand */
 } Scope;
 
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr);
@@ -203,6 +204,9 @@ const char *default_column_name(Binder *b, int position);
 
 SortKey sort_key(const AstSortKey *written, int column);
 
+/* Whether an operator may wait for all of these rows: they end, and have no watermark. */
+bool can_be_held_whole(const Plan *input);
+
 /* Whether rows can be put in the order of the keys, of which there is at least one. */
 bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written);
 
@@ -222,6 +226,21 @@ Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);
 
 /* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
 Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
+
+/* ---- over_calls.c and over.c ---- */
+
+/* A call that has OVER, and PREV outside a pattern. */
+bool needs_over(const AstExpr *call);
+const Expr *bind_over_call(const Scope *scope, const AstExpr *call);
+const Expr *bind_prev(const Scope *scope, const AstExpr *call);
+
+/* Stacks operators on `input`, whose columns keep their places, and replaces each EXPR_OVER in
+ * `exprs` by a column of theirs. Each ROW_NUMBER has a PLAN_OVER to itself, above the rest. Nothing
+ * is sorted or checked yet, so that a filter may still make one a dedup or a Top-N. */
+Plan *plan_over_calls(Binder *b, Plan *input, ExprList exprs);
+
+/* Puts in order the input of each PLAN_OVER left in a statement, or reports why it cannot run. */
+void settle_overs(Binder *b, Plan *plan);
 
 /* ---- changes.c ---- */
 

@@ -101,9 +101,8 @@ static const Expr *refuse_outside_match(const Scope *scope, const AstExpr *call)
     Binder *b = scope->b;
     const char *name = call->word.text;
     if (is_call_of(call, "PREV"))
-        refuse_unsupported(b, call->span, "PREV outside MATCH_RECOGNIZE");
-    else
-        report_error(b->d, call->word.span, "%s can stand only in DEFINE or MEASURES", name);
+        return bind_prev(scope, call);
+    report_error(b->d, call->word.span, "%s can stand only in DEFINE or MEASURES", name);
     return typed_poison(b->d, call->span);
 }
 
@@ -130,8 +129,8 @@ static const Expr *bind_call(const Scope *scope, const AstExpr *call)
     static const char *const unsupported[] = {"SIMILAR TO", "IS JSON", NULL};
     Binder *b = scope->b;
     const char *name = call->word.text;
-    if (call->call.over)
-        return refuse(scope, call->call.over->span, "OVER windows");
+    if (call->call.over || (needs_over(call) && !scope->match))
+        return bind_over_call(scope, call);
     if (is_among(name, unsupported))
         return refuse(scope, call->word.span, name);
     if (!scope->match && is_grouped_call(call))

@@ -100,6 +100,7 @@ const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written)
         return typed_poison(b->d, span);
     }
     Scope inside = *scope;
+    inside.windows = NULL;
     inside.clause = "another aggregate";
     inside.grouping = NULL;
     Registration r = {scope,

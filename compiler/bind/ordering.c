@@ -21,6 +21,11 @@ static bool has_watermark(const Plan *plan)
     return false;
 }
 
+bool can_be_held_whole(const Plan *input)
+{
+    return input->bounded && !has_watermark(input);
+}
+
 static void suggest_time_attribute(Binder *b, const Plan *input)
 {
     FOR_EACH (column, input->columns) {
@@ -42,7 +47,7 @@ bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyLi
     Span span = written.items[0].expr->span;
     if (input->updating)
         return input->bounded || check_append_only(b, input, "ORDER BY on a stream");
-    if (time == TIME_NONE && input->bounded && !has_watermark(input))
+    if (time == TIME_NONE && can_be_held_whole(input))
         return true;
     if (time == TIME_NONE) {
         report_error(b->d, span, "on a stream, ORDER BY must start with a time attribute");

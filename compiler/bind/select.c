@@ -120,6 +120,7 @@ static void bind_clauses(Clauses *c, const AstSelect *select, const AstQuery *or
     bind_group_by(c->scope, select, &c->grouping);
     c->scope.grouping = &c->grouping;
     c->scope.clause = "SELECT";
+    c->scope.windows = &select->windows;
     FOR_EACH (item, select->items) {
         (item->expr->kind == AST_STAR ? bind_star : bind_item)(&c->scope, c->project, *item);
         if (!check_column_count(b, c->project->columns.count, c->project->span))
@@ -127,7 +128,9 @@ static void bind_clauses(Clauses *c, const AstSelect *select, const AstQuery *or
     }
     c->width = c->project->columns.count;
     c->scope.aliases = select->items;
-    c->having = bind_condition(c->scope, "HAVING", select->having);
+    Scope before_windows = c->scope;
+    before_windows.windows = NULL;
+    c->having = bind_condition(before_windows, "HAVING", select->having);
     c->qualify = bind_condition(c->scope, "QUALIFY", select->qualify);
     if (c->having && !span_is_place(c->grouping.span))
         c->grouping.span = select->having->span;
@@ -151,6 +154,17 @@ static Plan *plan_groups(Clauses *c, Plan *input)
     return c->having ? plan_filter(b, groups, lift_to_groups(&c->scope, groups, c->having),
                                    c->having->span)
                      : groups;
+}
+
+static Plan *plan_windows(Clauses *c, Plan *input)
+{
+    ExprList *exprs = &c->project->projections;
+    if (c->qualify)
+        PUSH(c->scope.b->arena, *exprs, c->qualify);
+    Plan *plan = plan_over_calls(c->scope.b, input, *exprs);
+    if (c->qualify)
+        c->qualify = exprs->items[--exprs->count];
+    return plan;
 }
 
 /* The projection anew, over the rows that it reads in the end. */
@@ -188,6 +202,7 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
         plan = plan_groups(&c, plan);
     if (failed_since(b, errors))
         return NULL;
+    plan = plan_windows(&c, plan);
     if (c.qualify)
         plan = plan_filter(b, plan, c.qualify, select->qualify->span);
     plan = plan_select_list(b, plan, c.project);

@@ -52,8 +52,10 @@ static PlanList bind_sinks(Binder *b, AstStatement *statement)
     PlanList sinks = {0};
     for (int i = 0; i < members.count && spend(b, 1); i++) {
         Plan *sink = bind_statement(b, members.items[i]);
-        if (sink)
-            PUSH(b->arena, sinks, sink);
+        if (!sink)
+            continue;
+        settle_overs(b, sink);
+        PUSH(b->arena, sinks, sink);
     }
     if (sinks.count > 1)
         check_operator_count(b, sinks, statement->span);

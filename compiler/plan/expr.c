@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "compiler/plan/builtins.h"
+#include "compiler/plan/over.h"
 #include "compiler/plan/types.h"
 #include "runtime/values/nested.h"
 
@@ -90,6 +91,7 @@ static bool can_be_null(const Expr *node)
     switch (node->kind) {
     case EXPR_IS_NULL: return false;
     case EXPR_TRY_CAST: return true;
+    case EXPR_OVER: return node->type.nullable;
     case EXPR_COALESCE: return count_nullable(node->operands) == node->operands.count;
     case EXPR_CASE: return case_can_be_null(node->operands);
     case EXPR_AGGREGATE: return node->aggregate.kind != AGGREGATE_COUNT;
@@ -163,6 +165,7 @@ static bool details_equal(const Expr *a, const Expr *b)
     case EXPR_COLUMN: return a->column == b->column;
     case EXPR_COMPARE: return a->comparison == b->comparison;
     case EXPR_CALL: return a->builtin == b->builtin;
+    case EXPR_OVER: return over_calls_equal(a->over, b->over);
     case EXPR_NAVIGATION: return navigations_equal(&a->navigation, &b->navigation);
     case EXPR_AGGREGATE:
         return a->aggregate.kind == b->aggregate.kind &&

@@ -21,6 +21,7 @@ typedef enum {
     EXPR_COALESCE,
     EXPR_CASE, /* condition, result, ..., otherwise */
     EXPR_CALL, /* arithmetic, and every other row of the table of built-ins */
+    EXPR_OVER, /* a call over a window; the binder gives it to an operator, and reads its column */
 
     /* Only in DEFINE and MEASURES: */
     EXPR_NAVIGATION,
@@ -101,6 +102,7 @@ struct Expr {
         const struct Builtin *builtin;
         Navigation navigation;
         Aggregate aggregate;
+        const struct OverCall *over; /* plan/over.h */
         const char *target; /* of a cast that refuses NULL: what it fills, for the message */
     };
 };

@@ -1,5 +1,6 @@
 /* Typed expressions as SQL, for EXPLAIN. */
 #include "compiler/plan/builtins.h"
+#include "compiler/plan/over.h"
 #include "compiler/plan/types.h"
 #include "runtime/values/nested.h"
 
@@ -223,6 +224,7 @@ static void print_node(const Printer *p, const Expr *expr)
     case EXPR_COALESCE: print_list(p, "COALESCE", expr->operands, 0); break;
     case EXPR_CASE: print_case(p, expr->operands); break;
     case EXPR_CALL: print_call(p, expr); break;
+    case EXPR_OVER: over_print(p->out, expr, p->leaf, p->context); break;
     case EXPR_COLUMN:
     case EXPR_NAVIGATION:
     case EXPR_AGGREGATE: p->leaf(p->context, p->out, expr); break;

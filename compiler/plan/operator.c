@@ -2,6 +2,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/group.h"
+#include "compiler/plan/over.h"
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/unnest.h"
@@ -146,6 +147,7 @@ static const Operator *const operators[] = {
     [PLAN_GROUP] = &group_operator,
     [PLAN_SET] = &set_operator,
     [PLAN_MARK] = &mark_operator,
+    [PLAN_OVER] = &over_operator,
     [PLAN_UNION] =
         &(Operator){"Union", .passes_input = true, .same = always_same, .ignores_arrival = always,
                     .derive = derive_union, .explain = explain_union},

@@ -83,6 +83,7 @@ typedef enum {
     PLAN_GROUP,  /* its columns are the keys, then the aggregates */
     PLAN_SET,    /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
     PLAN_MARK,   /* adds a BOOLEAN: the row is its key's first, or takes back the last */
+    PLAN_OVER,   /* its input's columns, then one for each call */
     PLAN_UNION,  /* the rows of all its inputs */
     PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
     PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */
@@ -138,6 +139,21 @@ typedef struct {
     int side_column; /* a BOOLEAN that is TRUE on the right, or -1 */
 } Tally;
 
+/* A call, and for a RANGE with a distance what it compares: a row is in the frame of another if its
+ * position lies between that one's bounds. The three are of one type, or all NULL. */
+typedef struct {
+    const Expr *call; /* an EXPR_OVER that has only its arguments as operands */
+    const Expr *position, *lower, *upper;
+} OverColumn;
+
+/* Calls that share a partition and an order. Its input is not in that order until settle_overs. */
+typedef struct {
+    IntList partition;
+    SortKeyList keys;
+    LIST(OverColumn) columns;
+    const Span *key_spans;
+} Over;
+
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
 
@@ -167,6 +183,7 @@ typedef struct Plan {
         Rank rank;
         Group group;
         Tally tally;
+        Over over;
     };
 } Plan;
 

@@ -1,0 +1,234 @@
+/* Gives calls over windows to operators, and later sees that those get their rows in order. */
+#include "compiler/bind/binder.h"
+
+#include "compiler/plan/over.h"
+
+/* ---- Which calls share an operator ---- */
+
+typedef struct {
+    const Expr *call;
+    int column; /* that has its result, or NOT_FOUND so far */
+} Use;
+
+typedef struct {
+    Binder *b;
+    LIST(Use) uses;
+} Uses;
+
+static Use *find_use(const Uses *uses, const Expr *call)
+{
+    spend(uses->b, 1 + uses->uses.count / 16);
+    FOR_EACH (use, uses->uses)
+        if (expr_equal(use->call, call))
+            return use;
+    return NULL;
+}
+
+static bool note_use(void *context, const Expr *node)
+{
+    Uses *uses = context;
+    if (node->kind == EXPR_OVER && uses->uses.count <= MAX_COLUMNS && !find_use(uses, node))
+        PUSH(uses->b->arena, uses->uses, {node, NOT_FOUND});
+    return node->kind != EXPR_OVER;
+}
+
+static const Expr *read_result(void *context, const Expr *node)
+{
+    const Uses *uses = context;
+    if (node->kind != EXPR_OVER)
+        return NULL;
+    const Use *use = find_use(uses, node);
+    return use && use->column != NOT_FOUND
+               ? expr_column(uses->b->arena, use->column, node->type, node->span)
+               : typed_poison(uses->b->d, node->span);
+}
+
+static bool is_row_number(const Expr *call)
+{
+    return call->over->function == OVER_ROW_NUMBER;
+}
+
+static ExprList keys_of(const Expr *call)
+{
+    int first = call->over->argument_count;
+    return call->operands.count > first
+               ? (ExprList){call->operands.items + first, call->operands.count - first}
+               : (ExprList){0};
+}
+
+/* A time to live is for all of an operator's state, and a bounded RANGE has none. */
+static bool can_share(const Binder *b, const Expr *call, const Expr *other)
+{
+    const OverCall *x = call->over;
+    const OverCall *y = other->over;
+    if (is_row_number(call) || is_row_number(other))
+        return call == other;
+    bool same =
+        over_orders_equal(x, y) &&
+        (!b->settings.ttl || frame_empties_itself(&x->frame) == frame_empties_itself(&y->frame));
+    for (int i = 0; same && i < keys_of(call).count; i++)
+        same = expr_equal(keys_of(call).items[i], keys_of(other).items[i]);
+    return same;
+}
+
+/* ---- An operator ---- */
+
+/* A key that is not a column is added to a projection, which then stands in for `*input`. */
+static IntList key_columns(Binder *b, Plan **input, ExprList keys, Span span)
+{
+    Plan *project = NULL;
+    IntList columns = {0};
+    FOR_EACH (key, keys) {
+        if ((*key)->kind == EXPR_COLUMN) {
+            PUSH(b->arena, columns, (*key)->column);
+            continue;
+        }
+        if (!project)
+            *input = project = plan_first_columns(b, *input, (*input)->columns.count, span);
+        int column =
+            project_expr(b, project, span_text(b->arena, b->d->source, (*key)->span), *key);
+        if ((*key)->kind == EXPR_CLOCK)
+            project->columns.items[column].time = TIME_PROCESSING;
+        PUSH(b->arena, columns, column);
+    }
+    return columns;
+}
+
+static Plan *plan_window(Binder *b, Plan *input, const Expr *call)
+{
+    IntList columns = key_columns(b, &input, keys_of(call), call->span);
+    Plan *plan = plan_over(b, PLAN_OVER, input, call->span);
+    Over *over = &plan->over;
+    Span *spans = NEW_ARRAY(b->arena, Span, call->over->order.count);
+    over->key_spans = spans;
+    for (int i = 0; i < call->over->partition_count; i++)
+        PUSH(b->arena, over->partition, columns.items[i]);
+    FOR_EACH (key, call->over->order) {
+        *spans++ = call->operands.items[key->column]->span;
+        PUSH(b->arena, over->keys,
+             {columns.items[key->column - call->over->argument_count], key->descending,
+              key->nulls_first});
+    }
+    return plan;
+}
+
+static const Expr *bound_value(Binder *b, const Expr *key, bool descending, FrameBound bound)
+{
+    if (!bound.distance)
+        return key;
+    ExprList operands = {0};
+    PUSH(b->arena, operands, key);
+    PUSH(b->arena, operands, bound.distance);
+    Span span = bound.distance->span;
+    return typed_call(b->d, (bound.offset < 0) == descending ? "+" : "-", span, operands, span);
+}
+
+/* A type in which the key can move by a distance and not overflow, or lose a part of a day. */
+static SqlType roomy_type(SqlType key)
+{
+    if (key.kind == WEIR_BIGINT)
+        return type_decimal(RT_NARROW_DECIMAL_DIGITS + 1, 0);
+    if (type_is_integer(key))
+        return type_of_kind(WEIR_BIGINT);
+    return key.kind == WEIR_DATE ? (SqlType){WEIR_TIMESTAMP, 3} : key;
+}
+
+static void bind_range(Binder *b, const Plan *plan, const Frame *frame, OverColumn *column)
+{
+    SortKey order = plan->over.keys.items[0];
+    SqlType type = plan->input->columns.items[order.column].type;
+    Span span = plan->over.key_spans[0];
+    const Expr *key = typed_cast(b->d, expr_column(b->arena, order.column, type, span),
+                                 roomy_type(type), false, span);
+    const Expr *values[] = {key, bound_value(b, key, order.descending, frame->start),
+                            bound_value(b, key, order.descending, frame->end)};
+    typed_unify(b->d, (ExprList){values, COUNT_OF(values)}, "this RANGE");
+    column->position = values[0];
+    column->lower = values[1];
+    column->upper = values[2];
+}
+
+static int add_call(Binder *b, Plan *plan, const Expr *call)
+{
+    Expr bare = *call;
+    bare.operands.count = call->over->argument_count;
+    OverColumn column = {expr_new(b->arena, bare)};
+    const Frame *frame = &call->over->frame;
+    if (frame->start.distance || frame->end.distance)
+        bind_range(b, plan, frame, &column);
+    PUSH(b->arena, plan->over.columns, column);
+    const char *name = arena_printf(b->arena, "$%d", plan->columns.count);
+    PUSH(b->arena, plan->columns, (Column){name, call->type, TIME_NONE});
+    return plan->columns.count - 1;
+}
+
+static Plan *plan_uses(Uses *uses, Plan *input, bool row_numbers)
+{
+    Binder *b = uses->b;
+    FOR_EACH (first, uses->uses) {
+        if (first->column != NOT_FOUND || is_row_number(first->call) != row_numbers || !spend(b, 1))
+            continue;
+        input = plan_window(b, b->settings.batch ? plan_folded(b, input) : input, first->call);
+        FOR_EACH (use, uses->uses)
+            if (use->column == NOT_FOUND && can_share(b, first->call, use->call))
+                use->column = add_call(b, input, use->call);
+    }
+    return input;
+}
+
+Plan *plan_over_calls(Binder *b, Plan *input, ExprList exprs)
+{
+    Uses uses = {b};
+    FOR_EACH (expr, exprs)
+        expr_walk(*expr, note_use, &uses);
+    if (!uses.uses.count)
+        return input;
+    if (check_column_count(b, uses.uses.count, uses.uses.items[0].call->span))
+        input = plan_uses(&uses, plan_uses(&uses, input, false), true);
+    FOR_EACH (expr, exprs)
+        *expr = expr_rewrite(b->arena, *expr, read_result, &uses);
+    return input;
+}
+
+/* ---- The finished statement ---- */
+
+static bool check_looks_back(Binder *b, const Plan *plan)
+{
+    FOR_EACH (column, plan->over.columns) {
+        const OverCall *call = column->call->over;
+        if (call->frame.end.offset <= 0 || can_be_held_whole(plan->input))
+            continue;
+        report_error(b->d, column->call->span, "on a stream, a window cannot read FOLLOWING rows");
+        if (!plan->over.keys.count)
+            report_help(b->d, "with no ORDER BY it is the whole partition; order it by time");
+        else if (plan->input->bounded)
+            report_help(b->d, "with no WATERMARK, or in batch mode, a file can be read ahead");
+        return false;
+    }
+    return true;
+}
+
+static bool check_keys(Binder *b, const Plan *plan)
+{
+    AstSortKeyList written = {0};
+    for (int i = 0; i < plan->over.keys.count; i++)
+        PUSH(b->arena, written, {NEW(b->arena, AstExpr, .span = plan->over.key_spans[i])});
+    return check_ordering(b, plan->input, plan->over.keys, written);
+}
+
+void settle_overs(Binder *b, Plan *plan)
+{
+    int errors = b->d->errors;
+    for (int i = 0; i < plan_input_count(plan); i++)
+        settle_overs(b, *plan_input(plan, i));
+    if (plan->kind != PLAN_OVER || failed_since(b, errors) ||
+        !check_append_only(b, plan->input, "OVER") || !check_looks_back(b, plan) ||
+        (plan->over.keys.count && !check_keys(b, plan)))
+        return;
+    SortKeyList keys = {0};
+    FOR_EACH (key, plan->over.keys)
+        PUSH(b->arena, keys, *key);
+    if (keys.count)
+        plan->input = plan_ordered(b, plan->input, keys, plan->span);
+    refuse_unsupported(b, plan->span, "OVER windows");
+}

@@ -1,0 +1,165 @@
+#include "compiler/plan/over.h"
+
+#include <inttypes.h>
+
+#include "compiler/plan/explain.h"
+
+/* ---- Comparing ---- */
+
+static bool bounds_equal(FrameBound a, FrameBound b)
+{
+    return a.offset == b.offset && (!a.distance || expr_equal(a.distance, b.distance));
+}
+
+bool frames_equal(const Frame *a, const Frame *b)
+{
+    return a->by_range == b->by_range && bounds_equal(a->start, b->start) &&
+           bounds_equal(a->end, b->end);
+}
+
+bool over_orders_equal(const OverCall *a, const OverCall *b)
+{
+    bool equal = a->partition_count == b->partition_count && a->order.count == b->order.count;
+    for (int i = 0; equal && i < a->order.count; i++)
+        equal = a->order.items[i].descending == b->order.items[i].descending &&
+                a->order.items[i].nulls_first == b->order.items[i].nulls_first;
+    return equal;
+}
+
+bool over_calls_equal(const OverCall *a, const OverCall *b)
+{
+    return a->function == b->function && a->aggregate.kind == b->aggregate.kind &&
+           a->distinct == b->distinct && over_orders_equal(a, b) &&
+           frames_equal(&a->frame, &b->frame);
+}
+
+/* ---- Waiting ---- */
+
+bool frame_empties_itself(const Frame *frame)
+{
+    return frame->by_range && frame->start.offset != UNBOUNDED_PRECEDING;
+}
+
+TimeRole over_time(const Plan *plan)
+{
+    SortKeyList keys = plan->over.keys;
+    return keys.count ? plan->input->columns.items[keys.items[0].column].time : TIME_NONE;
+}
+
+/* In processing time no two rows are peers. */
+Wait frame_wait(const Frame *frame, TimeRole time)
+{
+    if (frame->end.offset > 0)
+        return WAIT_END;
+    if (!frame->by_range || time == TIME_PROCESSING || frame->end.offset < 0)
+        return WAIT_NONE;
+    return time == TIME_EVENT ? WAIT_PEERS : WAIT_END;
+}
+
+Wait over_wait(const Plan *plan)
+{
+    Wait longest = WAIT_NONE;
+    FOR_EACH (column, plan->over.columns) {
+        Wait wait = frame_wait(&column->call->over->frame, over_time(plan));
+        longest = wait > longest ? wait : longest;
+    }
+    return longest;
+}
+
+/* ---- Printing ---- */
+
+static void print_bound(Buffer *out, FrameBound bound)
+{
+    if (bound.distance)
+        expr_print(out, bound.distance, NULL, NULL);
+    else if (bound.offset == UNBOUNDED_PRECEDING || bound.offset == UNBOUNDED_FOLLOWING)
+        buffer_printf(out, "UNBOUNDED");
+    else if (bound.offset)
+        buffer_printf(out, "%" PRId64, imaxabs(bound.offset));
+    if (bound.offset)
+        buffer_printf(out, bound.offset < 0 ? " PRECEDING" : " FOLLOWING");
+    else
+        buffer_printf(out, "CURRENT ROW");
+}
+
+/* The partition and the order are left to the operator. */
+void over_print(Buffer *out, const Expr *call,
+                void (*leaf)(void *context, Buffer *out, const Expr *node), void *context)
+{
+    const OverCall *over = call->over;
+    buffer_printf(out, "%s(%s", over->name, over->distinct ? "DISTINCT " : "");
+    for (int i = 0; i < over->argument_count; i++) {
+        buffer_printf(out, "%s", i ? ", " : "");
+        if (i && over->function == OVER_NEIGHBOUR)
+            buffer_printf(out, "%" PRId64 ", ", imaxabs(over->frame.start.offset));
+        expr_print(out, call->operands.items[i], leaf, context);
+    }
+    if (over->function != OVER_AGGREGATE) {
+        buffer_printf(out, ")");
+        return;
+    }
+    buffer_printf(out, "%s) OVER (%s BETWEEN ", over->argument_count ? "" : "*",
+                  over->frame.by_range ? "RANGE" : "ROWS");
+    print_bound(out, over->frame.start);
+    buffer_printf(out, " AND ");
+    print_bound(out, over->frame.end);
+    buffer_printf(out, ")");
+}
+
+/* ---- The operator ---- */
+
+static void references(Plan *plan, References *r)
+{
+    FOR_EACH (column, plan->over.partition)
+        r->column(r, column);
+    FOR_EACH (key, plan->over.keys)
+        r->column(r, &key->column);
+    FOR_EACH (column, plan->over.columns) {
+        r->expr(r, &column->call);
+        r->expr(r, &column->position);
+        r->expr(r, &column->lower);
+        r->expr(r, &column->upper);
+    }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is Operator's
+static void drop(Arena *arena, Plan *plan, bool *wanted)
+{
+    Over all = plan->over;
+    plan->over.columns = (__typeof__(all.columns)){0};
+    for (int i = 0; i < all.columns.count; i++)
+        if (wanted[i])
+            PUSH(arena, plan->over.columns, all.columns.items[i]);
+}
+
+static IntList partition(const Plan *plan)
+{
+    return plan->over.partition;
+}
+
+static void explain(Buffer *out, const Plan *plan, const Node *node)
+{
+    static const char *const waits[] = {[WAIT_NONE] = "",
+                                        [WAIT_PEERS] = "; a row waits for its peers",
+                                        [WAIT_END] = "; at the end of input"};
+    (void)node;
+    buffer_printf(out, "Over: rows");
+    explain_partition(out, plan);
+    buffer_printf(out, ", in order of %s", plan->over.keys.count ? "" : "arrival");
+    explain_sort_keys(out, plan, plan->over.keys);
+    buffer_printf(out, "%s\n", waits[over_wait(plan)]);
+    for (int i = 0; i < plan->over.columns.count; i++) {
+        buffer_printf(out, "     ");
+        explain_named(out, plan->over.columns.items[i].call, plan, plan->input->columns.count + i);
+        buffer_printf(out, "\n");
+    }
+}
+
+const Operator over_operator = {"Over",
+                                .passes_input = true,
+                                .keeps_order = true,
+                                .generated = true,
+                                .references = references,
+                                .drop = drop,
+                                .partition = partition,
+                                .explain = explain};
