@@ -12,6 +12,67 @@ static Plan *root_of(Plan *plan)
     return plan;
 }
 
+/* ---- Unions within unions ---- */
+
+/* Copies the filters and projections from `end` down to its root, over `input` instead. */
+static Plan *copy_over(Arena *arena, const Plan *end, Plan *input, PlanList *listed)
+{
+    if (!is_stateless(end))
+        return input;
+    Plan *copy = arena_copy(arena, end, sizeof *end);
+    copy->input = copy_over(arena, end->input, input, listed);
+    copy->bounded = input->bounded;
+    copy->updating = input->updating;
+    PUSH(arena, *listed, copy);
+    return copy;
+}
+
+static int chain_length(const Plan *end)
+{
+    return is_stateless(end) ? 1 + chain_length(end->input) : 0;
+}
+
+/* Code is generated for each branch, so views that double must not be written out without end. */
+static bool is_small_when_flat(Plan *merged)
+{
+    enum { MOST_OPERATORS = 500 };
+    int operators = 0;
+    for (int i = 0; i < plan_input_count(merged); i++) {
+        Plan *end = *plan_input(merged, i);
+        Plan *root = root_of(end);
+        for (int j = 0; root->kind == PLAN_UNION && j < plan_input_count(root); j++)
+            operators += 1 + chain_length(end) + chain_length(*plan_input(root, j));
+    }
+    return operators <= MOST_OPERATORS;
+}
+
+static void set_inputs(Plan *merged, PlanList inputs)
+{
+    if (!inputs.count)
+        return;
+    merged->input = inputs.items[0];
+    merged->more_inputs = (PlanList){inputs.items + 1, inputs.count - 1, inputs.count - 1};
+}
+
+/* Takes over the inputs of the unions that it reads, so that they can be fused with its own. */
+static void flatten_inputs(Arena *arena, Plan *merged, PlanList *listed)
+{
+    if (!is_small_when_flat(merged))
+        return;
+    PlanList inputs = {0};
+    for (int i = 0; i < plan_input_count(merged); i++) {
+        Plan *end = *plan_input(merged, i);
+        Plan *root = root_of(end);
+        if (root->kind != PLAN_UNION)
+            PUSH(arena, inputs, end);
+        for (int j = 0; root->kind == PLAN_UNION && j < plan_input_count(root); j++)
+            PUSH(arena, inputs, copy_over(arena, end, *plan_input(root, j), listed));
+    }
+    set_inputs(merged, inputs);
+}
+
+/* ---- Splits ---- */
+
 /* The last operator that both go through, given that they have one root. */
 static Plan *fork_of(Plan *a, Plan *b)
 {
@@ -78,9 +139,10 @@ static void fuse_inputs(Arena *arena, Plan *merged, PlanList *listed)
             PUSH(arena, *listed, input);
         PUSH(arena, inputs, input);
     }
-    merged->input = inputs.items[0];
-    merged->more_inputs = (PlanList){inputs.items + 1, inputs.count - 1, inputs.count - 1};
+    set_inputs(merged, inputs);
 }
+
+/* ---- The pass ---- */
 
 static void renumber(PlanList plans)
 {
@@ -106,13 +168,19 @@ static PlanList keep_read(Arena *arena, PlanList plans)
     return kept;
 }
 
-PlanList plan_fuse_splits(Arena *arena, PlanList plans)
+static PlanList rewrite_unions(Arena *arena, PlanList plans,
+                               void (*rewrite)(Arena *, Plan *merged, PlanList *listed))
 {
     PlanList listed = {0};
     FOR_EACH (plan, plans) {
         if ((*plan)->kind == PLAN_UNION)
-            fuse_inputs(arena, *plan, &listed);
+            rewrite(arena, *plan, &listed);
         PUSH(arena, listed, *plan);
     }
     return keep_read(arena, listed);
+}
+
+PlanList plan_fuse_splits(Arena *arena, PlanList plans)
+{
+    return rewrite_unions(arena, rewrite_unions(arena, plans, flatten_inputs), fuse_inputs);
 }
