@@ -9,7 +9,7 @@ typedef struct {
     ColumnList columns;
     bool *wanted; /* by any consumer */
     bool *asked;  /* of its inputs, which all have the same columns */
-    int first_own;
+    int first_own, consumers;
     bool needs_watermark;
 
     Plan *pruned; /* what consumers are to read in its place */
@@ -73,6 +73,7 @@ static void ask(Pruner *p, Plan *plan)
 
     for (int i = 0; i < plan_input_count(plan); i++) {
         Demand *below = &p->demands[(*plan_input(plan, i))->number];
+        below->consumers++;
         below->needs_watermark |=
             plan->kind == PLAN_ORDER ? plan->order.by_watermark : demand->needs_watermark;
         for (int column = 0; column < width; column++)
@@ -161,7 +162,9 @@ static void rebuild_columns(Pruner *p, Plan *plan, Demand *demand)
 static void renumber(Pruner *p, Plan *plan)
 {
     Demand *demand = &p->demands[plan->number];
-    bool is_fused = plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
+    /* A filter that is shared copies its rows out, so it must not have a scan's unread columns. */
+    bool is_fused =
+        plan->kind == PLAN_PROJECT || (plan->kind == PLAN_FILTER && demand->consumers == 1);
     for (int i = 0; i < plan_input_count(plan); i++) {
         const Demand *below = &p->demands[(*plan_input(plan, i))->number];
         if (is_dropped(plan, demand)) {
