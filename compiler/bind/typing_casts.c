@@ -231,9 +231,14 @@ SqlType capped_decimal(int precision, int scale)
     return type_decimal(RT_MAX_DECIMAL_DIGITS, larger(room, smaller(scale, KEPT_SCALE)));
 }
 
+static weir_kind wider_kind(SqlType a, SqlType b)
+{
+    return (a.kind > b.kind ? a : b).kind;
+}
+
 static SqlType common_number(SqlType a, SqlType b)
 {
-    weir_kind wider = a.kind > b.kind ? a.kind : b.kind;
+    weir_kind wider = wider_kind(a, b);
     if (wider == WEIR_DECIMAL) {
         int scale = larger(a.scale, b.scale);
         return capped_decimal(larger(type_whole_digits(a), type_whole_digits(b)) + scale, scale);
@@ -272,8 +277,8 @@ bool common_type(Arena *arena, SqlType a, SqlType b, SqlType *common)
     else if (a.kind == WEIR_STRING && b.kind == WEIR_STRING)
         *common = type_of_kind(WEIR_STRING);
     else if (a.kind == b.kind || both_instants)
-        *common = (SqlType){.kind = a.kind > b.kind ? a.kind : b.kind,
-                            .precision = larger(a.precision, b.precision)};
+        *common =
+            (SqlType){.kind = wider_kind(a, b), .precision = larger(a.precision, b.precision)};
     else
         return false;
     return true;

@@ -79,7 +79,7 @@ static inline bool type_stores_as(SqlType from, SqlType to)
     if (!type_same_shape(from, to))
         return type_equal(from, to) || from.kind == WEIR_NULL ||
                (from.kind == WEIR_STRING && type_equal(to, type_of_kind(WEIR_STRING)));
-    for (uint32_t i = 0; i < from.member_count; i++)
+    for (uint32_t i = 0; i < to.member_count; i++)
         if (from.members[i].type.nullable > to.members[i].type.nullable ||
             !type_stores_as(from.members[i].type, to.members[i].type))
             return false;

@@ -7,7 +7,7 @@ enum { RT_NARROW_DECIMAL_DIGITS = 18, RT_MAX_DECIMAL_DIGITS = 38 };
 
 static inline bool rt_type_is_nested(weir_type type)
 {
-    return type.kind >= WEIR_ROW && type.kind <= WEIR_MULTISET;
+    return type.kind >= WEIR_ROW;
 }
 
 static inline bool rt_type_has_keys(weir_type type)

@@ -311,4 +311,4 @@ static void close_encoder(RtEncoder *encoder)
 const RtEncoderKind rt_csv_encoder = {sizeof(CsvEncoder), start_table, add_row, release_rows,
                                       close_encoder};
 const RtEncoderKind rt_csv_result_encoder = {
-    .size = sizeof(CsvEncoder), .start = start_result, .row = add_row};
+    .size = sizeof(CsvEncoder), .start = start_result, .row = add_row, .close = close_encoder};
