@@ -1,0 +1,277 @@
+"""Composes operators at random over random changelogs, and compares the table that weir's changes
+leave with one computed from scratch.
+
+Every operator takes and gives rows of (k STRING, a BIGINT, b BIGINT), so any fits after any other.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+KEYS = [None, "", "x", "y", "a key too long to be kept inline", "another key that is as long"]
+SETTINGS = [
+    "weir.batch-size=1",
+    "weir.batch-size=7",
+    "weir.batch-size=1024",
+    "execution.runtime-mode=batch",
+]
+
+
+def lowest(value):
+    return (value is not None, value)
+
+
+def known(rows, column):
+    return [row[column] for row in rows if row[column] is not None]
+
+
+def remainder(value, divisor):
+    return None if value is None else abs(value) % divisor * (-1 if value < 0 else 1)
+
+
+def total(values):
+    return sum(values) if values else None
+
+
+def mean(values):
+    return int(sum(values) / len(values)) if values else None
+
+
+def is_above(value, bound):
+    return value is not None and value > bound
+
+
+def spread(values):
+    """The variance times the count squared, which is a whole number."""
+    return len(values) * sum(v * v for v in values) - sum(values) ** 2 if values else None
+
+
+AGGREGATES = {
+    "COUNT(*)": len,
+    "COUNT(a)": lambda rows: len(known(rows, 1)),
+    "SUM(b)": lambda rows: total(known(rows, 2)),
+    "AVG(a)": lambda rows: mean(known(rows, 1)),
+    "MIN(a)": lambda rows: min(known(rows, 1), default=None),
+    "MAX(b)": lambda rows: max(known(rows, 2), default=None),
+    "COUNT(DISTINCT k)": lambda rows: len(set(known(rows, 0))),
+    "SUM(DISTINCT b)": lambda rows: total(set(known(rows, 2))),
+    "COUNT(DISTINCT a, b)": lambda rows: len({r[1:] for r in rows if None not in r[1:]}),
+    "COUNT(*) FILTER (WHERE b > 1)": lambda rows: sum(is_above(r[2], 1) for r in rows),
+    "COUNT(DISTINCT a) FILTER (WHERE b > 1)": lambda rows: len(
+        set(known([r for r in rows if is_above(r[2], 1)], 1))
+    ),
+    "SUM(CAST(a AS DOUBLE))": lambda rows: total(known(rows, 1)),
+    "SUM(CAST(a AS DECIMAL(30, 4)))": lambda rows: total(known(rows, 1)),
+    "ROUND(VAR_POP(CAST(b AS DOUBLE)) * COUNT(b) * COUNT(b))": lambda rows: spread(known(rows, 2)),
+    "CHAR_LENGTH(MAX(k))": lambda rows: len(max(known(rows, 0))) if known(rows, 0) else None,
+    "CHAR_LENGTH(LISTAGG(k))": lambda rows: (
+        len(",".join(known(rows, 0))) if known(rows, 0) else None
+    ),
+    "CARDINALITY(ARRAY_AGG(a))": len,
+    "COLLECT(k)['x']": lambda rows: known(rows, 0).count("x") or None,
+}
+
+
+def groups_of(rows, key):
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups.items()
+
+
+def keep(rng, draw):
+    sql, rows = draw()
+    bound = rng.randint(-2, 2)
+    return f"SELECT * FROM ({sql}) WHERE a > {bound}", [r for r in rows if is_above(r[1], bound)]
+
+
+def project(_, draw):
+    sql, rows = draw()
+    return f"SELECT k, b % 3 AS a, a AS b FROM ({sql})", [
+        (k, remainder(b, 3), a) for k, a, b in rows
+    ]
+
+
+def distinct(_, draw):
+    sql, rows = draw()
+    return f"SELECT DISTINCT * FROM ({sql})", list(set(rows))
+
+
+def group_by_text(rng, draw):
+    sql, rows = draw()
+    first, second = rng.sample(sorted(AGGREGATES), 2)
+    least = rng.choice([1, 1, 3])
+    return (
+        f"SELECT k, CAST({first} AS BIGINT) AS a, CAST({second} AS BIGINT) % 50 AS b "
+        f"FROM ({sql}) GROUP BY k HAVING COUNT(*) >= {least}",
+        [
+            (k, AGGREGATES[first](group), remainder(AGGREGATES[second](group), 50))
+            for k, group in groups_of(rows, lambda r: r[0])
+            if len(group) >= least
+        ],
+    )
+
+
+def group_by_sets(rng, draw):
+    sql, rows = draw()
+    call = rng.choice(sorted(AGGREGATES))
+    clause, sets = rng.choice(
+        [("k, a", [(1, 1)]), ("k, ROLLUP(a)", [(1, 1), (1, 0)])]
+        + [("CUBE(k, a)", [(1, 1), (1, 0), (0, 1), (0, 0)])]
+    )
+    result = [
+        (*key, remainder(AGGREGATES[call](group), 50))
+        for has_k, has_a in sets
+        for key, group in groups_of(
+            rows, lambda r, k=has_k, a=has_a: (r[0] if k else None, r[1] if a else None)
+        )
+    ]
+    return (
+        f"SELECT k, a, CAST({call} AS BIGINT) % 50 AS b FROM ({sql}) "
+        f"GROUP BY {clause} HAVING COUNT(*) > 0",
+        result,
+    )
+
+
+def ranked(rows, descending):
+    return sorted(rows, key=lambda r: (lowest(r[1]), lowest(r[2]), lowest(r[0])), reverse=descending)
+
+
+def top(rng, draw):
+    sql, rows = draw()
+    way = rng.choice(["ASC", "DESC"])
+    first = rng.choice([1, 1, 1, 2])
+    last = first + rng.choice([0, 1, 2, 30])
+    shows_rank = rng.random() < 0.5
+    rank = f"ROW_NUMBER() OVER (PARTITION BY k ORDER BY a {way}, b {way})"
+    return (
+        f"SELECT k, a, {'n' if shows_rank else 'b'} AS b FROM "
+        f"(SELECT *, {rank} AS n FROM ({sql})) WHERE n BETWEEN {first} AND {last}",
+        [
+            (k, a, place if shows_rank else b)
+            for _, group in groups_of(rows, lambda r: r[0])
+            for place, (k, a, b) in enumerate(ranked(group, way == "DESC"), 1)
+            if first <= place <= last
+        ],
+    )
+
+
+def limit(rng, draw):
+    sql, rows = draw()
+    count, offset = rng.choice([1, 4, 40]), rng.choice([0, 0, 3])
+    return (
+        f"SELECT * FROM ({sql}) ORDER BY a, b, k LIMIT {count} OFFSET {offset}",
+        ranked(rows, False)[offset : offset + count],
+    )
+
+
+def combine(rng, draw):
+    (left_sql, left), (right_sql, right) = draw(), draw()
+    name, meaning = rng.choice(
+        [("UNION", Counter.__add__), ("INTERSECT", Counter.__and__), ("EXCEPT", Counter.__sub__)]
+    )
+    if rng.random() < 0.5:
+        name, rows = f"{name} ALL", meaning(Counter(left), Counter(right)).elements()
+    else:
+        rows = meaning(Counter(set(left)), Counter(set(right)))
+    return f"({left_sql}) {name} ({right_sql})", list(rows)
+
+
+OPERATORS = [keep, project, distinct, group_by_text, group_by_sets, top, top, limit, combine]
+
+
+def random_row(rng):
+    number = lambda: None if rng.random() < 0.1 else rng.randint(-3, 4)  # noqa: E731
+    return (rng.choice(KEYS), number(), number())
+
+
+def write_feed(rng, path):
+    """Returns the rows that stand at its end. The table empties now and then on the way."""
+    rows, lines = [], []
+    for step in range(rng.choice([5, 60, 600])):
+        shrinks = rng.random() < (0.95 if step // 100 == 2 else 0.4)
+        before = rows.pop(rng.randrange(len(rows))) if rows and shrinks else None
+        after = random_row(rng) if before is None or rng.random() < 0.4 else None
+        rows += [after] * bool(after)
+        sides = [row and dict(zip("kab", row, strict=True)) for row in (before, after)]
+        op = "c" if before is None else "u" if after else "d"
+        lines.append(json.dumps({"before": sides[0], "after": sides[1], "op": op}) + "\n")
+    path.write_text("".join(lines))
+    return rows
+
+
+def write_rows(rows, path):
+    path.write_text("".join(json.dumps(dict(zip("kab", r, strict=True))) + "\n" for r in rows))
+    return rows
+
+
+def fold(output):
+    """The table that the changes leave, or None if one takes back a row that is not there."""
+    table = Counter()
+    for line in output.splitlines():
+        kind, *row = json.loads(line).values()
+        table[tuple(row)] += 1 if kind[0] == "+" else -1
+        if table[tuple(row)] < 0:
+            return None
+    return +table
+
+
+def declare(name, form):
+    return (
+        f"CREATE TABLE {name} (k STRING, a BIGINT, b BIGINT) "
+        f"WITH ('connector' = 'filesystem', 'path' = '{name}.{form}', 'format' = '{form}');\n"
+    )
+
+
+def check(weir, seed, folder):
+    rng = random.Random(seed)
+    log = [random_row(rng) for _ in range(rng.choice([5, 60, 600]))]
+    tables = {
+        "feed": write_rows(write_feed(rng, folder / "feed.debezium-json"), folder / "feed.json"),
+        "log": write_rows(log, folder / "log.json"),
+    }
+
+    def draw(depth):
+        if depth:
+            return rng.choice(OPERATORS)(rng, lambda: draw(rng.choice([depth - 1] * 3 + [0])))
+        name = rng.choice(sorted(tables))
+        return f"SELECT * FROM {name}", tables[name]
+
+    sql, wanted = draw(3)
+    for setting in SETTINGS:
+        feed = "json" if setting.endswith("=batch") else "debezium-json"
+        script = declare("feed", feed) + declare("log", "json") + sql
+        (folder / "query.sql").write_text(script)
+        command = [weir, "run", "query.sql", "--changelog", "--format", "json", "--set", setting]
+        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        got = fold(run.stdout)
+        if run.returncode or got is None:
+            return f"{setting}: {run.stderr or 'an absent row is taken back'}\n{sql}"
+        if got != Counter(wanted):
+            return f"{setting}: extra {got - Counter(wanted)}, lacks {Counter(wanted) - got}\n{sql}"
+    return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weir", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--queries", type=int, default=25)
+    args = parser.parse_args()
+    failed = 0
+    for seed in range(args.seed, args.seed + args.queries):
+        with tempfile.TemporaryDirectory() as folder:
+            if problem := check(str(args.weir.resolve()), seed, Path(folder)):
+                failed += 1
+                print(f"seed {seed}, {problem}", flush=True)
+    print(f"{args.queries - failed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
