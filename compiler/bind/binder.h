@@ -215,14 +215,16 @@ void check_sort_keys(Binder *b, const Plan *input, SortKeyList keys, Span span);
 
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
 
+/* ---- filters.c ---- */
+
+/* It has the columns of the input, which is used up. */
+Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);
+
 /* ---- ranks.c ---- */
 
 /* Dedup or Top-N, from a Rank's partition, keys, first and last. It has the input's columns, and
  * then the rank. */
 Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span);
-
-/* A filter; but bounds on a ROW_NUMBER make a dedup or a Top-N. */
-Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);
 
 /* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
 Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);

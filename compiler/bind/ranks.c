@@ -82,10 +82,3 @@ Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit)
     plan->ttl = 0;
     return plan_first_columns(b, plan, width, limit.span);
 }
-
-Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span)
-{
-    Plan *filter = plan_over(b, PLAN_FILTER, input, span);
-    filter->predicate = predicate;
-    return filter;
-}

@@ -139,7 +139,9 @@ def group_by_sets(rng, draw):
 
 
 def ranked(rows, descending):
-    return sorted(rows, key=lambda r: (lowest(r[1]), lowest(r[2]), lowest(r[0])), reverse=descending)
+    return sorted(
+        rows, key=lambda r: (lowest(r[1]), lowest(r[2]), lowest(r[0])), reverse=descending
+    )
 
 
 def top(rng, draw):
