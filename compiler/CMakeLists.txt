@@ -25,7 +25,6 @@ list(TRANSFORM api REPLACE "(.*)\\(" "-u\\1")
 list(JOIN api " " api)
 
 target_compile_definitions(weir_back PRIVATE WEIR_API_LINK_FLAGS="${api}" XXH_INLINE_ALL
-  WEIR_JSON_LINK_FLAGS="${WEIR_JSON_LINK_FLAGS}"
   WEIR_LINK_FLAGS="$<$<BOOL:${WEIR_SANITIZE}>:-fsanitize=address,undefined>")
 
 # Code that is loaded at run time may call any of the runtime, so all of it is linked and exported.

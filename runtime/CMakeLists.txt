@@ -15,4 +15,3 @@ target_link_libraries(weir_runtime PUBLIC m)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 include(values/Libraries.cmake)
-include(formats/json/Library.cmake)

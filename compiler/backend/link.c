@@ -61,7 +61,7 @@ static WordList command_line(Arena *arena, const Link *link, const Files *files,
         PUSH(arena, words, arena_printf(arena, "--version-script=%s", files->exports));
     }
     PUSH(arena, words, archive);
-    add_words(arena, &words, "-Wl,--as-needed -lm " WEIR_JSON_LINK_FLAGS);
+    add_words(arena, &words, "-Wl,--as-needed -lm");
     PUSH(arena, words, NULL);
     return words;
 }

@@ -46,20 +46,12 @@ void rt_calls_close(RtCalls *calls)
     rt_arena_free(&calls->note_memory);
 }
 
-static bool is_utf8(RtSpan span)
-{
-    while (!rt_span_is_empty(span))
-        if (rt_code_point(rt_take_character(&span)) < 0)
-            return false;
-    return true;
-}
-
 static RtOutcome keep_text(RtCalls *calls, weir_text *text)
 {
     const char *bytes = weir_text_bytes(text);
     if (text->size > RT_TEXT_MAX)
         return RT_TEXT_TOO_LONG;
-    if (!bytes || !is_utf8((RtSpan){bytes, bytes + text->size}))
+    if (!bytes || !rt_is_utf8((RtSpan){bytes, bytes + text->size}))
         return RT_BAD_RESULT;
     *text = weir_text_of(bytes, text->size); /* comparisons rely on its head and its padding */
     return bytes == calls->allocated || rt_arena_keep_text(calls->scratch, text) ? RT_OK

@@ -70,3 +70,11 @@ static inline int32_t rt_code_point(RtSpan character)
     bool surrogate = code >= 0xD800 && code <= 0xDFFF;
     return code < least_of_size[size] || code > 0x10FFFF || surrogate ? -1 : code;
 }
+
+static inline bool rt_is_utf8(RtSpan span)
+{
+    while (!rt_span_is_empty(span))
+        if (rt_code_point(rt_take_character(&span)) < 0)
+            return false;
+    return true;
+}

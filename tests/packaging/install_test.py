@@ -85,6 +85,10 @@ class Installed(Consumer):
         run("cc", "-shared", "-Wl,--no-undefined", *archive, "-lm", "-o", self.folder / "all.so")
         self.assertNotIn(" _Z", run("nm", "--undefined-only", self.folder / "all.so"))
 
+    def test_the_shared_runtime_needs_the_c_library_alone(self):
+        needed = needed_libraries(self.prefix / "lib/libweir.so")
+        self.assertLessEqual(needed, {"libc.so.6", "libm.so.6"})
+
     def test_the_archive_keeps_to_its_prefixes(self):
         symbols = self.defined_symbols("libweir.a", "--extern-only")
         self.assertEqual([s for s in symbols if not re.match(r"rt_|weir_|.*\.o:$", s)], [])

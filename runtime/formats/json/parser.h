@@ -1,14 +1,10 @@
-/* JSON text as a flat list of values: the C face of simdjson. The whole text is checked.
- * simdjson takes its own buffers, of about six times the longest text, from the C++ heap. */
+/* JSON text as a flat list of values. The whole text is checked, and numbers keep all their digits.
+ */
 #pragma once
-
-#ifdef __cplusplus
-extern "C" {
-#endif
 
 #include "runtime/core/memory.h"
 
-enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = 64 };
+enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = 16 };
 
 typedef enum {
     RT_JSON_NULL,
@@ -62,12 +58,7 @@ typedef struct RtJsonParser RtJsonParser;
 RtJsonParser *rt_json_parser_open(RtMemory *memory); /* NULL if memory ran out */
 void rt_json_parser_close(RtJsonParser *parser);     /* takes NULL too */
 
-/* RT_JSON_PADDING bytes after the text must be readable, and the first of them must be a line feed:
- * simdjson looks at it when a bracket is left open. The result borrows from the text, and lives
- * until the next call. */
+/* RT_JSON_PADDING bytes after the text must be readable, and the first of them must be a line feed.
+ * The result borrows from the text, and lives until the next call. */
 RtJsonStatus rt_json_parse(RtJsonParser *parser, const char *text, size_t size,
                            const RtJson **result);
-
-#ifdef __cplusplus
-}
-#endif
