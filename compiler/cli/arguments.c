@@ -188,7 +188,12 @@ static bool take_command(Arguments *arguments, const char *word)
             return true;
         }
     }
-    refuse_unknown("command", word, commands, COUNT_OF(commands));
+    if (!strcmp(word, "-e"))
+        refuse("a command comes first, as in: weir run -e 'SQL'");
+    else if (!strcmp(word, "-") || strpbrk(word, "./"))
+        refuse("a command comes first, as in: weir run %s", word);
+    else
+        refuse_unknown("command", word, commands, COUNT_OF(commands));
     return false;
 }
 

@@ -31,7 +31,7 @@ static bool set_threads(RtJobFlags *flags, const char *value)
     if (strcmp(value, "1") == 0)
         return true;
     if (value[0] >= '1' && !value[strspn(value, "0123456789")])
-        rt_report("weir does not support more than one thread yet");
+        rt_report("--threads %s: more than one thread is not supported yet", value);
     else
         rt_report("--threads takes a number from 1 up, not '%s'", value);
     return false;
