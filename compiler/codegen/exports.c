@@ -2,9 +2,8 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/blob.h"
-#include "runtime/connectors/connector.h"
+#include "compiler/codegen/parts.h"
 #include "runtime/core/program.h"
-#include "runtime/formats/format.h"
 
 typedef LIST(IrValue) IrValueList;
 
@@ -84,53 +83,18 @@ static void export_queries(Exporter *e)
             export_as(e, gen_program(e->ir, e->source, &step->graph, e->check_cpu), step->symbol);
 }
 
-/* The runtime defines a connector or a format that is called a-b as rt_a_b_KIND. */
-static void add_once(Ir *ir, IrValueList *list, const char *name, const char *kind)
-{
-    char *symbol = arena_printf(ir->arena, "rt_%s_%s", name, kind);
-    for (char *dash = symbol; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    IrValue address = ir_runtime_constant(ir, symbol);
-    FOR_EACH (known, *list)
-        if (*known == address)
-            return;
-    PUSH(ir->arena, *list, address);
-}
-
-static void note_table(Ir *ir, const weir_table *table, IrValueList *connectors,
-                       IrValueList *formats)
-{
-    const RtConnector *connector = rt_connector_of(table);
-    const RtFormat *format = rt_format_of(table);
-    if (connector)
-        add_once(ir, connectors, connector->name, "connector");
-    if (format)
-        add_once(ir, formats, format->name, "format");
-}
-
-static void export_list(Exporter *e, IrValueList list, const char *symbol)
-{
-    Ir *ir = e->ir;
-    PUSH(ir->arena, list, LLVMConstNull(ir->pointer));
-    IrValue array = LLVMConstArray2(ir->pointer, list.items, (uint64_t)list.count);
-    export_as(e, ir_global(ir, array, "list"), symbol);
-}
-
 /* These stand in for the runtime's full lists, so the linker takes only what the script names. */
 static void export_connectors_and_formats(Exporter *e)
 {
-    IrValueList connectors = {0};
-    IrValueList formats = {0};
+    PlanList tables = {0};
     FOR_EACH (step, e->script) {
-        if (step->text)
-            continue;
         FOR_EACH (scan, step->graph.scans)
-            note_table(e->ir, &(*scan)->table, &connectors, &formats);
+            PUSH(e->ir->arena, tables, *scan);
         FOR_EACH (sink, step->graph.sinks)
-            note_table(e->ir, &(*sink)->table, &connectors, &formats);
+            PUSH(e->ir->arena, tables, *sink);
     }
-    export_list(e, connectors, "rt_connectors");
-    export_list(e, formats, "rt_formats");
+    export_as(e, gen_connector_list(e->ir, tables), "rt_connectors");
+    export_as(e, gen_format_list(e->ir, tables), "rt_formats");
 }
 
 static void export_main(Exporter *e)

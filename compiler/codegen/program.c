@@ -3,6 +3,7 @@
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/group.h"
 #include "compiler/codegen/match.h"
+#include "compiler/codegen/parts.h"
 #include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
 #include "compiler/codegen/unnest.h"
@@ -196,6 +197,7 @@ static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *d
     blob_point(blob, (void *)&program->outputs, gen_tables(ir, graph->sinks));
     blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, details));
     blob_point(blob, (void *)&program->sites, sites);
+    blob_point(blob, (void *)&program->formats, gen_format_list(ir, graph->scans));
     return program;
 }
 

@@ -7,7 +7,8 @@ typedef enum { RT_TABLE_DECLARED, RT_TABLE_READ, RT_TABLE_WRITTEN } RtTableUse;
 
 /* Checks a table's options and column types for a use. Touches no file. A table that is only
  * declared may lack options, as LIKE or a hint can add them, and may name what is not built yet.
- * One with no options at all passes: a host program feeds or drains it. */
+ * One with no options passes, as a host program feeds or drains it; so does an input with only a
+ * format's, whose bytes the host gives. */
 bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
 
 /* Whether reading a checked table comes to an end. */

@@ -1,5 +1,7 @@
 #include "runtime/connectors/connector.h"
 
+#include "runtime/formats/format.h"
+
 /* Flink's, built or not. */
 static const char *const names[] = {
     "filesystem", "print",           "blackhole",  "datagen", "kafka",    "upsert-kafka",
@@ -16,11 +18,19 @@ const RtConnector *rt_connector_of(const weir_table *table)
     return NULL;
 }
 
-static bool refuse_missing_connector(const weir_table *table, RtOptionProblem *problem)
+static bool check_without_connector(const weir_table *table, RtTableUse use,
+                                    RtOptionProblem *problem)
 {
+    if (use == RT_TABLE_DECLARED || !table->option_count)
+        return true;
+    bool has_path = rt_option_text(table, "path");
+    if (use == RT_TABLE_READ && rt_option_text(table, "format") && !has_path) {
+        const RtFormat *format = rt_format_of(table);
+        return rt_format_check(format, table, problem) &&
+               rt_format_check_keys(format, table, problem);
+    }
     rt_refuse_table(problem, "the table has no 'connector' option");
-    return rt_problem_help(problem, "add 'connector' = '%s'",
-                           rt_option_text(table, "path") ? "filesystem" : "print");
+    return rt_problem_help(problem, "add 'connector' = '%s'", has_path ? "filesystem" : "print");
 }
 
 bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
@@ -30,8 +40,7 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
         return connector->check(table, use, problem);
     int option = rt_option_find(table, "connector");
     if (option < 0)
-        return use == RT_TABLE_DECLARED || !table->option_count ||
-               refuse_missing_connector(table, problem);
+        return check_without_connector(table, use, problem);
     const char *name = table->options[option].value;
     if (rt_is_listed(names, name))
         return use == RT_TABLE_DECLARED ||

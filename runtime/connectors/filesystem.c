@@ -62,9 +62,9 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
     /* Without a format there is no telling its keys from misspelt ones. */
     RtOptionKeys keys = {"", format ? format->option_prefix : NULL, known_keys, later_keys};
     bool has_format = rt_option_text(table, "format");
-    if (use == RT_TABLE_DECLARED && (!has_format || rt_format_comes_later(table)))
+    if (use == RT_TABLE_DECLARED && (!has_format || (!format && rt_names_known_format(table))))
         return true;
-    if (!rt_format_check(table, problem))
+    if (!rt_format_check(format, table, problem))
         return false;
     if (!rt_option_check_keys(table, &keys, problem)) {
         problem->rare_choices = problem->choices && format ? format->option_keys : NULL;

@@ -39,6 +39,7 @@ struct weir_program {
     const weir_table *inputs, *outputs;
     const RtNodeSpec *nodes; /* each after its producers */
     const RtSite *sites;
+    const struct RtFormat *const *formats; /* those that its inputs name, and then NULL */
     bool row_at_a_time;  /* paths meet, and the result depends on their taking turns */
     uint32_t batch_rows; /* if not 0, input is cut into batches of this size, as a test */
 

@@ -8,6 +8,7 @@ enum { PIECE_BYTES = 64 << 10 }; /* so that they are still in the cache when the
 
 typedef struct {
     RtAdapter adapter;
+    const weir_options *options;
     uint32_t input;
     const RtDecoderKind *kind;
     void *decoder;
@@ -44,6 +45,13 @@ static weir_status feed_decoded_rows(weir_query *query, Stream *stream)
                             failure.message);
 }
 
+static void pass_on_remark(void *user, const RtRemark *remark)
+{
+    const Stream *stream = user;
+    const weir_options *options = stream->options;
+    options->on_warning(options->user, stream->input, remark->line, remark->message);
+}
+
 static weir_status end_stream(weir_query *query, RtAdapter *adapter)
 {
     Stream *stream = (Stream *)adapter;
@@ -51,6 +59,8 @@ static weir_status end_stream(weir_query *query, RtAdapter *adapter)
         return WEIR_OK;
     stream->kind->fill(stream->decoder, 0);
     weir_status status = feed_decoded_rows(query, stream);
+    if (query->options.on_warning)
+        stream->kind->report(stream->decoder, pass_on_remark, stream);
     stream->kind->reset(stream->decoder);
     stream->rows = 0;
     stream->started = false;
@@ -65,14 +75,27 @@ static void close_stream(weir_query *query, RtAdapter *adapter)
     rt_free(&query->memory, stream, sizeof *stream);
 }
 
-/* The compiler has checked the rest of the WITH clause, and only a format's keys matter here. */
-static bool check_table(const weir_query *query, uint32_t input, RtOptionProblem *problem)
+/* A program links only the formats that its queries name, and CSV. */
+static const RtFormat *find_format(const weir_program *program, const weir_table *table)
 {
-    static const char *const known[] = {"format", NULL};
+    static const RtFormat *const always[] = {&rt_csv_format, NULL};
+    const RtFormat *format = rt_format_among(program->formats, table);
+    return format ? format : rt_format_among(always, table);
+}
+
+/* The compiler has checked the rest of the WITH clause, and only a format's keys matter here. */
+static bool check_table(const weir_query *query, uint32_t input, const RtFormat *format,
+                        RtOptionProblem *problem)
+{
     const weir_table *table = weir_input(query->program, input);
-    if (!rt_format_check(table, problem))
+    if (!format && rt_names_known_format(table)) {
+        rt_refuse_table(problem, "the query was compiled without the format '%s'",
+                        rt_option_text(table, "format"));
+        return rt_problem_help(problem, "name it in the table's WITH clause");
+    }
+    if (!rt_format_check(format, table, problem) || !format)
         return false;
-    if (rt_format_of(table)->holds_changes != table->updating)
+    if (format->holds_changes != table->updating)
         return rt_refuse_table(problem, "the query was compiled for a format that holds %s",
                                table->updating ? "changes" : "only inserts");
     uint32_t compiled = weir_input(query->compiled, input)->option_count;
@@ -80,23 +103,24 @@ static bool check_table(const weir_query *query, uint32_t input, RtOptionProblem
         return true;
     weir_table added = {.options = table->options + compiled,
                         .option_count = table->option_count - compiled};
-    RtOptionKeys keys = {"", rt_format_of(table)->option_prefix, known};
-    return rt_option_check_keys(&added, &keys, problem);
+    return rt_format_check_keys(format, &added, problem);
 }
 
 static weir_status open_stream(weir_query *query, uint32_t input, RtAdapter **adapter)
 {
     const weir_table *table = weir_input(query->program, input);
+    const RtFormat *format = find_format(query->program, table);
     RtOptionProblem problem;
-    if (!check_table(query, input, &problem))
+    if (!check_table(query, input, format, &problem))
         return rt_fail(&query->entry, WEIR_MISUSE, "table %s: %s%s%s", table->name, problem.message,
                        problem.help[0] ? "; " : "", problem.help);
     Stream *stream = rt_allocate_zeroed(&query->memory, sizeof *stream);
     if (!stream)
         return WEIR_NO_MEMORY;
     *stream = (Stream){{.end = end_stream, .close = close_stream},
+                       .options = &query->options,
                        .input = input,
-                       .kind = rt_format_of(table)->decoder};
+                       .kind = format->decoder};
     *adapter = &stream->adapter;
     stream->decoder = stream->kind->open(&query->memory, table);
     return stream->decoder ? WEIR_OK : WEIR_NO_MEMORY;

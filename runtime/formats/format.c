@@ -7,24 +7,23 @@ static const char *const names[] = {
     "raw",          NULL,
 };
 
-const RtFormat *rt_format_of(const weir_table *table)
+const RtFormat *rt_format_among(const RtFormat *const *formats, const weir_table *table)
 {
     const char *name = rt_option_text(table, "format");
-    for (size_t i = 0; name && rt_formats[i]; i++)
-        if (strcmp(rt_formats[i]->name, name) == 0)
-            return rt_formats[i];
+    for (size_t i = 0; name && formats[i]; i++)
+        if (strcmp(formats[i]->name, name) == 0)
+            return formats[i];
     return NULL;
 }
 
-bool rt_format_comes_later(const weir_table *table)
+bool rt_names_known_format(const weir_table *table)
 {
     const char *name = rt_option_text(table, "format");
-    return name && !rt_format_of(table) && rt_is_listed(names, name);
+    return name && rt_is_listed(names, name);
 }
 
-bool rt_format_check(const weir_table *table, RtOptionProblem *problem)
+bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
 {
-    const RtFormat *format = rt_format_of(table);
     if (format)
         return format->check(table, problem);
     int option = rt_option_find(table, "format");
@@ -33,9 +32,15 @@ bool rt_format_check(const weir_table *table, RtOptionProblem *problem)
         return rt_problem_help(problem, "add 'format' = 'csv'");
     }
     const char *name = table->options[option].value;
-    if (rt_format_comes_later(table))
+    if (rt_names_known_format(table))
         return rt_refuse_value(problem, option, "weir does not support the format '%s' yet", name);
     rt_refuse_value(problem, option, "unknown format '%s'", name);
     problem->choices = names;
     return false;
+}
+
+bool rt_format_check_keys(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
+{
+    static const char *const known[] = {"format", NULL};
+    return rt_option_check_keys(table, &(RtOptionKeys){"", format->option_prefix, known}, problem);
 }

@@ -5,7 +5,7 @@
 #include "runtime/formats/encoder.h"
 #include "runtime/formats/options.h"
 
-typedef struct {
+typedef struct RtFormat {
     const char *name;
     const char *option_prefix;
     const char *const *option_keys; /* ending in NULL */
@@ -21,11 +21,21 @@ extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format;
 /* Those in this program, and then NULL. */
 extern const RtFormat *const rt_formats[];
 
-/* The table's format, or NULL if it names none that is built. */
-const RtFormat *rt_format_of(const weir_table *table);
+/* The one that the table names, from a list that ends in NULL; or NULL. */
+const RtFormat *rt_format_among(const RtFormat *const *formats, const weir_table *table);
 
-/* Whether it names one of Flink's that is not built yet. */
-bool rt_format_comes_later(const weir_table *table);
+/* Inline, so that only its callers bring in every format. */
+static inline const RtFormat *rt_format_of(const weir_table *table)
+{
+    return rt_format_among(rt_formats, table);
+}
 
-/* Checks the 'format' option, which must be there, and the format's own. */
-bool rt_format_check(const weir_table *table, RtOptionProblem *problem);
+/* Whether it names one of Flink's, built or not. */
+bool rt_names_known_format(const weir_table *table);
+
+/* Checks the options of the table's format; if that is NULL, says why the table has none. */
+bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionProblem *problem);
+
+/* Checks that the table has no other options. */
+bool rt_format_check_keys(const RtFormat *format, const weir_table *table,
+                          RtOptionProblem *problem);

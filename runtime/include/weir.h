@@ -238,6 +238,8 @@ typedef struct weir_options {
     bool (*on_batch)(void *user, uint32_t output, const weir_batch *results);
     bool (*on_late_row)(void *user, const weir_late_row *late);
     bool (*on_watermark)(void *user, uint32_t output, int64_t time);
+    /* Told, as an input's bytes end, of what its format skipped. `line` is 0 for a total. */
+    void (*on_warning)(void *user, uint32_t input, uint64_t line, const char *message);
     void *user; /* for the callbacks, and for C functions that the query calls */
     const weir_override *overrides; /* for weir_push_bytes; weir_open copies them */
     size_t override_count;

@@ -13,7 +13,7 @@ static bool check_table(const weir_table *table, RtTableUse use)
     RtOptionProblem problem;
     if (!table->name)
         return true;
-    if (!table->option_count) {
+    if (!rt_option_text(table, "connector")) {
         rt_report("table %s has no connector, so only a host program can %s; to run the script, "
                   "add WITH ('connector' = ...)",
                   table->name, use == RT_TABLE_READ ? "feed it" : "take its rows");

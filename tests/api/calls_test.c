@@ -1,7 +1,11 @@
 /* When results arrive, and what each call does with bad data and misuse. */
 #include "tests/api/ticks.h"
 
+#include <stdio.h>
+
+#include "changes.h"
 #include "clicks.h"
+#include "quotes.h"
 #include "rises.h"
 #include "runtime/core/program.h"
 
@@ -12,6 +16,7 @@ typedef struct {
     int64_t last;
     weir_late_row late;
     bool stop, call_back;
+    char warnings[512];
 } Watcher;
 
 static bool on_rises(void *user, const rises_result_row *rows, size_t count)
@@ -41,11 +46,20 @@ static bool on_late_row(void *user, const weir_late_row *late)
     return true;
 }
 
+static void on_warning(void *user, uint32_t input, uint64_t line, const char *message)
+{
+    Watcher *w = user;
+    size_t size = strlen(w->warnings);
+    snprintf(w->warnings + size, sizeof w->warnings - size, "%u:%d: %s\n", input, (int)line,
+             message);
+}
+
 static weir_status open_with(Watcher *w, const weir_program *program, weir_override override)
 {
     const weir_override overrides[] = {{override.table, "format", "csv"}, override};
     weir_options options = {.allocator = test_allocator(&w->heap),
                             .on_late_row = on_late_row,
+                            .on_warning = on_warning,
                             .user = w,
                             .overrides = overrides,
                             .override_count = !!override.table + !!override.key};
@@ -241,16 +255,31 @@ static void json_fails_at_a_bad_line_or_for_want_of_memory(void **state)
 {
     Watcher *w = *state;
     for (long n = 1;; n++) {
-        weir_query *query = open_rises(w, (weir_override){"ticks", "format", "json"});
+        assert_ok(w->query, open_with(w, &quotes_program, (weir_override){0}));
+        weir_query *query = w->query;
         w->heap.fail_at = w->heap.requests + n;
         w->heap.tripped = false;
-        weir_status status = push_text(w, "{\"price\": 1, \"ts\": \"2024-01-01 00:00:00\"}\n{\n");
+        weir_status status = push_text(w, "{\"symbol\": \"caf\\u00e9\", \"price\": 1}\n{\n");
         if (!w->heap.tripped) {
             assert_fails(query, status, WEIR_BAD_DATA, "line 2: ");
             return;
         }
         assert_int_equal(status, WEIR_NO_MEMORY);
     }
+}
+
+static void what_a_format_skips_is_reported(void **state)
+{
+    Watcher *w = *state;
+    open_rises(w, (weir_override){"ticks", "csv.ignore-parse-errors", "true"});
+    assert_ok(w->query, push_text(w, "1,2024-01-01\nx,2024-01-01\n"));
+    assert_ok(w->query, weir_end_bytes(w->query, 0));
+    assert_non_null(strstr(w->warnings, "0:0: read 1 bad field as NULL\n0:2: "));
+
+    w->warnings[0] = '\0';
+    assert_ok(w->query, push_text(w, "1,2024-01-02\n"));
+    assert_ok(w->query, weir_finish(w->query));
+    assert_string_equal(w->warnings, "");
 }
 
 static void overrides_are_checked(void **state)
@@ -261,7 +290,7 @@ static void overrides_are_checked(void **state)
     } cases[] = {
         {{0}, "table ticks: the table has no 'format' option"},
         {{"ticks", "format", "cvs"}, "unknown format 'cvs'"},
-        {{"ticks", "format", "debezium-json"}, "holds only inserts"},
+        {{"ticks", "format", "json"}, "compiled without the format 'json'"},
         {{"ticks", "csv.heading", "true"}, "unknown option 'csv.heading'"},
         {{"ticks", "header", "true"}, "unknown option 'header'"},
         {{"ticks", "csv.field-delimiter", "::"}, "must be one ASCII character"},
@@ -271,6 +300,8 @@ static void overrides_are_checked(void **state)
         weir_query *query = open_rises(w, cases[i].override);
         assert_fails(query, push_text(w, "\n"), WEIR_MISUSE, cases[i].phrase);
     }
+    assert_ok(w->query, open_with(w, &changes_program, (weir_override){"stock"}));
+    assert_fails(w->query, push_text(w, "\n"), WEIR_MISUSE, "a format that holds changes");
     weir_status status = open_with(w, &rises_program, (weir_override){"tocks"});
     assert_fails(w->query, status, WEIR_MISUSE, "no table tocks");
 }
@@ -293,6 +324,7 @@ int main(void)
         TEST(bytes_end_as_files_do),
         TEST(failures_in_bytes_name_the_line),
         TEST(json_fails_at_a_bad_line_or_for_want_of_memory),
+        TEST(what_a_format_skips_is_reported),
         TEST(overrides_are_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

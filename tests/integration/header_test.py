@@ -162,6 +162,39 @@ class Header(Compiling):
         self.assertEqual(self.symbols("r.o"), {f"r_{prefix}_program" for prefix in prefixes})
         self.assert_clean("r.h", "extern r_alerts_2_alerts_2_row both_read_and_written;")
 
+    def test_a_statement_has_several_inputs_and_outputs(self):
+        self.write(
+            "q.sql",
+            """CREATE TABLE bids (v INT NOT NULL); CREATE TABLE asks (note STRING, v INT NOT NULL);
+               CREATE TABLE quotes (v INT); CREATE TABLE large (twice BIGINT);
+               EXECUTE STATEMENT SET BEGIN
+                 INSERT INTO quotes SELECT v FROM bids UNION ALL SELECT -v FROM asks;
+                 INSERT INTO large SELECT 2 * v FROM asks WHERE v > 5;
+                 INSERT INTO large SELECT 2 * v FROM bids WHERE v > 5;
+               END""",
+        )
+        self.compile("q.sql", "-o", "q.o")
+        self.assert_clean("q.h")
+        source = r"""#include <stdio.h>
+            #include "q.h"
+            static bool quote(void *user, const q_quotes_row *rows, size_t count)
+            { return count == 1 && fprintf(user, "quote %d\n", rows->v) > 0; }
+            static bool large(void *user, const q_large_row *rows, size_t count)
+            { return count == 1 && fprintf(user, "large %d\n", (int)rows->twice) > 0; }
+            int main(void) {
+                weir_query *query;
+                int failed = q_open(&(weir_options){.user = stdout}, &query) ||
+                             q_on_quotes(query, quote) || q_on_large(query, large) ||
+                             q_push_bids(query, &(q_bids_row){.v = 6}, 1) ||
+                             weir_finish_input(query, q_input_bids) ||
+                             q_push_asks(query, &(q_asks_row){.v = 2}, 1) ||
+                             q_push_asks(query, &(q_asks_row){.v = 7}, 1);
+                weir_close(query);
+                return failed || weir_input(&q_program, 2) || weir_output(&q_program, 2);
+            }"""
+        lines = self.host_output(source, "q.o").splitlines()
+        self.assertCountEqual(lines, ["quote 6", "large 12", "quote -2", "quote -7", "large 14"])
+
     def test_another_abi_and_another_layout_do_not_compile(self):
         self.compile("-e", "SELECT 1", "-o", "q.o")
         check = ("cc", "-fsyntax-only", "-xc", "q.h")
@@ -192,3 +225,23 @@ class Linking(Compiling):
         self.assertEqual(output, "14\n21\n")
         own = self.make("c", 4, "obj"), f"{PREFIX}/lib/libweir.a"
         self.assertEqual(self.host_output(running("abc", "abc"), *own, *libraries), "14\n21\n28\n")
+
+    def test_a_host_of_bytes_links_only_the_formats_that_it_needs(self):
+        source = r"""#include <stdio.h>
+            #include "q.h"
+            static bool print(void *user, const q_result_row *rows, size_t count)
+            { return !user && count == 1 && printf("%d", rows->v) > 0; }
+            int main(void) {
+                weir_query *query;
+                int failed = q_open(NULL, &query) || q_on_result(query, print) ||
+                             weir_push_bytes(query, 0, LINE, strlen(LINE)) || weir_finish(query);
+                weir_close(query);
+                return failed;
+            }"""
+        for name, line in (("csv", '"7"'), ("json", r'"{\"v\": 7}"')):
+            self.write(
+                "q.sql", f"CREATE TABLE t (v INT) WITH ('format' = '{name}'); SELECT v FROM t"
+            )
+            self.compile("q.sql", "-o", "q.o")
+            self.assertEqual(self.host_output(source, "q.o", f"-DLINE={line}"), "7")
+            self.assertEqual("rt_json_parse" in self.symbols("host"), name == "json")

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import subprocess
 import unittest
 
-from workspace import PATIENCE, Workspace, csv_table, json_rows
+from workspace import PATIENCE, WEIR, Workspace, csv_table, json_rows
 
 T = csv_table("t", "name STRING, n INT", "t.csv")
 ALL = T + "SELECT * FROM t;"
@@ -80,13 +81,20 @@ class Output(Workspace):
         for flags in (["--format", "xml"], ["--format"], ["--threads=2"], ["--threads", "0"]):
             out, err = self.run_sql(ALL, *flags, code=2)
             self.assertEqual(out, "")
-            self.assertRegex(err, "format|thread")
+            self.assertRegex(err, "^weir: --(format|threads) ")
         self.run_sql(ALL, "--threads", "1")
+
+    def test_a_script_without_a_command_is_shown_one(self):
+        run = subprocess.run([WEIR, "v.sql"], capture_output=True, text=True, check=False)
+        self.assertEqual(run.returncode, 2)
+        self.assertIn("weir run v.sql", run.stderr)
 
     def test_a_table_for_a_host_is_refused_before_anything_runs(self):
         out, err = self.run_sql("CREATE TABLE fed (n INT); SELECT 1; SELECT * FROM fed;", code=2)
         self.assertEqual(out, "")
         self.assertIn("fed has no connector", err)
+        sql = "CREATE TABLE fed (n INT) WITH ('format' = 'json'); SELECT * FROM fed"
+        self.assert_fails(sql, "fed has no connector", code=2)
 
     def leave_after_one_line(self, sql):
         self.write("t.csv", "abcdefgh,1\n" * 100_000)

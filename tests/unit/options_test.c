@@ -105,6 +105,9 @@ static void asks_for_missing_options(void **state)
 {
     (void)state;
     refusal(TABLE(CSV, PATH), RT_TABLE_READ, "no 'connector'");
+    refusal(TABLE(CSV), RT_TABLE_WRITTEN, "no 'connector'");
+    refusal(TABLE(CSV, {"header", "true"}), RT_TABLE_READ, "unknown option 'header'");
+    assert_accepted(TABLE(CSV, {"csv.field-delimiter", ";"}), RT_TABLE_READ);
     refusal(TABLE(FILESYSTEM, PATH), RT_TABLE_READ, "no 'format'");
     refusal(TABLE(FILESYSTEM, CSV), RT_TABLE_WRITTEN, "no 'path'");
     assert_accepted(TABLE(FILESYSTEM, CSV), RT_TABLE_DECLARED);

@@ -1,0 +1,48 @@
+#include "compiler/codegen/parts.h"
+
+#include "compiler/codegen/bitcode.h"
+#include "runtime/connectors/connector.h"
+#include "runtime/formats/format.h"
+
+typedef LIST(IrValue) Parts;
+
+/* The runtime defines a connector or a format that is called a-b as rt_a_b_KIND. */
+static void add_once(Ir *ir, Parts *parts, const char *name, const char *kind)
+{
+    char *symbol = arena_printf(ir->arena, "rt_%s_%s", name, kind);
+    for (char *dash = symbol; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    IrValue address = ir_runtime_constant(ir, symbol);
+    FOR_EACH (known, *parts)
+        if (*known == address)
+            return;
+    PUSH(ir->arena, *parts, address);
+}
+
+static IrValue gen_list(Ir *ir, Parts parts)
+{
+    PUSH(ir->arena, parts, LLVMConstNull(ir->pointer));
+    return ir_global(ir, LLVMConstArray2(ir->pointer, parts.items, (uint64_t)parts.count), "parts");
+}
+
+IrValue gen_connector_list(Ir *ir, PlanList tables)
+{
+    Parts parts = {0};
+    FOR_EACH (plan, tables) {
+        const RtConnector *connector = rt_connector_of(&(*plan)->table);
+        if (connector)
+            add_once(ir, &parts, connector->name, "connector");
+    }
+    return gen_list(ir, parts);
+}
+
+IrValue gen_format_list(Ir *ir, PlanList tables)
+{
+    Parts parts = {0};
+    FOR_EACH (plan, tables) {
+        const RtFormat *format = rt_format_of(&(*plan)->table);
+        if (format)
+            add_once(ir, &parts, format->name, "format");
+    }
+    return gen_list(ir, parts);
+}
