@@ -16,6 +16,7 @@ typedef struct {
     const char *prefix, *label;
     const char *number, *row; /* the names of its enumerator and its struct */
     const char **members;
+    bool repeats; /* it is an output, and an earlier one fills the same table */
 } Port;
 typedef LIST(Port) PortList;
 
@@ -171,7 +172,13 @@ static void write_push(Header *h, const Port *port)
           c_claim(&h->globals, "%s_push_%s", port->prefix, port->label), port->row, port->number);
 }
 
-static void write_on(Header *h, const Port *port)
+static bool share_a_table(const Port *a, const Port *b)
+{
+    return a->table->name && b->table->name && strcmp(a->table->name, b->table->name) == 0;
+}
+
+/* Each INSERT of a set is an output, and a table's callback takes the rows of all that fill it. */
+static void write_on(Header *h, const Port *port, PortList outputs)
 {
     const char *type = c_claim(&h->globals, "%s_%s_callback", port->prefix, port->label);
     const char *call = c_claim(&h->globals, "%s_%s_call", port->prefix, port->label);
@@ -190,22 +197,34 @@ static void write_on(Header *h, const Port *port)
     WRITE(h,
           "static inline weir_status %s(\n"
           "    weir_query *query, %s callback)\n"
-          "{\n"
+          "{\n",
+          c_claim(&h->globals, "%s_on_%s", port->prefix, port->label), type);
+    FOR_EACH (other, outputs) /* a failure sticks, so the last call returns it */
+        if (other->repeats && share_a_table(port, other))
+            WRITE(h, "    weir_on_rows(query, %s, %s, WEIR_CAST(weir_callback, callback));\n",
+                  other->number, call);
+    WRITE(h,
           "    return weir_on_rows(query, %s, %s,\n"
           "                        WEIR_CAST(weir_callback, callback));\n"
           "}\n\n",
-          c_claim(&h->globals, "%s_on_%s", port->prefix, port->label), type, port->number, call);
+          port->number, call);
 }
 
 static void write_ports(Header *h, PortList ports)
 {
-    for (int i = 0; i < ports.count; i++) {
-        const Port *port = &ports.items[i];
-        WRITE(h, "enum { %s = %d };\n\n", port->number, i);
+    for (int i = 0; i < ports.count; i++)
+        WRITE(h, "enum { %s = %d };\n%s", ports.items[i].number, i,
+              i + 1 < ports.count ? "" : "\n");
+    FOR_EACH (port, ports) {
+        if (port->repeats)
+            continue;
         write_struct(h, port);
         write_assertions(h, port);
         write_column_numbers(h, port);
-        (port->use == ROW_OF_INPUT ? write_push : write_on)(h, port);
+        if (port->use == ROW_OF_INPUT)
+            write_push(h, port);
+        else
+            write_on(h, port, ports);
     }
 }
 
@@ -229,6 +248,9 @@ static void write_query(Header *h, const Source *source, const ScriptStep *step)
     FOR_EACH (sink, step->graph.sinks)
         PUSH(h->arena, outputs, name_port(h, &labels, step->prefix, *sink, ROW_OF_OUTPUT));
     c_scope_close(&labels);
+    FOR_EACH (port, outputs)
+        for (const Port *earlier = outputs.items; earlier < port && !port->repeats; earlier++)
+            port->repeats = share_a_table(earlier, port);
     write_ports(h, inputs);
     write_ports(h, outputs);
 }

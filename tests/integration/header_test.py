@@ -190,7 +190,7 @@ class Header(Compiling):
                              q_push_asks(query, &(q_asks_row){.v = 2}, 1) ||
                              q_push_asks(query, &(q_asks_row){.v = 7}, 1);
                 weir_close(query);
-                return failed || weir_input(&q_program, 2) || weir_output(&q_program, 2);
+                return failed || q_input_asks != 1 || q_output_large_2 != 2;
             }"""
         lines = self.host_output(source, "q.o").splitlines()
         self.assertCountEqual(lines, ["quote 6", "large 12", "quote -2", "quote -7", "large 14"])
