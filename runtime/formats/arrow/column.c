@@ -3,9 +3,12 @@
 #include "runtime/values/civil.h"
 #include "runtime/values/decimal.h"
 #include "runtime/values/digits.h"
+#include "runtime/values/nested.h"
 
+const char rt_arrow_no_memory[] = "needs more memory than there is";
 static const char out_of_range[] = "is out of range";
-static const char bad_text[] = "lies outside its array's buffers";
+static const char null_in_column[] = "is NULL, but the column is NOT NULL";
+static const char outside_buffers[] = "lies outside its array's buffers";
 
 bool rt_arrow_is_whole(const struct ArrowArray *array, RtArrowType type, int64_t length)
 {
@@ -13,6 +16,8 @@ bool rt_arrow_is_whole(const struct ArrowArray *array, RtArrowType type, int64_t
         return false;
     if (type.kind == RT_ARROW_NULL)
         return true;
+    if (type.kind == RT_ARROW_STRUCT)
+        return array->buffers && array->n_buffers >= 1;
     bool is_text = type.kind == RT_ARROW_TEXT || type.kind == RT_ARROW_TEXT_VIEW;
     return array->buffers && array->n_buffers >= (is_text ? 3 : 2) &&
            (array->buffers[RT_ARROW_VALUES] || !array->length);
@@ -109,7 +114,7 @@ static const char *read_text(const RtArrowColumn *column, size_t row, weir_text 
     weir_int128 end = integer_at(array, column->from, row + 1);
     if (start < 0 || end < start || end > integer_at(array, column->from, (size_t)array->length) ||
         (end > start && !bytes))
-        return bad_text;
+        return outside_buffers;
     if (end - start > INT32_MAX)
         return "is longer than 2 GB";
     *text = weir_text_of(bytes ? bytes + start : "", (uint32_t)(end - start));
@@ -132,7 +137,7 @@ static const char *read_view(const struct ArrowArray *array, size_t row, weir_te
     if (view.size < 0 || view.offset < 0 || view.buffer < 0 ||
         view.buffer >= array->n_buffers - RT_ARROW_BYTES - 1 ||
         (int64_t)view.offset + view.size > LOAD(int64_t, sizes + view.buffer * sizeof(int64_t)))
-        return bad_text;
+        return outside_buffers;
     const char *bytes = array->buffers[RT_ARROW_BYTES + view.buffer];
     *text = weir_text_of(bytes + view.offset, (uint32_t)view.size);
     return NULL;
@@ -172,6 +177,51 @@ static inline size_t copy_plain_texts(const RtArrowColumn *column, uint8_t width
     return count;
 }
 
+/* ---- Nested values ---- */
+
+static const char *read_row(const RtArrowColumn *column, Range range, size_t row, void *value,
+                            bool *null);
+
+/* The rows of its members that a value is made of. */
+static bool find_members(const RtArrowColumn *column, size_t row, Range *rows)
+{
+    if (column->from.kind == RT_ARROW_STRUCT) {
+        rows->least = rows->most = column->array->offset + (weir_int128)row;
+        return true;
+    }
+    weir_int128 start = integer_at(column->array, column->from, row);
+    weir_int128 end = integer_at(column->array, column->from, row + 1);
+    int64_t offset = column->from.kind == RT_ARROW_MAP ? column->elements->offset : 0;
+    *rows = (Range){offset + start, offset + end - 1};
+    return start >= 0 && start <= end && end <= column->elements->length;
+}
+
+static const char *read_nested(const RtArrowColumn *column, size_t row, weir_text *nested)
+{
+    Range rows;
+    if (!find_members(column, row, &rows))
+        return outside_buffers;
+    RtBuilder out;
+    rt_build_begin(&out, column->arena);
+    for (; rows.least <= rows.most && out.outcome == RT_OK; rows.least++) {
+        for (uint32_t i = 0; i < column->type.member_count; i++) {
+            const RtArrowColumn *member = &column->members[i];
+            RtValue value;
+            bool null = false;
+            const char *problem =
+                read_row(member, range_of(member->type), (size_t)rows.least, &value, &null);
+            if (problem)
+                return problem == null_in_column ? "holds a NULL where its type allows none"
+                                                 : problem;
+            rt_build_value(&out, &member->type, null ? NULL : &value);
+        }
+    }
+    RtOutcome outcome = rt_build_finish(&out, &column->type, nested);
+    if (outcome == RT_NO_MEMORY)
+        return rt_arrow_no_memory;
+    return outcome == RT_OK ? NULL : "is longer than 256 MiB";
+}
+
 /* ---- One value at a time, which defines what the faster ways must give ---- */
 
 static const char *read_value(const RtArrowColumn *column, Range range, size_t row, void *value)
@@ -180,6 +230,9 @@ static const char *read_value(const RtArrowColumn *column, Range range, size_t r
     switch (column->from.kind) {
     case RT_ARROW_TEXT: return read_text(column, row, value);
     case RT_ARROW_TEXT_VIEW: return read_view(array, row, value);
+    case RT_ARROW_STRUCT:
+    case RT_ARROW_LIST:
+    case RT_ARROW_MAP: return read_nested(column, row, value);
     case RT_ARROW_BOOLEAN:
         *(bool *)value = rt_arrow_bit(array->buffers[RT_ARROW_VALUES], (size_t)array->offset + row);
         return NULL;
@@ -208,7 +261,7 @@ static const char *read_row(const RtArrowColumn *column, Range range, size_t row
     if (!*null)
         return read_value(column, range, row, value);
     memset(value, 0, rt_type_size(column->type));
-    return column->type.nullable ? NULL : "is NULL, but the column is NOT NULL";
+    return column->type.nullable ? NULL : null_in_column;
 }
 
 /* ---- Whole columns ---- */
@@ -273,7 +326,7 @@ static bool read_nulls(const struct ArrowArray *array, size_t first, size_t coun
 static size_t read_in_bulk(const RtArrowColumn *column, Range range, size_t first, size_t count,
                            weir_column *result)
 {
-    if (column->indices || column->from.kind == RT_ARROW_NULL)
+    if (column->indices || column->members || column->from.kind == RT_ARROW_NULL)
         return 0;
     bool any_null = read_nulls(column->array, first, count, column->nulls);
     if (any_null && !column->type.nullable)

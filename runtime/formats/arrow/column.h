@@ -1,18 +1,27 @@
 /* Reads one Arrow array as a column of a batch: in place if their layouts agree, else by a copy. */
 #pragma once
 
+#include "runtime/core/memory.h"
 #include "runtime/formats/arrow/types.h"
 
-typedef struct {
+typedef struct RtArrowColumn {
     weir_type type;
-    void *values; /* these two have room for RT_BATCH_ROWS */
+    void *values; /* these two have room for RT_BATCH_ROWS, except in a member */
     bool *nulls;
 
     RtArrowType from;
     const struct ArrowArray *array; /* which holds the values, and so may be a dictionary */
     RtArrowType index_type;
     const struct ArrowArray *indices; /* NULL without a dictionary */
+
+    /* Of a nested type: */
+    RtArena *arena; /* where values are built */
+    struct RtArrowColumn *members;
+    const struct ArrowArray *elements; /* what its offsets count: a list's child, or a map's */
 } RtArrowColumn;
+
+/* The one problem that is not the value's. */
+extern const char rt_arrow_no_memory[];
 
 /* Whether it has the buffers that its type calls for, and at least this many values. */
 bool rt_arrow_is_whole(const struct ArrowArray *array, RtArrowType type, int64_t length);

@@ -4,6 +4,7 @@
 
 #include "runtime/core/query.h"
 #include "runtime/formats/arrow/types.h"
+#include "runtime/formats/arrow/unpack.h"
 #include "runtime/values/type.h"
 
 /* A child may be moved out and outlive its parent, on any thread, so each holds a share. */
@@ -19,13 +20,13 @@ static size_t padded(size_t size)
     return size + -size % _Alignof(weir_int128);
 }
 
-/* `size` is the sum of the padded parts. */
-static Block *open_block(weir_allocator allocator, size_t size, size_t children)
+/* `size` is the sum of the padded parts. Each schema or array adds its own share. */
+static Block *open_block(weir_allocator allocator, size_t size)
 {
     size += padded(sizeof(Block));
     Block *block = rt_allocate_zeroed(&(RtMemory){allocator}, size);
     if (block)
-        *block = (Block){allocator, size, children + 1, (char *)block + padded(sizeof(Block))};
+        *block = (Block){allocator, size, 0, (char *)block + padded(sizeof(Block))};
     return block;
 }
 
@@ -52,14 +53,6 @@ static const weir_field *child_field(const weir_table *table, size_t child)
     return table->updating && !child ? &change : &table->fields[child - table->updating];
 }
 
-static const weir_field *find_nested_field(const weir_table *table)
-{
-    for (uint32_t i = 0; i < table->field_count; i++)
-        if (table->fields[i].type.kind >= WEIR_ROW)
-            return &table->fields[i];
-    return NULL;
-}
-
 /* ---- Schemas ---- */
 
 typedef struct {
@@ -68,9 +61,42 @@ typedef struct {
     char name[]; /* a copy, as the program may be unloaded first */
 } ChildSchema;
 
-static size_t child_schema_size(const weir_field *field)
+/* A field as Arrow nests it. A map has one member: a ROW of its key, never NULL, and its value. */
+typedef struct {
+    const char *name;
+    weir_type type;
+    bool is_entry;
+} Field;
+
+static size_t member_count(Field field)
 {
-    return padded(sizeof(ChildSchema) + strlen(field->name) + 1);
+    return rt_type_has_keys(field.type) ? 1 : field.type.member_count;
+}
+
+static Field member_of(Field field, size_t index)
+{
+    if (rt_type_has_keys(field.type))
+        return (Field){"entries", {WEIR_ROW, .member_count = 2, field.type.members}, true};
+    Field member = {field.type.members[index].name, field.type.members[index].type};
+    if (field.is_entry) {
+        member.name = index ? "value" : "key";
+        member.type.nullable &= index != 0;
+    }
+    return member;
+}
+
+static Field field_of(const weir_table *table, size_t child)
+{
+    return (Field){child_field(table, child)->name, child_field(table, child)->type};
+}
+
+static size_t child_schema_size(Field field)
+{
+    size_t size = padded(sizeof(ChildSchema) + strlen(field.name) + 1) +
+                  padded(member_count(field) * sizeof(void *));
+    for (size_t i = 0; i < member_count(field); i++)
+        size += child_schema_size(member_of(field, i));
+    return size;
 }
 
 static void release_schema(struct ArrowSchema *schema)
@@ -83,17 +109,28 @@ static void release_schema(struct ArrowSchema *schema)
     drop_share(block);
 }
 
-static struct ArrowSchema *make_child_schema(Block *block, const weir_field *field)
+static struct ArrowSchema new_schema(Block *block, const char *format, const char *name,
+                                     size_t children)
 {
-    ChildSchema *child = take(block, child_schema_size(field));
-    rt_arrow_format_of(field->type, child->format);
-    child->schema = (struct ArrowSchema){
-        .format = child->format,
-        .name = memcpy(child->name, field->name, strlen(field->name) + 1),
-        .flags = field->type.nullable ? ARROW_FLAG_NULLABLE : 0,
-        .release = release_schema,
-        .private_data = block,
-    };
+    block->shares++;
+    return (struct ArrowSchema){.format = format,
+                                .name = name,
+                                .n_children = (int64_t)children,
+                                .children = take(block, children * sizeof(void *)),
+                                .release = release_schema,
+                                .private_data = block};
+}
+
+static struct ArrowSchema *make_child_schema(Block *block, Field field)
+{
+    size_t name_size = strlen(field.name) + 1;
+    ChildSchema *child = take(block, sizeof *child + name_size);
+    rt_arrow_format_of(field.type, child->format);
+    memcpy(child->name, field.name, name_size);
+    child->schema = new_schema(block, child->format, child->name, member_count(field));
+    child->schema.flags = field.type.nullable ? ARROW_FLAG_NULLABLE : 0;
+    for (size_t i = 0; i < member_count(field); i++)
+        child->schema.children[i] = make_child_schema(block, member_of(field, i));
     return &child->schema;
 }
 
@@ -101,23 +138,18 @@ weir_status weir_arrow_schema(const weir_table *table, const weir_allocator *all
                               struct ArrowSchema *schema)
 {
     *schema = (struct ArrowSchema){0};
-    if (!table || find_nested_field(table))
+    if (!table)
         return WEIR_MISUSE;
     size_t count = child_count(table);
     size_t size = padded(count * sizeof(void *));
     for (size_t i = 0; i < count; i++)
-        size += child_schema_size(child_field(table, i));
-    Block *block = open_block(allocator ? *allocator : (weir_allocator){0}, size, count);
+        size += child_schema_size(field_of(table, i));
+    Block *block = open_block(allocator ? *allocator : (weir_allocator){0}, size);
     if (!block)
         return WEIR_NO_MEMORY;
-    *schema = (struct ArrowSchema){.format = "+s",
-                                   .name = "",
-                                   .n_children = (int64_t)count,
-                                   .children = take(block, count * sizeof(void *)),
-                                   .release = release_schema,
-                                   .private_data = block};
+    *schema = new_schema(block, "+s", "", count);
     for (size_t i = 0; i < count; i++)
-        schema->children[i] = make_child_schema(block, child_field(table, i));
+        schema->children[i] = make_child_schema(block, field_of(table, i));
     return WEIR_OK;
 }
 
@@ -130,11 +162,7 @@ typedef struct {
     const void *buffers[MOST_BUFFERS];
 } ChildArray;
 
-typedef struct {
-    weir_type type;
-    weir_column column;
-    size_t rows;
-} Child;
+typedef RtArrowTree Child;
 
 static Child child_of(const weir_table *table, const weir_batch *batch, size_t child)
 {
@@ -157,6 +185,8 @@ static size_t value_width(weir_type type)
 
 static size_t values_size(Child child)
 {
+    if (rt_type_is_nested(child.type))
+        return child.offsets ? (child.rows + 1) * sizeof *child.offsets : 0;
     if (child.type.kind == WEIR_STRING)
         return (child.rows + 1) * sizeof(int64_t);
     return child.type.kind == WEIR_BOOLEAN ? bitmap_size(child.rows)
@@ -174,8 +204,12 @@ static size_t child_array_size(Child child)
     size_t bytes = WEIR_TEXT_INLINE; /* that copy_texts may write past the end */
     for (size_t row = 0; child.type.kind == WEIR_STRING && row < child.rows; row++)
         bytes += text_size(child, row);
-    return padded(sizeof(ChildArray)) + padded(bitmap_size(child.rows)) +
-           padded(values_size(child)) + padded(bytes);
+    size_t size = padded(sizeof(ChildArray)) + padded(bitmap_size(child.rows)) +
+                  padded(values_size(child)) + padded(bytes) +
+                  padded(child.child_count * sizeof(void *));
+    for (size_t i = 0; i < child.child_count; i++)
+        size += child_array_size(child.children[i]);
+    return size;
 }
 
 /* Sets the bits of the flags that equal `wanted`, and returns how many do not. */
@@ -230,6 +264,7 @@ static void release_array(struct ArrowArray *array)
 static struct ArrowArray *make_child_array(Block *block, Child child)
 {
     ChildArray *made = take(block, sizeof *made);
+    block->shares++;
     uint8_t *validity = take(block, bitmap_size(child.rows));
     void *values = take(block, values_size(child));
     bool is_text = child.type.kind == WEIR_STRING;
@@ -238,8 +273,10 @@ static struct ArrowArray *make_child_array(Block *block, Child child)
     made->array = (struct ArrowArray){
         .length = (int64_t)child.rows,
         .null_count = any_null ? pack_bits(validity, nulls, child.rows, false) : 0,
-        .n_buffers = is_text ? MOST_BUFFERS : RT_ARROW_BYTES,
+        .n_buffers = 1 + (child.type.kind != WEIR_ROW) + is_text,
+        .n_children = (int64_t)child.child_count,
         .buffers = made->buffers,
+        .children = take(block, child.child_count * sizeof(void *)),
         .release = release_array,
         .private_data = block,
     };
@@ -247,31 +284,13 @@ static struct ArrowArray *make_child_array(Block *block, Child child)
     made->buffers[RT_ARROW_VALUES] = values;
     if (is_text)
         made->buffers[RT_ARROW_BYTES] = copy_texts(block, child, values);
-    else
+    else if (child.offsets)
+        memcpy(values, child.offsets, values_size(child));
+    else if (child.type.kind != WEIR_ROW)
         copy_values(child, values);
+    for (size_t i = 0; i < child.child_count; i++)
+        made->array.children[i] = make_child_array(block, child.children[i]);
     return &made->array;
-}
-
-static bool make_array(weir_allocator allocator, const weir_table *table, const weir_batch *batch,
-                       struct ArrowArray *array)
-{
-    size_t count = child_count(table);
-    size_t size = padded(sizeof(void *)) + padded(count * sizeof(void *));
-    for (size_t i = 0; i < count; i++)
-        size += child_array_size(child_of(table, batch, i));
-    Block *block = open_block(allocator, size, count);
-    if (!block)
-        return false;
-    *array = (struct ArrowArray){.length = (int64_t)batch->rows,
-                                 .n_buffers = 1,
-                                 .n_children = (int64_t)count,
-                                 .release = release_array,
-                                 .private_data = block};
-    array->buffers = take(block, sizeof(void *));
-    array->children = take(block, count * sizeof(void *));
-    for (size_t i = 0; i < count; i++)
-        array->children[i] = make_child_array(block, child_of(table, batch, i));
-    return true;
 }
 
 /* ---- The adapter ---- */
@@ -280,23 +299,57 @@ typedef struct {
     RtAdapter adapter;
     const weir_table *table;
     bool (*callback)(void *user, struct ArrowArray *results);
+    RtArena trees; /* of one batch */
+    Child columns[];
 } Exporter;
+
+/* The batch as a column of ROWs. */
+static weir_status unpack_batch(weir_query *query, Exporter *exporter, const weir_batch *batch,
+                                Child *whole)
+{
+    size_t count = child_count(exporter->table);
+    rt_arena_reset(&exporter->trees);
+    *whole = (Child){{WEIR_ROW}, .rows = batch->rows, .children = exporter->columns, count};
+    for (size_t i = 0; i < count; i++) {
+        whole->children[i] = child_of(exporter->table, batch, i);
+        weir_status status = rt_arrow_unpack(&exporter->trees, &whole->children[i]);
+        if (status == WEIR_NO_MEMORY)
+            return status;
+        if (status)
+            return rt_fail(&query->entry, status, "column %s has %s, which Arrow cannot hold",
+                           child_field(exporter->table, i)->name,
+                           status == WEIR_LIMIT ? "2^31 elements in a batch" : "a NULL key");
+    }
+    return WEIR_OK;
+}
 
 static weir_status deliver(weir_query *query, RtAdapter *adapter, const weir_batch *results)
 {
-    const Exporter *exporter = (Exporter *)adapter;
-    struct ArrowArray array;
-    if (!make_array(query->options.allocator, exporter->table, results, &array))
+    Exporter *exporter = (Exporter *)adapter;
+    Child whole;
+    weir_status status = unpack_batch(query, exporter, results, &whole);
+    if (status)
+        return status;
+    Block *block = open_block(query->options.allocator, child_array_size(whole));
+    if (!block)
         return WEIR_NO_MEMORY;
+    struct ArrowArray array = *make_child_array(block, whole);
     bool go_on = exporter->callback(query->options.user, &array);
     if (array.release)
         array.release(&array);
     return go_on ? WEIR_OK : WEIR_STOPPED;
 }
 
+static size_t exporter_size(const weir_table *table)
+{
+    return sizeof(Exporter) + (table ? child_count(table) * sizeof(Child) : 0);
+}
+
 static void close_exporter(weir_query *query, RtAdapter *adapter)
 {
-    rt_free(&query->memory, adapter, sizeof(Exporter));
+    Exporter *exporter = (Exporter *)adapter;
+    rt_arena_free(&exporter->trees);
+    rt_free(&query->memory, exporter, exporter_size(exporter->table));
 }
 
 static weir_status adapt(weir_query *query, uint32_t output,
@@ -305,15 +358,11 @@ static weir_status adapt(weir_query *query, uint32_t output,
     if (!callback)
         return rt_fail(&query->entry, WEIR_MISUSE, "weir_on_arrow needs a callback");
     const weir_table *table = weir_output(query->program, output);
-    const weir_field *nested = table ? find_nested_field(table) : NULL;
-    if (nested)
-        return rt_fail(&query->entry, WEIR_MISUSE,
-                       "weir does not support nested values, as in column %s, in Arrow yet",
-                       nested->name);
-    Exporter *exporter = rt_allocate_zeroed(&query->memory, sizeof *exporter);
+    Exporter *exporter = rt_allocate_zeroed(&query->memory, exporter_size(table));
     if (!exporter)
         return WEIR_NO_MEMORY;
-    *exporter = (Exporter){{.deliver = deliver, .close = close_exporter}, table, callback};
+    *exporter = (Exporter){
+        {.deliver = deliver, .close = close_exporter}, table, callback, {&query->memory}};
     return rt_adapt_output(query, output, &exporter->adapter);
 }
 

@@ -17,18 +17,38 @@ typedef struct {
     size_t size;
     const weir_table *table;
     int64_t child_count; /* of the last schema */
+    RtArena members, nested_values;
+    bool out_of_memory;
     weir_column *columns;
     Source sources[]; /* and after them, `columns` and the room for copies */
 } Importer;
 
 static void close_importer(weir_query *query, RtAdapter *adapter)
 {
-    rt_free(&query->memory, adapter, ((Importer *)adapter)->size);
+    Importer *importer = (Importer *)adapter;
+    rt_arena_free(&importer->members);
+    rt_arena_free(&importer->nested_values);
+    rt_free(&query->memory, importer, importer->size);
 }
 
 static size_t copy_size(const weir_field *field)
 {
     return field->unused ? 0 : RT_BATCH_ROWS * (rt_type_size(field->type) + sizeof(bool));
+}
+
+static bool open_members(Importer *importer, RtArrowColumn *column)
+{
+    uint32_t count = column->type.member_count;
+    if (!count)
+        return true;
+    column->arena = &importer->nested_values;
+    column->members = rt_arena_allocate(&importer->members, count * sizeof *column);
+    for (uint32_t i = 0; column->members && i < count; i++) {
+        column->members[i] = (RtArrowColumn){column->type.members[i].type};
+        if (!open_members(importer, &column->members[i]))
+            return false;
+    }
+    return column->members;
 }
 
 static RtAdapter *open_importer(weir_query *query, const weir_table *table)
@@ -44,12 +64,19 @@ static RtAdapter *open_importer(weir_query *query, const weir_table *table)
     importer->adapter.close = close_importer;
     importer->size = size;
     importer->table = table;
+    importer->members.memory = importer->nested_values.memory = &query->memory;
     importer->columns = (weir_column *)((char *)importer + head);
     char *room = (char *)(importer->columns + table->field_count);
     for (uint32_t i = 0; i < table->field_count; room += copy_size(&table->fields[i++]))
         if (!table->fields[i].unused)
             importer->sources[i].column = (RtArrowColumn){
                 table->fields[i].type, .nulls = (bool *)room, .values = room + RT_BATCH_ROWS};
+    for (uint32_t i = 0; i < table->field_count; i++) {
+        if (!open_members(importer, &importer->sources[i].column)) {
+            close_importer(query, &importer->adapter);
+            return NULL;
+        }
+    }
     return &importer->adapter;
 }
 
@@ -84,13 +111,62 @@ static weir_status refuse_type(weir_query *query, const weir_field *field, const
                    rt_arrow_type_of(format).name);
 }
 
+static weir_status refuse_array(weir_query *query, const weir_field *field)
+{
+    return rt_fail(&query->entry, WEIR_MISUSE,
+                   "the Arrow array of column %s is too short, or does not fit its schema",
+                   field->name);
+}
+
+static weir_status bind_column(weir_query *query, const weir_field *field, RtArrowColumn *column,
+                               const struct ArrowSchema *schema, const struct ArrowArray *array,
+                               int64_t length);
+
+static bool has_children(const struct ArrowSchema *schema, const struct ArrowArray *array,
+                         int64_t count)
+{
+    return array && schema->n_children == count && array->n_children == count &&
+           array->offset >= 0 && array->length >= 0 && array->length <= INT64_MAX - array->offset;
+}
+
+/* A ROW's fields go by name. A map's keys and values go by place, in the struct that is its child.
+ */
+static weir_status bind_members(weir_query *query, const weir_field *field, RtArrowColumn *column,
+                                const struct ArrowSchema *schema)
+{
+    const struct ArrowArray *array = column->array;
+    bool is_row = column->from.kind == RT_ARROW_STRUCT;
+    if (!has_children(schema, array, is_row ? schema->n_children : 1))
+        return refuse_array(query, field);
+    column->elements = is_row ? NULL : array->children[0];
+    if (column->from.kind == RT_ARROW_LIST)
+        return bind_column(query, field, column->members, schema->children[0], column->elements, 0);
+    if (!is_row) {
+        schema = schema->children[0];
+        array = column->elements;
+        if (!has_children(schema, array, 2))
+            return refuse_array(query, field);
+    }
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < column->type.member_count; i++) {
+        int64_t child = i;
+        if (is_row)
+            status = find_child(query, schema, column->type.members[i].name, &child);
+        if (!status)
+            status = bind_column(query, field, &column->members[i], schema->children[child],
+                                 array->children[child], array->offset + array->length);
+    }
+    return status;
+}
+
+/* `column` is the field's own, or that of a member within it. */
 static weir_status bind_column(weir_query *query, const weir_field *field, RtArrowColumn *column,
                                const struct ArrowSchema *schema, const struct ArrowArray *array,
                                int64_t length)
 {
     const char *format = schema->dictionary ? schema->dictionary->format : schema->format;
     column->from = rt_arrow_type_of(format);
-    if (!rt_arrow_fits(column->from, field->type.kind) ||
+    if (!rt_arrow_fits(column->from, column->type.kind) ||
         (schema->dictionary && schema->dictionary->dictionary))
         return refuse_type(query, field, format);
 
@@ -104,12 +180,12 @@ static weir_status bind_column(weir_query *query, const weir_field *field, RtArr
         whole = rt_arrow_is_whole(array, column->from, length) && !array->dictionary;
     }
     if (!whole)
-        return rt_fail(&query->entry, WEIR_MISUSE,
-                       "the Arrow array of column %s is too short, or does not fit its schema",
-                       field->name);
+        return refuse_array(query, field);
     column->indices = schema->dictionary ? array : NULL;
     column->array = schema->dictionary ? array->dictionary : array;
-    return WEIR_OK;
+    if (!column->members || column->from.kind == RT_ARROW_NULL)
+        return WEIR_OK;
+    return bind_members(query, field, column, schema->dictionary ? schema->dictionary : schema);
 }
 
 static weir_status bind_columns(weir_query *query, Importer *importer,
@@ -150,6 +226,7 @@ static weir_status check_struct(weir_query *query, const struct ArrowSchema *sch
 static size_t read_batch(weir_query *query, Importer *importer, const struct ArrowArray *array,
                          size_t first, size_t count)
 {
+    rt_arena_reset(&importer->nested_values);
     for (size_t i = 0; array->null_count && i < count; i++) {
         if (rt_arrow_is_null(array, first + i)) {
             count = i;
@@ -163,6 +240,7 @@ static size_t read_batch(weir_query *query, Importer *importer, const struct Arr
         if (!field->unused)
             count = rt_arrow_read(&importer->sources[i].column, (size_t)array->offset + first,
                                   count, &importer->columns[i], &problem);
+        importer->out_of_memory |= problem == rt_arrow_no_memory;
         if (problem)
             rt_fail(&query->entry, WEIR_BAD_DATA, "a value for column %s (%s) %s", field->name,
                     rt_spell_type(&field->type, type), problem);
@@ -189,7 +267,7 @@ static weir_status feed_array(weir_query *query, uint32_t input, Importer *impor
     if (status || !bad_row)
         return status;
     query->failed_row = (ptrdiff_t)first;
-    return WEIR_BAD_DATA;
+    return importer->out_of_memory ? WEIR_NO_MEMORY : WEIR_BAD_DATA;
 }
 
 static weir_status push(weir_query *query, uint32_t input, const struct ArrowSchema *schema,

@@ -39,6 +39,10 @@ static const struct {
     {"tDu", {RT_ARROW_DURATION, 8, 6, "duration"}},
     {"tDn", {RT_ARROW_DURATION, 8, 9, "duration"}},
     {"tiM", {RT_ARROW_MONTHS, 4, 0, "month interval"}},
+    {"+s", {RT_ARROW_STRUCT, 0, 0, "struct"}},
+    {"+l", {RT_ARROW_LIST, 4, 0, "list"}},
+    {"+L", {RT_ARROW_LIST, 8, 0, "large list"}},
+    {"+m", {RT_ARROW_MAP, 4, 0, "map"}},
 };
 
 static const RtArrowType other = {RT_ARROW_OTHER, .name = "a type that weir does not read"};
@@ -84,6 +88,9 @@ bool rt_arrow_fits(RtArrowType from, weir_kind to)
     case RT_ARROW_TIMESTAMP: return to == WEIR_TIMESTAMP || to == WEIR_TIMESTAMP_LTZ;
     case RT_ARROW_DURATION: return to == WEIR_INTERVAL;
     case RT_ARROW_MONTHS: return to == WEIR_INTERVAL_MONTHS;
+    case RT_ARROW_STRUCT: return to == WEIR_ROW;
+    case RT_ARROW_LIST: return to == WEIR_ARRAY;
+    case RT_ARROW_MAP: return to == WEIR_MAP || to == WEIR_MULTISET;
     }
     return false;
 }
@@ -99,6 +106,8 @@ void rt_arrow_format_of(weir_type type, char format[RT_ARROW_FORMAT_MAX])
         [WEIR_DATE] = "tdD",       [WEIR_TIME] = "tt?",
         [WEIR_TIMESTAMP] = "ts?:", [WEIR_TIMESTAMP_LTZ] = "ts?:UTC",
         [WEIR_INTERVAL] = "tD?",   [WEIR_INTERVAL_MONTHS] = "tiM",
+        [WEIR_ROW] = "+s",         [WEIR_ARRAY] = "+l",
+        [WEIR_MAP] = "+m",         [WEIR_MULTISET] = "+m",
     };
     memcpy(format, formats[type.kind], RT_ARROW_FORMAT_MAX);
     if (format[2] == '?')

@@ -18,11 +18,14 @@ typedef enum {
     RT_ARROW_TIMESTAMP,
     RT_ARROW_DURATION,
     RT_ARROW_MONTHS,
+    RT_ARROW_STRUCT,
+    RT_ARROW_LIST,
+    RT_ARROW_MAP,
 } RtArrowKind;
 
 typedef struct {
     RtArrowKind kind;
-    uint8_t width; /* bytes of a value, or of an offset into text */
+    uint8_t width; /* bytes of a value, or of an offset into text or a list */
     uint8_t scale; /* decimal places of a number, or of a time in seconds */
     const char *name;
 } RtArrowType;
@@ -37,7 +40,7 @@ RtArrowType rt_arrow_type_of(const char *format);
 /* Whether a column of this SQL type can be read from it. */
 bool rt_arrow_fits(RtArrowType from, weir_kind to);
 
-/* The type that holds every value of `type`, which is not nested, in results. */
+/* The type that holds every value of `type` in results. */
 void rt_arrow_format_of(weir_type type, char format[RT_ARROW_FORMAT_MAX]);
 
 static inline bool rt_arrow_bit(const void *bitmap, size_t place)
