@@ -38,6 +38,9 @@ class Explain(Workspace):
             "SELECT k AS name, v + 1 FROM f WHERE v > 0": "[I,UB,UA,D], by key name",
             "SELECT UPPER(k), v FROM f": "[I,UB,UA,D], with no key",
             "SELECT k FROM f UNION ALL SELECT 'a'": "[I,UB,UA,D], with no key",
+            "SELECT COUNT(*), v, k FROM t GROUP BY k, v": "[I,UB,UA], by key k, v",
+            "SELECT COUNT(*) FROM t GROUP BY k": "[I,UB,UA], with no key",
+            "SELECT SUM(v) FROM f": "[I,UB,UA,D], as one row",
             "SELECT * FROM f ORDER BY v": "[I]",
         }.items():
             self.assertEqual(self.mode(query), mode, query)
@@ -58,6 +61,12 @@ class Explain(Workspace):
         self.assertRegex(text, r"state: \d+ bytes a key")
         bounded = self.explain("ESTIMATED_COST", pattern("WITHIN INTERVAL '1' SECOND"))
         self.assertNotIn("nothing bounds", bounded)
+
+    def test_a_time_to_live_bounds_the_keys(self):
+        query = "EXPLAIN ESTIMATED_COST SELECT k, COUNT(*) FROM t GROUP BY k"
+        self.assertIn("keys: nothing bounds their number", self.run_sql(TICKS + query)[0])
+        text, _ = self.run_sql(TICKS + query, "--set", "table.exec.state.ttl=2 min")
+        self.assertIn("keys: they expire after 120 s", text)
 
     def test_flags_say_the_same(self):
         flags = ["--changelog-mode", "--estimated-cost"]
