@@ -172,7 +172,7 @@ static void place(Cutter *c, int index)
     Spread spread = needed_by(c, index, false);
     bool joins = joins_its_producers(c, original, spread);
     if (!joins)
-        PUSH(c->arena, c->stages, (Stage){0});
+        c->stages.count++;
     Placement *placement = &c->placements[index];
     placement->stage =
         joins ? c->placements[original->producers.items[0]].stage : c->stages.count - 1;
@@ -196,7 +196,8 @@ static void place(Cutter *c, int index)
 
 StageList stages_cut(Arena *arena, const Graph *graph)
 {
-    Cutter c = {arena, graph, NEW_ARRAY(arena, Placement, graph->nodes.count)};
+    Cutter c = {arena, graph, NEW_ARRAY(arena, Placement, graph->nodes.count),
+                .stages.items = NEW_ARRAY(arena, Stage, graph->nodes.count)};
     for (int i = 0; i < graph->nodes.count; i++)
         place(&c, i);
     FOR_EACH (stage, c.stages)

@@ -10,7 +10,8 @@
 #include "staged.h"
 
 enum { ROWS = 4000, BATCH = 50, COPIES = 2, GROUPS = 128, MOST_STAGES = 8, MOST_TABLES = 4 };
-enum { NAME, LANE, WEIGHT, ID, TIME, MOST_COLUMNS = 8 };
+enum { NAME, LANE, WEIGHT, ID, TIME };
+enum { MOST_COLUMNS = 8 };
 
 /* ---- Input, and what comes of it ---- */
 

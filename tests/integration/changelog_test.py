@@ -15,7 +15,7 @@ def feed(path="feed.json", name="feed", columns=COLUMNS):
 
 def change(before, after):
     op = "c" if before is None else "d" if after is None else "u"
-    rows = [row and dict(zip("kv", row)) for row in (before, after)]
+    rows = [row and dict(zip("kv", row, strict=True)) for row in (before, after)]
     return json.dumps({"before": rows[0], "after": rows[1], "op": op}) + "\n"
 
 
@@ -47,7 +47,9 @@ class Changes(Workspace):
             feed() + "CREATE TABLE p (k STRING) WITH ('connector' = 'print');"
             "INSERT INTO p SELECT k FROM feed"
         )
-        self.assertEqual(out.split(), [f"{kind}[{k}]" for kind, k in zip(KINDS, "abcaab")])
+        self.assertEqual(
+            out.split(), [f"{kind}[{k}]" for kind, k in zip(KINDS, "abcaab", strict=True)]
+        )
 
     def test_a_file_gives_its_final_table(self):
         self.assertEqual(self.rows(feed() + "SELECT * FROM feed"), [["c", 3], ["a", 4]])
