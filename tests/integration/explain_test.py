@@ -19,6 +19,11 @@ def pattern(within=""):
     )
 
 
+def ranked(columns, order, last):
+    place = f"ROW_NUMBER() OVER (PARTITION BY k ORDER BY {order})"
+    return f"SELECT {columns} FROM (SELECT *, {place} AS place FROM t) WHERE place <= {last}"
+
+
 class Explain(Workspace):
     def explain(self, details, query):
         return self.run_sql(f"{TICKS}{FEED}EXPLAIN {details} {query}")[0]
@@ -41,6 +46,10 @@ class Explain(Workspace):
             "SELECT COUNT(*), v, k FROM t GROUP BY k, v": "[I,UB,UA], by key k, v",
             "SELECT COUNT(*) FROM t GROUP BY k": "[I,UB,UA], with no key",
             "SELECT SUM(v) FROM f": "[I,UB,UA,D], as one row",
+            ranked("k, v", "ts", 1): "[I]",
+            ranked("k, v", "ts DESC", 1): "[I,UB,UA], by key k",
+            ranked("k, v, place", "v", 3): "[I,UB,UA], by key k, place",
+            ranked("k, v", "v", 3): "[I,D], with no key",
             "SELECT * FROM f ORDER BY v": "[I]",
         }.items():
             self.assertEqual(self.mode(query), mode, query)
@@ -61,6 +70,14 @@ class Explain(Workspace):
         self.assertRegex(text, r"state: \d+ bytes a key")
         bounded = self.explain("ESTIMATED_COST", pattern("WITHIN INTERVAL '1' SECOND"))
         self.assertNotIn("nothing bounds", bounded)
+
+    def test_the_size_of_state_follows_its_layout(self):
+        texts = [self.explain("ESTIMATED_COST", ranked("k, v, ts", "v", n)) for n in (2, 12)]
+        small, large = (int(self.last(r"(\d+) bytes a key", text)) for text in texts)
+        self.assertGreaterEqual(small, 8 + 2 * (4 + 8))
+        self.assertGreaterEqual(large, 8 + 12 * (4 + 8))
+        self.assertLess(small, large)
+        self.assertIn("holds: at most 12 rows", texts[1])
 
     def test_a_time_to_live_bounds_the_keys(self):
         query = "EXPLAIN ESTIMATED_COST SELECT k, COUNT(*) FROM t GROUP BY k"
