@@ -17,6 +17,10 @@ class Query:
     stand_ins: dict[str, str] = field(default_factory=dict)  # another file that a peer runs
     open_end: str | None = None  # if this column is a symbol's last tick, a peer may lack the row
 
+    @property
+    def is_pattern(self) -> bool:
+        return self.by_hand_limit is not None
+
     def sql(self, engine: str = "weir") -> str:
         own = FOLDER / f"{self.stand_ins.get(engine, f'{self.name}.{engine}')}.sql"
         return (own if own.exists() else FOLDER / f"{self.name}.sql").read_text()
@@ -24,6 +28,8 @@ class Query:
 
 JVMS = ("flink", "trino")
 ALL = ("duckdb", *JVMS)
+LEAST_LEADS = {"duckdb": 6, "flink": 30}  # the targets of queries that are not patterns
+OTHERS = tuple(LEAST_LEADS)
 
 QUERIES = {
     query.name: query
@@ -32,5 +38,10 @@ QUERIES = {
         Query("vshape-last", ALL, 2, {"duckdb": "vshape.duckdb"}),
         Query("burst", JVMS, 1.5),
         Query("breakout", JVMS, 4),
+        Query("dedup-first", OTHERS),
+        Query("dedup-last", OTHERS),
+        Query("top3", OTHERS),
+        Query("running-sum", OTHERS),
+        Query("moving-average", OTHERS),
     ]
 }

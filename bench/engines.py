@@ -24,13 +24,14 @@ SHAPES = {"plain": [], "shuffled": ["--shuffle", "5000"], "crlf-quoted": ["--crl
 class Ticks:
     rows: int
     shape: str = "plain"
+    symbols: int = 1000
 
     def generator(self) -> list[str | Path]:
-        return [WORK / "gen-ticks", *SHAPES[self.shape], str(self.rows), "1000", "1"]
+        return [WORK / "gen-ticks", *SHAPES[self.shape], str(self.rows), str(self.symbols), "1"]
 
     def folder(self) -> Path:
         """Where they lie as ticks.csv, which is written on first use."""
-        folder = WORK / f"{self.shape}-{self.rows}"
+        folder = WORK / f"{self.shape}-{self.rows}-{self.symbols}"
         if not (folder / "ticks.csv").exists():
             folder.mkdir(exist_ok=True)
             with open(folder / "partial", "wb") as file:
@@ -102,7 +103,7 @@ def cold_seconds(sql: str, ticks: Ticks) -> float:
 
 
 class Rival(Protocol):
-    most_rows: float  # that it is timed on
+    most_rows: float  # that it is timed on, for a pattern
 
     def rows(self, sql: str, ticks: Ticks) -> list[Row]: ...
     def seconds(self, sql: str, ticks: Ticks) -> float: ...

@@ -14,7 +14,7 @@ from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
-from bench.catalog import QUERIES, Query
+from bench.catalog import LEAST_LEADS, QUERIES, Query
 from bench.embedding import Embedding
 from bench.engines import RIVALS, SHAPES, Rival, Ticks, Weir, by_hand, cold_seconds
 from tests.harness.casefile import Row, trim_fraction
@@ -24,6 +24,7 @@ CHECKED_ROWS = 100_000
 COLD_ROWS = 1_000_000
 SHORT_RUNS = 5  # in each round, for what takes well under a second
 SHAPE_LIMITS = {"shuffled": 1.6, "crlf-quoted": 1.5}
+MANY_KEYS, MANY_KEYS_LIMIT = 1_000_000, 4
 MEMORY_LIMIT = 1.02  # "the same", but for the noise in a process's resident size
 VSHAPE = QUERIES["vshape"]
 
@@ -67,13 +68,22 @@ class Bench:
     def at_most(self, rows: float) -> Ticks:
         return Ticks(int(min(self.ticks.rows, rows)))
 
+    def ticks_for(self, query: Query, rival: str) -> Ticks:
+        return self.at_most(self.rivals[rival].most_rows) if query.is_pattern else self.ticks
+
+    def variants(self, query: Query) -> dict[str, Ticks]:
+        if query.is_pattern:
+            return {shape: Ticks(self.ticks.rows, shape) for shape in SHAPES}
+        return {"plain": self.ticks, "many keys": Ticks(self.ticks.rows, symbols=MANY_KEYS)}
+
     def check(self, query: Query) -> None:
         ticks = self.at_most(CHECKED_ROWS)
         ours = self.weir.objects(query.sql(), ticks)
-        for shape in SHAPE_LIMITS:
-            if self.weir.objects(query.sql(), Ticks(ticks.rows, shape)) != ours:
-                sys.exit(f"{query.name}: weir finds other rows in {shape} input")
         found = comparable(list(row.values()) for row in ours)
+        for shape in SHAPE_LIMITS:
+            shaped = self.weir.objects(query.sql(), Ticks(ticks.rows, shape))
+            if comparable(list(row.values()) for row in shaped) != found:
+                sys.exit(f"{query.name}: weir finds other rows in {shape} input")
         ends = last_times(ticks)
         optional = comparable(
             list(row.values())
@@ -105,17 +115,13 @@ class Bench:
         for query in self.queries:
             for _ in range(SHORT_RUNS):
                 self.time(query, "by-hand", lambda: by_hand(self.ticks).seconds)
-                for shape in SHAPES:
-                    self.time(
-                        query,
-                        shape,
-                        partial(self.weir.seconds, query.sql(), Ticks(self.ticks.rows, shape)),
-                    )
+                for variant, ticks in self.variants(query).items():
+                    self.time(query, variant, partial(self.weir.seconds, query.sql(), ticks))
             for name, rival in self.rivals_of(query).items():
                 self.time(
                     query,
                     name,
-                    partial(rival.seconds, query.sql(name), self.at_most(rival.most_rows)),
+                    partial(rival.seconds, query.sql(name), self.ticks_for(query, name)),
                 )
         if VSHAPE in self.queries and (duckdb := self.rivals.get("duckdb")):
             ticks = self.at_most(COLD_ROWS)
@@ -123,14 +129,18 @@ class Bench:
             for _ in range(SHORT_RUNS):
                 self.time(VSHAPE, "cold", partial(cold_seconds, VSHAPE.sql(), ticks))
 
+    def rate(self, query: Query, contender: str) -> float:
+        """In millions of rows a second."""
+        ticks = self.ticks_for(query, contender) if contender in self.rivals else self.ticks
+        return ticks.rows / self.best[query.name, contender] / 1e6
+
     def print_rates(self) -> None:
-        def rate(query: Query, contender: str, most_rows: float = math.inf) -> float:
-            return self.at_most(most_rows).rows / self.best[query.name, contender] / 1e6
+        rate = self.rate
 
         def beside(query: Query, name: str) -> str:
             if name not in query.peers:
                 return ""
-            theirs = rate(query, name, self.rivals[name].most_rows)
+            theirs = rate(query, name)
             return f"{theirs:.3g} ({rate(query, 'plain') / theirs:,.0f}×)"
 
         print("Millions of rows a second, and in brackets how many times as fast weir is:\n")
@@ -155,7 +165,7 @@ class Bench:
                 [
                     what,
                     f"{ours:,.1f} / {mark:,.1f} {unit}",
-                    f"{ours / mark:.2f}",
+                    f"{ours / mark:.3g}",
                     f"{limit:.3g}",
                     "yes" if ours / mark <= limit else "**no**",
                 ]
@@ -173,9 +183,12 @@ class Bench:
         for query in self.queries:
             if query.by_hand_limit:
                 add_times("weir / by-hand", query, "plain", "by-hand", query.by_hand_limit)
-        for shape, limit in SHAPE_LIMITS.items():
-            for query in self.queries:
-                add_times(f"{shape} / plain", query, shape, "plain", limit)
+                for shape, limit in SHAPE_LIMITS.items():
+                    add_times(f"{shape} / plain", query, shape, "plain", limit)
+                continue
+            for name in self.rivals_of(query):
+                add_times(f"weir / {name}", query, "plain", name, 1 / LEAST_LEADS[name])
+            add_times("a million symbols / 1,000", query, "many keys", "plain", MANY_KEYS_LIMIT)
         if (VSHAPE.name, "cold") in self.best:
             what = f"weir with an empty cache / duckdb, {self.at_most(COLD_ROWS).rows:,} rows"
             add_times(what, VSHAPE, "cold", "cold duckdb", 1 / 3)

@@ -77,6 +77,20 @@ static IrValue build_key(Gen *g, const Key *key, const Reader *reader, IrValue r
     return built;
 }
 
+typedef struct {
+    IrValue table, shape, found;
+} Lookup;
+
+static void gen_guesses(Gen *g, const Key *key, const Reader *reader, Lookup lookup, bool is_large)
+{
+    Ir *ir = g->ir;
+    IrLoop rows = ir_loop(ir, reader->rows, "guess");
+    IrValue guess = IR_CALL(ir, "rt_keys_guess", lookup.table, lookup.shape,
+                            build_key(g, key, reader, rows.index), ir_bool(ir, is_large));
+    ir_store(ir, guess, ir_element(ir, lookup.found, rows.index, WORD));
+    ir_end_loop(ir, &rows);
+}
+
 void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, IrValue found)
 {
     Ir *ir = g->ir;
@@ -91,12 +105,10 @@ void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, I
     IrLoop rows = ir_loop(ir, reader->rows, "prefetch");
     IR_CALL(ir, "rt_keys_prefetch", table, shape, build_key(g, key, reader, rows.index));
     ir_end_loop(ir, &rows);
+    gen_guesses(g, key, reader, (Lookup){table, shape, found}, true);
+    ir_else(ir, &large);
+    gen_guesses(g, key, reader, (Lookup){table, shape, found}, false);
     ir_end_if(ir, &large);
-
-    rows = ir_loop(ir, reader->rows, "guess");
-    ir_store(ir, IR_CALL(ir, "rt_keys_guess", table, shape, build_key(g, key, reader, rows.index)),
-             ir_element(ir, found, rows.index, WORD));
-    ir_end_loop(ir, &rows);
 
     rows = ir_loop(ir, reader->rows, "find");
     IrValue place = ir_element(ir, found, rows.index, WORD);

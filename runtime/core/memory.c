@@ -1,6 +1,6 @@
 #include "runtime/core/memory.h"
 
-#include <stdlib.h>
+#include "runtime/core/system_memory.h"
 
 enum { FIRST_CHUNK = 4096, LARGEST_ORDINARY_CHUNK = 1 << 20 };
 
@@ -9,29 +9,34 @@ struct RtChunk {
     size_t size; /* with this header */
 };
 
+static void count_change(RtMemory *memory, size_t old_size, size_t new_size)
+{
+    memory->held += new_size - old_size;
+    if (memory->held > memory->peak)
+        memory->peak = memory->held;
+}
+
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)
 {
     const weir_allocator *allocator = &memory->allocator;
-    void *moved = NULL;
     if (!block && !new_size)
         return NULL;
-    if (allocator->resize)
-        moved = allocator->resize(allocator->user, block, old_size, new_size);
-    else if (new_size)
-        moved = realloc(block, new_size);
-    else
-        free(block);
+    void *moved = allocator->resize ? allocator->resize(allocator->user, block, old_size, new_size)
+                                    : rt_system_resize(block, old_size, new_size);
     if (moved || !new_size)
-        memory->held += new_size - old_size;
-    if (memory->held > memory->peak)
-        memory->peak = memory->held;
+        count_change(memory, old_size, new_size);
     return moved;
 }
-
 void *rt_allocate_zeroed(RtMemory *memory, size_t size)
 {
-    void *block = rt_resize(memory, NULL, 0, size);
-    return block ? memset(block, 0, size) : NULL;
+    if (memory->allocator.resize || !size) {
+        void *block = rt_resize(memory, NULL, 0, size);
+        return block ? memset(block, 0, size) : NULL;
+    }
+    void *zeros = rt_system_allocate_zeroed(size);
+    if (zeros)
+        count_change(memory, 0, size);
+    return zeros;
 }
 
 void rt_free(RtMemory *memory, void *block, size_t size)

@@ -11,7 +11,8 @@
  * `table` is a copy of the keys' own. Neither it nor `key` has to be in memory on the usual path.
  */
 void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key);
-uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key);
+uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key,
+                       bool is_large);
 char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shape,
                    const uint64_t *key, uint64_t guess, uint64_t *spill);
 
@@ -64,12 +65,17 @@ ALWAYS_INLINE void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *s
     __builtin_prefetch(&table->index[hash_of(table, shape, key) >> table->shift]);
 }
 
-/* The entry in the key's first place, whose state is then on its way to the cache. */
+/* The entry that is likely the key's, whose state is then on its way to the cache. A small index is
+ * so empty that this is the one in the key's first place. */
 ALWAYS_INLINE uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape,
-                                     const uint64_t *key)
+                                     const uint64_t *key, bool is_large)
 {
     enum { MOST_BYTES = 2 * RT_CACHE_LINE };
-    uint64_t entry = table->index[hash_of(table, shape, key) >> table->shift];
+    uint64_t hash = hash_of(table, shape, key);
+    size_t place = hash >> table->shift;
+    uint64_t entry = table->index[place];
+    while (is_large && entry && !rt_entry_has_hash(entry, hash))
+        entry = table->index[++place & table->mask];
     for (size_t at = 0; at < shape->state_size && at < MOST_BYTES; at += RT_CACHE_LINE)
         __builtin_prefetch(state_of(table, shape, entry) + at);
     return entry;

@@ -1,0 +1,82 @@
+#include "runtime/core/system_memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+static bool is_large(size_t size)
+{
+    return size >= HUGE_PAGE;
+}
+
+static size_t whole_pages(size_t size)
+{
+    return (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+}
+
+static char *map_aligned(size_t size)
+{
+    char *start =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t before = -(uintptr_t)start % HUGE_PAGE;
+    if (before)
+        munmap(start, before);
+    munmap(start + before + size, HUGE_PAGE - before);
+    madvise(start + before, size, MADV_HUGEPAGE);
+    return start + before;
+}
+
+/* The pages move, and their bytes are not copied. */
+static void *remap(char *block, size_t old_size, size_t new_size)
+{
+    if (new_size <= old_size) {
+        if (new_size < old_size)
+            munmap(block + new_size, old_size - new_size);
+        return block;
+    }
+    char *place = map_aligned(new_size);
+    if (place &&
+        mremap(block, old_size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) {
+        munmap(place, new_size);
+        return NULL;
+    }
+    return place;
+}
+
+static void release(void *block, size_t size)
+{
+    if (is_large(size))
+        munmap(block, whole_pages(size));
+    else
+        free(block);
+}
+
+void *rt_system_resize(void *block, size_t old_size, size_t new_size)
+{
+    if (!new_size) {
+        release(block, old_size);
+        return NULL;
+    }
+    if (new_size > SIZE_MAX / 2)
+        return NULL;
+    if (is_large(old_size) == is_large(new_size))
+        return is_large(new_size) ? remap(block, whole_pages(old_size), whole_pages(new_size))
+                                  : realloc(block, new_size);
+    void *moved = is_large(new_size) ? map_aligned(whole_pages(new_size)) : malloc(new_size);
+    if (moved && block) {
+        memcpy(moved, block, old_size < new_size ? old_size : new_size);
+        release(block, old_size);
+    }
+    return moved;
+}
+
+void *rt_system_allocate_zeroed(size_t size)
+{
+    return is_large(size) ? rt_system_resize(NULL, 0, size) : calloc(1, size);
+}
