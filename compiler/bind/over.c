@@ -230,5 +230,4 @@ void settle_overs(Binder *b, Plan *plan)
         PUSH(b->arena, keys, *key);
     if (keys.count)
         plan->input = plan_ordered(b, plan->input, keys, plan->span);
-    refuse_unsupported(b, plan->span, "OVER windows");
 }

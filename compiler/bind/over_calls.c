@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     AstWindow window; /* with what it takes from named ones */
     ExprList keys;    /* the partition's, then the order's */
+    const Expr *filter;
 } Call;
 
 static const Expr *poison(const Call *call)
@@ -132,6 +133,7 @@ static bool bind_frame(const Call *call, Frame *frame)
                     !bind_bound(call, written->end, &frame->end)))
         return false;
     if (frame->start.offset == UNBOUNDED_FOLLOWING || frame->end.offset == UNBOUNDED_PRECEDING ||
+        (frame->start.offset > 0 && frame->end.offset <= 0) ||
         (written && written->start.kind > written->end.kind)) {
         report_error(call->scope.b->d, call->window.span, "this frame ends before it starts");
         return false;
@@ -179,13 +181,20 @@ static const Expr *aggregate_over(void *context, const Expr *node)
         return NULL;
     AggregateKind kind = node->aggregate.kind;
     over.distinct = call->written->call.distinct && kind != AGGREGATE_MIN &&
-                    kind != AGGREGATE_MAX && kind != AGGREGATE_FIRST_VALUE;
-    return bind_frame(call, &over.frame) ? over_node(call, over, node->operands, node->type)
+                    kind != AGGREGATE_MAX && kind != AGGREGATE_FIRST_VALUE &&
+                    kind != AGGREGATE_LAST_VALUE;
+    over.filtered = call->filter && kind == AGGREGATE_ARRAY_AGG;
+    ExprList arguments = {0};
+    FOR_EACH (operand, node->operands)
+        PUSH(call->scope.b->arena, arguments, *operand);
+    if (over.filtered)
+        PUSH(call->scope.b->arena, arguments, call->filter);
+    return bind_frame(call, &over.frame) ? over_node(call, over, arguments, node->type)
                                          : poison(call);
 }
 
-/* Aggregates pass over NULL, so FILTER makes the value NULL. */
-static const Expr *bind_aggregate(const Call *call)
+/* FILTER makes the value NULL, which all aggregates but ARRAY_AGG pass over. */
+static const Expr *bind_aggregate(Call *call)
 {
     Binder *b = call->scope.b;
     const AstExpr *written = call->written;
@@ -196,13 +205,14 @@ static const Expr *bind_aggregate(const Call *call)
     if (written->call.filter && counts_rows)
         PUSH(b->arena, arguments, expr_boolean(b->arena, true, span));
     if (written->call.filter && arguments.count) {
-        const Expr *filter = bind_expr(&call->scope, written->call.filter);
-        arguments.items[0] = choice(call, typed_condition(b->d, filter, "FILTER"), *arguments.items,
+        call->filter =
+            typed_condition(b->d, bind_expr(&call->scope, written->call.filter), "FILTER");
+        arguments.items[0] = choice(call, call->filter, *arguments.items,
                                     expr_null(b->arena, type_of_kind(WEIR_NULL), span));
     }
     int errors = b->d->errors;
     const Expr *typed = typed_aggregate(b->d, call->name, ANY_VARIABLE, arguments, span);
-    typed = expr_rewrite(b->arena, typed, aggregate_over, (void *)call);
+    typed = expr_rewrite(b->arena, typed, aggregate_over, call);
     return failed_since(b, errors) ? poison(call) : typed;
 }
 
@@ -333,7 +343,7 @@ bool needs_over(const AstExpr *call)
     return find_function(call) != NOT_FOUND;
 }
 
-static const Expr *bind_function(const Call *call)
+static const Expr *bind_function(Call *call)
 {
     Diagnostics *d = call->scope.b->d;
     const AstExpr *written = call->written;

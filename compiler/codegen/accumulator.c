@@ -185,7 +185,7 @@ static void choose_value(Gen *g, const Addition *a)
                                        : value_is_below(g, a->old, a->operand);
     IrValue chosen = ir_and(ir, a->counts, ir_or(ir, a->old.is_null, better));
     cell_update(g, a->accumulator->value, a->record, chosen,
-                gen_keep_text(g, a->operand, chosen, a->heap));
+                a->heap ? gen_keep_text(g, a->operand, chosen, a->heap) : a->operand);
 }
 
 static void add_row(Gen *g, Addition *a, const Scope *scope)
@@ -326,4 +326,64 @@ Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
         sum_can_overflow(call->operands.items[0]->type))
         check_digits(g, value, call->span);
     return kind == AGGREGATE_SUM ? value_cast(g, value, call->type, call->span) : value;
+}
+
+/* ---- Merging ---- */
+
+bool accumulator_can_merge(AggregateKind kind)
+{
+    return kind != AGGREGATE_LISTAGG && !is_collection(kind);
+}
+
+/* Chan's formula. Each count is a DOUBLE. */
+static void merge_moments(Gen *g, const Addition *a, IrValue later, IrValue count, IrValue more)
+{
+    Ir *ir = g->ir;
+    const Field *field = a->accumulator->spread;
+    IrValue distance = ir_binary(ir, LLVMFSub, a->operand.payload, a->old.payload);
+    IrValue share = ir_binary(ir, LLVMFDiv, more, ir_binary(ir, LLVMFAdd, count, more));
+    IrValue step = ir_binary(ir, LLVMFMul, distance, share);
+    IrValue mean = ir_binary(ir, LLVMFAdd, a->old.payload, step);
+    cell_update(g, a->accumulator->value, a->record, a->counts, value_of(g, mean, a->old.type));
+
+    IrValue between = ir_binary(ir, LLVMFMul, distance, ir_binary(ir, LLVMFMul, step, count));
+    between = ir_select(ir, ir_and(ir, a->counts, ir_not(ir, a->old.is_null)), between,
+                        LLVMConstNull(ir->f64));
+    IrValue address = field_address(g, field, a->record);
+    IrValue within = ir_binary(ir, LLVMFAdd, ir_load(ir, ir->f64, address),
+                               ir_load(ir, ir->f64, field_address(g, field, later)));
+    ir_store(ir, ir_binary(ir, LLVMFAdd, within, between), address);
+}
+
+void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, IrValue later)
+{
+    Ir *ir = g->ir;
+    AggregateKind kind = accumulator->call->aggregate.kind;
+    IrVariable fault = {accumulator->fault ? field_address(g, accumulator->fault, record) : NULL,
+                        ir->i32};
+    if (accumulator->fault)
+        ir_set(ir, fault,
+               ir_select(ir, ir_nonzero(ir, ir_get(ir, fault)), ir_get(ir, fault),
+                         field_load(g, accumulator->fault, later)));
+    IrValue count = accumulator->count ? field_load(g, accumulator->count, record) : NULL;
+    IrValue more = count ? field_load(g, accumulator->count, later) : NULL;
+    if (count)
+        ir_store(ir, ir_binary(ir, LLVMAdd, count, more),
+                 field_address(g, accumulator->count, record));
+    if (kind == AGGREGATE_COUNT)
+        return;
+
+    Addition a = {accumulator, record, .operand = cell_load(g, accumulator->value, later, NULL),
+                  .old = cell_load(g, accumulator->value, record, NULL)};
+    a.counts = ir_not(ir, a.operand.is_null);
+    IrVariable *deferred = g->deferred;
+    g->deferred = accumulator->fault ? &fault : deferred;
+    if (is_sum(kind))
+        add_to_sum(g, &a);
+    else if (is_moment(kind))
+        merge_moments(g, &a, later, LLVMBuildSIToFP(ir->builder, count, ir->f64, ""),
+                      LLVMBuildSIToFP(ir->builder, more, ir->f64, ""));
+    else
+        choose_value(g, &a);
+    g->deferred = deferred;
 }

@@ -28,6 +28,10 @@ Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr 
 void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
                            const Scope *scope);
 
+/* Adds to `record` the rows that another has seen, which come after its own. They share text. */
+bool accumulator_can_merge(AggregateKind kind);
+void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, IrValue later);
+
 Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record);
 
 /* A variance or a deviation, from the sum of squared distances from the mean. */

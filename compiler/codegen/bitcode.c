@@ -12,6 +12,7 @@ EMBEDDED(dfa);
 EMBEDDED(nfa);
 EMBEDDED(lanes);
 EMBEDDED(top);
+EMBEDDED(frame);
 
 static const struct {
     const char *name, *start, *end;
@@ -19,6 +20,7 @@ static const struct {
     [BITCODE_LIBRARY] = FILE_OF(library), [BITCODE_STATE] = FILE_OF(state),
     [BITCODE_DFA] = FILE_OF(dfa),         [BITCODE_NFA] = FILE_OF(nfa),
     [BITCODE_LANES] = FILE_OF(lanes),     [BITCODE_TOP] = FILE_OF(top),
+    [BITCODE_FRAME] = FILE_OF(frame),
 };
 
 /* Without the baseline CPU that clang noted, a function is compiled for the module's own. */

@@ -10,6 +10,7 @@ typedef enum {
     BITCODE_NFA,
     BITCODE_LANES,
     BITCODE_TOP,
+    BITCODE_FRAME,
 } Bitcode;
 
 /* Opens a context, and a module that holds the library and the state helpers. */

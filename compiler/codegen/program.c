@@ -3,6 +3,7 @@
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/group.h"
 #include "compiler/codegen/match.h"
+#include "compiler/codegen/over.h"
 #include "compiler/codegen/parts.h"
 #include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
@@ -108,6 +109,7 @@ static const struct {
     [PLAN_GROUP] = {"rt_keyed_node", gen_group},
     [PLAN_SET] = {"rt_keyed_node", gen_tally},
     [PLAN_MARK] = {"rt_keyed_node", gen_tally},
+    [PLAN_OVER] = {"rt_over_node", gen_over},
     [PLAN_UNION] = {"rt_union_node"},
     [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
     [PLAN_FOLD] = {"rt_fold_node"},

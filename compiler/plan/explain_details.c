@@ -1,6 +1,6 @@
 /* The lines that EXPLAIN CHANGELOG_MODE and ESTIMATED_COST put under each operator. */
 #include "compiler/plan/explain.h"
-#include "compiler/plan/operator.h"
+#include "compiler/plan/over.h"
 #include "compiler/plan/traits.h"
 #include "runtime/core/fold.h"
 #include "runtime/values/type.h"
@@ -50,6 +50,8 @@ static void print_keys_bound(Buffer *out, const Node *node)
         buffer_printf(out, "one\n");
     else if (node->automaton && !node->automaton->keeps_history)
         buffer_printf(out, "those with an attempt under way\n");
+    else if (plan->kind == PLAN_OVER && over_forgets_keys(plan))
+        buffer_printf(out, "those with a row in a frame\n");
     else if (node->state.ttl)
         buffer_printf(out, "they expire after %.15g s\n", (double)node->state.ttl / 1000);
     else

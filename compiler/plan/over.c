@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/traits.h"
 
 /* ---- Comparing ---- */
 
@@ -29,7 +30,7 @@ bool over_orders_equal(const OverCall *a, const OverCall *b)
 bool over_calls_equal(const OverCall *a, const OverCall *b)
 {
     return a->function == b->function && a->aggregate.kind == b->aggregate.kind &&
-           a->distinct == b->distinct && over_orders_equal(a, b) &&
+           a->distinct == b->distinct && a->filtered == b->filtered && over_orders_equal(a, b) &&
            frames_equal(&a->frame, &b->frame);
 }
 
@@ -47,23 +48,37 @@ TimeRole over_time(const Plan *plan)
 }
 
 /* In processing time no two rows are peers. */
-Wait frame_wait(const Frame *frame, TimeRole time)
+RtWait frame_wait(const Frame *frame, TimeRole time)
 {
-    if (frame->end.offset > 0)
-        return WAIT_END;
-    if (!frame->by_range || time == TIME_PROCESSING || frame->end.offset < 0)
-        return WAIT_NONE;
-    return time == TIME_EVENT ? WAIT_PEERS : WAIT_END;
+    if (frame->end.offset > 0 || (frame->by_range && time == TIME_NONE))
+        return RT_WAIT_END;
+    bool ends_with_peers = frame->by_range && !frame->end.offset && time == TIME_EVENT;
+    return ends_with_peers ? RT_WAIT_PEERS : RT_WAIT_NONE;
 }
 
-Wait over_wait(const Plan *plan)
+RtWait over_wait(const Plan *plan)
 {
-    Wait longest = WAIT_NONE;
+    RtWait longest = RT_WAIT_NONE;
     FOR_EACH (column, plan->over.columns) {
-        Wait wait = frame_wait(&column->call->over->frame, over_time(plan));
+        RtWait wait = frame_wait(&column->call->over->frame, over_time(plan));
         longest = wait > longest ? wait : longest;
     }
     return longest;
+}
+
+bool over_forgets_keys(const Plan *plan)
+{
+    FOR_EACH (column, plan->over.columns)
+        if (!frame_empties_itself(&column->call->over->frame))
+            return false;
+    return over_time(plan) != TIME_NONE && over_wait(plan) != RT_WAIT_END;
+}
+
+/* Rows that are held or sorted whole come when the input has ended, and nothing is to be lost. */
+bool over_expires(const Plan *plan)
+{
+    bool is_sorted_whole = plan->over.keys.count && over_time(plan) == TIME_NONE;
+    return !is_sorted_whole && over_wait(plan) != RT_WAIT_END && !over_forgets_keys(plan);
 }
 
 /* ---- Printing ---- */
@@ -137,11 +152,23 @@ static IntList partition(const Plan *plan)
     return plan->over.partition;
 }
 
+static void derive(Arena *arena, const Plan *plan, Traits *traits)
+{
+    keep_input_keys(arena, plan, traits);
+    traits->holds = "the rows or the totals of its frames, which their lengths bound";
+    FOR_EACH (column, plan->over.columns)
+        if (column->call->over->distinct &&
+            column->call->over->frame.start.offset == UNBOUNDED_PRECEDING)
+            traits->holds = "each distinct value; nothing bounds that";
+    if (over_wait(plan) == RT_WAIT_END)
+        traits->holds = "every row; only the end of input bounds that";
+}
+
 static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
-    static const char *const waits[] = {[WAIT_NONE] = "",
-                                        [WAIT_PEERS] = "; a row waits for its peers",
-                                        [WAIT_END] = "; at the end of input"};
+    static const char *const waits[] = {[RT_WAIT_NONE] = "",
+                                        [RT_WAIT_PEERS] = "; a row waits for its peers",
+                                        [RT_WAIT_END] = "; at the end of input"};
     (void)node;
     buffer_printf(out, "Over: rows");
     explain_partition(out, plan);
@@ -162,4 +189,5 @@ const Operator over_operator = {"Over",
                                 .references = references,
                                 .drop = drop,
                                 .partition = partition,
+                                .derive = derive,
                                 .explain = explain};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/plan/operator.h"
+#include "runtime/core/over.h"
 
 typedef enum {
     OVER_AGGREGATE,
@@ -9,6 +10,7 @@ typedef enum {
     OVER_ROW_NUMBER,
     OVER_RANK,
     OVER_DENSE_RANK,
+    OVER_FUNCTION_COUNT,
 } OverFunction;
 
 #define UNBOUNDED_PRECEDING INT64_MIN
@@ -30,6 +32,7 @@ typedef struct OverCall {
     const char *name;
     Aggregate aggregate;
     bool distinct;
+    bool filtered; /* its last argument picks the rows */
     int argument_count, partition_count;
     SortKeyList order; /* each `column` is the number of an operand */
     Frame frame;
@@ -47,11 +50,14 @@ void over_print(Buffer *out, const Expr *call,
 /* Whether rows leave the frame as time goes on, so that a quiet key needs no time to live. */
 bool frame_empties_itself(const Frame *frame);
 
-/* What a row must wait for before it can be answered. */
-typedef enum { WAIT_NONE, WAIT_PEERS, WAIT_END } Wait;
-
 TimeRole over_time(const Plan *plan); /* of its first order key */
-Wait frame_wait(const Frame *frame, TimeRole time);
-Wait over_wait(const Plan *plan);
+
+/* What a row must wait for before it can be answered. */
+RtWait frame_wait(const Frame *frame, TimeRole time);
+RtWait over_wait(const Plan *plan);
+
+/* Whether time alone frees its keys, and whether a time to live applies to them. */
+bool over_forgets_keys(const Plan *plan);
+bool over_expires(const Plan *plan);
 
 extern const Operator over_operator;

@@ -184,23 +184,34 @@ RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops)
     return fault;
 }
 
+const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
+{
+    if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
+        return NULL;
+    const RtKeyedSpec *spec = spec_of(keyed);
+    return rt_has_nulls(&keyed->stage.node, batch) ? &spec->with_nulls : &spec->without_nulls;
+}
+
+RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
+                      size_t first, size_t most)
+{
+    rt_stage_read(&keyed->stage, batch, first, most);
+    keyed->known_keys = keyed->keys.count;
+    RtFault fault = loops->find_keys(&keyed->stage);
+    if (!fault && spec_of(keyed)->ttl)
+        renew_found_states(keyed);
+    return fault ? fault : rt_keyed_take_found(keyed, loops);
+}
+
 weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch)
 {
     RtKeyed *keyed = (RtKeyed *)node;
-    if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
+    const RtKeyedLoops *loops = rt_keyed_prepare(keyed, batch);
+    if (!loops)
         return WEIR_NO_MEMORY;
-    const RtKeyedSpec *spec = spec_of(keyed);
-    const RtKeyedLoops *loops =
-        rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
     RtFault fault = RT_OK;
-    for (size_t first = 0; !fault && first < batch->rows; first += RT_KEYED_ROWS) {
-        rt_stage_read(&keyed->stage, batch, first, RT_KEYED_ROWS);
-        keyed->known_keys = keyed->keys.count;
-        fault = loops->find_keys(&keyed->stage);
-        if (!fault && spec->ttl)
-            renew_found_states(keyed);
-        fault = fault ? fault : rt_keyed_take_found(keyed, loops);
-    }
+    for (size_t first = 0; !fault && first < batch->rows; first += RT_KEYED_ROWS)
+        fault = rt_keyed_take(keyed, loops, batch, first, RT_KEYED_ROWS);
     return rt_stage_conclude(&keyed->stage, fault);
 }
 

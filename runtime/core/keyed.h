@@ -83,6 +83,12 @@ bool rt_keyed_drop_idle(RtKeyed *keyed);
 /* Makes a state as good as new. Its time to live stands. */
 void rt_keyed_empty(RtKeyed *keyed, void *state);
 
+/* The steps of rt_keyed_rows. The first gives NULL if memory ran out. The second takes up to `most`
+ * rows, which is at most RT_KEYED_ROWS; rt_stage_conclude must follow the last. */
+const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch);
+RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
+                      size_t first, size_t most);
+
 /* Runs take_rows on the stage's input, whose states are in `found`. */
 RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops);
 

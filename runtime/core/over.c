@@ -1,0 +1,147 @@
+#include "runtime/core/over.h"
+
+#include "runtime/core/query.h"
+
+static const RtOverSpec *spec_of(const RtOver *over)
+{
+    return over->keyed.stage.node.spec->details;
+}
+
+/* ---- Rows that wait ---- */
+
+static weir_status hold(RtOver *over, const weir_batch *batch, size_t first, size_t count)
+{
+    RtStage *stage = &over->keyed.stage;
+    const RtNodeSpec *spec = stage->node.spec;
+    if (over->held.count + count > RT_ROW_QUEUE_LIMIT)
+        return rt_fail(&stage->node, WEIR_LIMIT, "more than %d rows are waiting in a window",
+                       RT_ROW_QUEUE_LIMIT);
+    weir_batch part = rt_slice(batch, first, count, spec->inputs, spec->input_count, stage->inputs);
+    return rt_row_queue_append(&over->held, &part) ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+/* One of the passes, or both, over all that is held. */
+static weir_status pass_over_held(RtOver *over, bool appends, bool answers)
+{
+    RtRowQueue *held = &over->held;
+    over->skips_appending = !appends;
+    over->skips_answering = !answers;
+    weir_status status = WEIR_OK;
+    for (uint32_t done = 0; !status && done < held->count;) {
+        weir_batch batch = rt_row_queue_slice(held, held->first + done, held->count - done);
+        status = rt_keyed_rows(&over->keyed.stage.node, &batch);
+        done += batch.rows;
+    }
+    over->skips_appending = over->skips_answering = false;
+    return status;
+}
+
+static weir_status release(RtOver *over)
+{
+    if (!over->held.count)
+        return WEIR_OK;
+    weir_status status = pass_over_held(over, true, false);
+    status = status ? status : pass_over_held(over, false, true);
+    if (!status && !rt_row_queue_drop(&over->held, over->held.count))
+        return WEIR_NO_MEMORY;
+    return status;
+}
+
+/* ---- Peers ---- */
+
+/* How many rows from `first` on can be taken together, because a later time follows them. */
+static size_t count_decided(const int64_t *times, size_t first, size_t rows)
+{
+    size_t end = first + RT_KEYED_ROWS < rows ? first + RT_KEYED_ROWS : rows - 1;
+    while (end > first && times[end - 1] == times[end])
+        end--;
+    return end - first;
+}
+
+/* Stops before the batch's last time, or before one that has too many rows to take together. */
+static weir_status take_decided(RtOver *over, const weir_batch *batch, const int64_t *times,
+                                size_t *first)
+{
+    size_t count = count_decided(times, *first, batch->rows);
+    if (!count)
+        return WEIR_OK;
+    const RtKeyedLoops *loops = rt_keyed_prepare(&over->keyed, batch);
+    if (!loops)
+        return WEIR_NO_MEMORY;
+    RtFault fault = RT_OK;
+    for (; count && !fault; count = count_decided(times, *first, batch->rows)) {
+        fault = rt_keyed_take(&over->keyed, loops, batch, *first, count);
+        *first += count;
+    }
+    return rt_stage_conclude(&over->keyed.stage, fault);
+}
+
+static weir_status take_with_peers(RtOver *over, const weir_batch *batch)
+{
+    const int64_t *times = batch->columns[spec_of(over)->time_column].values;
+    weir_status status = WEIR_OK;
+    for (size_t first = 0, end = 0; !status && first < batch->rows; first = end) {
+        if (times[first] != over->held_time)
+            status = release(over);
+        if (!status && !over->held.count)
+            status = take_decided(over, batch, times, &first);
+        over->held_time = times[first];
+        for (end = first; end < batch->rows && times[end] == over->held_time;)
+            end++;
+        status = status ? status : hold(over, batch, first, end - first);
+    }
+    return status;
+}
+
+/* ---- The node ---- */
+
+static weir_status over_rows(RtNode *node, const weir_batch *batch)
+{
+    RtOver *over = (RtOver *)node;
+    if (spec_of(over)->wait == RT_WAIT_NONE)
+        return rt_keyed_rows(node, batch);
+    return spec_of(over)->wait == RT_WAIT_PEERS ? take_with_peers(over, batch)
+                                                : hold(over, batch, 0, batch->rows);
+}
+
+static weir_status over_watermark(RtNode *node, int64_t time)
+{
+    RtOver *over = (RtOver *)node;
+    bool is_past = spec_of(over)->wait == RT_WAIT_PEERS && time > over->held_time;
+    weir_status status = is_past ? release(over) : WEIR_OK;
+    return status ? status : rt_send_watermark(node, time);
+}
+
+static weir_status over_finish(RtNode *node)
+{
+    weir_status status = release((RtOver *)node);
+    return status ? status : rt_send_finish(node);
+}
+
+static weir_status over_open(RtNode *node)
+{
+    RtOver *over = (RtOver *)node;
+    weir_status status = rt_keyed_open(node);
+    if (!status && spec_of(over)->wait != RT_WAIT_NONE &&
+        !rt_row_queue_open(&over->held, node->memory, node->spec->inputs, node->spec->input_count))
+        return WEIR_NO_MEMORY;
+    return status;
+}
+
+static void over_close(RtNode *node)
+{
+    RtOver *over = (RtOver *)node;
+    if (over->held.memory)
+        rt_row_queue_close(&over->held);
+    rt_keyed_close(node);
+}
+
+const RtNodeKind rt_over_node = {
+    .size = sizeof(RtOver),
+    .open = over_open,
+    .rows = over_rows,
+    .watermark = over_watermark,
+    .finish = over_finish,
+    .close = over_close,
+    .clock = rt_keyed_clock,
+};
