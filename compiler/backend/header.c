@@ -48,7 +48,7 @@ static const char **name_members(Arena *arena, const weir_table *table, RowUse u
 {
     CScope scope = {arena};
     c_claim(&scope, "is_null");
-    if (use == ROW_OF_OUTPUT)
+    if (row_struct_has_change(table, use))
         c_claim(&scope, "change");
     const char **members = NEW_ARRAY(arena, const char *, table->field_count);
     /* A column whose name needs no change must not lose it to one that does. */
@@ -128,7 +128,7 @@ static void write_struct(Header *h, const Port *port)
     else
         WRITE(h, "/* A row of the result. */\n");
     WRITE(h, "typedef struct %s {\n", port->row);
-    if (port->use == ROW_OF_OUTPUT)
+    if (row_struct_has_change(table, port->use))
         WRITE(h, "    weir_change change;\n");
     else if (!table->field_count)
         WRITE(h, "    char unused;\n");

@@ -24,7 +24,7 @@ void row_struct_lay_out(Arena *arena, weir_table *table, RowUse use)
 {
     weir_field *fields = NEW_ARRAY(arena, weir_field, table->field_count);
     Extent row = {0, 1};
-    if (use == ROW_OF_OUTPUT)
+    if (row_struct_has_change(table, use))
         add_member(&row, sizeof(weir_change), alignof(weir_change));
     for (uint32_t i = 0; i < table->field_count; i++) {
         fields[i] = table->fields[i];

@@ -35,6 +35,8 @@ static RtNode **output_place(const weir_query *query, uint32_t output)
 static weir_status check_program(weir_query *query)
 {
     const weir_program *program = query->program;
+    if (!program)
+        return rt_fail(&query->entry, WEIR_MISUSE, "the program is NULL");
     if (program->abi_version != WEIR_ABI_VERSION)
         return rt_fail(&query->entry, WEIR_INCOMPATIBLE,
                        "the query was compiled for version %u of weir's ABI, but this runtime has "
@@ -201,6 +203,8 @@ weir_status rt_adapt_output(weir_query *query, uint32_t output, RtAdapter *adapt
 
 static weir_status check_batch(weir_query *query, const weir_table *table, const weir_batch *batch)
 {
+    if (!batch || (batch->rows && table->field_count && !batch->columns))
+        return rt_fail(&query->entry, WEIR_MISUSE, "the batch or its columns are NULL");
     if (batch->rows && table->updating != (batch->changes != NULL))
         return rt_fail(&query->entry, WEIR_MISUSE, "a batch for table %s must %s kinds of change",
                        table->name, table->updating ? "have" : "not have");
@@ -225,6 +229,10 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
     if (!entrance)
         return WEIR_MISUSE;
     const weir_table *table = &query->program->inputs[input];
+    for (size_t row = 0; batch->changes && row < batch->rows; row++)
+        if (batch->changes[row] > WEIR_DELETE)
+            return rt_fail(&query->entry, WEIR_MISUSE, "the change of row %zu is no weir_change",
+                           first_row + row);
     size_t most = rt_batch_rows(query->program);
     weir_status status = ensure_started(query);
     query->input = input;

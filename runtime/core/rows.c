@@ -110,6 +110,8 @@ static weir_status push_rows(weir_query *query, uint32_t input, const char *rows
         return WEIR_MISUSE;
     if (!query->program->inputs[input].row_size)
         return rt_fail(&query->entry, WEIR_MISUSE, "rows pass between stages as batches");
+    if (!rows && count)
+        return rt_fail(&query->entry, WEIR_MISUSE, "the rows are NULL");
     if (!*place)
         *place = (RtAdapter *)open_input(query, &query->program->inputs[input]);
     Rows *adapter = (Rows *)*place;
@@ -168,6 +170,8 @@ static weir_status deliver(weir_query *query, RtAdapter *adapter, const weir_bat
 
 static weir_status on_rows(weir_query *query, uint32_t output, Call *call, weir_callback callback)
 {
+    if (!call || !callback)
+        return rt_fail(&query->entry, WEIR_MISUSE, "the callback is NULL");
     const weir_table *table = weir_output(query->program, output);
     if (table && !table->row_size)
         return rt_fail(&query->entry, WEIR_MISUSE, "rows pass between stages as batches");

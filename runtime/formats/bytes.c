@@ -131,6 +131,8 @@ static weir_status push(weir_query *query, uint32_t input, const char *bytes, si
     RtAdapter **adapter = rt_input_adapter(query, input, RT_FROM_BYTES);
     if (!adapter)
         return WEIR_MISUSE;
+    if (!bytes && size)
+        return rt_fail(&query->entry, WEIR_MISUSE, "the bytes are NULL");
     weir_status status = *adapter ? WEIR_OK : open_stream(query, input, adapter);
     Stream *stream = (Stream *)*adapter;
     if (!stream)

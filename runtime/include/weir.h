@@ -172,8 +172,9 @@ typedef struct weir_table {
     uint32_t field_count, option_count;
     bool event_time; /* an input with a watermark, whose rows can be late */
     bool updating;   /* its rows are changes of any kind, and not only inserts */
-    uint32_t
-        row_size; /* of its struct in the generated header; an output's starts with a weir_change */
+    /* Of its struct in the generated header. An output's starts with a weir_change, as does an
+     * updating input's. */
+    uint32_t row_size;
 
     /* If an updating table has a key, no two rows that stand at once agree in all of these columns,
      * so an insert or a +U may simply replace the row with its key. With none, it has one row. */
@@ -351,7 +352,8 @@ struct ArrowArray {
 
 #endif
 
-/* Pushes a struct array, whose children are matched to columns by name. Both arguments are only
+/* Pushes a struct array, whose children are matched to columns by name. An updating table also
+ * needs `_op`, as below. Both arguments are only
  * borrowed, and the caller releases them. */
 weir_status weir_push_arrow(weir_query *query, uint32_t input, const struct ArrowSchema *schema,
                             const struct ArrowArray *array);

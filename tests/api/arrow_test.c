@@ -346,8 +346,12 @@ static void changes_come_in_a_first_column(void **state)
     assert_ok(e.query, changes_open(&(weir_options){.user = &e}, &e.query));
     assert_ok(e.query, weir_on_arrow(e.query, 0, keep_results));
     assert_ok(e.query, weir_push_bytes(e.query, 0, update, strlen(update)));
-    weir_close(e.query);
     assert_int_equal(weir_arrow_schema(weir_output(&changes_program, 0), NULL, &e.schema), WEIR_OK);
+    struct ArrowArray again = e.kept;
+    e.kept.release = NULL;
+    assert_ok(e.query, weir_push_arrow(e.query, 0, &e.schema, &again));
+    again.release(&again);
+    weir_close(e.query);
     assert_string_equal(e.schema.children[0]->name, "_op");
     assert_string_equal(e.schema.children[0]->format, "c");
     assert_string_equal(e.schema.children[1]->name, "n");

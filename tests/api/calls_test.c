@@ -211,6 +211,45 @@ static void calls_out_of_order_are_refused(void **state)
     assert_fails(query, weir_push_arrow(query, 1, NULL, NULL), WEIR_MISUSE, "no input number 1");
 }
 
+static void bad_arguments_are_refused(void **state)
+{
+    Watcher *w = *state;
+    const weir_override csv = {"ticks"};
+    weir_query *query = open_rises(w, csv);
+    assert_fails(query, rises_push_ticks(query, NULL, 1), WEIR_MISUSE, "rows are NULL");
+    query = open_rises(w, csv);
+    assert_fails(query, weir_push_batch(query, 0, NULL), WEIR_MISUSE, "are NULL");
+    query = open_rises(w, csv);
+    assert_fails(query, weir_push_batch(query, 0, &(weir_batch){.rows = 1}), WEIR_MISUSE,
+                 "are NULL");
+    query = open_rises(w, csv);
+    assert_fails(query, weir_push_bytes(query, 0, NULL, 1), WEIR_MISUSE, "bytes are NULL");
+    query = open_rises(w, csv);
+    assert_fails(query, rises_on_result(query, NULL), WEIR_MISUSE, "callback is NULL");
+    weir_status status = open_with(w, NULL, csv);
+    assert_fails(w->query, status, WEIR_MISUSE, "program is NULL");
+}
+
+static bool on_changes(void *user, const changes_result_row *rows, size_t count)
+{
+    Watcher *w = user;
+    for (size_t i = 0; i < count; i++)
+        w->last = w->last * 100 + rows[i].change * 10L + rows[i].n;
+    return true;
+}
+
+static void structs_carry_changes_in(void **state)
+{
+    Watcher *w = *state;
+    const changes_stock_row rows[] = {{WEIR_DELETE, 1}, {WEIR_INSERT, 7}, {WEIR_DELETE + 1, 1}};
+    assert_ok(w->query, open_with(w, &changes_program, (weir_override){0}));
+    assert_ok(w->query, changes_on_result(w->query, on_changes));
+    assert_ok(w->query, changes_push_stock(w->query, rows, 2));
+    assert_int_equal(w->last, 3107);
+    assert_fails(w->query, changes_push_stock(w->query, rows, 3), WEIR_MISUSE,
+                 "row 2 is no weir_change");
+}
+
 static void another_abi_is_refused(void **state)
 {
     Watcher *w = *state;
@@ -320,6 +359,8 @@ int main(void)
         TEST(a_callback_can_stop_the_query),
         TEST(a_callback_cannot_call_its_query),
         TEST(calls_out_of_order_are_refused),
+        TEST(bad_arguments_are_refused),
+        TEST(structs_carry_changes_in),
         TEST(another_abi_is_refused),
         TEST(bytes_end_as_files_do),
         TEST(failures_in_bytes_name_the_line),

@@ -42,17 +42,6 @@ static void drop_share(Block *block)
         rt_free(&(RtMemory){block->allocator, block->size}, block, block->size);
 }
 
-static size_t child_count(const weir_table *table)
-{
-    return (size_t)table->field_count + table->updating;
-}
-
-static const weir_field *child_field(const weir_table *table, size_t child)
-{
-    static const weir_field change = {"_op", {WEIR_TINYINT}};
-    return table->updating && !child ? &change : &table->fields[child - table->updating];
-}
-
 /* ---- Schemas ---- */
 
 typedef struct {
@@ -87,7 +76,7 @@ static Field member_of(Field field, size_t index)
 
 static Field field_of(const weir_table *table, size_t child)
 {
-    return (Field){child_field(table, child)->name, child_field(table, child)->type};
+    return (Field){rt_arrow_field(table, child)->name, rt_arrow_field(table, child)->type};
 }
 
 static size_t child_schema_size(Field field)
@@ -140,7 +129,7 @@ weir_status weir_arrow_schema(const weir_table *table, const weir_allocator *all
     *schema = (struct ArrowSchema){0};
     if (!table)
         return WEIR_MISUSE;
-    size_t count = child_count(table);
+    size_t count = rt_arrow_field_count(table);
     size_t size = padded(count * sizeof(void *));
     for (size_t i = 0; i < count; i++)
         size += child_schema_size(field_of(table, i));
@@ -168,7 +157,7 @@ static Child child_of(const weir_table *table, const weir_batch *batch, size_t c
 {
     weir_column column = table->updating && !child ? (weir_column){batch->changes}
                                                    : batch->columns[child - table->updating];
-    return (Child){child_field(table, child)->type, column, batch->rows};
+    return (Child){rt_arrow_field(table, child)->type, column, batch->rows};
 }
 
 static size_t bitmap_size(size_t rows)
@@ -307,7 +296,7 @@ typedef struct {
 static weir_status unpack_batch(weir_query *query, Exporter *exporter, const weir_batch *batch,
                                 Child *whole)
 {
-    size_t count = child_count(exporter->table);
+    size_t count = rt_arrow_field_count(exporter->table);
     rt_arena_reset(&exporter->trees);
     *whole = (Child){{WEIR_ROW}, .rows = batch->rows, .children = exporter->columns, count};
     for (size_t i = 0; i < count; i++) {
@@ -317,7 +306,7 @@ static weir_status unpack_batch(weir_query *query, Exporter *exporter, const wei
             return status;
         if (status)
             return rt_fail(&query->entry, status, "column %s has %s, which Arrow cannot hold",
-                           child_field(exporter->table, i)->name,
+                           rt_arrow_field(exporter->table, i)->name,
                            status == WEIR_LIMIT ? "2^31 elements in a batch" : "a NULL key");
     }
     return WEIR_OK;
@@ -342,7 +331,7 @@ static weir_status deliver(weir_query *query, RtAdapter *adapter, const weir_bat
 
 static size_t exporter_size(const weir_table *table)
 {
-    return sizeof(Exporter) + (table ? child_count(table) * sizeof(Child) : 0);
+    return sizeof(Exporter) + (table ? rt_arrow_field_count(table) * sizeof(Child) : 0);
 }
 
 static void close_exporter(weir_query *query, RtAdapter *adapter)

@@ -53,11 +53,11 @@ static bool open_members(Importer *importer, RtArrowColumn *column)
 
 static RtAdapter *open_importer(weir_query *query, const weir_table *table)
 {
-    size_t head = sizeof(Importer) + table->field_count * sizeof(Source);
+    size_t head = sizeof(Importer) + rt_arrow_field_count(table) * sizeof(Source);
     head += -head % _Alignof(weir_int128);
-    size_t size = head + table->field_count * sizeof(weir_column);
-    for (uint32_t i = 0; i < table->field_count; i++)
-        size += copy_size(&table->fields[i]);
+    size_t size = head + rt_arrow_field_count(table) * sizeof(weir_column);
+    for (uint32_t i = 0; i < rt_arrow_field_count(table); i++)
+        size += copy_size(rt_arrow_field(table, i));
     Importer *importer = rt_allocate_zeroed(&query->memory, size);
     if (!importer)
         return NULL;
@@ -66,13 +66,15 @@ static RtAdapter *open_importer(weir_query *query, const weir_table *table)
     importer->table = table;
     importer->members.memory = importer->nested_values.memory = &query->memory;
     importer->columns = (weir_column *)((char *)importer + head);
-    char *room = (char *)(importer->columns + table->field_count);
-    for (uint32_t i = 0; i < table->field_count; room += copy_size(&table->fields[i++]))
-        if (!table->fields[i].unused)
-            importer->sources[i].column = (RtArrowColumn){
-                table->fields[i].type, .nulls = (bool *)room, .values = room + RT_BATCH_ROWS};
-    for (uint32_t i = 0; i < table->field_count; i++) {
-        if (!open_members(importer, &importer->sources[i].column)) {
+    char *room = (char *)(importer->columns + rt_arrow_field_count(table));
+    for (uint32_t i = 0; i < rt_arrow_field_count(table); i++) {
+        const weir_field *field = rt_arrow_field(table, i);
+        RtArrowColumn *column = &importer->sources[i].column;
+        if (!field->unused)
+            *column =
+                (RtArrowColumn){field->type, .nulls = (bool *)room, .values = room + RT_BATCH_ROWS};
+        room += copy_size(field);
+        if (!open_members(importer, column)) {
             close_importer(query, &importer->adapter);
             return NULL;
         }
@@ -192,8 +194,8 @@ static weir_status bind_columns(weir_query *query, Importer *importer,
                                 const struct ArrowSchema *schema, const struct ArrowArray *array)
 {
     weir_status status = WEIR_OK;
-    for (uint32_t i = 0; !status && i < importer->table->field_count; i++) {
-        const weir_field *field = &importer->table->fields[i];
+    for (uint32_t i = 0; !status && i < rt_arrow_field_count(importer->table); i++) {
+        const weir_field *field = rt_arrow_field(importer->table, i);
         Source *source = &importer->sources[i];
         if (field->unused)
             continue;
@@ -233,8 +235,8 @@ static size_t read_batch(weir_query *query, Importer *importer, const struct Arr
             rt_fail(&query->entry, WEIR_BAD_DATA, "a whole row of the Arrow array is NULL");
         }
     }
-    for (uint32_t i = 0; count && i < importer->table->field_count; i++) {
-        const weir_field *field = &importer->table->fields[i];
+    for (uint32_t i = 0; count && i < rt_arrow_field_count(importer->table); i++) {
+        const weir_field *field = rt_arrow_field(importer->table, i);
         const char *problem = NULL;
         char type[RT_SPELLING_MAX];
         if (!field->unused)
@@ -258,6 +260,8 @@ static weir_status feed_array(weir_query *query, uint32_t input, Importer *impor
         size_t left = (size_t)array->length - first;
         size_t count = left < RT_BATCH_ROWS ? left : RT_BATCH_ROWS;
         weir_batch batch = {importer->columns, read_batch(query, importer, array, first, count)};
+        if (importer->table->updating)
+            batch.changes = batch.columns++->values;
         status = rt_feed(query, input, &batch, first);
         first += batch.rows;
         bad_row = batch.rows < count;
@@ -277,8 +281,6 @@ static weir_status push(weir_query *query, uint32_t input, const struct ArrowSch
     if (!adapter)
         return WEIR_MISUSE;
     const weir_table *table = weir_input(query->program, input);
-    if (table->updating)
-        return rt_fail(&query->entry, WEIR_MISUSE, "weir does not support changes from Arrow yet");
     if (!*adapter)
         *adapter = open_importer(query, table);
     Importer *importer = (Importer *)*adapter;

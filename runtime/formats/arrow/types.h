@@ -43,6 +43,18 @@ bool rt_arrow_fits(RtArrowType from, weir_kind to);
 /* The type that holds every value of `type` in results. */
 void rt_arrow_format_of(weir_type type, char format[RT_ARROW_FORMAT_MAX]);
 
+/* A table's columns, after one for the kind of change if it is updating. */
+static inline uint32_t rt_arrow_field_count(const weir_table *table)
+{
+    return table->field_count + table->updating;
+}
+
+static inline const weir_field *rt_arrow_field(const weir_table *table, size_t index)
+{
+    static const weir_field change = {"_op", {WEIR_TINYINT}};
+    return table->updating && !index ? &change : &table->fields[index - table->updating];
+}
+
 static inline bool rt_arrow_bit(const void *bitmap, size_t place)
 {
     return ((const uint8_t *)bitmap)[place / 8] >> place % 8 & 1;
