@@ -212,18 +212,6 @@ static weir_status release_if_cheap(Order *order)
 
 /* ---- The node ---- */
 
-/* Subtracts, because every CPU can do that in vectors. A fall looks like a huge step, and a huge
- * step may safely count as disorder. A batch of lesser steps cannot wrap round and end higher. */
-static bool never_falls(int64_t before, const int64_t *times, size_t count)
-{
-    uint64_t steps = 0;
-#pragma GCC unroll 4
-    for (size_t i = 1; i < count; i++)
-        steps |= (uint64_t)times[i] - (uint64_t)times[i - 1];
-    return steps <= UINT64_MAX / RT_BATCH_ROWS && before <= times[0] &&
-           times[0] <= times[count - 1];
-}
-
 static weir_status hold(Order *order, const weir_batch *batch)
 {
     if (order->queue.count + batch->rows > RT_ROW_QUEUE_LIMIT)
@@ -249,7 +237,7 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
         return rt_drop_late_row(node);
     if (!order->disordered) {
         int64_t last = queue->count ? time_of(order, queue->first + queue->count - 1) : INT64_MIN;
-        order->disordered = !never_falls(last, times, batch->rows);
+        order->disordered = !rt_never_falls(last, times, batch->rows);
     }
     weir_status status = hold(order, batch);
     /* Rows at the watermark are due, and need not be followed by a new one. */

@@ -15,3 +15,15 @@ typedef struct {
 } RtOrderSpec;
 
 extern const RtNodeKind rt_order_node;
+
+/* Subtracts, because every CPU can do that in vectors. A fall looks like a huge step, and a huge
+ * step may safely count as disorder. A batch of lesser steps cannot wrap round and end higher. */
+static inline bool rt_never_falls(int64_t before, const int64_t *times, size_t count)
+{
+    uint64_t steps = 0;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++)
+        steps |= (uint64_t)times[i] - (uint64_t)times[i - 1];
+    return steps <= UINT64_MAX / RT_BATCH_ROWS && before <= times[0] &&
+           times[0] <= times[count - 1];
+}

@@ -1,5 +1,6 @@
 #include "runtime/core/watermark.h"
 
+#include "runtime/core/order.h"
 #include "runtime/core/query.h"
 #include "runtime/values/type.h"
 
@@ -52,23 +53,13 @@ typedef struct {
     int64_t watermark, moved_by;
 } Run;
 
-/* The usual case, in a loop that vectorises on any CPU. Times of both signs count as out of order,
- * because their difference could overflow. */
-static bool is_ascending(const int64_t *times, size_t count)
-{
-    uint64_t signs = 0;
-    for (size_t i = 1; i < count; i++)
-        signs |= ((uint64_t)times[i] - (uint64_t)times[i - 1]) | (uint64_t)(times[i] ^ times[0]);
-    return !(signs >> 63);
-}
-
 static Run next_run(const Watermark *node, const weir_batch *batch, size_t first, size_t end)
 {
     const RtWatermarkSpec *spec = node->node.spec->details;
     const int64_t *times = batch->columns[spec->time_column].values;
     const weir_column *bounds = &batch->columns[spec->bound_column];
     bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
-    if (plain && !first && times[0] >= node->current && is_ascending(times, end))
+    if (plain && !first && rt_never_falls(node->current, times, end))
         return (Run){end, less_delay(times[end - 1], spec->delay), times[end - 1]};
 
     Run run = {first, node->current, 0};
