@@ -16,15 +16,7 @@ weir_embed_bitcode(weir_back ${inline_sources})
 
 find_path(WEIR_XXHASH_INCLUDE xxhash.h REQUIRED)
 target_include_directories(weir_back SYSTEM PRIVATE ${WEIR_XXHASH_INCLUDE})
-# A shared library takes in the C API, and from there only what its queries use.
-set(header ${PROJECT_SOURCE_DIR}/runtime/include/weir.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-file(STRINGS ${header} declarations REGEX "^(const|weir_|void|bool|u?int|size_t|ptrdiff_t).*\\(")
-string(REGEX MATCHALL "weir_[a-z_]+\\(" api "${declarations}")
-list(TRANSFORM api REPLACE "(.*)\\(" "-u\\1")
-list(JOIN api " " api)
-
-target_compile_definitions(weir_back PRIVATE WEIR_API_LINK_FLAGS="${api}" XXH_INLINE_ALL
+target_compile_definitions(weir_back PRIVATE XXH_INLINE_ALL
   WEIR_LINK_FLAGS="$<$<BOOL:${WEIR_SANITIZE}>:-fsanitize=address,undefined>")
 
 # Code that is loaded at run time may call any of the runtime, so all of it is linked and exported.

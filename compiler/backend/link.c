@@ -57,11 +57,11 @@ static WordList command_line(Arena *arena, const Link *link, const Files *files,
     FOR_EACH (word, link->extra)
         PUSH(arena, words, *word);
     if (link->shared) {
-        add_words(arena, &words, WEIR_API_LINK_FLAGS " -shared -Wl,-Bsymbolic -Xlinker");
+        add_words(arena, &words, "-shared -Wl,-Bsymbolic,--whole-archive -Xlinker");
         PUSH(arena, words, arena_printf(arena, "--version-script=%s", files->exports));
     }
     PUSH(arena, words, archive);
-    add_words(arena, &words, "-Wl,--as-needed -lm");
+    add_words(arena, &words, "-Wl,--no-whole-archive,--as-needed -lm");
     PUSH(arena, words, NULL);
     return words;
 }

@@ -126,13 +126,10 @@ static ExprList bind_arguments(const Scope *scope, const AstExpr *call)
 
 static const Expr *bind_call(const Scope *scope, const AstExpr *call)
 {
-    static const char *const unsupported[] = {"SIMILAR TO", "IS JSON", NULL};
     Binder *b = scope->b;
     const char *name = call->word.text;
     if (call->call.over || (needs_over(call) && !scope->match))
         return bind_over_call(scope, call);
-    if (is_among(name, unsupported))
-        return refuse(scope, call->word.span, name);
     if (!scope->match && is_grouped_call(call))
         return bind_grouped_call(scope, call);
     if (is_aggregate_name(name) || is_match_function(name))

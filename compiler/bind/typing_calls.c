@@ -12,6 +12,11 @@ const Expr *call_node(const Call *call, SqlType type)
                                       .builtin = call->builtin});
 }
 
+const Expr *call_to(const Call *call, const Builtin *builtin, ExprList operands)
+{
+    return call_node(&(Call){call->d, builtin, operands, operands, call->span}, builtin->result);
+}
+
 static const Expr *rule_signature(Call *call)
 {
     if (call->builtin->result.kind != WEIR_NULL)
@@ -52,6 +57,7 @@ static Rule *const rules[OPERATION_COUNT] = {
     [OP_CALL] = rule_signature,
     [OP_INTRINSIC] = rule_signature,
     [OP_LIKE] = rule_like,
+    [OP_IS_JSON] = rule_is_json,
     [OP_ADD] = rule_arithmetic,
     [OP_SUBTRACT] = rule_arithmetic,
     [OP_MULTIPLY] = rule_arithmetic,
@@ -94,6 +100,14 @@ static Rule *const rules[OPERATION_COUNT] = {
     [OP_OVERLAY_ALL] = rule_overlay_all,
     [OP_TIMESTAMPADD] = rule_timestampadd,
     [OP_TRY_CAST] = rule_try_cast,
+    [OP_SIMILAR] = rule_similar,
+    [OP_JSON_VALUE] = rule_json_pick,
+    [OP_JSON_QUERY] = rule_json_pick,
+    [OP_JSON_EXISTS] = rule_json_exists,
+    [OP_JSON_STRING] = rule_json_string,
+    [OP_JSON_TEXT] = rule_json_text,
+    [OP_JSON_ARRAY] = rule_json_array,
+    [OP_JSON_OBJECT] = rule_json_object,
     [OP_CLOCK] = rule_clock,
     [OP_AGGREGATE] = rule_misplaced_aggregate,
 };

@@ -30,6 +30,7 @@ static const struct {
     [PARAMETER_DOUBLE] = {NUMBERS, {.kind = WEIR_DOUBLE}, "a number"},
     [PARAMETER_TEXT] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
     [PARAMETER_PATTERN] = {KIND(STRING), {.kind = WEIR_STRING}, "a pattern"},
+    [PARAMETER_REGEX] = {KIND(STRING), {.kind = WEIR_STRING}, "a regular expression"},
     [PARAMETER_ZONE] = {KIND(STRING), {.kind = WEIR_STRING}, "the name of a time zone"},
     [PARAMETER_DATETIME] = {INSTANTS | KIND(TIME),
                             {.kind = WEIR_TIMESTAMP, .precision = 3},
@@ -52,22 +53,11 @@ static const struct {
     [PARAMETER_SEPARATOR] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
 };
 
-/* Flink has these, so they are not misspellings. An entry that ends in _ stands for its family. */
+/* Flink has these, so they are not misspellings. */
 static const char *const unsupported[] = {
-    "ARRAY_EXCEPT", "ARRAY_INTERSECT",
-    "ARRAY_UNION",  "MAP_UNION",
-    "JSON_",        "REGEXP_",
-    "URL_",         "BIN",
-    "COLLECT",      "DECODE",
-    "ENCODE",       "FROM_BASE64",
-    "HEX",          "MD5",
-    "PARSE_URL",    "RAND",
-    "RAND_INTEGER", "REGEXP",
-    "SHA1",         "SHA2",
-    "SHA224",       "SHA256",
-    "SHA384",       "SHA512",
-    "TO_BASE64",    "UNHEX",
-    "UUID",
+    "ARRAY_EXCEPT",   "ARRAY_INTERSECT", "ARRAY_UNION", "MAP_UNION", "JSON_ARRAYAGG",
+    "JSON_OBJECTAGG", "COLLECT",         "DECODE",      "ENCODE",    "RAND",
+    "RAND_INTEGER",   "UNHEX",           "UUID",
 };
 
 /* What other dialects call them. */
@@ -87,6 +77,8 @@ static const struct {
     {"DAY", "DAYOFMONTH"},
     {"LAG", "PREV"},
     {"LEAD", "NEXT"},
+    {"REGEXP_LIKE", "REGEXP"},
+    {"JSON_EXTRACT", "JSON_VALUE"},
     {"STRPOS", "INSTR"},
     {"STRING_AGG", "LISTAGG"},
     {"TRUNC", "TRUNCATE"},
@@ -96,11 +88,9 @@ static const struct {
 
 static bool is_unsupported(const char *name)
 {
-    for (int i = 0; i < COUNT_OF(unsupported); i++) {
-        size_t size = strlen(unsupported[i]);
-        if (strncasecmp(name, unsupported[i], size + (unsupported[i][size - 1] != '_')) == 0)
+    for (int i = 0; i < COUNT_OF(unsupported); i++)
+        if (strcasecmp(name, unsupported[i]) == 0)
             return true;
-    }
     return false;
 }
 
@@ -256,6 +246,7 @@ static const Expr *convert(Diagnostics *d, Parameter parameter, const Expr *oper
             return coerce_text_to_time(d, operand, usual);
         usual.precision = operand->type.precision;
         return type_is_timestamp(operand->type) ? operand : coerce(d, operand, usual);
+    case PARAMETER_REGEX: return checked_regex(d, operand);
     case PARAMETER_ZONE: return convert_zone(d, operand);
     case PARAMETER_PATTERN: return convert_pattern(d, operand);
     case PARAMETER_UNIT:

@@ -60,6 +60,9 @@ void report_unknown_function(Diagnostics *d, Nearest declared, Span span);
 /* The EXPR_CALL node for the call's present operands. */
 const Expr *call_node(const Call *call, SqlType type);
 
+/* The same for a row that has no name in SQL, whose operands need no converting. */
+const Expr *call_to(const Call *call, const Builtin *builtin, ExprList operands);
+
 /* Another built-in, in the place of this one. */
 #define CALL_INSTEAD(call, name, ...) \
     typed_call((call)->d, name, (call)->span, OPERANDS((call)->d, __VA_ARGS__), (call)->span)
@@ -81,3 +84,11 @@ Rule rule_time_arithmetic, rule_timestampadd, rule_timestampdiff, rule_from_epoc
 
 /* typing_text.c */
 Rule rule_concat, rule_like, rule_trim, rule_overlay_all;
+
+/* typing_regex.c */
+Rule rule_similar;
+const Expr *checked_regex(Diagnostics *d, const Expr *pattern);
+
+/* typing_json.c */
+Rule rule_is_json, rule_json_pick, rule_json_exists, rule_json_string, rule_json_text,
+    rule_json_array, rule_json_object;

@@ -24,6 +24,7 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     case PARAMETER_MAP:
     case PARAMETER_SEPARATOR:
     case PARAMETER_TEXT:
+    case PARAMETER_REGEX:
     case PARAMETER_PATTERN: PUSH(g->arena, *list, value_address(g, value)); break;
     case PARAMETER_ZONE: {
         const weir_text *name = &call->operands.items[index]->constant.text;
@@ -51,6 +52,28 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     }
 }
 
+/* From 1. Code that is generated more than once for a place has one slot. */
+static int own_slot(Gen *g, Span place)
+{
+    FOR_EACH (owner, g->slot_owners)
+        if (owner->start == place.start && owner->end == place.end)
+            return (int)(owner - g->slot_owners.items) + 1;
+    PUSH(g->arena, g->slot_owners, place);
+    return g->slot_owners.count;
+}
+
+static void pass_slot(Gen *g, IrValueList *list, int slot)
+{
+    PUSH(g->arena, *list, gen_slots(g));
+    PUSH(g->arena, *list, ir_i32(g->ir, slot));
+}
+
+static void pass_typed(Gen *g, IrValueList *list, Value value)
+{
+    PUSH(g->arena, *list, value_address(g, value));
+    PUSH(g->arena, *list, gen_type(g->ir, value.type));
+}
+
 static IrValue zone_for(Ir *ir, SqlType type)
 {
     return ir->zone && type.kind != WEIR_TIMESTAMP ? ir->zone : LLVMConstNull(ir->pointer);
@@ -74,6 +97,10 @@ static IrValue emit_function(Step *step, const Expr *call, const Value *operands
             pass_operand(step, &list, call, argument->operand, operands[argument->operand]);
         else if (argument->kind == ARGUMENT_ZONE)
             PUSH(g->arena, list, zone_for(g->ir, operands[argument->operand].type));
+        else if (argument->kind == ARGUMENT_SLOT || argument->kind == ARGUMENT_JSON_SLOT)
+            pass_slot(g, &list, argument->kind == ARGUMENT_SLOT ? own_slot(g, call->span) : 0);
+        else if (argument->kind == ARGUMENT_TYPED)
+            pass_typed(g, &list, operands[argument->operand]);
         else if (argument->text)
             PUSH(g->arena, list, text_argument(g, argument->text));
         else
@@ -137,6 +164,7 @@ static Emitter *const emitters[OPERATION_COUNT] = {
     [OP_CALL] = emit_function,
     [OP_INTRINSIC] = emit_intrinsic,
     [OP_LIKE] = emit_function,
+    [OP_IS_JSON] = emit_function,
     [OP_ADD] = emit_arithmetic,
     [OP_SUBTRACT] = emit_arithmetic,
     [OP_MULTIPLY] = emit_arithmetic,

@@ -99,6 +99,12 @@ IrValue gen_scratch(Gen *g)
     return GEN_STAGE_FIELD(g, RtStage, scratch);
 }
 
+IrValue gen_slots(Gen *g)
+{
+    IrValue query = ir_load(g->ir, g->ir->pointer, GEN_STAGE_FIELD(g, RtStage, node.query));
+    return ir_offset(g->ir, query, offsetof(weir_query, slots));
+}
+
 IrValue gen_clock(Gen *g)
 {
     Ir *ir = g->ir;

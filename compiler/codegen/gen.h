@@ -16,6 +16,7 @@ typedef struct {
     Arena *arena;
     LIST(Site) sites;             /* where the program being generated can fail */
     struct StateSize *state_size; /* if set, learns the layout of the node being generated */
+    LIST(Span) slot_owners;       /* its calls that keep something from row to row */
 
     /* About the function being generated: */
     IrValue stage; /* its RtStage */
@@ -56,6 +57,9 @@ void gen_check_fault(Gen *g, IrValue fault);
 
 /* The RtArena for text that expressions make. It lasts until the batch has gone downstream. */
 IrValue gen_scratch(Gen *g);
+
+/* The address of the query's RtSlots. */
+IrValue gen_slots(Gen *g);
 
 /* Processing time, in milliseconds. */
 IrValue gen_clock(Gen *g);

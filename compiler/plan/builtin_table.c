@@ -2,6 +2,7 @@
  * and a case. */
 #include "compiler/plan/builtins.h"
 
+#include "runtime/formats/json/parser.h"
 #include "runtime/values/date_pattern.h"
 
 #define ANY PARAMETER_ANY
@@ -12,6 +13,7 @@
 #define DOUBLE PARAMETER_DOUBLE
 #define TEXT PARAMETER_TEXT
 #define PATTERN PARAMETER_PATTERN
+#define REGEX PARAMETER_REGEX
 #define ZONE PARAMETER_ZONE
 #define DATETIME PARAMETER_DATETIME
 #define INSTANT PARAMETER_INSTANT
@@ -38,6 +40,9 @@
 #define ARG_OR(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .number = (value)}
 #define ARG_OR_TEXT(index, value) {.kind = ARGUMENT_OPERAND, .operand = (index), .text = (value)}
 #define ZONE_FOR(index) {.kind = ARGUMENT_ZONE, .operand = (index)}
+#define SLOT {.kind = ARGUMENT_SLOT}
+#define JSON_SLOT {.kind = ARGUMENT_JSON_SLOT}
+#define TYPED(index) {.kind = ARGUMENT_TYPED, .operand = (index)}
 #define CONSTANT(value) {.kind = ARGUMENT_CONSTANT, .number = (value)}
 
 #define MATH(function) {DOUBLE}, GIVES(DOUBLE), CALL(function, ARG(0))
@@ -238,6 +243,106 @@ static const Builtin text[] = {
      DOC("CHR(code)", "The character of the code modulo 256.")},
 };
 
+static const Builtin regular_expressions[] = {
+    {"REGEXP", {TEXT, REGEX}, GIVES(BOOLEAN), CALL(rt_regexp, SLOT, RESULT, ARG(0), ARG(1)),
+     DOC("REGEXP(s, regex)", "Whether it matches anywhere in s.")},
+    {"REGEXP_COUNT", {TEXT, REGEX}, GIVES(INT), OR_NULL,
+     CALL(rt_regexp_count, SLOT, RESULT, ARG(0), ARG(1)),
+     DOC("REGEXP_COUNT(s, regex)", "The number of matches.")},
+    {"REGEXP_INSTR", {TEXT, REGEX}, GIVES(INT), OR_NULL,
+     CALL(rt_regexp_position, SLOT, RESULT, ARG(0), ARG(1)),
+     DOC("REGEXP_INSTR(s, regex)", "Where the first match starts, from 1; else 0.")},
+    {"REGEXP_SUBSTR", {TEXT, REGEX}, GIVES(STRING), OR_NULL,
+     CALL(rt_regexp_extract, SLOT, RESULT, ARG(0), ARG(1), CONSTANT(0)),
+     DOC("REGEXP_SUBSTR(s, regex)", "The first match, or NULL.")},
+    {"REGEXP_EXTRACT", {TEXT, REGEX, INTEGER}, OPTIONAL(1), GIVES(STRING), OR_NULL,
+     CALL(rt_regexp_extract, SLOT, RESULT, ARG(0), ARG(1), ARG_OR(2, 0)),
+     DOC("REGEXP_EXTRACT(s, regex[, group])",
+         "A group of the first match, or NULL. Group 0, the default, is all of it.")},
+    {"REGEXP_EXTRACT_ALL", {TEXT, REGEX, INTEGER}, OPTIONAL(1), AS(COLLECTION), .shape = SHAPE_TEXTS,
+     OR_NULL, CALL(rt_regexp_extract_all, SLOT, SCRATCH, RESULT, ARG(0), ARG(1), ARG_OR(2, 1)),
+     DOC("REGEXP_EXTRACT_ALL(s, regex[, group])",
+         "An array with a group of every match, by default group 1.")},
+    {"REGEXP_REPLACE", {TEXT, REGEX, TEXT}, GIVES(STRING), OR_NULL,
+     CALL(rt_regexp_replace, SLOT, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("REGEXP_REPLACE(s, regex, replacement)",
+         "Replaces every match. The replacement is plain text: `$1` is not a group.")},
+    {"SIMILAR TO", {TEXT, TEXT, TEXT}, OPTIONAL(1), OPERATOR(SIMILAR),
+     DOC("s [NOT] SIMILAR TO pattern [ESCAPE c]",
+         "As LIKE, with the operators and classes of a regular expression; so `.` is as `_`.")},
+};
+
+#define RECODES(function) {TEXT}, GIVES(STRING), CALL(function, SCRATCH, RESULT, ARG(0))
+#define SHA2(bits) {TEXT}, GIVES(STRING), CALL(rt_text_sha2, SCRATCH, RESULT, ARG(0), CONSTANT(bits))
+#define DIGITS(bits) \
+    {INTEGER}, GIVES(STRING), CALL(rt_text_of_bits, SCRATCH, RESULT, ARG(0), CONSTANT(bits))
+
+static const Builtin encodings[] = {
+    {"MD5", RECODES(rt_text_md5), DOC("MD5(s)", "The digest, in small hexadecimal digits.")},
+    {"SHA1", RECODES(rt_text_sha1), DOC("SHA1(s)", "Likewise.")},
+    {"SHA2", {TEXT, INTEGER}, GIVES(STRING), CALL(rt_text_sha2, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("SHA2(s, bits)", "Likewise. Also SHA224(s), SHA256(s), SHA384(s) and SHA512(s).")},
+    {"SHA224", SHA2(224)},
+    {"SHA256", SHA2(256)},
+    {"SHA384", SHA2(384)},
+    {"SHA512", SHA2(512)},
+    {"TO_BASE64", RECODES(rt_text_to_base64), DOC("TO_BASE64(s)", "Its bytes in base 64.")},
+    {"FROM_BASE64", RECODES(rt_text_from_base64), OR_NULL,
+     DOC("FROM_BASE64(s)", "An error if s is not base 64; NULL if the bytes are not UTF-8.")},
+    {"HEX", DIGITS(4),
+     DOC("HEX(n), HEX(s)", "An integer of 64 bits, or the bytes of text, in capital digits.")},
+    {"HEX", RECODES(rt_text_to_hex)},
+    {"BIN", DIGITS(1), DOC("BIN(n)", "An integer of 64 bits in binary.")},
+    {"URL_ENCODE", RECODES(rt_url_encode),
+     DOC("URL_ENCODE(s)", "As in an HTML form, where a space is `+`.")},
+    {"URL_DECODE", RECODES(rt_url_decode), OR_NULL,
+     DOC("URL_DECODE(s)", "NULL if an escape is broken, or the bytes are not UTF-8.")},
+    {"PARSE_URL", {TEXT, TEXT}, GIVES(STRING), OR_NULL,
+     CALL(rt_url_part, SCRATCH, RESULT, ARG(0), ARG(1)),
+     DOC("PARSE_URL(url, part)",
+         "Its `'PROTOCOL'`, `'AUTHORITY'`, `'USERINFO'`, `'HOST'`, `'PATH'`, `'QUERY'`, `'FILE'` "
+         "(path and query) or `'REF'`. NULL if it has none, or is no URL.")},
+    {"PARSE_URL", {TEXT, TEXT, TEXT}, GIVES(STRING), OR_NULL,
+     CALL(rt_url_parameter, RESULT, ARG(0), ARG(1), ARG(2)),
+     DOC("PARSE_URL(url, 'QUERY', key)", "The first value of the key, still encoded.")},
+};
+
+#define IS_JSON(first, last) {TEXT}, GIVES(BOOLEAN), AS(IS_JSON), \
+    CALL(rt_json_is, JSON_SLOT, RESULT, ARG(0), CONSTANT(RT_JSON_##first), CONSTANT(RT_JSON_##last))
+#define WITH_CLAUSES {TEXT, TEXT, ANY}, OPTIONAL(1), VARIADIC
+
+static const Builtin json[] = {
+    {"IS JSON", IS_JSON(NULL, OBJECT),
+     DOC("s IS [NOT] JSON [VALUE | SCALAR | ARRAY | OBJECT]",
+         "Whether it is valid, and of that kind; never NULL. So IS JSON SCALAR, IS JSON ARRAY and "
+         "IS JSON OBJECT exclude each other.")},
+    {"IS JSON SCALAR", IS_JSON(NULL, STRING)},
+    {"IS JSON ARRAY", IS_JSON(ARRAY, ARRAY)},
+    {"IS JSON OBJECT", IS_JSON(OBJECT, OBJECT)},
+    {"JSON_VALUE", WITH_CLAUSES, AS(JSON_VALUE),
+     DOC("JSON_VALUE(s, path [RETURNING type] [NULL | ERROR | DEFAULT x ON EMPTY | ERROR]...)",
+         "The scalar at the path, by default as text.")},
+    {"JSON_QUERY", WITH_CLAUSES, AS(JSON_QUERY),
+     DOC("JSON_QUERY(s, path [WITH [CONDITIONAL] WRAPPER] "
+         "[NULL | ERROR | EMPTY ARRAY | EMPTY OBJECT ON EMPTY | ERROR]...)",
+         "The array or object at the path. A wrapper puts any value in an array; a conditional one, "
+         "any but an array.")},
+    {"JSON_EXISTS", WITH_CLAUSES, AS(JSON_EXISTS),
+     DOC("JSON_EXISTS(s, path [FALSE | TRUE | UNKNOWN | ERROR ON ERROR])",
+         "Whether the path leads to a value other than null.")},
+    {"JSON_OBJECT", {TEXT, ANY}, OPTIONAL(1), VARIADIC, AS(JSON_OBJECT),
+     DOC("JSON_OBJECT([KEY] 'name' VALUE x, ... [NULL | ABSENT ON NULL])",
+         "An object. By default a NULL is written as null.")},
+    {"JSON_ARRAY", {TEXT, ANY}, OPTIONAL(1), VARIADIC, AS(JSON_ARRAY),
+     DOC("JSON_ARRAY(x, ... [ABSENT | NULL ON NULL])", "An array. By default a NULL is left out.")},
+    {"JSON", {TEXT}, AS(JSON_TEXT),
+     DOC("JSON(s)", "Text that those two take as JSON, and do not quote. An error if it is not.")},
+    {"JSON_STRING", {ANY}, AS(JSON_STRING), DOC("JSON_STRING(x)", "Any value as JSON.")},
+    {"JSON_QUOTE", RECODES(rt_json_quote), DOC("JSON_QUOTE(s)", "A JSON string, all in ASCII.")},
+    {"JSON_UNQUOTE", {TEXT}, GIVES(STRING), CALL(rt_json_unquote, JSON_SLOT, SCRATCH, RESULT, ARG(0)),
+     DOC("JSON_UNQUOTE(s)", "The text in a JSON string; any other s as it is.")},
+};
+
 static const Builtin times[] = {
     {"EXTRACT", {FIELD, DATETIME}, GIVES(BIGINT),
      CALL(rt_zone_extract, ARG(1), ARG(0), ZONE_FOR(1)),
@@ -419,6 +524,18 @@ static const Builtin aggregates[] = {
 
 const Builtin builtin_compare_decimals =
     {"COMPARE_DECIMALS", {EXACT, EXACT}, GIVES(INT), CALL(rt_decimal_compare, ARG(0), ARG(1))};
+const Builtin builtin_similar_pattern =
+    {"SIMILAR_AS_REGEX", {TEXT, TEXT}, GIVES(STRING),
+     CALL(rt_similar_pattern, SCRATCH, RESULT, ARG(0), ARG(1))};
+const Builtin builtin_json_pick =
+    {"JSON_PICK", {TEXT, TEXT, INTEGER, INTEGER}, GIVES(STRING), OR_NULL,
+     CALL(rt_json_pick, JSON_SLOT, SCRATCH, RESULT, ARG(0), ARG(1), ARG(2), ARG(3))};
+const Builtin builtin_json_miss =
+    {"JSON_MISS", {TEXT, TEXT, INTEGER, INTEGER}, GIVES(INT),
+     CALL(rt_json_miss, JSON_SLOT, RESULT, ARG(0), ARG(1), ARG(2), ARG(3))};
+const Builtin builtin_json_of_value =
+    {"JSON_STRING", {ANY}, GIVES(STRING), CALL(rt_json_of_value, JSON_SLOT, SCRATCH, RESULT, TYPED(0))};
+const Builtin builtin_json_text = {"JSON", {TEXT}, GIVES(STRING), AS(CONCAT), VARIADIC};
 /* clang-format on */
 
 const BuiltinGroup builtin_groups[] = {
@@ -426,6 +543,9 @@ const BuiltinGroup builtin_groups[] = {
     {"Arithmetic", arithmetic, COUNT_OF(arithmetic)},
     {"Mathematics, on DOUBLE", mathematics, COUNT_OF(mathematics)},
     {"Text", text, COUNT_OF(text)},
+    {"Regular expressions", regular_expressions, COUNT_OF(regular_expressions)},
+    {"Digests, encodings and URLs", encodings, COUNT_OF(encodings)},
+    {"JSON", json, COUNT_OF(json)},
     {"Dates and times", times, COUNT_OF(times)},
     {"Rows, arrays and maps", collections, COUNT_OF(collections)},
     {"Aggregates", aggregates, COUNT_OF(aggregates)},

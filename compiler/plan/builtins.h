@@ -15,6 +15,7 @@ typedef enum {
     PARAMETER_DOUBLE,  /* any number, as DOUBLE */
     PARAMETER_TEXT,
     PARAMETER_PATTERN,  /* text in the letters of date_pattern.h */
+    PARAMETER_REGEX,    /* text that is a regular expression */
     PARAMETER_ZONE,     /* a constant that names a time zone */
     PARAMETER_DATETIME, /* a DATE, a TIME or a timestamp, as a timestamp */
     PARAMETER_INSTANT,  /* the same, with text in place of TIME */
@@ -49,6 +50,7 @@ typedef enum {
     OP_CALL,      /* a C function */
     OP_INTRINSIC, /* one of LLVM's, on DOUBLE */
     OP_LIKE,      /* a call, unless a constant pattern allows a simpler one */
+    OP_IS_JSON,   /* a call, which is FALSE for a NULL */
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
@@ -94,6 +96,14 @@ typedef enum {
     OP_OVERLAY_ALL,
     OP_TIMESTAMPADD,
     OP_TRY_CAST,
+    OP_SIMILAR,
+    OP_JSON_VALUE,
+    OP_JSON_QUERY,
+    OP_JSON_EXISTS,
+    OP_JSON_STRING,
+    OP_JSON_TEXT,
+    OP_JSON_ARRAY,
+    OP_JSON_OBJECT,
     OP_CLOCK,
     OP_AGGREGATE,
     OPERATION_COUNT,
@@ -110,7 +120,10 @@ typedef struct {
         ARGUMENT_MEMBER_TYPE, /* the address of that of the first operand's elements or keys */
         ARGUMENT_OPERAND,
         ARGUMENT_CONSTANT,
-        ARGUMENT_ZONE, /* the session's; but UTC if the operand is a time on a wall clock */
+        ARGUMENT_ZONE,      /* the session's; but UTC if the operand is a time on a wall clock */
+        ARGUMENT_SLOT,      /* the RtSlots, and the number of one for this place in the script */
+        ARGUMENT_JSON_SLOT, /* the same, with the one that all calls on JSON share */
+        ARGUMENT_TYPED,     /* the address of an operand of any type, and then that of its type */
     } kind;
     int operand;
     int64_t number; /* this or `text` is the constant, and stands for an operand that is left out */
@@ -125,7 +138,7 @@ enum {
     BUILTIN_NEVER_NULL = 1024,
 };
 
-enum { MAX_PARAMETERS = 4, MAX_ARGUMENTS = 6 };
+enum { MAX_PARAMETERS = 4, MAX_ARGUMENTS = 7 };
 
 typedef struct Builtin {
     const char *name;
@@ -154,6 +167,11 @@ const Builtin *builtin_find(const char *name, const Builtin *previous);
 
 /* Exactly -1, 0 or 1 from two exact numbers that no one type can hold. It has no name in SQL. */
 extern const Builtin builtin_compare_decimals;
+
+/* Nor have these, which SIMILAR TO and the functions on JSON are made of. The last joins text that
+ * is known to be JSON. */
+extern const Builtin builtin_similar_pattern, builtin_json_pick, builtin_json_miss,
+    builtin_json_of_value, builtin_json_text;
 
 int builtin_parameter_count(const Builtin *builtin);
 Parameter builtin_parameter(const Builtin *builtin, int operand);

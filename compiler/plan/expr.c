@@ -271,6 +271,7 @@ static bool call_can_fail(const Expr *call)
     case OP_MEMBER: return false;
     case OP_COLLECTION:
     case OP_CALL: return builtin_returns_outcome(call->builtin);
+    case OP_IS_JSON:
     case OP_USER_FUNCTION: return true;
     case OP_INTRINSIC:
     case OP_SIGN:

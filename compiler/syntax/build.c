@@ -24,6 +24,13 @@ AstExprList ast_list(Arena *arena, AstExpr *const *items, int count)
     return (AstExprList){(AstExpr **)copy, count, count};
 }
 
+AstExprList ast_joined(Arena *arena, AstExprList list, AstExprList more)
+{
+    FOR_EACH (item, more)
+        PUSH(arena, list, *item);
+    return list;
+}
+
 AstExpr *ast_leaf(Arena *arena, AstExprKind kind, Word word)
 {
     return NEW(arena, AstExpr, .kind = kind, .span = word.span, .word = word);

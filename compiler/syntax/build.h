@@ -10,6 +10,9 @@ AstExprList ast_list(Arena *arena, AstExpr *const *items, int count);
 #define AST_LIST(arena, ...) \
     ast_list(arena, (AstExpr *[]){__VA_ARGS__}, COUNT_OF(((AstExpr *[]){__VA_ARGS__})))
 
+/* Adds `more` to the end of `list`. */
+AstExprList ast_joined(Arena *arena, AstExprList list, AstExprList more);
+
 AstExpr *ast_leaf(Arena *arena, AstExprKind kind, Word word);
 AstExpr *ast_node(Arena *arena, AstExprKind kind, AstExprList operands, Span span);
 AstExpr *ast_call(Arena *arena, Word name, AstExprList operands, Span span);

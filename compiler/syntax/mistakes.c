@@ -196,12 +196,10 @@ static bool refuse_other_statement(Diagnostics *d, TokenList tokens, int fault)
     return true;
 }
 
-/* The JSON functions have keywords of their own between the parentheses. */
+/* The JSON aggregates have keywords of their own between the parentheses. */
 static bool refuse_json_function(Diagnostics *d, TokenList tokens, int fault)
 {
-    static const char *const functions[] = {
-        "JSON_ARRAY",     "JSON_ARRAYAGG", "JSON_EXISTS", "JSON_OBJECT",
-        "JSON_OBJECTAGG", "JSON_QUERY",    "JSON_VALUE",  NULL};
+    static const char *const functions[] = {"JSON_ARRAYAGG", "JSON_OBJECTAGG", NULL};
     int depth = 0;
     for (int i = fault - 1; i > 0; i--) {
         depth += (tokens.items[i].kind == TOKEN_CLOSE) - (tokens.items[i].kind == TOKEN_OPEN);

@@ -34,6 +34,7 @@ struct Parse;
 #define ADD(list, ...) PUSH(arena, list, __VA_ARGS__)
 #define EXPRS(...) AST_LIST(arena, __VA_ARGS__)
 #define CALL(span, name, ...) ast_call(arena, name, EXPRS(__VA_ARGS__), span)
+#define JOINED(a, b) ast_joined(arena, a, b)
 #define TEXT(word) ast_leaf(arena, AST_STRING, word)
 #define WORD(text, span) ((Word){text, span})
 #define NODE(Type, node_kind, node_span, ...) \
@@ -108,6 +109,8 @@ struct Parse;
     PRECEDING PRECISION PRIMARY QUALIFY RANGE RESET RETURNS RIGHT ROW ROWS RUNNING SET SETS SHOW SIMILAR
     SKIP STATEMENT SUBSET SUBSTRING SYMMETRIC SYSTEM SYSTEM_TIME TABLE TEMPORARY TIME TIMEOUT TO TRAILING
     TRIM TRY_CAST UNBOUNDED UNKNOWN UNMATCHED USING VALUES VARYING VIEW VIRTUAL WATERMARK WINDOW
+    ABSENT CONDITIONAL DEFAULT ERROR JSON_ARRAY JSON_EXISTS JSON_OBJECT JSON_QUERY JSON_VALUE OBJECT
+    RETURNING SCALAR UNCONDITIONAL VALUE WRAPPER
     WITHIN WITHOUT ZONE
 
 %left UNION EXCEPT
@@ -138,6 +141,9 @@ struct Parse;
 %type <expr> expr term primary literal call plain_call special_call argument when otherwise
 %type <expr> where having qualify within filter as_of group
 %type <exprs> exprs arguments arms group_by groups partition_by
+%type <word> json_path_function json_case json_nulls json_wrapper
+%type <expr> json_call json_fallback
+%type <exprs> json_clauses json_clause json_members json_member
 %type <frame> frame
 %type <from> from from_list joined from_item from_factor from_primary from_function
 %type <function> function
@@ -656,6 +662,10 @@ is_test
     | FALSE                         { $$ = WORD("IS FALSE", @$); }
     | UNKNOWN                       { $$ = WORD("IS UNKNOWN", @$); }
     | JSON                          { $$ = WORD("IS JSON", @$); }
+    | JSON VALUE                    { $$ = WORD("IS JSON", @$); }
+    | JSON SCALAR                   { $$ = WORD("IS JSON SCALAR", @$); }
+    | JSON ARRAY                    { $$ = WORD("IS JSON ARRAY", @$); }
+    | JSON OBJECT                   { $$ = WORD("IS JSON OBJECT", @$); }
     ;
 
 between
@@ -682,6 +692,7 @@ primary
     : literal
     | call
     | special_call
+    | json_call
     | match_view call               { $$ = $2; $$->call.view = $1; $$->span = @$; }
     | name                          { $$ = ast_leaf(arena, AST_NAME, $1); ADD($$->path, $1); }
     | primary "." NAME              { $$ = ast_dot(arena, $1, $3, @$); }
@@ -755,6 +766,64 @@ special_call
 rounding:  FLOOR | CEIL | CEILING ;
 trim_side: %empty { $$ = WORD("BOTH", @0); } | BOTH | LEADING | TRAILING ;
 
+/* ---- JSON. A clause becomes two operands: its name, and a value. ---- */
+
+json_call
+    : json_path_function "(" expr "," expr json_clauses ")"
+        { $$ = ast_call(arena, $1, JOINED(EXPRS($3, $5), $6), @$); }
+    | JSON_ARRAY "(" ")"            { $$ = CALL(@$, $1, TEXT($1)); }
+    | JSON_OBJECT "(" ")"           { $$ = CALL(@$, $1, TEXT($1)); }
+    | JSON_ARRAY "(" exprs json_nulls ")"
+        { $$ = ast_call(arena, $1, JOINED(EXPRS(TEXT($4.text ? $4 : WORD("ABSENT ON NULL", @1))), $3), @$); }
+    | JSON_OBJECT "(" json_members json_nulls ")"
+        { $$ = ast_call(arena, $1, JOINED(EXPRS(TEXT($4.text ? $4 : WORD("NULL ON NULL", @1))), $3), @$); }
+    ;
+
+json_path_function: JSON_VALUE | JSON_QUERY | JSON_EXISTS ;
+json_clauses: %empty { NONE($$); } | json_clauses json_clause { $$ = JOINED($1, $2); } ;
+
+json_clause
+    : RETURNING NAME sizes
+        {
+            AstType *type = NEW(arena, AstType, .span = @$, .name = $2, .sizes = $3);
+            AstExprList null = EXPRS(ast_leaf(arena, AST_NULL, $1));
+            $$ = EXPRS(TEXT(WORD("RETURNING", @$)), NODE(AstExpr, AST_CAST, @$, .operands = null, .type = type));
+        }
+    | json_wrapper WRAPPER          { $$ = EXPRS(TEXT(WORD("WRAPPER", @$)), TEXT($1)); }
+    | json_wrapper ARRAY WRAPPER    { $$ = EXPRS(TEXT(WORD("WRAPPER", @$)), TEXT($1)); }
+    | json_fallback json_case       { $$ = EXPRS(TEXT(WORD($2.text, @$)), $1); }
+    | ERROR json_case
+        { $$ = EXPRS(TEXT(WORD(arena_printf(arena, "ERROR %s", $2.text), @$)), ast_leaf(arena, AST_NULL, $1)); }
+    ;
+
+json_wrapper
+    : WITHOUT                       { $$ = WORD("WITHOUT", @$); }
+    | WITH CONDITIONAL              { $$ = WORD("CONDITIONAL", @$); }
+    | WITH UNCONDITIONAL
+    | WITH
+    ;
+
+json_fallback
+    : DEFAULT expr                  { $$ = $2; }
+    | NULL                          { $$ = ast_leaf(arena, AST_NULL, $1); }
+    | UNKNOWN                       { $$ = ast_leaf(arena, AST_NULL, $1); }
+    | TRUE                          { $$ = ast_leaf(arena, AST_TRUE, $1); }
+    | FALSE                         { $$ = ast_leaf(arena, AST_FALSE, $1); }
+    | EMPTY ARRAY                   { $$ = TEXT(WORD("[]", @$)); }
+    | EMPTY OBJECT                  { $$ = TEXT(WORD("{}", @$)); }
+    ;
+
+json_case: ON EMPTY { $$ = WORD("ON EMPTY", @$); } | ON ERROR { $$ = WORD("ON ERROR", @$); } ;
+
+json_nulls
+    : %empty                        { NONE($$); }
+    | NULL ON NULL                  { $$ = WORD("NULL ON NULL", @$); }
+    | ABSENT ON NULL                { $$ = WORD("ABSENT ON NULL", @$); }
+    ;
+
+json_members: json_member | json_members "," json_member { $$ = JOINED($1, $3); } ;
+json_member:  term VALUE expr { $$ = EXPRS($1, $3); } | KEY term VALUE expr { $$ = EXPRS($2, $4); } ;
+
 /* ---- Names ---- */
 
 path:           name { FIRST_OF($$, $1); } | path "." NAME { $$ = $1; ADD($$, $3); } ;
@@ -765,6 +834,7 @@ optional_names: %empty { NONE($$); } | name_list ;
 name
     : NAME | CAST | CEIL | CEILING | EXISTS | EXTRACT | FLOOR | GROUPING | INTERVAL | OVERLAY
     | POSITION | PRIMARY | SUBSTRING | TRIM | TRY_CAST | WATERMARK
+    | JSON_ARRAY | JSON_EXISTS | JSON_OBJECT | JSON_QUERY | JSON_VALUE
     ;
 
 %%

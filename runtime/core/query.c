@@ -101,7 +101,7 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     opened->options = chosen;
     opened->memory = memory;
     opened->entry.query = opened;
-    opened->entry.memory = opened->overrides.memory = &opened->memory;
+    opened->entry.memory = opened->overrides.memory = opened->slots.memory = &opened->memory;
     opened->failed_row = -1;
     rt_calls_open(&opened->calls, &opened->memory, chosen.user);
     opened->status = check_program(opened);
@@ -126,6 +126,7 @@ void weir_close(weir_query *query)
     if (query->nodes)
         rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));
     rt_calls_close(&query->calls);
+    rt_slots_close(&query->slots);
     rt_arena_free(&query->overrides);
     RtMemory memory = query->memory;
     rt_free(&memory, query, sizeof *query);

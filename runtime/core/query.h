@@ -3,6 +3,7 @@
 
 #include "runtime/core/calls.h"
 #include "runtime/core/node.h"
+#include "runtime/core/slots.h"
 
 enum { RT_MESSAGE_MAX = 1024 };
 
@@ -44,6 +45,7 @@ struct weir_query {
     bool started, finished, busy;
     int64_t clock;
     RtCalls calls;
+    RtSlots slots;
 
     /* About the rows on their way through: */
     uint32_t input;

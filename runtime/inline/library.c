@@ -5,11 +5,14 @@
 #include "runtime/core/calls.h"
 #include "runtime/core/cpu.h"
 #include "runtime/core/stage.h"
+#include "runtime/formats/json/functions.h"
 #include "runtime/job/main.h"
 #include "runtime/values/calendar.h"
 #include "runtime/values/collections.h"
 #include "runtime/values/date_pattern.h"
+#include "runtime/values/encodings.h"
 #include "runtime/values/number.h"
+#include "runtime/values/regex.h"
 #include "runtime/values/set.h"
 #include "runtime/values/text.h"
 
@@ -124,6 +127,14 @@ const void *const rt_library_imports[] = {
     rt_array_join, rt_array_append, rt_array_prepend, rt_array_remove, rt_array_concat,
     rt_array_reverse, rt_array_slice, rt_array_distinct, rt_array_sort, rt_map_find, rt_map_members,
     rt_map_entries, rt_map_from_arrays,
+
+    rt_regexp, rt_regexp_count, rt_regexp_position, rt_regexp_extract, rt_regexp_extract_all,
+    rt_regexp_replace, rt_similar_pattern,
+
+    rt_text_md5, rt_text_sha1, rt_text_sha2, rt_text_to_base64, rt_text_from_base64, rt_text_to_hex,
+    rt_text_of_bits, rt_url_encode, rt_url_decode, rt_url_part, rt_url_parameter,
+
+    rt_json_pick, rt_json_miss, rt_json_is, rt_json_of_value, rt_json_quote, rt_json_unquote,
 
     rt_set_has_integer, rt_set_has_text,
 

@@ -26,3 +26,9 @@ target_link_libraries(weir_floats PRIVATE FastFloat::fast_float dragonbox::drago
 
 find_library(WEIR_UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
 weir_seal(text_case values/text_case.c ${WEIR_UTF8PROC_ARCHIVE})
+
+find_library(WEIR_PCRE2_ARCHIVE libpcre2-8.a REQUIRED)
+weir_seal(regex_engine values/regex_engine.c ${WEIR_PCRE2_ARCHIVE})
+
+find_library(WEIR_MD_ARCHIVE libmd.a REQUIRED)
+weir_seal(digest values/digest.c ${WEIR_MD_ARCHIVE})

@@ -15,6 +15,9 @@ typedef enum {
     RT_SKIP_TO_NO_ROW,
     RT_SKIP_TO_FIRST_ROW,
     RT_TOO_MANY_ATTEMPTS,
+    RT_REGEX_LIMIT,
+    RT_JSON_LIMIT,
+    RT_JSON_MISSING,     /* under ERROR ON EMPTY or ERROR ON ERROR */
     RT_BAD_RESULT,       /* of a C function */
     RT_FUNCTION_FAILED,  /* and its message was not kept */
     RT_FUNCTION_NOTE,    /* the same, with a note of core/calls.h in place of a site */

@@ -1,5 +1,9 @@
 """The cache of compiled objects never changes a result."""
 
+import os
+import shutil
+from unittest import mock
+
 from workspace import Workspace
 
 
@@ -19,6 +23,13 @@ class Cache(Workspace):
         self.assertEqual(self.rows("SELECT 2"), [[2]])
         self.run_sql("SELECT 2", "--set", "execution.runtime-mode=batch")
         self.assertEqual(len(self.entries()), 3)
+
+    def test_new_rules_of_a_time_zone_are_seen(self):
+        sql = "SELECT CONVERT_TZ('2025-01-01 00:00:00', 'UTC', 'Here')"
+        for rules, time in (("Asia/Tokyo", "09:00:00"), ("Asia/Kolkata", "05:30:00")):
+            shutil.copy(f"/usr/share/zoneinfo/{rules}", self.folder / "Here")
+            with mock.patch.dict(os.environ, TZDIR=str(self.folder)):
+                self.assertEqual(self.rows(sql), [[f"2025-01-01 {time}"]])
 
     def test_a_damaged_entry_is_replaced(self):
         self.rows("SELECT 1")

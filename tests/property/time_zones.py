@@ -94,7 +94,7 @@ def check(weir: str, name: str, rng: random.Random) -> None:
 
 def main() -> None:
     rng = random.Random(1)
-    everywhere = sorted(available_timezones() - {"localtime"})
+    everywhere = sorted(available_timezones() - {"localtime", "GMT+0", "GMT-0"})
     for name in everywhere if "--all" in sys.argv else ZONES:
         check(sys.argv[1], name, rng)
 

@@ -91,7 +91,8 @@ static void making(void **state)
     CHECK_MADE("東京東京", repeat, TEXT("東京"), 2);
     CHECK_MADE("", repeat, TEXT(""), INT64_MAX);
     CHECK_MADE("hcirüZ", reverse, TEXT("Zürich"));
-    CHECK_MADE("-92233720368547758.08", from_value, &(int64_t){INT64_MIN}, WEIR_DECIMAL, 18, 2);
+    CHECK_MADE("-92233720368547758.08", from_value, &(int64_t){INT64_MIN},
+               &(weir_type){WEIR_DECIMAL, 18, 2});
 }
 
 static void cases(void **state)

@@ -90,6 +90,20 @@ static bool needs_quotes(weir_kind kind, const void *value)
     return kind != WEIR_BOOLEAN && !rt_is_number(kind);
 }
 
+/* As in Flink, a fraction has no zeros at its end. */
+static size_t restyle_timestamp(char *text, size_t size, const weir_type *type, bool iso_8601)
+{
+    bool is_instant = type->kind == WEIR_TIMESTAMP_LTZ;
+    char *end = text + size - is_instant;
+    while (type->precision && end[-1] == '0')
+        end--;
+    end -= end[-1] == '.';
+    *end = 'Z';
+    if (iso_8601)
+        *(char *)memchr(text, ' ', size) = 'T';
+    return (size_t)(end - text) + is_instant;
+}
+
 static void write_scalar(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
                          const void *value)
 {
@@ -100,8 +114,8 @@ static void write_scalar(RtBuffer *out, const RtJsonOptions *options, const weir
     bool is_instant = type->kind == WEIR_TIMESTAMP_LTZ;
     char *text = start + quoted;
     size_t size = (options && is_instant ? rt_spell_instant : rt_spell_datum)(type, value, text);
-    if (options && options->iso_8601 && (is_instant || type->kind == WEIR_TIMESTAMP))
-        *(char *)memchr(text, ' ', size) = 'T';
+    if (options && (is_instant || type->kind == WEIR_TIMESTAMP))
+        size = restyle_timestamp(text, size, type, options->iso_8601);
     if (quoted)
         *start = text[size++] = '"';
     out->size += quoted + size;

@@ -1,0 +1,284 @@
+#include "runtime/formats/json/functions.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/formats/json/path.h"
+#include "runtime/formats/json/write.h"
+#include "runtime/values/text_writer.h"
+#include "runtime/values/type.h"
+#include "runtime/values/utf8.h"
+
+/* ---- The slot ---- */
+
+typedef struct {
+    RtJsonParser *parser;
+    RtBuffer text; /* that was parsed last */
+    bool is_parsed;
+    const RtJson *root; /* NULL if it is not JSON */
+    RtBuffer out;
+} Workspace;
+
+static void close_workspace(RtMemory *memory, void *contents)
+{
+    Workspace *work = contents;
+    rt_json_parser_close(work->parser);
+    rt_free(memory, work->text.bytes, work->text.capacity);
+    rt_free(memory, work->out.bytes, work->out.capacity);
+}
+
+static Workspace *workspace(RtSlots *slots, uint32_t slot)
+{
+    static const RtSlotKind kind = {sizeof(Workspace), close_workspace};
+    Workspace *work = rt_slot(slots, slot, &kind);
+    if (!work)
+        return NULL;
+    work->text.memory = work->out.memory = slots->memory;
+    work->out.size = 0;
+    work->out.failed = false;
+    if (!work->parser)
+        work->parser = rt_json_parser_open(slots->memory);
+    return work->parser ? work : NULL;
+}
+
+/* Sets work->root. `work` may be NULL, for memory that ran out. */
+static RtOutcome parse(Workspace *work, RtSpan json)
+{
+    size_t size = rt_span_size(json);
+    if (!work)
+        return RT_NO_MEMORY;
+    if (size > RT_JSON_MAX_BYTES)
+        return RT_JSON_LIMIT;
+    if (work->is_parsed && work->text.size == size && !memcmp(work->text.bytes, json.begin, size))
+        return RT_OK;
+    work->is_parsed = false;
+    work->root = NULL;
+    work->text.size = 0;
+    char *copy = rt_buffer_room(&work->text, size + RT_JSON_PADDING);
+    if (!copy)
+        return RT_NO_MEMORY;
+    memcpy(copy, json.begin, size);
+    copy[work->text.size = size] = '\n';
+    RtJsonStatus status = rt_json_parse(work->parser, copy, size, &work->root);
+    if (status == RT_JSON_NO_MEMORY || status == RT_JSON_TOO_DEEP)
+        return status == RT_JSON_NO_MEMORY ? RT_NO_MEMORY : RT_JSON_LIMIT;
+    work->is_parsed = true;
+    return RT_OK;
+}
+
+static RtOutcome keep(RtArena *scratch, weir_text *result, const char *bytes, size_t size)
+{
+    if (size > RT_TEXT_MAX)
+        return RT_TEXT_TOO_LONG;
+    *result = weir_text_of(bytes, (uint32_t)size);
+    return rt_arena_keep_text(scratch, result) ? RT_OK : RT_NO_MEMORY;
+}
+
+static RtOutcome keep_output(RtArena *scratch, weir_text *result, const RtBuffer *out)
+{
+    return out->failed ? RT_NO_MEMORY : keep(scratch, result, out->bytes, out->size);
+}
+
+/* ---- Writing with sorted members ---- */
+
+static int compare_names(const RtJson *a, const RtJson *b)
+{
+    int order = memcmp(a->text, b->text, a->size < b->size ? a->size : b->size);
+    return order ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+static int by_name_then_place(const void *left, const void *right)
+{
+    const RtJson *a = *(const RtJson *const *)left;
+    const RtJson *b = *(const RtJson *const *)right;
+    int order = compare_names(a, b);
+    return order ? order : (a > b) - (a < b);
+}
+
+static void write_sorted(RtBuffer *out, const RtJson *json);
+
+/* Of members with one name, the last counts. */
+static void write_members(RtBuffer *out, const RtJson *object)
+{
+    size_t size = object->size * sizeof(RtJson *);
+    const RtJson **names = (const RtJson **)rt_resize(out->memory, NULL, 0, size);
+    if (!names) {
+        out->failed = true;
+        return;
+    }
+    for (uint32_t i = 0; i < object->size; i++)
+        names[i] = i ? rt_json_after(names[i - 1] + 1) : object + 1;
+    qsort((void *)names, object->size, sizeof(RtJson *), by_name_then_place);
+    for (uint32_t i = 0; i < object->size; i++) {
+        if (i + 1 < object->size && compare_names(names[i], names[i + 1]) == 0)
+            continue;
+        rt_json_separate(out);
+        rt_json_write_parsed(out, names[i]);
+        rt_buffer_add_byte(out, ':');
+        write_sorted(out, names[i] + 1);
+    }
+    rt_free(out->memory, (void *)names, size);
+}
+
+static void write_element(void *out, const RtJson *json)
+{
+    rt_json_separate(out);
+    write_sorted(out, json);
+}
+
+static void write_sorted(RtBuffer *out, const RtJson *json)
+{
+    if (json->extent == 1) {
+        rt_json_write_parsed(out, json);
+    } else if (json->kind == RT_JSON_OBJECT) {
+        rt_buffer_add_byte(out, '{');
+        write_members(out, json);
+        rt_buffer_add_byte(out, '}');
+    } else {
+        rt_buffer_add_byte(out, '[');
+        for (const RtJson *item = json + 1; item < rt_json_after(json); item = rt_json_after(item))
+            write_element(out, item);
+        rt_buffer_add_byte(out, ']');
+    }
+}
+
+/* ---- Paths ---- */
+
+typedef struct {
+    RtJsonPath path;
+    const RtJson *value; /* under a wildcard, an array that stands for all that it finds */
+    int32_t miss;
+} Found;
+
+static void note_value(void *found, const RtJson *value)
+{
+    ((Found *)found)->value = value;
+}
+
+/* A value that is not there, is null or is of the wrong kind is empty if the path is lax. */
+static int32_t miss_of(const Found *found, int64_t pick)
+{
+    bool is_there = found->value && found->value->kind != RT_JSON_NULL;
+    if (is_there && pick != (rt_json_is_scalar(found->value) ? RT_PICK_NESTED : RT_PICK_SCALAR))
+        return 0;
+    return found->path.is_lax ? RT_JSON_EMPTY : RT_JSON_ERROR;
+}
+
+static RtOutcome find(Workspace *work, const weir_text *json, const weir_text *path, int64_t pick,
+                      int64_t fatal, Found *found)
+{
+    static const RtJson list = {RT_JSON_ARRAY};
+    if (!rt_json_path_read(rt_span_of(path), &found->path))
+        return RT_BAD_ARGUMENT;
+    RtOutcome outcome = parse(work, rt_span_of(json));
+    if (outcome != RT_OK)
+        return outcome;
+    bool reached = work->root && rt_json_path_follow(&found->path, work->root, note_value, found);
+    if (found->path.has_wildcard && (reached || found->path.is_lax))
+        found->value = &list;
+    found->miss = work->root ? miss_of(found, pick) : RT_JSON_ERROR;
+    return found->miss & fatal ? RT_JSON_MISSING : RT_OK;
+}
+
+RtOutcome rt_json_pick(RtSlots *slots, uint32_t slot, RtArena *scratch, weir_text *result,
+                       const weir_text *json, const weir_text *path, int64_t pick, int64_t fatal)
+{
+    Workspace *work = workspace(slots, slot);
+    Found found = {0};
+    RtOutcome outcome = find(work, json, path, pick, fatal, &found);
+    if (outcome != RT_OK || found.miss)
+        return outcome ? outcome : RT_NULL;
+    if (pick == RT_PICK_SCALAR)
+        return keep(scratch, result, found.value->text, found.value->size);
+    size_t brackets = found.path.has_wildcard;
+    brackets += pick == RT_PICK_WRAPPED ||
+                (pick == RT_PICK_WRAPPED_UNLESS_ARRAY && found.value->kind != RT_JSON_ARRAY);
+    rt_buffer_repeat(&work->out, '[', brackets);
+    rt_json_path_follow(&found.path, work->root, write_element, &work->out);
+    rt_buffer_repeat(&work->out, ']', brackets);
+    return keep_output(scratch, result, &work->out);
+}
+
+RtOutcome rt_json_miss(RtSlots *slots, uint32_t slot, int32_t *result, const weir_text *json,
+                       const weir_text *path, int64_t pick, int64_t fatal)
+{
+    Found found = {0};
+    RtOutcome outcome = find(workspace(slots, slot), json, path, pick, fatal, &found);
+    *result = found.miss;
+    return outcome;
+}
+
+/* ---- Whole texts ---- */
+
+RtOutcome rt_json_is(RtSlots *slots, uint32_t slot, bool *result, const weir_text *json,
+                     int32_t first, int32_t last)
+{
+    Workspace *work = workspace(slots, slot);
+    RtOutcome outcome = parse(work, rt_span_of(json));
+    *result = outcome == RT_OK && work->root && (int32_t)work->root->kind >= first &&
+              (int32_t)work->root->kind <= last;
+    return outcome;
+}
+
+RtOutcome rt_json_of_value(RtSlots *slots, uint32_t slot, RtArena *scratch, weir_text *result,
+                           const void *value, const weir_type *type)
+{
+    static const RtJsonOptions options = {.iso_8601 = true};
+    Workspace *work = workspace(slots, slot);
+    if (!work)
+        return RT_NO_MEMORY;
+    RtBuffer *out = &work->out;
+    if (!rt_json_write_value(out, &options, type, value))
+        return RT_BAD_ARGUMENT;
+    if (rt_type_is_nested(*type) && !out->failed) {
+        RtOutcome outcome = parse(work, (RtSpan){out->bytes, out->bytes + out->size});
+        if (outcome != RT_OK)
+            return outcome;
+        out->size = 0;
+        write_sorted(out, work->root);
+    }
+    return keep_output(scratch, result, out);
+}
+
+static void write_code_unit(RtTextWriter *out, int32_t unit)
+{
+    static const char plain[] = "\"\\/\b\f\n\r\t";
+    const char *special = unit && unit < 0x80 ? strchr(plain, unit) : NULL;
+    char text[sizeof "\\uffff"] = {(char)unit};
+    if (special)
+        snprintf(text, sizeof text, "\\%c", "\"\\/bfnrt"[special - plain]);
+    else if (unit < ' ' || unit >= 0x80)
+        snprintf(text, sizeof text, "\\u%04x", (uint16_t)unit);
+    rt_write(out, (RtSpan){text, text + strlen(text)});
+}
+
+/* Unlike JSON_STRING, this writes only ASCII. */
+RtOutcome rt_json_quote(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do {
+        rt_write_byte(&out, '"');
+        for (RtSpan rest = rt_span_of(text); !rt_span_is_empty(rest);) {
+            int32_t code = rt_code_point(rt_take_character(&rest));
+            if (code > 0xFFFF) {
+                write_code_unit(&out, 0xD800 + ((code - 0x10000) >> 10));
+                code = 0xDC00 + (code & 0x3FF);
+            }
+            write_code_unit(&out, code < 0 ? 0xFFFD : code);
+        }
+        rt_write_byte(&out, '"');
+    } while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+RtOutcome rt_json_unquote(RtSlots *slots, uint32_t slot, RtArena *scratch, weir_text *result,
+                          const weir_text *text)
+{
+    Workspace *work = workspace(slots, slot);
+    RtOutcome outcome = parse(work, rt_span_of(text));
+    if (outcome == RT_OK && work->root && work->root->kind == RT_JSON_STRING)
+        return keep(scratch, result, work->root->text, work->root->size);
+    *result = *text;
+    return outcome;
+}

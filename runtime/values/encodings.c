@@ -1,0 +1,152 @@
+#include "runtime/values/encodings.h"
+
+#include "runtime/values/text_writer.h"
+#include "runtime/values/utf8.h"
+
+static const char hex_digits[] = "0123456789ABCDEF";
+static const char base64_digits[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+typedef void Coding(RtTextWriter *out, RtSpan text);
+
+static RtOutcome encode(Coding *coding, RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtTextWriter out;
+    rt_writer_open(&out);
+    do
+        coding(&out, rt_span_of(text));
+    while (!rt_writer_close(&out, scratch, result));
+    return out.outcome;
+}
+
+static RtOutcome decode(Coding *coding, RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    RtOutcome outcome = encode(coding, scratch, result, text);
+    return outcome == RT_OK && !rt_is_utf8(rt_span_of(result)) ? RT_NULL : outcome;
+}
+
+/* -1 if it is none of them. */
+static int value_of_digit(const char *digits, char digit)
+{
+    const char *place = digit ? strchr(digits, digit) : NULL;
+    return place ? (int)(place - digits) : -1;
+}
+
+/* ---- Base 64 ---- */
+
+static void write_base64(RtTextWriter *out, RtSpan text)
+{
+    for (size_t at = 0; at < rt_span_size(text); at += 3) {
+        size_t count = rt_span_size(text) - at;
+        uint32_t bits = 0;
+        for (size_t i = 0; i < 3; i++)
+            bits = bits << 8 | (i < count ? (uint8_t)text.begin[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            rt_write_byte(out, (char)(i <= count ? base64_digits[bits >> (18 - 6 * i) & 63] : '='));
+    }
+}
+
+static void read_base64(RtTextWriter *out, RtSpan text)
+{
+    if (rt_span_size(text) % 4 == 0)
+        for (int i = 0; i < 2 && !rt_span_is_empty(text) && text.end[-1] == '='; i++)
+            text.end--;
+    uint32_t bits = 0;
+    int count = 0;
+    for (; !rt_span_is_empty(text); text.begin++) {
+        int digit = value_of_digit(base64_digits, *text.begin);
+        if (digit < 0)
+            break;
+        bits = bits << 6 | (uint32_t)digit;
+        count += 6;
+        if (count >= 8)
+            rt_write_byte(out, (char)(bits >> (count -= 8)));
+    }
+    if (!rt_span_is_empty(text) || count == 6)
+        out->outcome = RT_BAD_ARGUMENT;
+}
+
+RtOutcome rt_text_to_base64(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return encode(write_base64, scratch, result, text);
+}
+
+RtOutcome rt_text_from_base64(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return decode(read_base64, scratch, result, text);
+}
+
+/* ---- Hexadecimal and binary ---- */
+
+static void write_hex(RtTextWriter *out, RtSpan text)
+{
+    for (const char *byte = text.begin; byte < text.end; byte++) {
+        rt_write_byte(out, hex_digits[(uint8_t)*byte / 16]);
+        rt_write_byte(out, hex_digits[(uint8_t)*byte % 16]);
+    }
+}
+
+RtOutcome rt_text_to_hex(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return encode(write_hex, scratch, result, text);
+}
+
+RtOutcome rt_text_of_bits(RtArena *scratch, weir_text *result, int64_t number, int32_t digit_bits)
+{
+    char digits[64];
+    char *first = digits + sizeof digits;
+    uint64_t rest = (uint64_t)number;
+    do
+        *--first = hex_digits[rest & ((1U << digit_bits) - 1)];
+    while (rest >>= digit_bits);
+    *result = rt_text_of_span((RtSpan){first, digits + sizeof digits});
+    return rt_arena_keep_text(scratch, result) ? RT_OK : RT_NO_MEMORY;
+}
+
+/* ---- Forms ---- */
+
+static void write_form(RtTextWriter *out, RtSpan text)
+{
+    for (const char *byte = text.begin; byte < text.end; byte++) {
+        if (rt_is_letter(*byte) || rt_is_digit(*byte) || value_of_digit(".-*_", *byte) >= 0) {
+            rt_write_byte(out, *byte);
+        } else if (*byte == ' ') {
+            rt_write_byte(out, '+');
+        } else {
+            rt_write_byte(out, '%');
+            write_hex(out, (RtSpan){byte, byte + 1});
+        }
+    }
+}
+
+static int take_hex_digit(RtSpan *text)
+{
+    return rt_span_is_empty(*text) ? -1
+                                   : value_of_digit(hex_digits, rt_ascii_upper(*text->begin++));
+}
+
+static void read_form(RtTextWriter *out, RtSpan text)
+{
+    while (!rt_span_is_empty(text)) {
+        char byte = *text.begin++;
+        if (byte != '%') {
+            rt_write_byte(out, (char)(byte == '+' ? ' ' : byte));
+            continue;
+        }
+        int high = take_hex_digit(&text);
+        int low = take_hex_digit(&text);
+        if (high < 0 || low < 0)
+            out->outcome = RT_NULL;
+        rt_write_byte(out, (char)(high * 16 + low));
+    }
+}
+
+RtOutcome rt_url_encode(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return encode(write_form, scratch, result, text);
+}
+
+RtOutcome rt_url_decode(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return decode(read_form, scratch, result, text);
+}
