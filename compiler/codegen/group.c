@@ -86,15 +86,11 @@ static IrValue results_differ(const Grouper *grouper, const Value *before, const
     return differ;
 }
 
-static void take_row(Keyed *k, const Reader *reader, IrValue state)
+static void take_and_tell(const Grouper *grouper, const Reader *reader, IrValue state)
 {
+    const Keyed *k = &grouper->keyed;
     Gen *g = k->g;
     Ir *ir = g->ir;
-    const Grouper *grouper = (Grouper *)k;
-    if (grouper->group->at_end) {
-        take_change(grouper, reader, state);
-        return;
-    }
     IrValue was_there = has_rows(grouper, state);
     const Value *before = result_row(grouper, state);
     take_change(grouper, reader, state);
@@ -109,6 +105,22 @@ static void take_row(Keyed *k, const Reader *reader, IrValue state)
     gen_emit_row_if(
         g, k->node, ir_and(ir, shows, is_there), after,
         ir_select(ir, updates, ir_int(ir->i8, WEIR_UPDATE_AFTER), ir_int(ir->i8, WEIR_INSERT)));
+}
+
+static void take_row(Keyed *k, const Reader *reader, IrValue state)
+{
+    Ir *ir = k->g->ir;
+    const Grouper *grouper = (Grouper *)k;
+    if (grouper->group->at_end) {
+        take_change(grouper, reader, state);
+        return;
+    }
+    IrIf holds_back =
+        ir_if(ir, ir_load(ir, ir->i1, GEN_STAGE_FIELD(k->g, RtKeyed, holds_back)), "holds_back");
+    take_change(grouper, reader, state);
+    ir_else(ir, &holds_back);
+    take_and_tell(grouper, reader, state);
+    ir_end_if(ir, &holds_back);
 }
 
 static IrValue gen_is_idle(Grouper *grouper)
@@ -152,8 +164,7 @@ IrValue gen_group(Gen *g, const Node *node)
     spec->finishes_without_rows = group->even_if_empty;
     if (node->input->updating)
         blob_point(&blob, (void *)&spec->is_idle, gen_is_idle(&grouper));
-    if (group->at_end)
-        blob_point(&blob, (void *)&spec->finish_key,
-                   gen_finish_key(&grouper, group->even_if_empty));
+    spec->at_end = group->at_end;
+    blob_point(&blob, (void *)&spec->finish_key, gen_finish_key(&grouper, group->even_if_empty));
     return blob_end(&blob, "group.spec");
 }

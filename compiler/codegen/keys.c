@@ -25,12 +25,12 @@ void key_set_state_size(Key *key, uint32_t size)
 {
     size += key->shape.words * WORD;
     size += !size; /* states must have different addresses */
+    uint32_t in_last_line = (size - 1) % RT_CACHE_LINE + 1;
     uint32_t unit = WORD;
-    while (unit < size && unit < RT_CACHE_LINE)
+    while (unit < in_last_line)
         unit *= 2;
     key->shape.state_size = (size + unit - 1) / unit * unit;
 }
-
 /* Values that are one key have the same bits: so do 0.0 and -0.0, and all NaNs. */
 static IrValue bits_of(Gen *g, Value value)
 {

@@ -69,5 +69,7 @@ IrValue gen_first(Gen *g, const Node *node)
     RtKeyedSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
     keyed_describe(k, &blob, spec);
     spec->ttl_from_first_row = true;
+    if (!k->key.columns.count && !k->expiry)
+        spec->row_limit = (uint64_t)node->head->rank.last;
     return blob_end(&blob, "first.spec");
 }

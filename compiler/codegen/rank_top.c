@@ -150,7 +150,7 @@ static void define_template(Top *top)
     numbers->last = (uint64_t)top->rank->last;
     numbers->with_rank = top->rank->with_rank;
     numbers->later_wins = top->rank->later_wins;
-    numbers->at_end = top->rank->at_end;
+
     numbers->retracts = node->input->updating;
     numbers->is_small = top_is_small(node->head);
     lay_out_row(top, !numbers->is_small);
@@ -180,8 +180,9 @@ IrValue gen_top(Gen *g, const Node *node)
     keyed_describe(&top.keyed, &blob, spec);
     if (node->input->updating)
         blob_point(&blob, (void *)&spec->is_idle, ir_runtime_function(ir, "top_is_idle"));
-    if (top.rank->at_end)
-        blob_point(&blob, (void *)&spec->finish_key, ir_runtime_function(ir, "top_finish_key"));
+    spec->at_end = top.rank->at_end;
+
+    blob_point(&blob, (void *)&spec->finish_key, ir_runtime_function(ir, "top_finish_key"));
     ir_retire_functions(ir, "top_");
     return blob_end(&blob, "top.spec");
 }

@@ -9,6 +9,32 @@
 #include "compiler/plan/splits.h"
 #include "compiler/plan/traits.h"
 
+/* It may then break ties in another way, as SQL allows. */
+static bool needs_only_final_table(const Plan *head)
+{
+    if (!head)
+        return true;
+    const Operator *op = operator_of(head);
+    if (op->partition && head->ttl)
+        return false;
+    if (head->kind == PLAN_TOP)
+        return head->rank.keys.count;
+    return head->kind == PLAN_ORDER || head->kind == PLAN_UNNEST ||
+           (op->ignores_arrival && op->ignores_arrival(head));
+}
+
+bool node_can_give_final_table(const Graph *graph, int index)
+{
+    const Plan *head = graph->nodes.items[index].head;
+    if (!head || (head->kind != PLAN_GROUP && head->kind != PLAN_TOP) || !head->updating ||
+        head->ttl)
+        return false;
+    for (int i = index + 1; i < graph->nodes.count; i++)
+        if (graph->nodes.items[i].producers.count && graph->nodes.items[i].input->updating &&
+            !needs_only_final_table(graph->nodes.items[i].head))
+            return false;
+    return true;
+}
 bool node_has_filter(const Node *node)
 {
     FOR_EACH (plan, node->fused)

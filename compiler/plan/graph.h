@@ -33,6 +33,9 @@ typedef struct {
 /* Shares and prunes the plans, cuts them and builds their automata. */
 Graph graph_build(Arena *arena, const Statement *statement);
 
+/* Whether it has its final table in its state, and that would do for what follows it. */
+bool node_can_give_final_table(const Graph *graph, int index);
+
 bool node_has_filter(const Node *node);
 
 /* The input column that a node hands on untouched as its result `column`, or -1. */

@@ -55,3 +55,17 @@ static void close_output(RtNode *node)
 
 const RtNodeKind rt_output_node = {sizeof(RtOutput), .rows = deliver, .watermark = tell_watermark,
                                    .close = close_output};
+
+bool rt_input_is_needed(weir_query *query, uint32_t input)
+{
+    for (uint32_t i = query->program->node_count; query->has_sated_node && i-- > 0;) {
+        RtNode *node = query->nodes[i];
+        bool all_sated = node->spec->consumer_count;
+        for (uint32_t c = 0; c < node->spec->consumer_count; c++)
+            all_sated &= query->nodes[node->spec->consumers[c].node]->sated;
+        node->sated |= all_sated;
+        if (node->spec->role == RT_INPUT && node->spec->table == input)
+            return !node->sated;
+    }
+    return true;
+}

@@ -31,6 +31,7 @@ typedef struct RtKeyed {
     RtKeys keys;
     uint64_t arrivals; /* rows before those being taken */
     size_t known_keys; /* and keys; new ones follow those, in the order of their first rows */
+    bool holds_back;   /* emits nothing but what finish_key does */
     char *workspace;   /* generated code's, and at first all zeros */
     size_t sweep_at_keys, sweep_at_text;
     int64_t sweep_at_time;
@@ -51,15 +52,17 @@ typedef struct {
 typedef struct {
     RtKeyedLoops with_nulls, without_nulls;       /* the second are for batches that have none */
     bool (*is_idle)(RtKeyed *keyed, void *state); /* NULL if no key is ever as good as new */
-    RtFault (*finish_key)(RtKeyed *keyed,
-                          void *state); /* NULL, or for each key at the end of input */
+    RtFault (*finish_key)(RtKeyed *keyed, void *state); /* emits a key's final rows; may be NULL */
 
+    bool at_end;                /* it always holds back */
     bool finishes_without_rows; /* if there is no key, finish_key gets the workspace */
 
     RtKeyShape key;
     RtTextFields texts; /* from the start of the key */
     const RtItemsShape *lists;
     uint32_t list_count, workspace_size;
+
+    uint64_t row_limit; /* if not 0, rows past so many change nothing */
 
     int64_t ttl; /* a state is emptied so many milliseconds after its last row; 0 for never */
     uint32_t expiry_at; /* where it has that time */

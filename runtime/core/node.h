@@ -15,6 +15,7 @@ typedef struct RtNode {
     uint32_t port; /* on which the present event came */
     struct RtNode *next_to_flush;
     weir_operator_stats stats;
+    bool sated; /* no more rows can change a result through it */
 } RtNode;
 
 /* A kind's own struct starts with an RtNode and is zeroed before `open`. `close` is called even if

@@ -22,9 +22,10 @@ typedef struct {
     const RtLink *consumers;
     uint32_t input_count, output_count, consumer_count, port_count;
     RtRole role;
-    uint32_t table;        /* the number of an input or an output */
-    bool updating;         /* its results have kinds of change */
-    bool sees_pushed_rows; /* nothing before it drops, adds or reorders rows */
+    uint32_t table;            /* the number of an input or an output */
+    bool updating;             /* its results have kinds of change */
+    bool sees_pushed_rows;     /* nothing before it drops, adds or reorders rows */
+    bool can_give_final_table; /* in place of its changes, if only final results are wanted */
 } RtNodeSpec;
 
 /* Where in the script generated code can fail. */

@@ -43,6 +43,8 @@ struct weir_query {
 
     weir_status status;
     bool started, finished, busy;
+    bool wants_final_table; /* may be set before the first row */
+    bool has_sated_node;
     int64_t clock;
     RtCalls calls;
     RtSlots slots;
@@ -64,6 +66,9 @@ weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const w
 
 /* Records the watermark of the input whose rows are on their way through. */
 void rt_note_watermark(weir_query *query, int64_t time, weir_type type);
+
+/* Whether more of the input's rows could still change a result, as they cannot past a LIMIT. */
+bool rt_input_is_needed(weir_query *query, uint32_t input);
 
 /* Notes which of the rows that `node` is reading made it fail, if the host can know that row. */
 void rt_blame_row(RtNode *node, size_t row);

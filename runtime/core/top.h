@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t first, last; /* ranks, from 1 */
     bool with_rank;       /* a row whose rank changes is updated */
-    bool later_wins, at_end;
+    bool later_wins;
     bool retracts; /* its input does */
     bool is_small; /* the rows are an array in the state, and not a tree */
 

@@ -70,7 +70,7 @@ static ALWAYS_INLINE RtFault replace(const Move *move, const char *in_shorter,
 static ALWAYS_INLINE RtFault tell_changes(const Move *move)
 {
     size_t from = move->position > top.first - 1 ? move->position : top.first - 1;
-    if (top.at_end || from >= top.last || from > move->count)
+    if (move->keyed->holds_back || from >= top.last || from > move->count)
         return RT_OK;
     if (!top.with_rank || top.first == top.last)
         return replace(move, move->count >= top.last ? row_at(move->state, top.last - 1) : NULL,

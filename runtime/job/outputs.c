@@ -9,8 +9,18 @@
 #include "runtime/job/signals.h"
 #include "runtime/job/table.h"
 
-static RtSink *open_result(RtIo *io, const weir_table *table, const RtJobFlags *flags, bool live)
+static bool comes_as_final_table(const weir_program *program)
 {
+    for (const RtNodeSpec *node = program->nodes; node < program->nodes + program->node_count;
+         node++)
+        if (node->can_give_final_table && program->nodes[node->consumers->node].role == RT_OUTPUT)
+            return true;
+    return false;
+}
+static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                           const RtJobFlags *flags, bool live)
+{
+    const weir_table *table = weir_output(program, outputs->count);
     static const RtEncoderKind *const kinds[] = {
         [RT_PRINT_TABLE] = &rt_table_encoder,
         [RT_PRINT_CSV] = &rt_csv_result_encoder,
@@ -20,7 +30,10 @@ static RtSink *open_result(RtIo *io, const weir_table *table, const RtJobFlags *
     RtSink *sink =
         rt_stream_open(io, STDOUT_FILENO, "standard output",
                        rt_encoder_open(&io->memory, kinds[flags->format], table, changelog));
-    return table->updating && !changelog ? rt_final_table_open(io, table, sink) : sink;
+    outputs->wants_final_table = !changelog;
+    return table->updating && !changelog && !comes_as_final_table(program)
+               ? rt_final_table_open(io, table, sink)
+               : sink;
 }
 
 bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
@@ -35,7 +48,7 @@ bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
     const char **draft = outputs->drafts;
     for (const weir_table *table; (table = weir_output(program, outputs->count));) {
         RtSink *sink = table->name ? rt_connector_of(table)->open_sink(io, table)
-                                   : open_result(io, table, flags, live);
+                                   : open_result(outputs, io, program, flags, live);
         if (!sink)
             return false;
         outputs->sinks[outputs->count++] = sink;

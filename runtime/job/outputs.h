@@ -9,6 +9,7 @@ typedef struct {
     RtSink **sinks;
     const char **drafts;
     uint32_t count;
+    bool wants_final_table; /* and not the changes that lead to it */
 } RtOutputs;
 
 /* `live` says that an input may never end, so that no table is final. */

@@ -76,6 +76,13 @@ static bool feed(Run *run, RtJobInput *input)
     return succeeded(run, status);
 }
 
+static bool finish_input(Run *run, RtJobInput *input)
+{
+    input->finished = true;
+    run->unfinished--;
+    return succeeded(run, weir_finish_input(run->query, input->number));
+}
+
 static bool decode(Run *run, RtJobInput *input)
 {
     RtSource *source = input->source;
@@ -89,13 +96,13 @@ static bool decode(Run *run, RtJobInput *input)
     input->drained = true;
     if (!source->ended)
         return !source->live || flush(run);
-    input->finished = true;
-    run->unfinished--;
-    return succeeded(run, weir_finish_input(run->query, input->number));
+    return finish_input(run, input);
 }
 
 static bool step(Run *run, RtJobInput *input)
 {
+    if (!rt_input_is_needed(run->query, input->number))
+        return finish_input(run, input);
     if (input->fed < input->batch.rows)
         return feed(run, input);
     if (!input->drained)
@@ -140,6 +147,7 @@ static bool execute(Run *run)
     if (!run->query)
         return rt_io_no_memory(run->io);
     run->query->calls.call.user = NULL; /* a script's functions have no host here */
+    run->query->wants_final_table = run->outputs.wants_final_table;
     if (succeeded(run, status) && advance_clock(run) && pump(run) &&
         succeeded(run, weir_finish(run->query)))
         return rt_outputs_commit(&run->outputs);

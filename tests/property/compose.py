@@ -14,11 +14,12 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 KEYS = [None, "", "x", "y", "a key too long to be kept inline", "another key that is as long"]
-SETTINGS = [
-    "weir.batch-size=1",
-    "weir.batch-size=7",
-    "weir.batch-size=1024",
-    "execution.runtime-mode=batch",
+MODES = [
+    "--changelog --set weir.batch-size=1",
+    "--changelog --set weir.batch-size=7",
+    "--changelog",
+    "--changelog --set execution.runtime-mode=batch",
+    "",
 ]
 
 
@@ -216,9 +217,10 @@ def fold(output):
     """The table that the changes leave, or None if one takes back a row that is not there."""
     table = Counter()
     for line in output.splitlines():
-        kind, *row = json.loads(line).values()
-        table[tuple(row)] += 1 if kind[0] == "+" else -1
-        if table[tuple(row)] < 0:
+        change = json.loads(line)
+        row = change["k"], change["a"], change["b"]
+        table[row] += -1 if change.get("_op") in ("-U", "-D") else 1
+        if table[row] < 0:
             return None
     return +table
 
@@ -245,17 +247,17 @@ def check(weir, seed, folder):
         return f"SELECT * FROM {name}", tables[name]
 
     sql, wanted = draw(3)
-    for setting in SETTINGS:
-        feed = "json" if setting.endswith("=batch") else "debezium-json"
+    for mode in MODES:
+        feed = "json" if mode.endswith("=batch") else "debezium-json"
         script = declare("feed", feed) + declare("log", "json") + sql
         (folder / "query.sql").write_text(script)
-        command = [weir, "run", "query.sql", "--changelog", "--format", "json", "--set", setting]
+        command = [weir, "run", "query.sql", "--format", "json", *mode.split()]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         got = fold(run.stdout)
         if run.returncode or got is None:
-            return f"{setting}: {run.stderr or 'an absent row is taken back'}\n{sql}"
+            return f"{mode}: {run.stderr or 'an absent row is taken back'}\n{sql}"
         if got != Counter(wanted):
-            return f"{setting}: extra {got - Counter(wanted)}, lacks {Counter(wanted) - got}\n{sql}"
+            return f"{mode}: extra {got - Counter(wanted)}, lacks {Counter(wanted) - got}\n{sql}"
     return None
 
 

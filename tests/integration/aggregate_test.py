@@ -1,0 +1,109 @@
+"""What cases cannot show of aggregates, ranks and LIMIT: order, time and values at the edges."""
+
+import json
+import math
+import time
+
+from workspace import Workspace, csv_table, json_rows
+
+PRICES = csv_table("t", "k STRING, v INT", "t.csv")
+PIPE = csv_table("t", "k STRING, v INT", "-")
+FEED = csv_table("t", "k STRING, v DOUBLE", "t.json", {"format": "debezium-json"})
+
+
+def changes(*steps):
+    """Each step is a sign and a row."""
+    lines = []
+    for sign, k, v in steps:
+        side, op = ("after", "c") if sign == "+" else ("before", "d")
+        lines.append(json.dumps({side: {"k": k, "v": v}, "op": op}) + "\n")
+    return "".join(lines)
+
+
+class FinalTables(Workspace):
+    def setUp(self):
+        super().setUp()
+        self.write("t.csv", "a,5\nb,9\na,1\nc,7\nb,3\na,8\n")
+
+    def test_order_by_with_limit_prints_in_order(self):
+        rows = self.rows(PRICES + "SELECT k FROM t ORDER BY v DESC LIMIT 5")
+        self.assertEqual(rows, [["b"], ["a"], ["c"], ["a"], ["b"]])
+
+    def test_so_it_does_after_group_by(self):
+        rows = self.rows(PRICES + "SELECT k, SUM(v) AS s FROM t GROUP BY 1 ORDER BY -s LIMIT 2")
+        self.assertEqual(rows, [["a", 14], ["b", 12]])
+
+    def test_a_filter_guards_its_operand(self):
+        rows = self.rows(PRICES + "SELECT SUM(24 / (v - 1)) FILTER (WHERE v > 1) FROM t")
+        self.assertEqual(rows, [[6 + 3 + 4 + 12 + 3]])
+
+    def test_a_key_that_is_rolled_up_can_be_null(self):
+        table = csv_table("t", "k STRING NOT NULL, v INT", "t.csv")
+        sql = "SELECT COALESCE(k, 'all') AS name, COUNT(*) FROM t GROUP BY ROLLUP(k) ORDER BY 1"
+        self.assertEqual(self.rows(table + sql), [["a", 3], ["all", 6], ["b", 2], ["c", 1]])
+
+    def test_limit_ends_while_its_pipe_is_open(self):
+        process = self.start(PIPE + "SELECT v FROM t LIMIT 2 OFFSET 1", "--format", "json")
+        process.stdin.write(b"a,1\na,2\na,3\n")
+        self.assertEqual(process.wait(60), 0)
+        self.assertEqual(json_rows(process.stdout.read().decode()), [[2], [3]])
+
+
+class Retractions(Workspace):
+    def test_a_double_that_has_left_leaves_no_mark(self):
+        passing = [1e300, "NaN", "Infinity", "-Infinity", 1e17]
+        steps = [("+", "k", 0.1)]
+        for value in passing:
+            steps += [("+", "k", value), ("-", "k", value)]
+        self.write("t.json", changes(*steps, ("+", "k", 0.3)))
+        [[total, variance, most]] = self.rows(FEED + "SELECT SUM(v), VAR_POP(v), MAX(v) FROM t")
+        self.assertEqual((total, most), (0.1 + 0.3, 0.3))
+        self.assertTrue(math.isclose(variance, 0.01), variance)
+
+    def test_lists_keep_their_order_and_lose_the_earliest_copy(self):
+        added = [("+", k, 1) for k in "abcab"]
+        self.write("t.json", changes(*added, ("-", "a", 1), ("+", None, 1)))
+        sql = "SELECT LISTAGG(k), ARRAY_AGG(k), FIRST_VALUE(k), LAST_VALUE(k), COLLECT(k) FROM t"
+        self.assertEqual(
+            self.rows(FEED + sql),
+            [["b,c,a,b", [*"bcab", None], "b", "b", {"a": 1, "b": 2, "c": 1}]],
+        )
+
+
+class TimeToLive(Workspace):
+    def after_a_pause(self, table, query, before, after):
+        """The changes that follow a pause of more than the time to live."""
+        sql = f"SET 'table.exec.state.ttl' = '100 ms'; {table} {query}"
+        process = self.start(sql, "--format", "json", "--changelog")
+        process.stdin.write(before.encode())
+        self.next_line(process)
+        time.sleep(0.3)
+        out, err = process.communicate(after.encode(), 60)
+        self.assertEqual((process.returncode, err), (0, b""))
+        return json_rows(out.decode())
+
+    def test_each_operator_forgets(self):
+        ranked = "SELECT * FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY {}) = 1"
+        for query in (
+            "SELECT k, MAX(v) FROM t GROUP BY k",
+            "SELECT k, SUM(DISTINCT v) FROM t GROUP BY k",
+            "SELECT DISTINCT * FROM t",
+            ranked.format("v"),
+            ranked.format("PROCTIME()"),
+        ):
+            with self.subTest(query):
+                rows = self.after_a_pause(PIPE, query, "a,1\n", "a,1\n")
+                self.assertEqual(rows, [["+I", "a", 1]])
+
+    def test_taking_back_an_expired_row_does_nothing(self):
+        later = changes(("-", "a", 1), ("+", "a", 2))
+        for query in (
+            "SELECT k, SUM(v) FROM t GROUP BY k",
+            "SELECT k, MIN(v) FROM t GROUP BY k",
+            "SELECT DISTINCT * FROM t",
+            "SELECT * FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) <= 2",
+        ):
+            with self.subTest(query):
+                table = FEED.replace("t.json", "-")
+                rows = self.after_a_pause(table, query, changes(("+", "a", 1)), later)
+                self.assertEqual(rows, [["+I", "a", 2]])
