@@ -19,7 +19,7 @@ _weir() {
         case ${COMP_WORDS[1]} in
         run) choices+=' --format --changelog --option --stats --threads --no-cache' ;;
         compile) choices+=' -o --emit --name --cpu --header --depfile --link' ;;
-        explain) choices+=' --dot' ;;
+        explain) choices+=' --changelog-mode --estimated-cost --dot' ;;
         esac
         ;;
     esac

@@ -29,4 +29,7 @@ complete -c weir $compile -l header -r -d 'Where to write the header'
 complete -c weir $compile -l depfile -r -d 'Where to write a rule for make'
 complete -c weir $compile -l link -r -d 'An argument for the C compiler that links'
 
-complete -c weir -n '__fish_seen_subcommand_from explain' -l dot -d 'Print the automata for Graphviz'
+set -l explain -n '__fish_seen_subcommand_from explain'
+complete -c weir $explain -l changelog-mode -d 'Add kinds of change and keys'
+complete -c weir $explain -l estimated-cost -d 'Add state, rows and cost'
+complete -c weir $explain -l dot -d 'Print the automata for Graphviz'

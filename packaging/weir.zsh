@@ -34,7 +34,12 @@ compile)
         '--depfile=[where to write a rule for make]:depfile:_files'
         '*--link=[an argument for the C compiler that links]:argument:_files'
     ) ;;
-explain) flags=('--dot[print the automata for Graphviz]') ;;
+explain)
+    flags=(
+        '--changelog-mode[add kinds of change and keys]'
+        '--estimated-cost[add state, rows and cost]'
+        '--dot[print the automata for Graphviz]'
+    ) ;;
 help | version) return 1 ;;
 esac
 
