@@ -241,13 +241,14 @@ static bool on_changes(void *user, const changes_result_row *rows, size_t count)
 static void structs_carry_changes_in(void **state)
 {
     Watcher *w = *state;
-    const changes_stock_row rows[] = {{WEIR_DELETE, 1}, {WEIR_INSERT, 7}, {WEIR_DELETE + 1, 1}};
+    const changes_stock_row rows[] = {{WEIR_DELETE, 1}, {WEIR_INSERT, 7}};
     assert_ok(w->query, open_with(w, &changes_program, (weir_override){0}));
     assert_ok(w->query, changes_on_result(w->query, on_changes));
     assert_ok(w->query, changes_push_stock(w->query, rows, 2));
     assert_int_equal(w->last, 3107);
-    assert_fails(w->query, changes_push_stock(w->query, rows, 3), WEIR_MISUSE,
-                 "row 2 is no weir_change");
+
+    weir_batch odd = {&(weir_column){&rows->n}, 1, &(uint8_t){WEIR_DELETE + 1}};
+    assert_fails(w->query, weir_push_batch(w->query, 0, &odd), WEIR_MISUSE, "no weir_change");
 }
 
 static void another_abi_is_refused(void **state)

@@ -99,7 +99,7 @@ static int32_t take_unit(RtSpan *text)
 static int32_t take_escape(RtSpan *text)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, text->begin[1], strlen(letters));
+    const char *letter = memchr(letters, text->begin[1], sizeof letters - 1);
     if (letter) {
         text->begin += 2;
         return meanings[letter - letters];
