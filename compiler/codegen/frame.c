@@ -349,12 +349,25 @@ static IrValue bound_record(const Sliding *s, const Expr *position, const Scope 
     return record;
 }
 
+/* Padding is left unset: LLVM would copy it through memory, in pieces that stall the CPU. */
+static IrValue new_item(const Sliding *s)
+{
+    Ir *ir = s->keyed->g->ir;
+    IrValue item = ir_stack(ir, s->numbers->item_size, "item");
+    if (s->numbers->distinct)
+        ir_zero_bytes(ir, item, sizeof(RtFrameCopy));
+    FOR_EACH (field, s->totals.fields)
+        if (s->numbers->method == RT_FRAME_STACKS)
+            ir_zero_bytes(ir, ir_offset(ir, item, s->numbers->totals_at + (*field)->offset),
+                          (*field)->size);
+    return item;
+}
+
 void sliding_append(const Sliding *s, IrValue state, const Scope *row)
 {
     Gen *g = s->keyed->g;
     Ir *ir = g->ir;
-    IrValue item = ir_stack(ir, s->numbers->item_size, "item");
-    ir_zero_bytes(ir, item, s->numbers->item_size);
+    IrValue item = new_item(s);
     for (int i = 0; i < s->argument_cells.count; i++)
         cell_store(g, s->argument_cells.items[i], item, NULL,
                    gen_expr(g, s->argument_exprs.items[i], row));

@@ -8,6 +8,8 @@
 
 extern const RtFrame frame;
 
+enum { TESTED_AT_ONCE = 4 };
+
 /* ---- The generated part ---- */
 
 int frame_compare(const void *keys, const void *bound);
@@ -170,6 +172,8 @@ ALWAYS_INLINE RtFault frame_append(RtKeyed *keyed, void *state, void *item)
     RtFrameMarks *marks = marks_of(state);
     if (frame.spills && UNLIKELY(marks->tail - marks->start == ring_of(state).capacity))
         TRY(grow(keyed, state));
+    for (uint32_t i = 0; frame.by_time && i < TESTED_AT_ONCE; i++) /* for the pass that answers */
+        __builtin_prefetch(item_at(ring_of(state), marks->start + i));
     TRY(frame_keep_text(keyed, item));
     memcpy(item_at(ring_of(state), marks->tail++), item,
            frame.method == RT_FRAME_SEGMENTS ? frame.totals_at : frame.item_size);
@@ -224,7 +228,7 @@ static ALWAYS_INLINE uint64_t biased_time(const void *keys)
 /* How many rows time has passed by is hard to predict, so a few are tested with no branch. */
 static ALWAYS_INLINE uint32_t find_start(const RtFrameMarks *marks, Ring ring, const void *lower)
 {
-    uint32_t at_once = frame.by_time ? 4 : 1;
+    uint32_t at_once = frame.by_time ? TESTED_AT_ONCE : 1;
     for (uint32_t start = marks->start; start != marks->tail;) {
         uint32_t passed = 0;
         for (uint32_t i = 0; i < at_once; i++)
