@@ -132,6 +132,7 @@ typedef struct {
     struct Grouping *grouping;    /* only where an aggregate may stand */
     AstItemList aliases;          /* of the select list, for a name that no column has */
     const AstWindowList *windows; /* those that have names; NULL where OVER cannot stand */
+    bool takes_prev;              /* even so */
 } Scope;
 
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr);

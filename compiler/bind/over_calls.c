@@ -366,13 +366,14 @@ static const Expr *bind_function(Call *call)
 static bool check_place(const Scope *scope, const AstExpr *call)
 {
     Diagnostics *d = scope->b->d;
-    if (!scope->windows) {
+    bool fits = scope->windows || (scope->takes_prev && !call->call.over && !needs_over(call));
+    if (!fits) {
         report_error(d, call->span, "a window function cannot stand in %s", scope->clause);
         report_help(d, "select it as a column of a subquery, and read that column here");
     } else if (call->call.view) {
         report_error(d, call->span, "RUNNING and FINAL can stand only in DEFINE or MEASURES");
     }
-    return scope->windows && !call->call.view;
+    return fits && !call->call.view;
 }
 
 static Call begin_call(const Scope *scope, const AstExpr *written)
@@ -382,6 +383,7 @@ static Call begin_call(const Scope *scope, const AstExpr *written)
         *letter = (char)toupper((unsigned char)*letter);
     Call call = {*scope, written, name};
     call.scope.windows = NULL;
+    call.scope.takes_prev = false;
     return call;
 }
 

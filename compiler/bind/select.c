@@ -190,14 +190,18 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
         return NULL;
     Scope scope = {
         .b = b, .columns = select->from ? plan->columns : (ColumnList){0}, .qualifier = input.name};
-    const Expr *where = bind_condition(scope, "WHERE", select->where);
+    Scope filtering = scope;
+    filtering.takes_prev = true;
+    const Expr *where = bind_condition(filtering, "WHERE", select->where);
     Clauses c = {scope, .project = plan_over(b, PLAN_PROJECT, plan, query->span)};
     bind_clauses(&c, select, ordered);
     if (failed_since(b, errors))
         return NULL;
 
-    if (where)
+    if (where) {
+        plan = plan_over_calls(b, plan, (ExprList){&where, 1});
         plan = plan_filter(b, plan, where, select->where->span);
+    }
     if (span_is_place(c.grouping.span))
         plan = plan_groups(&c, plan);
     if (failed_since(b, errors))

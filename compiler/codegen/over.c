@@ -10,7 +10,6 @@ typedef struct {
     LIST(Sliding) frames;
     Field *numbers[OVER_FUNCTION_COUNT]; /* the last row's, for those in use */
     LIST(Cell) last_keys;                /* to tell a peer by */
-    const Reader *reader;
 } Windows;
 
 typedef struct {
@@ -39,14 +38,14 @@ static void add_number(Windows *w, OverFunction function)
 }
 
 /* An i1: the row's order keys are not the last row's. They then take their place. */
-static IrValue replace_keys(const Windows *w, IrValue state)
+static IrValue replace_keys(const Windows *w, const Reader *reader, IrValue state)
 {
     Gen *g = w->keyed.g;
     IrValue any = ir_bool(g->ir, over_time(w->plan) == TIME_PROCESSING);
     for (int i = 0; i < w->last_keys.count; i++) {
         SortKey key = w->plan->over.keys.items[i];
         Cell cell = w->last_keys.items[i];
-        Value value = reader_value(g, w->reader, key.column, g->row_index);
+        Value value = reader_value(g, reader, key.column, g->row_index);
         IrValue differs =
             ir_nonzero(g->ir, value_order(g, value, cell_load(g, cell, state, NULL), key));
         cell_update(g, cell, state, differs, gen_keep_text(g, value, differs, keyed_heap(g)));
@@ -55,7 +54,7 @@ static IrValue replace_keys(const Windows *w, IrValue state)
     return any;
 }
 
-static void number_row(const Windows *w, IrValue state)
+static void number_row(const Windows *w, const Reader *reader, IrValue state)
 {
     Gen *g = w->keyed.g;
     Ir *ir = g->ir;
@@ -65,7 +64,7 @@ static void number_row(const Windows *w, IrValue state)
     IrValue before = field_load(g, count, state);
     IrValue number = ir_binary(ir, LLVMAdd, before, ir_i64(ir, 1));
     ir_store(ir, number, field_address(g, count, state));
-    IrValue is_new = ir_or(ir, ir_not(ir, ir_nonzero(ir, before)), replace_keys(w, state));
+    IrValue is_new = ir_or(ir, ir_not(ir, ir_nonzero(ir, before)), replace_keys(w, reader, state));
     if (rank)
         ir_store(ir, ir_select(ir, is_new, number, field_load(g, rank, state)),
                  field_address(g, rank, state));
@@ -82,13 +81,12 @@ static void answer_row(Keyed *k, const Reader *reader, IrValue state)
 {
     Gen *g = k->g;
     Windows *w = (Windows *)k;
-    w->reader = reader;
     int width = reader->columns.count;
     Value *values = NEW_ARRAY(g->arena, Value, w->plan->columns.count);
     FOR_EACH (frame, w->frames)
         sliding_answer(frame, state, &(Row){{row_leaf}, reader}.scope, values + width);
     if (w->numbers[OVER_ROW_NUMBER])
-        number_row(w, state);
+        number_row(w, reader, state);
     for (int i = 0; i < w->plan->over.columns.count; i++) {
         const Expr *call = w->plan->over.columns.items[i].call;
         const Field *number = w->numbers[call->over->function];
@@ -100,31 +98,16 @@ static void answer_row(Keyed *k, const Reader *reader, IrValue state)
     gen_emit_row(g, k->node, values, NULL);
 }
 
-static void append_row(Keyed *k, const Reader *reader, IrValue state)
+static void append_or_answer_row(Keyed *k, const Reader *reader, IrValue state)
 {
     Ir *ir = k->g->ir;
-    Windows *w = (Windows *)k;
-    w->reader = reader;
-    IrValue skips = ir_load(ir, ir->i1, GEN_STAGE_FIELD(k->g, RtOver, skips_appending));
-    IrIf appends = ir_if(ir, ir_not(ir, skips), "append");
-    FOR_EACH (frame, w->frames)
+    IrIf appends = ir_if(ir, ir_load(ir, ir->i1, GEN_STAGE_FIELD(k->g, RtOver, appends)), "append");
+    FOR_EACH (frame, ((Windows *)k)->frames)
         if (frame->looks_ahead)
             sliding_append(frame, state, &(Row){{row_leaf}, reader}.scope);
+    ir_else(ir, &appends);
+    answer_row(k, reader, state);
     ir_end_if(ir, &appends);
-}
-
-static IrValue answer_rows(Keyed *k)
-{
-    Gen *g = k->g;
-    Ir *ir = g->ir;
-    const Reader *reader = ((Windows *)k)->reader;
-    IrValue skips = ir_load(ir, ir->i1, GEN_STAGE_FIELD(g, RtOver, skips_answering));
-    IrLoop rows = ir_loop(ir, ir_select(ir, skips, ir_i64(ir, 0), reader->rows), "answer");
-    g->row_index = rows.index;
-    answer_row(k, reader, keyed_found(g, 0));
-    ir_end_loop(ir, &rows);
-    g->row_index = NULL;
-    return ir_i32(ir, RT_OK);
 }
 
 /* ---- The operator ---- */
@@ -161,8 +144,7 @@ IrValue gen_over(Gen *g, const Node *node)
     RtWait wait = over_wait(plan);
     Windows w = {keyed_begin(g, node, over_expires(plan)), plan};
     Keyed *k = &w.keyed;
-    k->take_row = wait == RT_WAIT_NONE ? answer_row : append_row;
-    k->after_rows = wait == RT_WAIT_NONE ? NULL : answer_rows;
+    k->take_row = wait == RT_WAIT_NONE ? answer_row : append_or_answer_row;
     for (int i = 0; i < plan->over.columns.count; i++)
         add_call(&w, i);
     FOR_EACH (frame, w.frames)

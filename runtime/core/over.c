@@ -20,19 +20,16 @@ static weir_status hold(RtOver *over, const weir_batch *batch, size_t first, siz
     return rt_row_queue_append(&over->held, &part) ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
-/* One of the passes, or both, over all that is held. */
-static weir_status pass_over_held(RtOver *over, bool appends, bool answers)
+static weir_status pass_over_held(RtOver *over, bool appends)
 {
     RtRowQueue *held = &over->held;
-    over->skips_appending = !appends;
-    over->skips_answering = !answers;
+    over->appends = appends;
     weir_status status = WEIR_OK;
     for (uint32_t done = 0; !status && done < held->count;) {
         weir_batch batch = rt_row_queue_slice(held, held->first + done, held->count - done);
         status = rt_keyed_rows(&over->keyed.stage.node, &batch);
         done += batch.rows;
     }
-    over->skips_appending = over->skips_answering = false;
     return status;
 }
 
@@ -40,8 +37,8 @@ static weir_status release(RtOver *over)
 {
     if (!over->held.count)
         return WEIR_OK;
-    weir_status status = pass_over_held(over, true, false);
-    status = status ? status : pass_over_held(over, false, true);
+    weir_status status = pass_over_held(over, true);
+    status = status ? status : pass_over_held(over, false);
     if (!status && !rt_row_queue_drop(&over->held, over->held.count))
         return WEIR_NO_MEMORY;
     return status;
@@ -49,13 +46,36 @@ static weir_status release(RtOver *over)
 
 /* ---- Peers ---- */
 
+/* How many rows come before the first that has the time of `row`. */
+static size_t count_earlier(const int64_t *times, size_t row)
+{
+    while (row && times[row - 1] == times[row])
+        row--;
+    return row;
+}
+
 /* How many rows from `first` on can be taken together, because a later time follows them. */
 static size_t count_decided(const int64_t *times, size_t first, size_t rows)
 {
-    size_t end = first + RT_KEYED_ROWS < rows ? first + RT_KEYED_ROWS : rows - 1;
-    while (end > first && times[end - 1] == times[end])
-        end--;
-    return end - first;
+    return count_earlier(times + first,
+                         first + RT_KEYED_ROWS < rows ? RT_KEYED_ROWS : rows - 1 - first);
+}
+
+/* If a row cannot be appended, those of earlier times are still answered. */
+static RtFault take_together(RtOver *over, const RtKeyedLoops *loops, const weir_batch *batch,
+                             size_t first, size_t count)
+{
+    RtStage *stage = &over->keyed.stage;
+    over->appends = true;
+    RtFault fault = rt_keyed_take(&over->keyed, loops, batch, first, count);
+    if (fault && ((uint8_t)fault == RT_NO_MEMORY || stage->failed_row >= count))
+        return fault;
+    const int64_t *times = stage->inputs[spec_of(over)->time_column].values;
+    stage->input_rows = fault ? count_earlier(times, stage->failed_row) : count;
+    over->appends = false;
+    RtFault earlier = rt_keyed_take_found(&over->keyed, loops);
+    stage->input_rows = count;
+    return earlier ? earlier : fault;
 }
 
 /* Stops before the batch's last time, or before one that has too many rows to take together. */
@@ -70,7 +90,7 @@ static weir_status take_decided(RtOver *over, const weir_batch *batch, const int
         return WEIR_NO_MEMORY;
     RtFault fault = RT_OK;
     for (; count && !fault; count = count_decided(times, *first, batch->rows)) {
-        fault = rt_keyed_take(&over->keyed, loops, batch, *first, count);
+        fault = take_together(over, loops, batch, *first, count);
         *first += count;
     }
     return rt_stage_conclude(&over->keyed.stage, fault);

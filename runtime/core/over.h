@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     RtKeyed keyed;
-    bool skips_appending, skips_answering;
+    bool appends;    /* which pass take_rows is to make, if rows wait */
     RtRowQueue held; /* rows that have met neither pass */
     int64_t held_time;
 } RtOver;
