@@ -50,7 +50,9 @@ class Results(Workspace):
             self.assertIn("division by zero", err)
 
     def test_a_range_reaches_past_the_ends_of_its_type(self):
-        values = f"(VALUES ({2**63 - 1}), ({2**63 - 2}), ({-(2**63)}), (CAST(NULL AS BIGINT))) t (v)"
+        values = (
+            f"(VALUES ({2**63 - 1}), ({2**63 - 2}), ({-(2**63)}), (CAST(NULL AS BIGINT))) t (v)"
+        )
         frame = "ORDER BY v RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING"
         counts = self.rows(f"SELECT COUNT(*) OVER ({frame}) FROM {values}")
         self.assertEqual(counts, [[1], [1], [2], [2]])

@@ -56,7 +56,9 @@ def random_rows(rng):
         lag = rng.randrange(DELAY + 3) if rng.random() < 0.1 else 0
         word = rng.choice(["x", "y", "some text that is long "]) + str(rng.randrange(4))
         values = [rng.choice(keys), rng.randrange(3), rng.randrange(-9, 9), rng.randrange(40) / 4]
-        rows.append(dict(zip(COLUMNS, [number, *map(maybe, [*values, word]), now - lag])))
+        rows.append(
+            dict(zip(COLUMNS, [number, *map(maybe, [*values, word]), now - lag], strict=True))
+        )
     return rows
 
 
@@ -105,7 +107,7 @@ def frame_of(rows, places, at, order, frame):
     upper = None if end == math.inf else place(rows[at], order, end)
     return [
         row
-        for row, here in zip(rows, places)
+        for row, here in zip(rows, places, strict=True)
         if (lower is None or lower <= here) and (upper is None or here <= upper)
     ]
 
@@ -132,7 +134,9 @@ def random_frame(rng, mode, order):
         distance = "UNBOUNDED" if abs(offset) == math.inf else abs(offset)
         if by_range and order[0].column == "ts" and distance != "UNBOUNDED":
             distance = f"INTERVAL '{distance}' SECOND"
-        return f"{distance} {'PRECEDING' if offset < 0 else 'FOLLOWING'}" if offset else "CURRENT ROW"
+        return (
+            f"{distance} {'PRECEDING' if offset < 0 else 'FOLLOWING'}" if offset else "CURRENT ROW"
+        )
 
     unit = "RANGE" if by_range else "ROWS"
     return f"{unit} BETWEEN {bound(start)} AND {bound(end)}", (unit, start, end)
@@ -164,14 +168,18 @@ def random_function(rng, mode, is_total):
     n = rng.choice([0, 1, 1, 2, 5, 30])
 
     def neighbour(step, column, default=None):
-        return lambda rows, _, at: rows[at + step][column] if 0 <= at + step < len(rows) else default
+        return lambda rows, _, at: (
+            rows[at + step][column] if 0 <= at + step < len(rows) else default
+        )
 
     def rank(_, places, at):
         return places.index(places[at]) + 1
 
     choices = {
         "RANK()": rank,
-        "DENSE_RANK()": lambda _, places, at: 1 + sum(places[i] != places[i + 1] for i in range(at)),
+        "DENSE_RANK()": lambda _, places, at: (
+            1 + sum(places[i] != places[i + 1] for i in range(at))
+        ),
     }
     if is_total:
         choices["ROW_NUMBER()"] = lambda _, __, at: at + 1
@@ -199,7 +207,9 @@ def random_window(rng, mode):
     if mode == "event":
         order = [Key("ts", False, True)] + [Key("id", False, True)] * (rng.random() < 0.2)
         return Window(partition, order), True
-    columns = rng.choice([["i"], ["d"], ["s"], ["ts"], ["id"], ["s", "g"], ["i", "id"], ["s", "id"]])
+    columns = rng.choice(
+        [["i"], ["d"], ["s"], ["ts"], ["id"], ["s", "g"], ["i", "id"], ["s", "id"]]
+    )
     order = [Key(column, rng.random() < 0.3, rng.random() < 0.5) for column in columns]
     return Window(partition, order), "id" in columns
 
