@@ -11,16 +11,6 @@ typedef struct {
     Aggregator *aggregators;
 } Grouper;
 
-typedef struct {
-    Scope scope;
-    const Reader *reader;
-} RowScope;
-
-static Value read_column(Gen *g, const Scope *scope, const Expr *node)
-{
-    return reader_value(g, ((const RowScope *)scope)->reader, node->column, g->row_index);
-}
-
 static Value *result_row(const Grouper *grouper, IrValue state)
 {
     Gen *g = grouper->keyed.g;
@@ -36,13 +26,13 @@ static void change_state(const Grouper *grouper, const Reader *reader, IrValue s
 {
     Gen *g = grouper->keyed.g;
     Ir *ir = g->ir;
-    RowScope row = {{read_column}, reader};
+    const Scope *row = reader_scope(g, reader);
     for (int i = 0; i < grouper->group->calls.count; i++) {
         int filter = grouper->group->filters.items[i];
         IrValue taken = filter < 0
                             ? ir_bool(ir, true)
                             : value_is_true(g, reader_value(g, reader, filter, g->row_index));
-        aggregator_change(g, &grouper->aggregators[i], state, taken, retracts, &row.scope);
+        aggregator_change(g, &grouper->aggregators[i], state, taken, retracts, row);
     }
     IrValue rows =
         ir_binary(ir, LLVMAdd, field_load(g, grouper->rows, state), ir_i64(ir, retracts ? -1 : 1));

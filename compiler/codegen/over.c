@@ -12,16 +12,6 @@ typedef struct {
     LIST(Cell) last_keys;                /* to tell a peer by */
 } Windows;
 
-typedef struct {
-    Scope scope;
-    const Reader *reader;
-} Row;
-
-static Value row_leaf(Gen *g, const Scope *scope, const Expr *node)
-{
-    return reader_value(g, ((const Row *)scope)->reader, node->column, g->row_index);
-}
-
 /* ---- ROW_NUMBER, RANK and DENSE_RANK ---- */
 
 static void add_number(Windows *w, OverFunction function)
@@ -84,7 +74,7 @@ static void answer_row(Keyed *k, const Reader *reader, IrValue state)
     int width = reader->columns.count;
     Value *values = NEW_ARRAY(g->arena, Value, w->plan->columns.count);
     FOR_EACH (frame, w->frames)
-        sliding_answer(frame, state, &(Row){{row_leaf}, reader}.scope, values + width);
+        sliding_answer(frame, state, reader_scope(k->g, reader), values + width);
     if (w->numbers[OVER_ROW_NUMBER])
         number_row(w, reader, state);
     for (int i = 0; i < w->plan->over.columns.count; i++) {
@@ -104,7 +94,7 @@ static void append_or_answer_row(Keyed *k, const Reader *reader, IrValue state)
     IrIf appends = ir_if(ir, ir_load(ir, ir->i1, GEN_STAGE_FIELD(k->g, RtOver, appends)), "append");
     FOR_EACH (frame, ((Windows *)k)->frames)
         if (frame->looks_ahead)
-            sliding_append(frame, state, &(Row){{row_leaf}, reader}.scope);
+            sliding_append(frame, state, reader_scope(k->g, reader));
     ir_else(ir, &appends);
     answer_row(k, reader, state);
     ir_end_if(ir, &appends);

@@ -55,6 +55,11 @@ static Value row_leaf(Gen *g, const Scope *scope, const Expr *node)
     return column_of(g, (const Row *)scope, node->column);
 }
 
+const Scope *reader_scope(Gen *g, const Reader *reader)
+{
+    return &NEW(g->arena, Row, {row_leaf}, NULL, reader)->scope;
+}
+
 typedef struct {
     const Node *node;
     IrValue block;

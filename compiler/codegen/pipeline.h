@@ -15,6 +15,9 @@ typedef struct {
 Reader reader_open(Gen *g, ColumnList columns);
 Value reader_value(Gen *g, const Reader *reader, int column, IrValue row);
 
+/* For expressions over the columns of row g->row_index. */
+const Scope *reader_scope(Gen *g, const Reader *reader);
+
 /* An i8 that holds a weir_change. Only an updating input has it. */
 IrValue reader_change(Gen *g, const Reader *reader, IrValue row);
 
