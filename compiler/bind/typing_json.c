@@ -32,6 +32,13 @@ typedef struct {
     const Expr *on_empty, *on_error; /* NULL where the run is to stop */
 } Clauses;
 
+static RtJsonPick wrapper_named(const Call *call, const Expr *name)
+{
+    if (is_text(call, name, "WITHOUT"))
+        return RT_PICK_NESTED;
+    return is_text(call, name, "CONDITIONAL") ? RT_PICK_WRAPPED_UNLESS_ARRAY : RT_PICK_WRAPPED;
+}
+
 static bool take_clause(const Call *call, Clauses *clauses, const Expr *name, const Expr *value)
 {
     bool is_value = call->builtin->operation == OP_JSON_VALUE;
@@ -41,9 +48,7 @@ static bool take_clause(const Call *call, Clauses *clauses, const Expr *name, co
         (is_value || (is_query && value->type.kind == WEIR_STRING)))
         clauses->type = value->type;
     else if (is_text(call, name, "WRAPPER") && is_query && expr_is_value(value))
-        clauses->pick = is_text(call, value, "WITHOUT")       ? RT_PICK_NESTED
-                        : is_text(call, value, "CONDITIONAL") ? RT_PICK_WRAPPED_UNLESS_ARRAY
-                                                              : RT_PICK_WRAPPED;
+        clauses->pick = wrapper_named(call, value);
     else if (is_text(call, name, stops ? "ERROR ON EMPTY" : "ON EMPTY") && (is_value || is_query))
         clauses->on_empty = stops ? NULL : value;
     else if (is_text(call, name, stops ? "ERROR ON ERROR" : "ON ERROR"))

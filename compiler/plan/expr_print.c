@@ -82,7 +82,8 @@ static void print_spelling(Buffer *out, const Expr *expr)
     char text[RT_SPELLING_MAX];
     int size = (int)rt_spell_value(&expr->type, &stored, text);
     if (type_is_timestamp(expr->type))
-        buffer_printf(out, "TIMESTAMP '%.*s'", size, text);
+        buffer_printf(out, "TIMESTAMP '%.*s%s'", size, text,
+                      expr->type.kind == WEIR_TIMESTAMP_LTZ ? "Z" : "");
     else if (type_is_datetime(expr->type))
         buffer_printf(out, "%s '%.*s'", expr->type.kind == WEIR_DATE ? "DATE" : "TIME", size, text);
     else

@@ -4,6 +4,7 @@
 
 #include <strings.h>
 
+#include "compiler/plan/builtins.h"
 #include "compiler/support/nearest.h"
 
 enum {
@@ -196,22 +197,35 @@ static bool refuse_other_statement(Diagnostics *d, TokenList tokens, int fault)
     return true;
 }
 
-/* The JSON aggregates have keywords of their own between the parentheses. */
-static bool refuse_json_function(Diagnostics *d, TokenList tokens, int fault)
+/* The token before the parenthesis that is open at the fault, if there is one. */
+static const Token *enclosing_function(TokenList tokens, int fault)
 {
-    static const char *const functions[] = {"JSON_ARRAYAGG", "JSON_OBJECTAGG", NULL};
     int depth = 0;
     for (int i = fault - 1; i > 0; i--) {
         depth += (tokens.items[i].kind == TOKEN_CLOSE) - (tokens.items[i].kind == TOKEN_OPEN);
-        if (depth >= 0)
-            continue;
-        Token function = tokens.items[i - 1];
-        if (!is_among(function, functions))
-            return false;
-        report_error(d, function.word.span, "weir does not support %s yet", function.word.text);
+        if (depth < 0)
+            return &tokens.items[i - 1];
+    }
+    return NULL;
+}
+
+/* The JSON functions have keywords of their own between the parentheses. */
+static bool refuse_json_function(Diagnostics *d, TokenList tokens, int fault)
+{
+    static const char *const aggregates[] = {"JSON_ARRAYAGG", "JSON_OBJECTAGG", NULL};
+    static const char *const functions[] = {"JSON_ARRAY", "JSON_EXISTS", "JSON_OBJECT",
+                                            "JSON_QUERY", "JSON_VALUE",  NULL};
+    const Token *function = enclosing_function(tokens, fault);
+    if (function && is_among(*function, aggregates)) {
+        report_error(d, function->word.span, "weir does not support %s yet", function->word.text);
         return true;
     }
-    return false;
+    if (!function || !is_among(*function, functions))
+        return false;
+    Token found = tokens.items[fault];
+    report_error(d, found.word.span, "did not expect %s here", describe_token(d, found));
+    report_help(d, "write %s", builtin_find(function->word.text, NULL)->usage);
+    return true;
 }
 
 void report_syntax_error(Diagnostics *d, TokenList tokens, const Parse *parse)

@@ -8,7 +8,8 @@
 typedef struct {
     RtRegex *regex;
     RtSpan text;
-    const char *from; /* NULL after an empty match at the end */
+    const char *from;
+    bool ended; /* by an empty match at the end */
     RtSpan match;
     RtOutcome outcome; /* RT_NULL if the pattern is not valid */
 } Search;
@@ -24,7 +25,7 @@ static Search start_search(RtSlots *slots, uint32_t slot, const weir_text *text,
 /* As in Java, the search goes on one character after an empty match. */
 static bool find_next(Search *search)
 {
-    if (search->outcome != RT_OK || !search->from)
+    if (search->outcome != RT_OK || search->ended)
         return false;
     RtOutcome outcome = rt_regex_find(search->regex, search->text, search->from);
     if (outcome != RT_OK) {
@@ -33,10 +34,10 @@ static bool find_next(Search *search)
     }
     search->match = rt_regex_group(search->regex, search->text, 0);
     RtSpan rest = {search->match.end, search->text.end};
-    if (!rt_span_is_empty(search->match))
-        search->from = rest.begin;
-    else
-        search->from = rt_span_is_empty(rest) ? NULL : rt_take_character(&rest).end;
+    search->ended = search->match.begin == search->text.end;
+    if (rt_span_is_empty(search->match) && !search->ended)
+        rt_take_character(&rest);
+    search->from = rest.begin;
     return true;
 }
 

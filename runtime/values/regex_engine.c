@@ -73,7 +73,9 @@ static bool open_cache(RtMemory *memory, Cache *cache)
         cache->heap = pcre2_general_context_create(allocate, release, memory);
     if (cache->heap && !cache->dialect)
         cache->dialect = pcre2_compile_context_create(cache->heap);
-    if (!cache->dialect || !(cache->limits = pcre2_match_context_create(cache->heap)))
+    if (cache->dialect)
+        cache->limits = pcre2_match_context_create(cache->heap);
+    if (!cache->limits)
         return false;
     cache->stack = pcre2_jit_stack_create(FIRST_STACK, STACK_LIMIT, cache->heap);
     pcre2_jit_stack_assign(cache->limits, NULL, cache->stack);

@@ -76,12 +76,8 @@ class Installed(Consumer):
         self.assertEqual(run(self.folder / "query", "--format", "csv"), "t,d\nÉ,1.5\n")
         self.assertLessEqual(needed_libraries(self.folder / "query"), {"libc.so.6", "libm.so.6"})
 
-    def test_all_of_the_archive_but_json_links_with_the_c_library_alone(self):
-        rest = self.folder / "rest.a"
-        rest.write_bytes((self.prefix / "lib/libweir.a").read_bytes())
-        run("ar", "d", rest, "parser.cpp.o")
-        archive = ("-Wl,--whole-archive", rest, "-Wl,--no-whole-archive")
-        archive += tuple(f"-Wl,--defsym=rt_json_pars{s}=0" for s in ("e", "er_open", "er_close"))
+    def test_all_of_the_archive_links_with_the_c_library_alone(self):
+        archive = ("-Wl,--whole-archive", self.prefix / "lib/libweir.a", "-Wl,--no-whole-archive")
         run("cc", "-shared", "-Wl,--no-undefined", *archive, "-lm", "-o", self.folder / "all.so")
         self.assertNotIn(" _Z", run("nm", "--undefined-only", self.folder / "all.so"))
 

@@ -25,7 +25,8 @@ static size_t write_rows(char *text, bool as_updates)
             end = stpcpy(end, i % 2 ? ",\"after\":" : "{\"op\":\"u\",\"before\":");
         end +=
             sprintf(end, "{\"never\":\"x\",\"tags\":[[%d],\"a rather long tag\"],\"n\":%d}", i, i);
-        end = stpcpy(end, !as_updates ? "\r\n" : i % 2 ? "}\n" : "");
+        if (!as_updates || i % 2)
+            end = stpcpy(end, as_updates ? "}\n" : "\r\n");
     }
     return (size_t)(end - text) - 1;
 }

@@ -57,7 +57,7 @@ static void a_search_stops_at_its_limits(void **state)
     assert_true(found);
     memset(text, 'a', sizeof text - 1);
     assert_int_equal(rt_regexp(&slots, 0, &found, TEXT(text), TEXT("^(a|b)*$")), RT_REGEX_LIMIT);
-    strcpy(text + 50, "b");
+    memcpy(text + 50, "b", sizeof "b");
     assert_int_equal(rt_regexp(&slots, 0, &found, TEXT(text), TEXT("^(a+)+$")), RT_REGEX_LIMIT);
     assert_int_equal(rt_regexp(&slots, 0, &found, TEXT(text), TEXT("[a-z&&[^a]]")),
                      RT_BAD_ARGUMENT);

@@ -135,6 +135,7 @@ static void mistakes_come_with_a_fix(void **state)
         {"SELECT «U&'\\0000'»", "names no character"},
         {"«SHOW» TABLES", "does not support SHOW statements yet"},
         {"«CREATE CATALOG» c", "does not support CREATE CATALOG statements yet"},
+        {"SELECT JSON_OBJECT('k'«,» v)", "write JSON_OBJECT([KEY] 'name' VALUE x"},
         {"SELECT «JSON_OBJECTAGG»(a VALUE b)", "does not support JSON_OBJECTAGG yet"},
     };
     assert_refused("", refusals, COUNT_OF(refusals));

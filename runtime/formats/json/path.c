@@ -92,9 +92,9 @@ static bool follow(RtSpan steps, const RtJson *value, RtJsonVisitor *visit, void
                 follow(steps, item + named, visit, user);
             return !rt_json_is_scalar(value);
         }
-        value = step.kind == ELEMENT
-                    ? element_at(value, step.index)
-                    : rt_json_member(value, step.name.begin, rt_span_size(step.name));
+        value = step.kind == MEMBER
+                    ? rt_json_member(value, step.name.begin, rt_span_size(step.name))
+                    : element_at(value, step.index);
     }
     if (value)
         visit(user, value);
