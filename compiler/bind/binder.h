@@ -234,8 +234,8 @@ Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
 
 /* A call that has OVER, and PREV outside a pattern. */
 bool needs_over(const AstExpr *call);
-const Expr *bind_over_call(const Scope *scope, const AstExpr *call);
-const Expr *bind_prev(const Scope *scope, const AstExpr *call);
+const Expr *bind_over_call(const Scope *scope, const AstExpr *written);
+const Expr *bind_prev(const Scope *scope, const AstExpr *written);
 
 /* Stacks operators on `input`, whose columns keep their places, and replaces each EXPR_OVER in
  * `exprs` by a column of theirs. Each ROW_NUMBER has a PLAN_OVER to itself, above the rest. Nothing

@@ -48,14 +48,6 @@ static bool is_row_number(const Expr *call)
     return call->over->function == OVER_ROW_NUMBER;
 }
 
-static ExprList keys_of(const Expr *call)
-{
-    int first = call->over->argument_count;
-    return call->operands.count > first
-               ? (ExprList){call->operands.items + first, call->operands.count - first}
-               : (ExprList){0};
-}
-
 /* A time to live is for all of an operator's state, and a bounded RANGE has none. */
 static bool can_share(const Binder *b, const Expr *call, const Expr *other)
 {
@@ -66,49 +58,43 @@ static bool can_share(const Binder *b, const Expr *call, const Expr *other)
     bool same =
         over_orders_equal(x, y) &&
         (!b->settings.ttl || frame_empties_itself(&x->frame) == frame_empties_itself(&y->frame));
-    for (int i = 0; same && i < keys_of(call).count; i++)
-        same = expr_equal(keys_of(call).items[i], keys_of(other).items[i]);
+    for (int i = 0; same && i < x->partition_count + x->order.count; i++)
+        same = expr_equal(call->operands.items[x->argument_count + i],
+                          other->operands.items[y->argument_count + i]);
     return same;
 }
 
 /* ---- An operator ---- */
 
-/* A key that is not a column is added to a projection, which then stands in for `*input`. */
-static IntList key_columns(Binder *b, Plan **input, ExprList keys, Span span)
+/* A key that is not a column is added to `project`. */
+static int key_column(Binder *b, Plan *project, const Expr *key)
 {
-    Plan *project = NULL;
-    IntList columns = {0};
-    FOR_EACH (key, keys) {
-        if ((*key)->kind == EXPR_COLUMN) {
-            PUSH(b->arena, columns, (*key)->column);
-            continue;
-        }
-        if (!project)
-            *input = project = plan_first_columns(b, *input, (*input)->columns.count, span);
-        int column =
-            project_expr(b, project, span_text(b->arena, b->d->source, (*key)->span), *key);
-        if ((*key)->kind == EXPR_CLOCK)
-            project->columns.items[column].time = TIME_PROCESSING;
-        PUSH(b->arena, columns, column);
-    }
-    return columns;
+    if (key->kind == EXPR_COLUMN)
+        return key->column;
+    int column = project_expr(b, project, span_text(b->arena, b->d->source, key->span), key);
+    if (key->kind == EXPR_CLOCK)
+        project->columns.items[column].time = TIME_PROCESSING;
+    return column;
 }
 
 static Plan *plan_window(Binder *b, Plan *input, const Expr *call)
 {
-    IntList columns = key_columns(b, &input, keys_of(call), call->span);
-    Plan *plan = plan_over(b, PLAN_OVER, input, call->span);
-    Over *over = &plan->over;
-    Span *spans = NEW_ARRAY(b->arena, Span, call->over->order.count);
-    over->key_spans = spans;
-    for (int i = 0; i < call->over->partition_count; i++)
-        PUSH(b->arena, over->partition, columns.items[i]);
-    FOR_EACH (key, call->over->order) {
-        *spans++ = call->operands.items[key->column]->span;
-        PUSH(b->arena, over->keys,
-             {columns.items[key->column - call->over->argument_count], key->descending,
-              key->nulls_first});
+    const OverCall *written = call->over;
+    Plan *project = plan_first_columns(b, input, input->columns.count, call->span);
+    Span *spans = NEW_ARRAY(b->arena, Span, written->order.count);
+    Over over = {.key_spans = spans};
+    for (int i = 0; i < written->partition_count; i++)
+        PUSH(b->arena, over.partition,
+             key_column(b, project, call->operands.items[written->argument_count + i]));
+    FOR_EACH (key, written->order) {
+        const Expr *value = call->operands.items[key->column];
+        *spans++ = value->span;
+        PUSH(b->arena, over.keys,
+             {key_column(b, project, value), key->descending, key->nulls_first});
     }
+    bool computes_keys = project->columns.count > input->columns.count;
+    Plan *plan = plan_over(b, PLAN_OVER, computes_keys ? project : input, call->span);
+    plan->over = over;
     return plan;
 }
 

@@ -84,11 +84,11 @@ static void lay_out_member(Sliding *s, Member *member)
         return;
     Expr call = {EXPR_AGGREGATE, member->call->type, member->call->span,
                  .aggregate = over->aggregate};
-    FOR_EACH (operand, operands)
-        PUSH(arena, call.operands, *operand);
-    if (member->value >= 0)
-        call.operands.items[0] =
-            expr_column(arena, member->value, operands.items[0]->type, call.span);
+    FOR_EACH (operand, operands) {
+        bool is_stored = member->value >= 0 && !call.operands.count;
+        PUSH(arena, call.operands,
+             is_stored ? expr_column(arena, member->value, (*operand)->type, call.span) : *operand);
+    }
     member->accumulator = accumulator_add(arena, &s->totals.fields, expr_new(arena, call));
 }
 
