@@ -119,9 +119,9 @@ static SqlType roomy_type(SqlType key)
     return key.kind == WEIR_DATE ? (SqlType){WEIR_TIMESTAMP, 3} : key;
 }
 
-static void bind_range(Binder *b, const Plan *plan, const Frame *frame, OverColumn *column)
+static void bind_range(Binder *b, const Plan *plan, SortKey order, const Frame *frame,
+                       OverColumn *column)
 {
-    SortKey order = plan->over.keys.items[0];
     SqlType type = plan->input->columns.items[order.column].type;
     Span span = plan->over.key_spans[0];
     const Expr *key = typed_cast(b->d, expr_column(b->arena, order.column, type, span),
@@ -140,8 +140,9 @@ static int add_call(Binder *b, Plan *plan, const Expr *call)
     bare.operands.count = call->over->argument_count;
     OverColumn column = {expr_new(b->arena, bare)};
     const Frame *frame = &call->over->frame;
-    if (frame->start.distance || frame->end.distance)
-        bind_range(b, plan, frame, &column);
+    FOR_EACH (key, plan->over.keys) /* with a distance, there is one */
+        if (frame->start.distance || frame->end.distance)
+            bind_range(b, plan, *key, frame, &column);
     PUSH(b->arena, plan->over.columns, column);
     const char *name = arena_printf(b->arena, "$%d", plan->columns.count);
     PUSH(b->arena, plan->columns, (Column){name, call->type, TIME_NONE});
