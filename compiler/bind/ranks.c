@@ -6,14 +6,18 @@ static TimeRole first_key_time(const Plan *input, SortKeyList keys)
     return keys.count ? input->columns.items[keys.items[0].column].time : TIME_NONE;
 }
 
+static bool is_dedup_by_event_time(const Plan *input, const Rank *rank, bool descending)
+{
+    return first_key_time(input, rank->keys) == TIME_EVENT &&
+           rank->keys.items[0].descending == descending && rank->last == 1;
+}
+
 /* Whether no row that comes later can push one out, once the input is in order. */
 static bool never_retracts(const Plan *input, const Rank *rank)
 {
-    if (input->updating || !rank->keys.count)
-        return !input->updating;
-    TimeRole time = first_key_time(input, rank->keys);
-    return !rank->keys.items[0].descending &&
-           (time == TIME_PROCESSING || (time == TIME_EVENT && rank->last == 1));
+    if (input->updating || rank->later_wins)
+        return false;
+    return !rank->keys.count || is_dedup_by_event_time(input, rank, false);
 }
 
 static Plan *plan_first(Binder *b, Plan *input, Rank rank, Span span)
@@ -25,13 +29,19 @@ static Plan *plan_first(Binder *b, Plan *input, Rank rank, Span span)
     return plan;
 }
 
+/* Processing time is the order of arrival, which has no ties for a later key to break. */
+static void order_by_arrival(const Plan *input, Rank *rank)
+{
+    for (int i = 0; i < rank->keys.count; i++) {
+        if (input->columns.items[rank->keys.items[i].column].time == TIME_PROCESSING) {
+            rank->later_wins = rank->keys.items[i].descending;
+            rank->keys.count = i;
+        }
+    }
+}
+
 static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
 {
-    TimeRole time = first_key_time(input, rank.keys);
-    rank.later_wins = time != TIME_NONE && rank.keys.items[0].descending &&
-                      (time == TIME_PROCESSING || rank.last == 1);
-    if (time == TIME_PROCESSING)
-        rank.keys = (SortKeyList){0};
     rank.at_end = b->settings.batch;
 
     Plan *plan = plan_over(b, PLAN_TOP, input, span);
@@ -54,6 +64,8 @@ Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span)
         input->predicate = expr_boolean(b->arena, false, span);
         rank.last = rank.first;
     }
+    rank.later_wins = is_dedup_by_event_time(input, &rank, true);
+    order_by_arrival(input, &rank);
     Plan *plan = (never_retracts(input, &rank) ? plan_first : plan_top)(b, input, rank, span);
     PUSH(b->arena, plan->columns, (Column){"$rank", type_of_kind(WEIR_BIGINT), TIME_NONE});
     return plan;
@@ -75,8 +87,7 @@ Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit)
     bool sorts_by_time = first_key_time(input, keys) == TIME_EVENT;
     if (sorts_by_time) {
         input = plan_first_columns(b, input, width, limit.span);
-        FOR_EACH (column, input->columns)
-            column->time = TIME_NONE;
+        input->columns.items[keys.items[0].column].time = TIME_NONE;
     }
     Plan *plan = plan_rank(b, input, rank, limit.span);
     plan->ttl = 0;
