@@ -203,14 +203,24 @@ static bool check_keys(Binder *b, const Plan *plan)
     return check_ordering(b, plan->input, plan->over.keys, written);
 }
 
+static bool check_input(Binder *b, const Plan *plan)
+{
+    if (check_append_only(b, plan->input, "OVER") && check_looks_back(b, plan) &&
+        (!plan->over.keys.count || check_keys(b, plan)))
+        return true;
+    OverFunction function = plan->over.columns.items[0].call->over->function;
+    if (function == OVER_ROW_NUMBER || function == OVER_RANK || function == OVER_DENSE_RANK)
+        report_help(b->d, "a Top-N takes any order and input: bound one ROW_NUMBER by a whole "
+                          "number, as in QUALIFY ROW_NUMBER() OVER (...) <= 3");
+    return false;
+}
+
 void settle_overs(Binder *b, Plan *plan)
 {
     int errors = b->d->errors;
     for (int i = 0; i < plan_input_count(plan); i++)
         settle_overs(b, *plan_input(plan, i));
-    if (plan->kind != PLAN_OVER || failed_since(b, errors) ||
-        !check_append_only(b, plan->input, "OVER") || !check_looks_back(b, plan) ||
-        (plan->over.keys.count && !check_keys(b, plan)))
+    if (plan->kind != PLAN_OVER || failed_since(b, errors) || !check_input(b, plan))
         return;
     SortKeyList keys = {0};
     FOR_EACH (key, plan->over.keys)
