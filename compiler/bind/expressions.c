@@ -1,6 +1,7 @@
 /* Walks an expression's syntax, resolves its names, and leaves its types to typing.h. */
 #include "compiler/bind/grouping.h"
 #include "compiler/bind/match.h"
+#include "compiler/syntax/build.h"
 
 #include <strings.h>
 
@@ -124,10 +125,37 @@ static ExprList bind_arguments(const Scope *scope, const AstExpr *call)
     return bind_exprs(scope, arguments);
 }
 
+/* IGNORE NULLS is one more term of the call's FILTER. */
+static const Expr *bind_null_treatment(const Scope *scope, const AstExpr *call)
+{
+    Arena *arena = scope->b->arena;
+    Word word = call->call.nulls;
+    bool ignores = strcasecmp(word.text, "IGNORE") == 0;
+    if (!is_call_of(call, "ARRAY_AGG"))
+        return refuse(scope, word.span, "IGNORE NULLS or RESPECT NULLS outside ARRAY_AGG");
+    if (ignores && scope->match)
+        return refuse(scope, word.span, "IGNORE NULLS in a pattern");
+    AstExpr plain = *call;
+    plain.call.nulls = (Word){0};
+    if (ignores) {
+        AstExpr *value = call->operands.items[0];
+        AstExpr *known = ast_not_if(
+            arena, true,
+            ast_call(arena, (Word){"IS NULL", word.span}, AST_LIST(arena, value), value->span));
+        AstExpr *filter = call->call.filter;
+        plain.call.filter = filter ? ast_call(arena, (Word){"AND", word.span},
+                                              AST_LIST(arena, filter, known), filter->span)
+                                   : known;
+    }
+    return bind_expr(scope, &plain);
+}
+
 static const Expr *bind_call(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
     const char *name = call->word.text;
+    if (call->call.nulls.text)
+        return bind_null_treatment(scope, call);
     if (call->call.over || (needs_over(call) && !scope->match))
         return bind_over_call(scope, call);
     if (!scope->match && is_grouped_call(call))

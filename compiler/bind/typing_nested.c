@@ -251,19 +251,19 @@ const Expr *rule_collection(Call *call)
 }
 
 /* Halves are joined, so that an element is copied only a few times. */
-static const Expr *concatenate(Call *call, const Expr **arrays, int count)
+static const Expr *combine(Call *call, const Expr **values, int count)
 {
     if (count == 1)
-        return arrays[0];
-    const Expr *left = concatenate(call, arrays, count / 2);
-    const Expr *right = concatenate(call, arrays + count / 2, count - count / 2);
+        return values[0];
+    const Expr *left = combine(call, values, count / 2);
+    const Expr *right = combine(call, values + count / 2, count - count / 2);
     call->operands = OPERANDS(call->d, left, right);
     return call_node(call, left->type);
 }
 
-const Expr *rule_array_concat(Call *call)
+const Expr *rule_combine(Call *call)
 {
     if (!typed_unify(call->d, call->operands, call->builtin->name))
         return typed_poison(call->d, call->span);
-    return concatenate(call, call->operands.items, call->operands.count);
+    return combine(call, call->operands.items, call->operands.count);
 }

@@ -48,6 +48,7 @@ static const struct {
     [PARAMETER_SORTABLES] = {KIND(ARRAY), UNTYPED_ARRAY, "an array"},
     [PARAMETER_TEXTS] = {KIND(ARRAY), UNTYPED_ARRAY, "an array of text"},
     [PARAMETER_MAP] = {KIND(MAP), UNTYPED_MAP, "a map"},
+    [PARAMETER_MULTISET] = {KIND(MULTISET), UNTYPED_MAP, "a multiset"},
     [PARAMETER_KEYED] = {KIND(MAP) | KIND(MULTISET), UNTYPED_MAP, "an array or a map"},
     [PARAMETER_MEMBER] = {~0U, {.kind = WEIR_NULL}, "a value"},
     [PARAMETER_SEPARATOR] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
@@ -55,9 +56,7 @@ static const struct {
 
 /* Flink has these, so they are not misspellings. */
 static const char *const unsupported[] = {
-    "ARRAY_EXCEPT",   "ARRAY_INTERSECT", "ARRAY_UNION", "MAP_UNION", "JSON_ARRAYAGG",
-    "JSON_OBJECTAGG", "COLLECT",         "DECODE",      "ENCODE",    "RAND",
-    "RAND_INTEGER",   "UNHEX",           "UUID",
+    "JSON_ARRAYAGG", "JSON_OBJECTAGG", "DECODE", "ENCODE", "RAND", "RAND_INTEGER", "UNHEX", "UUID",
 };
 
 /* What other dialects call them. */

@@ -74,7 +74,7 @@ Rule rule_and_or, rule_not, rule_is_null, rule_is_truth, rule_is_distinct, rule_
     rule_coalesce, rule_nullif, rule_if, rule_extreme;
 
 /* typing_nested.c */
-Rule rule_nest, rule_subscript, rule_collection, rule_array_concat;
+Rule rule_nest, rule_subscript, rule_collection, rule_combine;
 
 /* typing_numbers.c */
 Rule rule_arithmetic, rule_negate, rule_sign, rule_round;

@@ -22,6 +22,7 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     case PARAMETER_SORTABLES:
     case PARAMETER_TEXTS:
     case PARAMETER_MAP:
+    case PARAMETER_MULTISET:
     case PARAMETER_SEPARATOR:
     case PARAMETER_TEXT:
     case PARAMETER_REGEX:
@@ -187,7 +188,7 @@ static Emitter *const emitters[OPERATION_COUNT] = {
     [OP_NEST] = emit_nest,
     [OP_MEMBER] = emit_member,
     [OP_COLLECTION] = emit_function,
-    [OP_ARRAY_CONCAT] = emit_function,
+    [OP_COMBINE] = emit_function,
     [OP_USER_FUNCTION] = emit_user_function,
 };
 

@@ -27,6 +27,7 @@ typedef enum {
     PARAMETER_SORTABLES, /* an array whose elements have an order */
     PARAMETER_TEXTS,     /* an array of text */
     PARAMETER_MAP,
+    PARAMETER_MULTISET,
     PARAMETER_KEYED,     /* a map or a multiset */
     PARAMETER_MEMBER,    /* an element or a key for the first operand; the two get a common type */
     PARAMETER_SEPARATOR, /* a constant regular expression, as the one text that it matches */
@@ -70,10 +71,10 @@ typedef enum {
     OP_IN, /* what is left as a call has a long list of constants, none of them NULL or NaN */
     OP_TIMESTAMPDIFF,
     OP_FROM_EPOCH,
-    OP_NEST,       /* makes a ROW, an ARRAY or a MAP */
-    OP_MEMBER,     /* by a key, or by a position from 1 */
-    OP_COLLECTION, /* a C function that takes or gives a nested value */
-    OP_ARRAY_CONCAT,
+    OP_NEST,          /* makes a ROW, an ARRAY or a MAP */
+    OP_MEMBER,        /* by a key, or by a position from 1 */
+    OP_COLLECTION,    /* a C function that takes or gives a nested value */
+    OP_COMBINE,       /* the same, on two of one type; more are taken in pairs */
     OP_USER_FUNCTION, /* the row is the start of a Function, and is in no table */
 
     /* These are bound as other nodes, and never reach the generator: */

@@ -267,7 +267,7 @@ static bool call_can_fail(const Expr *call)
 {
     switch (call->builtin->operation) {
     case OP_NEST:
-    case OP_ARRAY_CONCAT: return true;
+    case OP_COMBINE: return true;
     case OP_MEMBER: return false;
     case OP_COLLECTION:
     case OP_CALL: return builtin_returns_outcome(call->builtin);

@@ -81,6 +81,7 @@ typedef enum { VIEW_DEFAULT, VIEW_RUNNING, VIEW_FINAL } AstMatchView;
 typedef struct {
     bool distinct;
     AstMatchView view;
+    Word nulls; /* IGNORE or RESPECT, if either stands before NULLS */
     AstExpr *filter;
     AstWindow *over;
 } AstCall;

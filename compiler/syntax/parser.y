@@ -111,7 +111,7 @@ struct Parse;
     TRIM TRY_CAST UNBOUNDED UNKNOWN UNMATCHED USING VALUES VARYING VIEW VIRTUAL WATERMARK WINDOW
     ABSENT CONDITIONAL DEFAULT ERROR JSON_ARRAY JSON_EXISTS JSON_OBJECT JSON_QUERY JSON_VALUE OBJECT
     RETURNING SCALAR UNCONDITIONAL VALUE WRAPPER
-    WITHIN WITHOUT ZONE
+    IGNORE RESPECT WITHIN WITHOUT ZONE
 
 %left UNION EXCEPT
 %left INTERSECT
@@ -141,7 +141,7 @@ struct Parse;
 %type <expr> expr term primary literal call plain_call special_call argument when otherwise
 %type <expr> where having qualify within filter as_of group
 %type <exprs> exprs arguments arms group_by groups partition_by
-%type <word> json_path_function json_case json_nulls json_wrapper
+%type <word> null_treatment json_path_function json_case json_nulls json_wrapper
 %type <expr> json_call json_fallback
 %type <exprs> json_clauses json_clause json_members json_member
 %type <frame> frame
@@ -732,9 +732,12 @@ over:   %empty { $$ = NULL; } | OVER window { $$ = $2; }
 plain_call
     : NAME "(" ")"                  { $$ = ast_call(arena, $1, (AstExprList){0}, @$); }
     | NAME "(" "*" ")"              { $$ = CALL(@$, $1, ast_leaf(arena, AST_STAR, $3)); }
-    | NAME "(" distinct arguments ")"   { $$ = ast_call(arena, $1, $4, @$); $$->call.distinct = $3.end != 0; }
+    | NAME "(" distinct arguments null_treatment ")"
+        { $$ = ast_call(arena, $1, $4, @$); $$->call.distinct = $3.end != 0; $$->call.nulls = $5; }
     | GROUPING "(" exprs ")"        { $$ = ast_call(arena, $1, $3, @$); }
     ;
+
+null_treatment: %empty { NONE($$); } | IGNORE NULLS | RESPECT NULLS ;
 
 arguments: argument { FIRST_OF($$, $1); } | arguments "," argument { $$ = $1; ADD($$, $3); } ;
 

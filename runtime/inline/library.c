@@ -126,7 +126,8 @@ const void *const rt_library_imports[] = {
     rt_text_from_nested, rt_array_only, rt_array_position, rt_array_contains, rt_array_extreme,
     rt_array_join, rt_array_append, rt_array_prepend, rt_array_remove, rt_array_concat,
     rt_array_reverse, rt_array_slice, rt_array_distinct, rt_array_sort, rt_map_find, rt_map_members,
-    rt_map_entries, rt_map_from_arrays,
+    rt_map_entries, rt_map_from_arrays, rt_map_union, rt_array_union, rt_array_intersect,
+    rt_array_except, rt_multiset_count,
 
     rt_regexp, rt_regexp_count, rt_regexp_position, rt_regexp_extract, rt_regexp_extract_all,
     rt_regexp_replace, rt_similar_pattern,

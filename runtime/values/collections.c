@@ -239,24 +239,6 @@ RtOutcome rt_array_slice(RtArena *scratch, weir_text *result, const weir_text *a
     return finish_list(&out, result);
 }
 
-RtOutcome rt_array_distinct(RtArena *scratch, weir_text *result, const weir_text *array,
-                            const weir_type *type)
-{
-    size_t count = weir_element_count(array);
-    const uint32_t *order = rt_sort_elements(scratch, array, type, 1);
-    bool *repeats = rt_arena_allocate(scratch, count + 1);
-    if (!order || !repeats)
-        return RT_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        repeats[order[i]] = i && same(rt_element(array, order[i]), rt_element(array, order[i - 1]));
-    RtBuilder out;
-    rt_build_begin(&out, scratch);
-    for (size_t i = 0; i < count; i++)
-        if (!repeats[i])
-            rt_build_element(&out, rt_element(array, i));
-    return finish_list(&out, result);
-}
-
 RtOutcome rt_array_sort(RtArena *scratch, weir_text *result, const weir_text *array,
                         const weir_type *type, bool ascending, bool nulls_first)
 {
@@ -276,6 +258,69 @@ RtOutcome rt_array_sort(RtArena *scratch, weir_text *result, const weir_text *ar
     for (size_t i = 0; !nulls_first && i < nulls; i++)
         rt_build_element(&out, (RtElement){0});
     return finish_list(&out, result);
+}
+
+/* ---- Arrays as sets ---- */
+
+/* Where a value stands: before a split in the array, after it, or on both sides. */
+enum { ONLY_BEFORE = 1, ONLY_AFTER = 2, BOTH_SIDES = 4, ANYWHERE = 7 };
+
+/* The first of each value that stands in one of the `wanted` ways. */
+static RtOutcome pick_values(RtArena *scratch, weir_text *result, const weir_text *array,
+                             const weir_type *type, size_t split, int wanted)
+{
+    size_t count = weir_element_count(array);
+    const uint32_t *order = rt_sort_elements(scratch, array, type, 1);
+    bool *picked = rt_arena_allocate(scratch, count + 1);
+    if (!order || !picked)
+        return RT_NO_MEMORY;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && same(rt_element(array, order[first]), rt_element(array, order[end])))
+            picked[order[end++]] = false;
+        int found = order[first] >= split    ? ONLY_AFTER
+                    : order[end - 1] < split ? ONLY_BEFORE
+                                             : BOTH_SIDES;
+        picked[order[first]] = found & wanted;
+    }
+    RtBuilder out;
+    rt_build_begin(&out, scratch);
+    for (size_t i = 0; i < count; i++)
+        if (picked[i])
+            rt_build_element(&out, rt_element(array, i));
+    return finish_list(&out, result);
+}
+
+static RtOutcome pick_from_two(RtArena *scratch, weir_text *result, const weir_text *a,
+                               const weir_text *b, const weir_type *type, int wanted)
+{
+    weir_text both;
+    RtOutcome outcome = rt_array_concat(scratch, &both, a, b);
+    return outcome ? outcome
+                   : pick_values(scratch, result, &both, type, weir_element_count(a), wanted);
+}
+
+RtOutcome rt_array_distinct(RtArena *scratch, weir_text *result, const weir_text *array,
+                            const weir_type *type)
+{
+    return pick_values(scratch, result, array, type, 0, ANYWHERE);
+}
+
+RtOutcome rt_array_union(RtArena *scratch, weir_text *result, const weir_text *a,
+                         const weir_text *b, const weir_type *type)
+{
+    return pick_from_two(scratch, result, a, b, type, ANYWHERE);
+}
+
+RtOutcome rt_array_intersect(RtArena *scratch, weir_text *result, const weir_text *a,
+                             const weir_text *b, const weir_type *type)
+{
+    return pick_from_two(scratch, result, a, b, type, BOTH_SIDES);
+}
+
+RtOutcome rt_array_except(RtArena *scratch, weir_text *result, const weir_text *a,
+                          const weir_text *b, const weir_type *type)
+{
+    return pick_from_two(scratch, result, a, b, type, ONLY_BEFORE);
 }
 
 /* ---- Maps ---- */
@@ -336,4 +381,25 @@ RtOutcome rt_map_from_arrays(RtArena *scratch, weir_text *result, const weir_tex
         rt_build_element(&out, rt_element(values, i));
     }
     return finish_map(&out, type, result);
+}
+
+RtOutcome rt_map_union(RtArena *scratch, weir_text *result, const weir_text *a, const weir_text *b,
+                       const weir_type *type)
+{
+    RtBuilder out;
+    rt_build_begin(&out, scratch);
+    add_all(&out, a);
+    add_all(&out, b);
+    return finish_map(&out, type, result);
+}
+
+RtOutcome rt_multiset_count(int32_t *result, const weir_text *multiset)
+{
+    *result = 0;
+    for (size_t i = 1, count = weir_element_count(multiset); i < count; i += 2) {
+        RtValue copies = rt_element_value(&(weir_type){.kind = WEIR_INT}, rt_element(multiset, i));
+        if (__builtin_add_overflow(*result, copies.i32, result))
+            return RT_OVERFLOW;
+    }
+    return RT_OK;
 }

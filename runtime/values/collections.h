@@ -54,9 +54,15 @@ RtOutcome rt_array_reverse(RtArena *scratch, weir_text *result, const weir_text 
 RtOutcome rt_array_slice(RtArena *scratch, weir_text *result, const weir_text *array, int64_t first,
                          int64_t last);
 
-/* Keeps the first of each value. */
+/* These keep the first of each value. */
 RtOutcome rt_array_distinct(RtArena *scratch, weir_text *result, const weir_text *array,
                             const weir_type *type);
+RtOutcome rt_array_union(RtArena *scratch, weir_text *result, const weir_text *a,
+                         const weir_text *b, const weir_type *type);
+RtOutcome rt_array_intersect(RtArena *scratch, weir_text *result, const weir_text *a,
+                             const weir_text *b, const weir_type *type);
+RtOutcome rt_array_except(RtArena *scratch, weir_text *result, const weir_text *a,
+                          const weir_text *b, const weir_type *type);
 
 RtOutcome rt_array_sort(RtArena *scratch, weir_text *result, const weir_text *array,
                         const weir_type *type, bool ascending, bool nulls_first);
@@ -74,3 +80,10 @@ RtOutcome rt_map_entries(RtArena *scratch, weir_text *result, const weir_text *m
 /* RT_BAD_ARGUMENT if their lengths differ. */
 RtOutcome rt_map_from_arrays(RtArena *scratch, weir_text *result, const weir_text *keys,
                              const weir_text *values, const weir_type *type);
+
+/* Of equal keys, that of `b` counts. */
+RtOutcome rt_map_union(RtArena *scratch, weir_text *result, const weir_text *a, const weir_text *b,
+                       const weir_type *type);
+
+/* With repeats. */
+RtOutcome rt_multiset_count(int32_t *result, const weir_text *multiset);
