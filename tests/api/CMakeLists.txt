@@ -10,7 +10,7 @@ function(api_query name script)
   target_link_libraries(api_harness PUBLIC api_${name})
 endfunction()
 
-foreach(name runs notes rises clicks echo staged changes quotes trees frames)
+foreach(name runs notes rises clicks echo staged changes quotes trees frames totals)
   api_query(${name} ${name})
 endforeach()
 api_query(runs_lanes runs SET weir.match.engine=nfa)

@@ -42,6 +42,38 @@ class FinalTables(Workspace):
         sql = "SELECT COALESCE(k, 'all') AS name, COUNT(*) FROM t GROUP BY ROLLUP(k) ORDER BY 1"
         self.assertEqual(self.rows(table + sql), [["a", 3], ["all", 6], ["b", 2], ["c", 1]])
 
+    def test_processing_time_breaks_ties_by_arrival(self):
+        times = "arrived AS PROCTIME(), ts AS TO_TIMESTAMP_LTZ(0, 3), WATERMARK FOR ts AS "
+        table = csv_table("t", f"k STRING, v INT, {times} ts - INTERVAL '1' SECOND", "t.csv")
+        first, last = [["a", 5], ["b", 9], ["c", 7]], [["a", 8], ["b", 3], ["c", 7]]
+        for order, rows in (
+            ("v > 0, arrived, v", first),
+            ("v > 0, arrived DESC, -v", last),
+            ("ts DESC, arrived", first),
+            ("ts, arrived DESC", last),
+        ):
+            rank = f"ROW_NUMBER() OVER (PARTITION BY k ORDER BY {order})"
+            self.assertCountEqual(self.rows(f"{table} SELECT k, v FROM t QUALIFY {rank} = 1"), rows)
+        rows = self.rows(table + "SELECT v FROM t ORDER BY k, arrived DESC LIMIT 4")
+        self.assertEqual(rows, [[8], [1], [5], [3]])
+
+    def test_a_rank_that_is_refused_tells_of_top_n(self):
+        for bound in ("ROW_NUMBER() OVER w IN (1, 2)", "RANK() OVER w <= 2"):
+            sql = f"SELECT * FROM t WINDOW w AS (ORDER BY v) QUALIFY {bound}"
+            self.assert_fails(FEED + sql, "bound one ROW_NUMBER", code=2)
+
+    def test_array_agg_can_ignore_nulls(self):
+        sql = """
+            SELECT ARRAY_AGG(NULLIF(v, 1) RESPECT NULLS), ARRAY_AGG(NULLIF(v, 1) IGNORE NULLS),
+                   ARRAY_AGG(NULLIF(v, 1) IGNORE NULLS) FILTER (WHERE v < 8 AND v > 0)
+            FROM t WHERE k = 'a'"""
+        self.assertEqual(self.rows(PRICES + sql), [[[5, None, 8], [5, 8], [5]]])
+        sql = "SELECT FIRST_VALUE(v RESPECT NULLS) FROM t"
+        self.assert_fails(PRICES + sql, "does not support", code=2)
+
+    def test_a_multiset_counts_its_repeats(self):
+        self.assertEqual(self.rows(PRICES + "SELECT CARDINALITY(COLLECT(k)) FROM t"), [[6]])
+
     def test_limit_ends_while_its_pipe_is_open(self):
         process = self.start(PIPE + "SELECT v FROM t LIMIT 2 OFFSET 1", "--format", "json")
         process.stdin.write(b"a,1\na,2\na,3\n")
