@@ -232,7 +232,7 @@ static void match_row(MatchGen *m, IrValue key, IrValue number)
         if (input->cell.payload)
             cell_store(g, input->cell, row, NULL, input->value);
     m->engine->complete_row(m, row, number);
-    gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row, g->row_index));
+    gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row, g->row_index, m->cursor));
 }
 
 /* Whether the end of the input can release a match. */
@@ -263,9 +263,16 @@ static void take_row(Keyed *k, const Reader *reader, IrValue key)
     ir_end_if(ir, &primed);
 }
 
+static void begin_rows(Keyed *k)
+{
+    Gen *g = k->g;
+    IrValue cursor = ((MatchGen *)k)->cursor = ir_stack(g->ir, sizeof(char *), "cursor");
+    ir_store(g->ir, ir_load(g->ir, g->ir->pointer, GEN_STAGE_FIELD(g, RtKeyed, workspace)), cursor);
+}
+
 static IrValue end_rows(Keyed *k)
 {
-    return IR_CALL(k->g->ir, "engine_end_rows", k->g->stage);
+    return IR_CALL(k->g->ir, "engine_end_rows", k->g->stage, ((MatchGen *)k)->cursor);
 }
 
 /* ---- The node ---- */
@@ -321,6 +328,7 @@ IrValue gen_match(Gen *g, const Node *node)
     Blob blob;
     RtMatcherSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     lay_out_state(&m);
+    m.keyed.before_rows = begin_rows;
     m.keyed.take_row = take_row;
     m.keyed.after_rows = end_rows;
     m.keyed.any_column_can_be_null = automaton->lookahead; /* in the rows that end the input */

@@ -64,6 +64,7 @@ struct MatchGen {
     uint32_t row_size;
     LIST(Accumulator) accumulators;
     bool uses_timers, counts_rows;
+    IrValue cursor; /* see engine_row */
 
     uint32_t engine_at, engine_size; /* its part of a key's state, from the RtMatchKey */
     IntList engine_texts;

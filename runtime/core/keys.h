@@ -55,8 +55,8 @@ static inline char *rt_keys_state(const RtKeys *keys, size_t slot)
 }
 
 /* Folds words into a hash that starts as 0. */
-static inline uint64_t rt_hash_words(uint64_t hash, const uint64_t *words, size_t count,
-                                     const uint64_t seeds[2])
+__attribute__((always_inline)) static inline uint64_t
+rt_hash_words(uint64_t hash, const uint64_t *words, size_t count, const uint64_t seeds[2])
 {
     for (size_t i = 0; i < count; i += 2) {
         __extension__ unsigned __int128 product = (words[i] + hash) ^ seeds[0];

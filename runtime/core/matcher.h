@@ -26,9 +26,6 @@ typedef struct {
     int64_t watermark;
 
     RtItems spare; /* where the NFA builds a key's next readings, if they can multiply */
-
-    size_t put_off; /* how many steps the DFA has in the workspace */
-
 } RtMatcher;
 
 enum { RT_NO_TIME_COLUMN = -1 };

@@ -202,17 +202,16 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
 /* ---- Putting matches off. Whether a row ends a match is too hard to predict, so where the slots
  * are small, every row copies them, and only a row with an effect keeps its copy. ---- */
 
-static ALWAYS_INLINE RtDfaPutOff *put_off_at(const RtMatcher *matcher, size_t index)
+static ALWAYS_INLINE size_t put_off_stride(void)
 {
-    return (RtDfaPutOff *)(matcher->keyed.workspace +
-                           index * (sizeof(RtDfaPutOff) + dfa.put_off_size));
+    return sizeof(RtDfaPutOff) + dfa.put_off_size;
 }
 
 static ALWAYS_INLINE void put_off(RtMatcher *matcher, RtMatchKey *key, const RtDfaStep *step,
-                                  const void *row, size_t index)
+                                  const void *row, size_t index, char **cursor)
 {
-    RtDfaPutOff *copy = put_off_at(matcher, matcher->put_off);
-    matcher->put_off += (step->effect | failed_predicates(step, row)) != 0;
+    RtDfaPutOff *copy = (RtDfaPutOff *)*cursor;
+    *cursor += put_off_stride() * ((step->effect | failed_predicates(step, row)) != 0);
     copy->step = (uint32_t)((const char *)step - dfa.steps);
     copy->row = (uint32_t)index;
     if (dfa.reads_match_time)
@@ -226,12 +225,12 @@ static ALWAYS_INLINE void put_off(RtMatcher *matcher, RtMatchKey *key, const RtD
                (size_t)dfa.totals_slots * dfa.totals_size);
 }
 
-ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher)
+ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor)
 {
-    size_t count = dfa.put_off_size ? matcher->put_off : 0;
     int64_t now = matcher->now;
-    for (size_t i = 0; i < count; i++) {
-        RtDfaPutOff *copy = put_off_at(matcher, i);
+    for (char *at = matcher->keyed.workspace; dfa.put_off_size && at < *cursor;
+         at += put_off_stride()) {
+        RtDfaPutOff *copy = (RtDfaPutOff *)at;
         matcher->keyed.stage.failed_row = copy->row;
         if (dfa.reads_match_time)
             matcher->now = copy->now;
@@ -240,11 +239,11 @@ ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher)
     }
     matcher->keyed.stage.failed_row = SIZE_MAX;
     matcher->now = now;
-    matcher->put_off = 0;
     return RT_OK;
 }
 
-ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index)
+ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
+                                 char **cursor)
 {
     if (dfa.within && dfa.can_be_urgent && !dfa.uses_timers && UNLIKELY(is_urgent(key))) {
         /* Rows wait for NEXT, so only they tell the time. This row is not yet in the log. */
@@ -257,7 +256,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
 
     const RtDfaStep *step = step_for(key, row);
     if (dfa.put_off_size) {
-        put_off(matcher, key, step, row, index);
+        put_off(matcher, key, step, row, index, cursor);
     } else if (step->effect | failed_predicates(step, row)) {
         memcpy(row_slot(key, dfa.spare_slot), row, dfa.row_size);
         TRY(perform(matcher, key, step, slots_of(key)));

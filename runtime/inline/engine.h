@@ -12,8 +12,10 @@
 
 /* ---- The engine's part. See RtMatcherSpec for the last two. ---- */
 
-RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index);
-RtFault engine_end_rows(RtMatcher *matcher);
+/* `cursor` is a variable of the loop over rows, which starts at the workspace. */
+RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
+                   char **cursor);
+RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor);
 void engine_prefetch(const RtMatchKey *key);
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time);
 bool engine_has_attempts(RtMatchKey *key, int64_t time);

@@ -133,8 +133,10 @@ static NEVER_INLINE RtFault add_block(RtMatcher *matcher, RtMatchKey *key)
     return rt_matcher_grow(matcher, &key->items, key->count + 1);
 }
 
-ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index)
+ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
+                                 char **cursor)
 {
+    (void)cursor;
     (void)index;
     int64_t time = nfa.within ? FIELD(int64_t, row, nfa.row_time_at) : 0;
     if (nfa.within && UNLIKELY(is_over(EARLIEST(key), nfa.within, time) & (key->count != 0)))

@@ -165,8 +165,10 @@ static NEVER_INLINE RtFault make_room(RtMatcher *matcher, RtItems *items, size_t
     return count <= items->capacity ? RT_OK : rt_matcher_grow(matcher, items, count);
 }
 
-ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index)
+ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
+                                 char **cursor)
 {
+    (void)cursor;
     (void)index;
     int64_t time = nfa.within ? FIELD(int64_t, row, nfa.row_time_at) : 0;
     if (nfa.within && key->count &&

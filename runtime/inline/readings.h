@@ -29,8 +29,9 @@ static inline ALWAYS_INLINE void prefetch_readings(const RtMatchKey *key, size_t
         __builtin_prefetch(key->items.bytes + at);
 }
 
-ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher)
+ALWAYS_INLINE RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor)
 {
     (void)matcher;
+    (void)cursor;
     return RT_OK;
 }
