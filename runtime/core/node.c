@@ -13,10 +13,20 @@ static RtNode *consumer(const RtNode *node, uint32_t index)
     return next;
 }
 
-weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
+void rt_link_node(RtNode *node)
+{
+    RtNode *next = node->spec->consumer_count == 1 ? consumer(node, 0) : NULL;
+    if (!next || next->spec->port_count > 1)
+        return;
+    const RtNodeKind *kind = next->spec->kind;
+    node->next = next;
+    node->next_rows = kind->rows;
+    node->next_watermark = kind->watermark ? kind->watermark : rt_send_watermark;
+}
+
+weir_status rt_send_rows_to_each(RtNode *node, const weir_batch *batch)
 {
     weir_status status = WEIR_OK;
-    node->stats.rows_out += batch->rows;
     for (uint32_t i = 0; !status && batch->rows && i < node->spec->consumer_count; i++) {
         RtNode *next = consumer(node, i);
         next->stats.rows_in += batch->rows;
@@ -25,7 +35,7 @@ weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
     return status;
 }
 
-weir_status rt_send_watermark(RtNode *node, int64_t time)
+weir_status rt_send_watermark_to_each(RtNode *node, int64_t time)
 {
     weir_status status = WEIR_OK;
     for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
@@ -102,11 +112,9 @@ void rt_blame_row(RtNode *node, size_t row)
         node->query->failed_row = (ptrdiff_t)(node->query->first_row + row);
 }
 
-weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const weir_field *fields,
-                    uint32_t field_count, weir_column *slice)
+weir_batch rt_slice_later(const weir_batch *batch, size_t first, size_t count,
+                          const weir_field *fields, uint32_t field_count, weir_column *slice)
 {
-    if (!first)
-        return (weir_batch){batch->columns, count, batch->changes};
     for (uint32_t i = 0; i < field_count; i++) {
         const weir_column *whole = &batch->columns[i];
         if (!fields[i].unused)

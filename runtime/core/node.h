@@ -16,6 +16,11 @@ typedef struct RtNode {
     struct RtNode *next_to_flush;
     weir_operator_stats stats;
     bool sated; /* no more rows can change a result through it */
+
+    /* Set if it has one consumer, and that has one port, to spare a walk through the specs. */
+    struct RtNode *next;
+    weir_status (*next_rows)(struct RtNode *next, const weir_batch *batch);
+    weir_status (*next_watermark)(struct RtNode *next, int64_t time);
 } RtNode;
 
 /* A kind's own struct starts with an RtNode and is zeroed before `open`. `close` is called even if
@@ -34,9 +39,12 @@ typedef struct RtNodeKind {
     weir_status (*flush)(RtNode *node); /* send on all that is decided */
 } RtNodeKind;
 
+/* Prepares a node's sending, once its consumers exist. */
+void rt_link_node(RtNode *node);
+
 /* Each passes an event from `node` to its consumers. */
-weir_status rt_send_rows(RtNode *node, const weir_batch *batch);
-weir_status rt_send_watermark(RtNode *node, int64_t time);
+static inline weir_status rt_send_rows(RtNode *node, const weir_batch *batch);
+static inline weir_status rt_send_watermark(RtNode *node, int64_t time);
 weir_status rt_send_finish(RtNode *node);
 
 /* Sends one row that is below `watermark`, where a row of time `moved_by` had put it. */
@@ -53,3 +61,23 @@ weir_status rt_drop_late_row(RtNode *node);
 /* Records why the query failed, and returns `status`. WEIR_NO_MEMORY needs no message. */
 __attribute__((format(printf, 3, 4))) weir_status rt_fail(RtNode *node, weir_status status,
                                                           const char *format, ...);
+
+/* ---- A chain of nodes is the usual case, and is inline. ---- */
+
+weir_status rt_send_rows_to_each(RtNode *node, const weir_batch *batch);
+weir_status rt_send_watermark_to_each(RtNode *node, int64_t time);
+
+static inline weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
+{
+    node->stats.rows_out += batch->rows;
+    if (!node->next || !batch->rows)
+        return rt_send_rows_to_each(node, batch);
+    node->next->stats.rows_in += batch->rows;
+    return node->next_rows(node->next, batch);
+}
+
+static inline weir_status rt_send_watermark(RtNode *node, int64_t time)
+{
+    return node->next ? node->next_watermark(node->next, time)
+                      : rt_send_watermark_to_each(node, time);
+}

@@ -79,6 +79,7 @@ static weir_status open_nodes(weir_query *query)
             return WEIR_NO_MEMORY;
         *node = (RtNode){spec, query, &query->memory, .next_to_flush = query->entry.next_to_flush,
                          .stats.name = spec->name};
+        rt_link_node(node);
         if (spec->kind->flush)
             query->entry.next_to_flush = node;
         if (spec->role != RT_INNER)

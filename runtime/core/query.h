@@ -60,9 +60,17 @@ struct weir_query {
     char message[RT_MESSAGE_MAX];
 };
 
+weir_batch rt_slice_later(const weir_batch *batch, size_t first, size_t count,
+                          const weir_field *fields, uint32_t field_count, weir_column *slice);
+
 /* Rows `first` to `first + count` of a batch that has these fields, as columns in `slice`. */
-weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count, const weir_field *fields,
-                    uint32_t field_count, weir_column *slice);
+static inline weir_batch rt_slice(const weir_batch *batch, size_t first, size_t count,
+                                  const weir_field *fields, uint32_t field_count,
+                                  weir_column *slice)
+{
+    return first ? rt_slice_later(batch, first, count, fields, field_count, slice)
+                 : (weir_batch){batch->columns, count, batch->changes};
+}
 
 /* Records the watermark of the input whose rows are on their way through. */
 void rt_note_watermark(weir_query *query, int64_t time, weir_type type);

@@ -242,9 +242,10 @@ static bool write_nulls(const RtRowQueue *queue, RtLane *lane, const bool *nulls
     return true;
 }
 
-bool rt_row_queue_append(RtRowQueue *queue, const weir_batch *batch)
+__attribute__((always_inline)) static inline bool append(RtRowQueue *queue, const weir_batch *batch,
+                                                         uint32_t count)
 {
-    uint32_t row = queue->first + queue->count, count = (uint32_t)batch->rows;
+    uint32_t row = queue->first + queue->count;
     if (queue->count + count > queue->capacity && !resize_for(queue, queue->count + count))
         return false;
     for (uint32_t c = 0; c < queue->column_count; c++) {
@@ -260,6 +261,12 @@ bool rt_row_queue_append(RtRowQueue *queue, const weir_batch *batch)
     }
     queue->count += count;
     return true;
+}
+
+/* One row has a copy of its own, which has no loops to set up. */
+bool rt_row_queue_append(RtRowQueue *queue, const weir_batch *batch)
+{
+    return batch->rows == 1 ? append(queue, batch, 1) : append(queue, batch, (uint32_t)batch->rows);
 }
 
 weir_batch rt_row_queue_slice(RtRowQueue *queue, uint32_t row, uint32_t count)

@@ -28,15 +28,21 @@ static void close_watermark(RtNode *node)
         rt_free(node->memory, watermark->slice, node->spec->input_count * sizeof(weir_column));
 }
 
-static weir_status advance(RtNode *node, int64_t time)
+static inline weir_status move_to(Watermark *watermark, int64_t time, int64_t moved_by)
 {
-    Watermark *watermark = (Watermark *)node;
+    RtNode *node = &watermark->node;
     if (time <= watermark->current)
         return WEIR_OK;
-    watermark->current = watermark->moved_by = time;
+    watermark->current = time;
+    watermark->moved_by = moved_by;
     const RtWatermarkSpec *spec = node->spec->details;
     rt_note_watermark(node->query, time, node->spec->inputs[spec->time_column].type);
     return rt_send_watermark(node, time);
+}
+
+static weir_status advance(RtNode *node, int64_t time)
+{
+    return move_to((Watermark *)node, time, time);
 }
 
 static int64_t less_delay(int64_t time, int64_t delay)
@@ -58,10 +64,6 @@ static Run next_run(const Watermark *node, const weir_batch *batch, size_t first
     const RtWatermarkSpec *spec = node->node.spec->details;
     const int64_t *times = batch->columns[spec->time_column].values;
     const weir_column *bounds = &batch->columns[spec->bound_column];
-    bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
-    if (plain && !first && rt_never_falls(node->current, times, end))
-        return (Run){end, less_delay(times[end - 1], spec->delay), times[end - 1]};
-
     Run run = {first, node->current, 0};
     bool late = times[first] < run.watermark;
     do {
@@ -83,7 +85,8 @@ static weir_status send_run(Watermark *watermark, const weir_batch *run)
     return rt_send_late_row(node, run, column, watermark->current, watermark->moved_by);
 }
 
-static weir_status take_rows(RtNode *node, const weir_batch *batch)
+/* Out of line, so that the usual batch does not pay for its set-up. */
+__attribute__((noinline)) static weir_status take_runs(RtNode *node, const weir_batch *batch)
 {
     Watermark *watermark = (Watermark *)node;
     const RtWatermarkSpec *spec = node->spec->details;
@@ -98,10 +101,8 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
         weir_batch part = rt_slice(batch, first, run.end - first, node->spec->inputs,
                                    node->spec->input_count, watermark->slice);
         status = send_run(watermark, &part);
-        if (!status && run.watermark > watermark->current) {
-            status = advance(node, run.watermark);
-            watermark->moved_by = run.moved_by;
-        }
+        if (!status)
+            status = move_to(watermark, run.watermark, run.moved_by);
         node->query->first_row += part.rows;
         first = run.end;
     }
@@ -113,6 +114,21 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     rt_blame_row(node, end);
     return rt_fail(node, WEIR_BAD_DATA, "the event time %s is NULL; every row needs one",
                    node->spec->inputs[spec->time_column].name);
+}
+
+static weir_status take_rows(RtNode *node, const weir_batch *batch)
+{
+    Watermark *watermark = (Watermark *)node;
+    const RtWatermarkSpec *spec = node->spec->details;
+    const weir_column *column = &batch->columns[spec->time_column];
+    const int64_t *times = column->values;
+    bool plain = spec->bound_column == spec->time_column && spec->delay >= 0;
+    if (!plain || (column->nulls && memchr(column->nulls, true, batch->rows)) ||
+        !rt_never_falls(watermark->current, times, batch->rows))
+        return take_runs(node, batch);
+    int64_t last = times[batch->rows - 1];
+    weir_status status = rt_send_rows(node, batch);
+    return status ? status : move_to(watermark, less_delay(last, spec->delay), last);
 }
 
 const RtNodeKind rt_watermark_node = {.size = sizeof(Watermark),
