@@ -28,23 +28,43 @@ static Rows *open_rows(weir_query *query, const weir_table *table, size_t room)
     return rows;
 }
 
-static inline void copy_each(char *to, size_t to_stride, const char *from, size_t from_stride,
-                             size_t count, size_t size)
+/* The values of one field and their NULL flags, in structs or in a column. */
+typedef struct {
+    char *values, *nulls;
+    size_t value_stride, null_stride;
+} Cells;
+
+static const bool not_null = false;
+
+/* Flags that are all false, for what has none. */
+static Cells without_nulls(const void *values, size_t stride)
 {
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride, from + i * from_stride, size);
+    return (Cells){(char *)values, (char *)&not_null, stride, 0};
 }
 
-/* Each size has a loop of its own, in which the copy is one move. */
-static inline void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride,
-                                size_t count, size_t size)
+static inline bool copy_each(Cells to, Cells from, size_t count, size_t size)
+{
+    int any_null = false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        char null = from.nulls[i * from.null_stride];
+        memcpy(to.values + i * to.value_stride, from.values + i * from.value_stride, size);
+        to.nulls[i * to.null_stride] = null;
+        any_null |= null;
+    }
+    return any_null;
+}
+
+/* Returns whether any is NULL. Each size has a loop of its own, in which the copy is one move. */
+__attribute__((always_inline)) static inline bool copy_cells(Cells to, Cells from, size_t count,
+                                                             size_t size)
 {
     switch (size) {
-    case 1: copy_each(to, to_stride, from, from_stride, count, 1); break;
-    case 2: copy_each(to, to_stride, from, from_stride, count, 2); break;
-    case 4: copy_each(to, to_stride, from, from_stride, count, 4); break;
-    case 8: copy_each(to, to_stride, from, from_stride, count, 8); break;
-    default: copy_each(to, to_stride, from, from_stride, count, 16);
+    case 1: return copy_each(to, from, count, 1);
+    case 2: return copy_each(to, from, count, 2);
+    case 4: return copy_each(to, from, count, 4);
+    case 8: return copy_each(to, from, count, 8);
+    default: return copy_each(to, from, count, 16);
     }
 }
 
@@ -64,23 +84,23 @@ static Rows *open_input(weir_query *query, const weir_table *table)
 }
 
 /* What a struct holds beside a NULL flag is the host's business, and may be no valid value. */
-static weir_column gather(const weir_field *field, const char *rows, size_t stride, size_t count,
-                          char *room)
+__attribute__((noinline)) static weir_column gather(const weir_field *field, const char *rows,
+                                                    size_t stride, size_t count, char *room)
 {
     size_t size = rt_type_size(field->type);
-    copy_strided(room, size, rows + field->offset, stride, count, size);
-    bool any_null = false;
-    for (size_t i = 0; field->type.nullable && i < count; i++)
-        any_null |= rows[i * stride + field->null_offset];
-    if (!any_null)
+    char *nulls = room + size * CHUNK_ROWS;
+    Cells from = without_nulls(rows + field->offset, stride);
+    if (field->type.nullable)
+        from = (Cells){from.values, (char *)rows + field->null_offset, stride, stride};
+    if (!copy_cells((Cells){room, nulls, size, 1}, from, count, size))
         return (weir_column){room, NULL};
-    bool *nulls = (bool *)room + size * CHUNK_ROWS;
     for (size_t i = 0; i < count; i++) {
-        nulls[i] = rows[i * stride + field->null_offset];
-        if (nulls[i])
+        if (nulls[i]) {
+            nulls[i] = true; /* whatever byte the host had */
             memset(room + i * size, 0, size);
+        }
     }
-    return (weir_column){room, nulls};
+    return (weir_column){room, (bool *)nulls};
 }
 
 static weir_batch to_columns(Rows *adapter, const char *rows, size_t count)
@@ -134,23 +154,25 @@ weir_status weir_push_rows(weir_query *query, uint32_t input, const void *rows, 
 
 /* ---- Out ---- */
 
-static void to_structs(Rows *adapter, const weir_batch *batch, size_t first, size_t count)
+__attribute__((always_inline)) static inline void to_structs(Rows *adapter, const weir_batch *batch,
+                                                             size_t first, size_t count)
 {
-    static const bool not_null = false;
     const weir_table *table = adapter->table;
     size_t stride = table->row_size;
+    char unwanted;
     for (uint32_t i = 0; i < table->field_count; i++) {
         const weir_field *field = &table->fields[i];
         const weir_column *column = &batch->columns[i];
         if (field->unused)
             continue;
         size_t size = rt_type_size(field->type);
-        copy_strided(adapter->room + field->offset, stride,
-                     (const char *)column->values + first * size, size, count, size);
+        Cells from = without_nulls((const char *)column->values + first * size, size);
+        if (column->nulls)
+            from = (Cells){from.values, (char *)column->nulls + first, size, 1};
+        Cells to = {adapter->room + field->offset, &unwanted, stride, 0};
         if (field->type.nullable)
-            copy_each(adapter->room + field->null_offset, stride,
-                      (const char *)(column->nulls ? column->nulls + first : &not_null),
-                      column->nulls != NULL, count, 1);
+            to = (Cells){to.values, adapter->room + field->null_offset, stride, stride};
+        copy_cells(to, from, count, size);
     }
     for (size_t i = 0; batch->changes && i < count; i++)
         *(weir_change *)(adapter->room + i * stride) = batch->changes[first + i];
@@ -161,7 +183,10 @@ static weir_status deliver(weir_query *query, RtAdapter *adapter, const weir_bat
     Rows *rows = (Rows *)adapter;
     for (size_t first = 0; first < results->rows; first += CHUNK_ROWS) {
         size_t count = results->rows - first < CHUNK_ROWS ? results->rows - first : CHUNK_ROWS;
-        to_structs(rows, results, first, count);
+        if (count == 1) /* as a constant, which leaves no loops to set up */
+            to_structs(rows, results, first, 1);
+        else
+            to_structs(rows, results, first, count);
         if (!rows->call(rows->callback, query->options.user, rows->room, count))
             return WEIR_STOPPED;
     }
