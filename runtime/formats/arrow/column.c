@@ -143,38 +143,41 @@ static const char *read_view(const struct ArrowArray *array, size_t row, weir_te
     return NULL;
 }
 
-/* Copies a fixed number of bytes and masks them, which spares a call and a branch on the size.
- * Stops at text that is odd, or too near the buffer's end for that. */
+typedef char Bytes __attribute__((vector_size(16)));
+
+/* Copies a fixed number of bytes and masks them, which spares a call and a branch on the size. The
+ * copy runs into the next text, which is written later.
+ * Stops at the last text, and at one that is odd or too near the buffer's end for that. */
 static inline size_t copy_plain_texts(const RtArrowColumn *column, uint8_t width, size_t first,
                                       size_t count)
 {
-    static const int8_t ones[2 * WEIR_TEXT_INLINE] = {-1, -1, -1, -1, -1, -1,
-                                                      -1, -1, -1, -1, -1, -1};
+    static const int8_t ones[WEIR_TEXT_INLINE + sizeof(Bytes)] = {-1, -1, -1, -1, -1, -1,
+                                                                  -1, -1, -1, -1, -1, -1};
     const char *bytes = column->array->buffers[RT_ARROW_BYTES];
     const char *offsets = value_at(column->array, width, first);
     weir_int128 last = integer_at(column->array, column->from, (size_t)column->array->length);
-    if (!bytes || last < WEIR_TEXT_INLINE)
+    if (!count || !bytes || last < (int)sizeof(Bytes))
         return 0;
     weir_text *texts = column->values;
-    for (size_t i = 0; i < count; i++, offsets += width) {
-        uint64_t start = width == 4 ? LOAD(int32_t, offsets) : LOAD(int64_t, offsets);
-        uint64_t end = width == 4 ? LOAD(int32_t, offsets + 4) : LOAD(int64_t, offsets + 8);
+    uint64_t end = width == 4 ? LOAD(int32_t, offsets) : LOAD(int64_t, offsets);
+    for (size_t i = 0; i < count - 1; i++) {
+        uint64_t start = end;
+        offsets += width;
+        end = width == 4 ? LOAD(int32_t, offsets) : LOAD(int64_t, offsets);
         uint64_t size = end - start;
-        if (start > (uint64_t)last - WEIR_TEXT_INLINE)
+        if (start > (uint64_t)last - sizeof(Bytes))
             return i;
-        if (size > WEIR_TEXT_INLINE) {
-            if (size > INT32_MAX || end > (uint64_t)last)
-                return i;
+        if (__builtin_expect(size <= WEIR_TEXT_INLINE, true)) {
+            Bytes text = LOAD(Bytes, bytes + start) & LOAD(Bytes, ones + WEIR_TEXT_INLINE - size);
+            texts[i].size = (uint32_t)size;
+            memcpy((char *)&texts[i] + offsetof(weir_text, head), &text, sizeof text);
+        } else if (size <= INT32_MAX && end <= (uint64_t)last) {
             texts[i] = weir_text_of(bytes + start, (uint32_t)size);
-            continue;
+        } else {
+            return i;
         }
-        const int8_t *mask = ones + WEIR_TEXT_INLINE - size;
-        uint32_t front[] = {(uint32_t)size, LOAD(uint32_t, bytes + start) & LOAD(uint32_t, mask)};
-        uint64_t tail = LOAD(uint64_t, bytes + start + 4) & LOAD(uint64_t, mask + 4);
-        memcpy(&texts[i], front, sizeof front);
-        memcpy(texts[i].tail, &tail, sizeof tail);
     }
-    return count;
+    return count - 1;
 }
 
 /* ---- Nested values ---- */
@@ -270,6 +273,7 @@ static const char *read_row(const RtArrowColumn *column, Range range, size_t row
 static bool all_within(const int64_t *values, size_t count, Range range)
 {
     uint64_t signs = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         signs |= ((uint64_t)values[i] - (uint64_t)range.least) |
                  ((uint64_t)range.most - (uint64_t)values[i]);
