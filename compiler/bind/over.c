@@ -149,11 +149,27 @@ static int add_call(Binder *b, Plan *plan, const Expr *call)
     return plan->columns.count - 1;
 }
 
-static Plan *plan_uses(Uses *uses, Plan *input, bool row_numbers)
+/* Only the last operator can become a rank, so that place goes to the call that most needs it. */
+typedef enum { LAYER_WINDOWS, LAYER_NUMBERS_BY_TIME, LAYER_OTHER_NUMBERS, LAYER_COUNT } Layer;
+
+static Layer layer_of(const Plan *input, const Expr *call)
+{
+    if (!is_row_number(call))
+        return LAYER_WINDOWS;
+    SortKeyList order = call->over->order;
+    if (!order.count)
+        return LAYER_NUMBERS_BY_TIME;
+    const Expr *key = call->operands.items[order.items[0].column];
+    bool is_time = key->kind == EXPR_CLOCK || (key->kind == EXPR_COLUMN &&
+                                               input->columns.items[key->column].time != TIME_NONE);
+    return is_time && !order.items[0].descending ? LAYER_NUMBERS_BY_TIME : LAYER_OTHER_NUMBERS;
+}
+
+static Plan *plan_uses(Uses *uses, Plan *input, Layer layer)
 {
     Binder *b = uses->b;
     FOR_EACH (first, uses->uses) {
-        if (first->column != NOT_FOUND || is_row_number(first->call) != row_numbers || !spend(b, 1))
+        if (first->column != NOT_FOUND || layer_of(input, first->call) != layer || !spend(b, 1))
             continue;
         input = plan_window(b, b->settings.batch ? plan_folded(b, input) : input, first->call);
         FOR_EACH (use, uses->uses)
@@ -171,7 +187,8 @@ Plan *plan_over_calls(Binder *b, Plan *input, ExprList exprs)
     if (!uses.uses.count)
         return input;
     if (check_column_count(b, uses.uses.count, uses.uses.items[0].call->span))
-        input = plan_uses(&uses, plan_uses(&uses, input, false), true);
+        for (Layer layer = 0; layer < LAYER_COUNT; layer++)
+            input = plan_uses(&uses, input, layer);
     FOR_EACH (expr, exprs)
         *expr = expr_rewrite(b->arena, *expr, read_result, &uses);
     return input;

@@ -57,6 +57,13 @@ class FinalTables(Workspace):
         rows = self.rows(table + "SELECT v FROM t ORDER BY k, arrived DESC LIMIT 4")
         self.assertEqual(rows, [[8], [1], [5], [3]])
 
+    def test_a_top_n_may_stand_before_another_row_number(self):
+        sql = """
+            SELECT v, ROW_NUMBER() OVER (ORDER BY PROCTIME() DESC) AS from_end,
+                   ROW_NUMBER() OVER (ORDER BY PROCTIME()) AS from_start
+            FROM t QUALIFY from_end <= 2"""
+        self.assertCountEqual(self.rows(PRICES + sql), [[8, 1, 6], [3, 2, 5]])
+
     def test_a_rank_that_is_refused_tells_of_top_n(self):
         for bound in ("ROW_NUMBER() OVER w IN (1, 2)", "RANK() OVER w <= 2"):
             sql = f"SELECT * FROM t WINDOW w AS (ORDER BY v) QUALIFY {bound}"
