@@ -59,7 +59,7 @@ static Plan *with_rank(Binder *b, Plan *plan, Bounds bounds)
 {
     if (!is_fused(plan)) {
         Rank rank = {plan->over.partition, plan->over.keys, .first = (int64_t)bounds.first,
-                     .last = (int64_t)bounds.last};
+                     .last = bounds.last < 0 ? 0 : (int64_t)bounds.last};
         return plan_rank(b, plan->input, rank, plan->span);
     }
     plan->input = with_rank(b, plan->input, bounds);
@@ -87,7 +87,7 @@ Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span)
             continue;
         }
         ranks.first = bounds.first > ranks.first ? bounds.first : ranks.first;
-        ranks.last = bounds.last < ranks.last ? (bounds.last < 0 ? 0 : bounds.last) : ranks.last;
+        ranks.last = bounds.last < ranks.last ? bounds.last : ranks.last;
     }
     if (ranks.last < INT64_MAX) {
         input = with_rank(b, input, ranks);

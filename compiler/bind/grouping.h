@@ -32,7 +32,7 @@ int find_grouping_key(const Grouping *grouping, const Expr *expr);
 /* ---- grouping.c ---- */
 
 bool is_grouped_call(const AstExpr *call);
-const Expr *bind_grouped_call(const Scope *scope, const AstExpr *call);
+const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written);
 
 /* Its columns are the keys, then the calls. */
 Plan *plan_grouped(Binder *b, Plan *input, const Grouping *grouping);

@@ -3,16 +3,15 @@
 #include "compiler/plan/operator.h"
 #include "compiler/plan/types.h"
 
+/* The copies of a keyed operator keep the order only of their own keys' rows. */
 static bool is_in_time_order(const Plan *plan, int column)
 {
+    const Operator *op = operator_of(plan);
     if (plan->kind == PLAN_ORDER)
         return plan->order.by_watermark && plan->order.keys.items[0].column == column;
-    if (plan->kind == PLAN_MATCH)
-        return plan->columns.items[column].time == TIME_EVENT;
-    int source = operator_of(plan)->keeps_order ? plan_source_column(plan, column) : -1;
+    int source = op->keeps_order && !op->partition ? plan_source_column(plan, column) : -1;
     return source >= 0 && is_in_time_order(plan->input, source);
 }
-
 static bool is_needless(const Plan *plan)
 {
     return plan->kind == PLAN_ORDER && plan->order.by_watermark && plan->order.keys.count == 1 &&

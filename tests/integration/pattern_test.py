@@ -146,3 +146,19 @@ class Patterns(Workspace):
         graph = self.explain('MEASURES 1 AS one PATTERN (`a"];` B) DEFINE B AS v > 0', "--dot")
         self.assertTrue(graph.startswith("digraph"))
         self.assertIn(r'[label="a\"];"]', graph)
+
+
+class Chains(Workspace):
+    def test_rows_are_put_in_order_again_after_a_keyed_operator(self):
+        """Its copies in a stage keep the order only of their own keys' rows."""
+        table = "CREATE TABLE t (a INT, b INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);"
+        steps = [
+            "SELECT * FROM ({}) QUALIFY ROW_NUMBER() OVER (PARTITION BY {} ORDER BY ts) = 1",
+            "SELECT SUM(a) OVER (PARTITION BY {1} ORDER BY ts) AS a, b, ts FROM ({0})",
+            "SELECT x AS a, x AS b, ts FROM ({}) MATCH_RECOGNIZE (PARTITION BY {} ORDER BY ts "
+            "MEASURES R.b AS x, MATCH_ROWTIME() AS ts PATTERN (R) DEFINE R AS TRUE)",
+        ]
+        for step in steps:
+            query = step.format(step.format("SELECT * FROM t", "a"), "b")
+            plan, _ = self.run_sql(f"{table} EXPLAIN {query}")
+            self.assertEqual(plan.count("Order"), 2, plan)

@@ -305,8 +305,8 @@ static void an_ordinary_pattern_is_not_warned_of(void **state)
         PATTERN("(F{3,} S) DEFINE F AS px = 0"),
         PATTERN("(A X*? B) WITHIN INTERVAL '1' HOUR DEFINE B AS px > 0"),
         PATTERN("(A X{0,50}? B) DEFINE B AS px > 0"),
-        "SELECT * FROM file MATCH_RECOGNIZE (ORDER BY day MEASURES 1 AS m "
-        "PATTERN (A X*? B) DEFINE B AS px > 0)",
+        ("SELECT * FROM file MATCH_RECOGNIZE (ORDER BY day MEASURES 1 AS m "
+         "PATTERN (A X*? B) DEFINE B AS px > 0)"),
     };
     for (int i = 0; i < COUNT_OF(queries); i++) {
         Script *script = NULL;
