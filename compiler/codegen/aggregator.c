@@ -16,6 +16,11 @@ typedef struct AggregatorForm {
 
 /* ---- Totals ---- */
 
+static bool is_variance(const Aggregator *a)
+{
+    return a->call->aggregate.kind != AGGREGATE_SUM && a->call->aggregate.kind != AGGREGATE_AVG;
+}
+
 static void add_totals(Keyed *k, Aggregator *a)
 {
     Field *field = layout_add(k->g->arena, &k->state, sizeof(uint64_t));
@@ -26,7 +31,8 @@ static void add_totals(Keyed *k, Aggregator *a)
 static void change_totals(Gen *g, const Aggregator *a, IrValue totals, Value value, bool retracts)
 {
     value = value_cast(g, value, type_of_kind(WEIR_DOUBLE), a->call->span);
-    IR_CALL(g->ir, "rt_totals_change", totals, value.payload, ir_bool(g->ir, retracts));
+    IR_CALL(g->ir, "rt_totals_change", totals, value.payload, ir_bool(g->ir, retracts),
+            ir_bool(g->ir, is_variance(a)));
 }
 
 static Value totals_result(Gen *g, const Aggregator *a, IrValue totals)
@@ -34,7 +40,7 @@ static Value totals_result(Gen *g, const Aggregator *a, IrValue totals)
     Ir *ir = g->ir;
     AggregateKind kind = a->call->aggregate.kind;
     IrValue count = ir_load(ir, ir->i64, ir_offset(ir, totals, offsetof(RtTotals, count)));
-    if (kind != AGGREGATE_SUM && kind != AGGREGATE_AVG)
+    if (is_variance(a))
         return gen_moment(g, a->call, IR_CALL(ir, "rt_totals_spread", totals), count);
     Value sum = {IR_CALL(ir, "rt_totals_sum", totals),
                  ir_not(ir, ir_nonzero(ir, count)),

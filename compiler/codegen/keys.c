@@ -78,16 +78,20 @@ static IrValue build_key(Gen *g, const Key *key, const Reader *reader, IrValue r
 }
 
 typedef struct {
+    Gen *g;
+    const Key *key;
+    const Reader *reader;
     IrValue table, shape, found;
 } Lookup;
 
-static void gen_guesses(Gen *g, const Key *key, const Reader *reader, Lookup lookup, bool is_large)
+/* Each pass leaves a word for the next in a row's place in `found`. */
+static void gen_pass(const Lookup *l, const char *step)
 {
-    Ir *ir = g->ir;
-    IrLoop rows = ir_loop(ir, reader->rows, "guess");
-    IrValue guess = IR_CALL(ir, "rt_keys_guess", lookup.table, lookup.shape,
-                            build_key(g, key, reader, rows.index), ir_bool(ir, is_large));
-    ir_store(ir, guess, ir_element(ir, lookup.found, rows.index, WORD));
+    Ir *ir = l->g->ir;
+    IrLoop rows = ir_loop(ir, l->reader->rows, "look_up");
+    IrValue place = ir_element(ir, l->found, rows.index, WORD);
+    IrValue key = build_key(l->g, l->key, l->reader, rows.index);
+    ir_store(ir, IR_CALL(ir, step, l->table, l->shape, key, ir_load(ir, ir->i64, place)), place);
     ir_end_loop(ir, &rows);
 }
 
@@ -99,18 +103,19 @@ void gen_find_keys(Gen *g, const Key *key, const Reader *reader, IrValue keys, I
     IrValue spill = ir_stack(ir, (size_t)key->shape.words * WORD, "spill");
     ir_move_bytes(ir, table, ir_offset(ir, keys, offsetof(RtKeys, table)), sizeof(RtKeyTable));
 
+    Lookup lookup = {g, key, reader, table, shape, found};
     IrValue count = ir_load(ir, ir->i64, ir_offset(ir, keys, offsetof(RtKeys, count)));
     IrIf large =
         ir_if(ir, ir_compare(ir, LLVMIntUGT, count, ir_i64(ir, RT_KEYS_IN_CACHE)), "large");
-    IrLoop rows = ir_loop(ir, reader->rows, "prefetch");
-    IR_CALL(ir, "rt_keys_prefetch", table, shape, build_key(g, key, reader, rows.index));
-    ir_end_loop(ir, &rows);
-    gen_guesses(g, key, reader, (Lookup){table, shape, found}, true);
+    gen_pass(&lookup, "rt_keys_fetch_index");
+    gen_pass(&lookup, "rt_keys_fetch_state");
+    if (key->shape.texts)
+        gen_pass(&lookup, "rt_keys_fetch_text");
     ir_else(ir, &large);
-    gen_guesses(g, key, reader, (Lookup){table, shape, found}, false);
+    gen_pass(&lookup, "rt_keys_guess");
     ir_end_if(ir, &large);
 
-    rows = ir_loop(ir, reader->rows, "find");
+    IrLoop rows = ir_loop(ir, reader->rows, "find");
     IrValue place = ir_element(ir, found, rows.index, WORD);
     IrValue state =
         IR_CALL(ir, "rt_keys_find", keys, table, shape, build_key(g, key, reader, rows.index),

@@ -74,20 +74,28 @@ static IntList group_keys(const Plan *plan)
     return plan->group.keys;
 }
 
-/* A sum of DOUBLE rounds differently in another order. */
-static bool group_ignores_arrival(const Plan *plan)
+/* A sum of DOUBLE rounds differently in another order, unless it is kept exactly for retractions.
+ */
+static bool call_ignores_arrival(const Expr *call, bool retracts)
 {
-    FOR_EACH (call, plan->group.calls) {
-        AggregateKind kind = (*call)->aggregate.kind;
-        bool is_exact_sum =
-            (kind == AGGREGATE_SUM || kind == AGGREGATE_AVG) && type_is_exact((*call)->type);
-        if (!is_exact_sum && kind != AGGREGATE_COUNT && kind != AGGREGATE_MIN &&
-            kind != AGGREGATE_MAX && kind != AGGREGATE_COLLECT)
-            return false;
+    switch (call->aggregate.kind) {
+    case AGGREGATE_FIRST_VALUE:
+    case AGGREGATE_LAST_VALUE:
+    case AGGREGATE_LISTAGG:
+    case AGGREGATE_ARRAY_AGG: return false;
+    case AGGREGATE_MIN:
+    case AGGREGATE_MAX: return true;
+    default: return retracts || !type_is_floating(call->type);
     }
-    return true;
 }
 
+static bool group_ignores_arrival(const Plan *plan)
+{
+    FOR_EACH (call, plan->group.calls)
+        if (!call_ignores_arrival(*call, plan->input->updating))
+            return false;
+    return true;
+}
 static void derive_group(Arena *arena, const Plan *plan, Traits *traits)
 {
     derive_one_row_a_key(arena, plan, traits);

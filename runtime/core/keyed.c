@@ -132,11 +132,13 @@ static bool move_live_text(RtKeyed *keyed)
     for (size_t slot = 0; !outcome && slot < keyed->keys.count; slot++)
         outcome = move_text_of(keyed, slot, &walked);
     rt_arena_free(&old);
-    keyed->sweep_at_text = 2 * keyed->keys.heap.used + walked + LEAST_TEXT_TO_SWEEP;
+    /* Every list may at once be copied again, with half as much to spare. */
+    keyed->sweep_at_text = 3 * keyed->keys.heap.used + walked + LEAST_TEXT_TO_SWEEP;
     return !outcome;
 }
 
-/* Runs only when the keys or the text have doubled, so its cost for each row is constant. */
+/* Runs only when the keys have doubled or the text has tripled, so its cost for each row is
+ * constant. */
 static bool sweep(RtKeyed *keyed)
 {
     RtKeys *keys = &keyed->keys;

@@ -41,19 +41,26 @@ static uint64_t hash_long_text(uint64_t hash, const weir_text *text, const uint6
     return rt_hash_words(hash + text->size, words, 2, seeds);
 }
 
-static uint64_t hash_key(const RtKeys *keys, const uint64_t *key)
+uint64_t rt_hash_key(const RtKeyShape *shape, const uint64_t *key, uint64_t seed,
+                     uint64_t other_seed)
 {
+    const uint64_t seeds[] = {seed, other_seed};
     const weir_text *texts = (const weir_text *)key;
     uint64_t hash = 0;
     size_t word = 0;
-    for (uint32_t i = 0; i < keys->shape->texts; i++, word += WORDS_IN_TEXT)
+    for (uint32_t i = 0; i < shape->texts; i++, word += WORDS_IN_TEXT)
         hash = texts[i].size > WEIR_TEXT_INLINE
-                   ? hash_long_text(hash, &texts[i], keys->table.seeds)
-                   : rt_hash_words(hash, key + word, WORDS_IN_TEXT, keys->table.seeds);
-    return rt_hash_words(hash, key + word, keys->shape->hashed_words - word, keys->table.seeds);
+                   ? hash_long_text(hash, &texts[i], seeds)
+                   : rt_hash_words(hash, key + word, WORDS_IN_TEXT, seeds);
+    return rt_hash_words(hash, key + word, shape->hashed_words - word, seeds);
 }
 
-static bool same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b)
+static uint64_t hash_key(const RtKeys *keys, const uint64_t *key)
+{
+    return rt_hash_key(keys->shape, key, keys->table.seeds[0], keys->table.seeds[1]);
+}
+
+bool rt_same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b)
 {
     size_t word = 0;
     for (uint32_t i = 0; i < shape->texts; i++, word += WORDS_IN_TEXT) {
@@ -85,7 +92,7 @@ char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
          at = (at + 1) & keys->table.mask) {
         char *state = rt_keys_state(keys, rt_entry_slot(keys->table.index[at]));
         if (rt_entry_has_hash(keys->table.index[at], hash) &&
-            same_key(shape, key, (uint64_t *)state))
+            rt_same_key(shape, key, (uint64_t *)state))
             return state;
     }
     char *state = memset(rt_keys_state(keys, keys->count), 0, shape->state_size);

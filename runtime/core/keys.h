@@ -43,6 +43,11 @@ bool rt_keys_reserve(RtKeys *keys, size_t more);
 /* The key's state, added as all zeros if it is new. NULL if memory ran out. */
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 
+/* These two read long text. */
+uint64_t rt_hash_key(const RtKeyShape *shape, const uint64_t *key, uint64_t seed,
+                     uint64_t other_seed);
+bool rt_same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b);
+
 /* Look-ups no longer find this state. It keeps its slot, and rt_keys_retain must turn it down. */
 void rt_keys_hide(RtKeys *keys, const char *state);
 

@@ -58,7 +58,7 @@ RtOutcome rt_heap_append(RtArena *heap, weir_text *text, const weir_text *more)
         memcpy(few, weir_text_bytes(text), text->size);
     } else {
         bytes = can_grow_in_place(text, size) ? (char *)text->bytes
-                                              : copy_with_room(heap, text, size * 2);
+                                              : copy_with_room(heap, text, size + size / 2);
         if (!bytes)
             return RT_NO_MEMORY;
         header_of(bytes)->used = size;

@@ -10,9 +10,10 @@
 /* Finding a batch's keys takes a pass for each of these. Apart, their cache misses overlap.
  * `table` is a copy of the keys' own. Neither it nor `key` has to be in memory on the usual path.
  */
-void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key);
-uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key,
-                       bool is_large);
+typedef uint64_t Step(const RtKeyTable *table, const RtKeyShape *shape, const uint64_t *key,
+                      uint64_t last);
+Step rt_keys_guess;                                                /* for a small table */
+Step rt_keys_fetch_index, rt_keys_fetch_state, rt_keys_fetch_text; /* in turn, for a large one */
 char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shape,
                    const uint64_t *key, uint64_t guess, uint64_t *spill);
 
@@ -59,26 +60,55 @@ static ALWAYS_INLINE uint64_t hash_of(const RtKeyTable *table, const RtKeyShape 
     return rt_hash_words(0, key, shape->hashed_words, table->seeds);
 }
 
-ALWAYS_INLINE void rt_keys_prefetch(const RtKeyTable *table, const RtKeyShape *shape,
-                                    const uint64_t *key)
-{
-    __builtin_prefetch(&table->index[hash_of(table, shape, key) >> table->shift]);
-}
-
-/* The entry that is likely the key's, whose state is then on its way to the cache. A small index is
- * so empty that this is the one in the key's first place. */
-ALWAYS_INLINE uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape,
-                                     const uint64_t *key, bool is_large)
+static ALWAYS_INLINE uint64_t fetch_state(const RtKeyTable *table, const RtKeyShape *shape,
+                                          uint64_t entry)
 {
     enum { MOST_BYTES = 2 * RT_CACHE_LINE };
-    uint64_t hash = hash_of(table, shape, key);
-    size_t place = hash >> table->shift;
-    uint64_t entry = table->index[place];
-    while (is_large && entry && !rt_entry_has_hash(entry, hash))
-        entry = table->index[++place & table->mask];
     for (size_t at = 0; at < shape->state_size && at < MOST_BYTES; at += RT_CACHE_LINE)
         __builtin_prefetch(state_of(table, shape, entry) + at);
     return entry;
+}
+
+/* A small index is so empty that the entry in a key's first place is likely its own. */
+ALWAYS_INLINE uint64_t rt_keys_guess(const RtKeyTable *table, const RtKeyShape *shape,
+                                     const uint64_t *key, uint64_t last)
+{
+    (void)last;
+    return fetch_state(table, shape, table->index[hash_of(table, shape, key) >> table->shift]);
+}
+
+/* Gives the hash. */
+ALWAYS_INLINE uint64_t rt_keys_fetch_index(const RtKeyTable *table, const RtKeyShape *shape,
+                                           const uint64_t *key, uint64_t last)
+{
+    (void)last;
+    uint64_t hash = has_long_text(shape, key)
+                        ? rt_hash_key(shape, key, table->seeds[0], table->seeds[1])
+                        : hash_of(table, shape, key);
+    __builtin_prefetch(&table->index[hash >> table->shift]);
+    return hash;
+}
+
+/* Gives the first entry with that hash, or 0. */
+ALWAYS_INLINE uint64_t rt_keys_fetch_state(const RtKeyTable *table, const RtKeyShape *shape,
+                                           const uint64_t *key, uint64_t last)
+{
+    (void)key;
+    size_t at = last >> table->shift;
+    while (table->index[at] && !rt_entry_has_hash(table->index[at], last))
+        at = (at + 1) & table->mask;
+    return fetch_state(table, shape, table->index[at]);
+}
+
+ALWAYS_INLINE uint64_t rt_keys_fetch_text(const RtKeyTable *table, const RtKeyShape *shape,
+                                          const uint64_t *key, uint64_t last)
+{
+    for (uint32_t i = 0; has_long_text(shape, key) && last && i < shape->texts; i++) {
+        const weir_text *text = (const weir_text *)state_of(table, shape, last) + i;
+        __builtin_prefetch(weir_text_bytes(text));
+        __builtin_prefetch(weir_text_bytes(text) + text->size);
+    }
+    return last;
 }
 
 /* `spill` has room for a key. */
@@ -87,6 +117,10 @@ ALWAYS_INLINE char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const Rt
 {
     /* Long text that is the same word for word is at the same address, and so is the same text. */
     if (LIKELY(guess) && LIKELY(has_key(state_of(table, shape, guess), shape, key)))
+        return state_of(table, shape, guess);
+    if (guess && has_long_text(shape, key) &&
+        rt_same_key(shape, memcpy(spill, key, shape->words * sizeof *key),
+                    (const uint64_t *)state_of(table, shape, guess)))
         return state_of(table, shape, guess);
     uint64_t hash = hash_of(table, shape, key);
     size_t at = hash >> table->shift;

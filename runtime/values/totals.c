@@ -57,15 +57,23 @@ static void expand(RtExpansion *expansion, double value)
     parts[RT_EXPANSION_PARTS - 1] = value;
 }
 
+static void expand_by_product(RtExpansion *expansion, double a, double b)
+{
+    Wide product = exact_product(a, b);
+    expand(expansion, product.high);
+    expand(expansion, product.low);
+}
+
 static Wide rounded(const RtExpansion *expansion)
 {
     Wide sum = {0};
-    for (int i = 0; i < RT_EXPANSION_PARTS && expansion->parts[i] != 0; i++)
-        sum = add(sum, (Wide){expansion->parts[i]});
-    return sum;
+    for (int i = 0; i < RT_EXPANSION_PARTS && expansion->parts[i] != 0; i++) {
+        Wide more = exact_sum(sum.high, expansion->parts[i]);
+        sum = (Wide){more.high, sum.low + more.low};
+    }
+    return exact_sum(sum.high, sum.low);
 }
-
-void rt_totals_change(RtTotals *totals, double value, bool retracts)
+void rt_totals_change(RtTotals *totals, double value, bool retracts, bool with_squares)
 {
     int sign = retracts ? -1 : 1;
     if (totals->count + sign <= 0) {
@@ -74,10 +82,9 @@ void rt_totals_change(RtTotals *totals, double value, bool retracts)
     }
     totals->count += sign;
     if (fabs(value) < vast) {
-        Wide square = exact_product(sign * value, value);
         expand(&totals->sum, sign * value);
-        expand(&totals->squares, square.high);
-        expand(&totals->squares, square.low);
+        if (with_squares)
+            expand_by_product(&totals->squares, sign * value, value);
     } else if (isfinite(value)) {
         totals->vast_count += sign;
         totals->vast_sum =

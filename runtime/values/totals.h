@@ -21,8 +21,8 @@ typedef struct {
     double vast_sum;    /* scaled down */
 } RtTotals;
 
-void rt_totals_change(RtTotals *totals, double value, bool retracts);
+void rt_totals_change(RtTotals *totals, double value, bool retracts, bool with_squares);
 double rt_totals_sum(const RtTotals *totals);
 
-/* The sum of squared distances from the mean. */
+/* The sum of squared distances from the mean, if the squares have been kept. */
 double rt_totals_spread(const RtTotals *totals);

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import time
 
 from workspace import Workspace, csv_table, json_rows
@@ -146,3 +147,16 @@ class TimeToLive(Workspace):
                 table = FEED.replace("t.json", "-")
                 rows = self.after_a_pause(table, query, changes(("+", "a", 1)), later)
                 self.assertEqual(rows, [["+I", "a", 2]])
+
+
+class ManyKeys(Workspace):
+    def test_long_keys_and_growing_lists_in_a_large_table(self):
+        rng = random.Random(1)
+        keys = [f"{i}{'-' * (i % 30)}" for i in range(20000)]
+        rows = [(key, rng.randrange(10**9)) for key in rng.choices(keys, k=300000)]
+        self.write("t.csv", "".join(f"{k},{v}\n" for k, v in rows))
+        lists = {}
+        for k, v in rows:
+            lists.setdefault(k, []).append(str(v))
+        got = self.rows(PRICES + "SELECT k, LISTAGG(CAST(v AS STRING)) FROM t GROUP BY k")
+        self.assertEqual(got, [[k, ",".join(values)] for k, values in lists.items()])
