@@ -159,6 +159,26 @@ static RtSpan trim(Line line)
     return line.text;
 }
 
+static const char *likely_cause(RtSpan line)
+{
+    static const struct {
+        const char *sign, *cause;
+    } causes[] = {
+        {"}\r{", "; lines must end in LF or CRLF, and not in CR alone"},
+        {"NaN", "; NaN needs quotes"},
+        {"Infinity", "; Infinity needs quotes"},
+        {",}", "; a comma stands before a closing brace"},
+        {", }", "; a comma stands before a closing brace"},
+        {"{'", "; names and text need double quotes"},
+    };
+    if (rt_span_size(line) <= strlen("{\r"))
+        return "; each object must be on one line";
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+        if (memmem(line.begin, rt_span_size(line), causes[i].sign, strlen(causes[i].sign)))
+            return causes[i].cause;
+    return "";
+}
+
 static void parse_line(Decoder *d)
 {
     Stream *stream = &d->stream;
@@ -174,9 +194,7 @@ static void parse_line(Decoder *d)
     case RT_JSON_NOT_UTF8: reject_line(d, "the line is not UTF-8", ""); break;
     case RT_JSON_TOO_DEEP: reject_line(d, "the line is nested more than 500 deep", ""); break;
     case RT_JSON_NO_MEMORY: fail(stream, WEIR_NO_MEMORY, "out of memory"); break;
-    default:
-        reject_line(d, "the line is not valid JSON",
-                    rt_span_size(text) <= strlen("{\r") ? "; each object must be on one line" : "");
+    default: reject_line(d, "the line is not valid JSON", likely_cause(text));
     }
 }
 
