@@ -74,6 +74,15 @@ static IrValue gen_arrive(Gen *g, const Node *node)
     return ir_bytes(g->ir, &node->head->watermark.time_column, sizeof(uint32_t));
 }
 
+static bool has_no_delay(const Plan *plan, int column)
+{
+    for (; column >= 0 && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT);
+         plan = plan->input)
+        column = plan_source_column(plan, column);
+    return plan->kind == PLAN_WATERMARK && plan->watermark.time_column == column &&
+           plan->watermark.bound_column < 0 && !plan->watermark.delay;
+}
+
 static IrValue gen_order(Gen *g, const Node *node)
 {
     const Order *order = &node->head->order;
@@ -89,6 +98,8 @@ static IrValue gen_order(Gen *g, const Node *node)
                ir_bytes(g->ir, keys, (size_t)order->keys.count * sizeof *keys));
     spec->key_count = (uint32_t)order->keys.count;
     spec->by_watermark = order->by_watermark;
+    spec->is_due_at_once = order->by_watermark && order->keys.count == 1 &&
+                           has_no_delay(node->head->input, order->keys.items[0].column);
     return blob_end(&blob, "order.spec");
 }
 

@@ -8,6 +8,8 @@
  *   the next sort, where they come first, because no later row can precede one that has left. */
 #include "runtime/core/order.h"
 
+#include "runtime/core/query.h"
+
 #include "runtime/core/timers.h"
 
 enum {
@@ -235,6 +237,8 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
     const int64_t *times = batch->columns[order->spec.keys[0].column].values;
     if (rt_is_late(node))
         return rt_drop_late_row(node);
+    if (order->spec.is_due_at_once)
+        return rt_send_rows(node, batch);
     if (!order->disordered) {
         int64_t last = queue->count ? time_of(order, queue->first + queue->count - 1) : INT64_MIN;
         order->disordered = !rt_never_falls(last, times, batch->rows);
@@ -251,7 +255,10 @@ static weir_status order_watermark(RtNode *node, int64_t time)
     if (!order->spec.by_watermark || time <= order->watermark)
         return WEIR_OK;
     order->watermark = time;
-    return release_if_cheap(order);
+    if (!order->spec.is_due_at_once)
+        return release_if_cheap(order);
+    order->sent_watermark = time;
+    return rt_send_watermark(node, time);
 }
 
 static weir_status release_if_put_off(Order *order)
@@ -278,6 +285,7 @@ static weir_status order_open(RtNode *node)
 {
     Order *order = (Order *)node;
     order->spec = *(const RtOrderSpec *)node->spec->details;
+    order->spec.is_due_at_once &= !node->query->program->routes; /* a stage has many senders */
     order->watermark = order->sent_watermark = INT64_MIN;
     order->heap = rt_no_timers();
     return allocated(rt_row_queue_open(&order->queue, node->memory, node->spec->inputs,

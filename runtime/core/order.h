@@ -12,6 +12,7 @@ typedef struct {
     const RtSortKey *keys;
     uint32_t key_count;
     bool by_watermark;
+    bool is_due_at_once; /* each row that is not late has brought the watermark to its own time */
 } RtOrderSpec;
 
 extern const RtNodeKind rt_order_node;
