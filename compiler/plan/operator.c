@@ -178,5 +178,6 @@ int plan_source_column(const Plan *plan, int column)
     if (op->passes_input)
         return column < plan->input->columns.count ? column : -1;
     IntList partition = op->partition ? op->partition(plan) : (IntList){0};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no column is negative
     return column < partition.count ? partition.items[column] : -1;
 }

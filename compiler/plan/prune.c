@@ -150,7 +150,9 @@ static void rebuild_columns(Pruner *p, Plan *plan, Demand *demand)
         PUSH(p->arena, plan->columns, plan->input->columns.items[i]);
     for (int i = 0; i < demand->columns.count; i++) {
         if (i < demand->first_own && demand->asked[i]) {
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has an input
             demand->places[i] = p->places[i];
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): which has this column
             plan->columns.items[p->places[i]] = demand->columns.items[i];
         } else if (i >= demand->first_own && demand->wanted[i]) {
             demand->places[i] = plan->columns.count;

@@ -43,6 +43,7 @@ static Plan *share(Arena *arena, PlanList *known, Plan *plan)
     if (is_needless(plan))
         return plan->input;
     for (int i = plan->input ? plan->input->number + 1 : 0; i < known->count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no number is negative
         if (is_same(known->items[i], plan))
             return known->items[i];
     plan->number = known->count;

@@ -143,6 +143,7 @@ static NEVER_INLINE RtFault settle(RtMatcher *matcher, RtMatchKey *key, bool exp
         }
         uint64_t marked = match && nfa.skip != RT_SKIP_NEXT_ROW ? RESUME(match) : 0;
         uint64_t resume;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it lies before `end`
         TRY(find_resume(START(oldest), match, marked, &resume));
         if (match)
             TRY(pattern_emit(matcher, key, match, NULL, NULL));

@@ -277,9 +277,9 @@ static RtOutcome pick_values(RtArena *scratch, weir_text *result, const weir_tex
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && same(rt_element(array, order[first]), rt_element(array, order[end])))
             picked[order[end++]] = false;
-        int found = order[first] >= split    ? ONLY_AFTER
-                    : order[end - 1] < split ? ONLY_BEFORE
-                                             : BOTH_SIDES;
+        int found = order[end - 1] < split ? ONLY_BEFORE : BOTH_SIDES;
+        if (order[first] >= split)
+            found = ONLY_AFTER;
         picked[order[first]] = found & wanted;
     }
     RtBuilder out;
