@@ -9,7 +9,7 @@ Plan *plan_folded(Binder *b, Plan *plan)
 {
     if (!plan || !plan->updating)
         return plan;
-    if (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT)
+    if (plan_is_fused(plan))
         plan->input = plan_folded(b, plan->input);
     else
         plan = plan_over(b, PLAN_FOLD, plan, plan->update_span);

@@ -10,12 +10,6 @@ typedef struct {
     weir_int128 first, last;
 } Bounds;
 
-static Comparison mirrored(Comparison how)
-{
-    return (Comparison)((how & COMPARE_EQUAL) | (how & COMPARE_LESS ? COMPARE_GREATER : 0) |
-                        (how & COMPARE_GREATER ? COMPARE_LESS : 0));
-}
-
 static bool read_bounds(const Expr *term, Bounds *bounds)
 {
     if (term->kind != EXPR_COMPARE || term->comparison == COMPARE_NOT_EQUAL)
@@ -25,7 +19,7 @@ static bool read_bounds(const Expr *term, Bounds *bounds)
     const Expr *limit = term->operands.items[column_first];
     if (column->kind != EXPR_COLUMN || !expr_is_value(limit) || limit->type.kind != WEIR_BIGINT)
         return false;
-    Comparison how = column_first ? term->comparison : mirrored(term->comparison);
+    unsigned how = column_first ? term->comparison : comparison_mirrored(term->comparison);
     int strict = !(how & COMPARE_EQUAL);
     *bounds = (Bounds){column->column, how & COMPARE_LESS ? 1 : limit->constant.integer + strict,
                        how & COMPARE_GREATER ? INT64_MAX : limit->constant.integer - strict};
@@ -40,24 +34,18 @@ static void list_terms(Binder *b, const Expr *condition, ExprList *terms)
         list_terms(b, condition->operands.items[i], terms);
 }
 
-static bool is_fused(const Plan *plan)
-{
-    return plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
-}
-
 /* Whether the column is the ROW_NUMBER of the first operator below that is not fused. */
 static bool is_row_number(const Plan *plan, int column)
 {
-    for (; column >= 0 && is_fused(plan); plan = plan->input)
-        column = plan_source_column(plan, column);
-    return plan->kind == PLAN_OVER && column == plan->input->columns.count &&
+    plan = plan_below_fused(plan, &column);
+    return plan && plan->kind == PLAN_OVER && column == plan->input->columns.count &&
            plan->over.columns.items[0].call->over->function == OVER_ROW_NUMBER;
 }
 
 /* What lies above that operator then takes on its changes, and loses the times that it loses. */
 static Plan *with_rank(Binder *b, Plan *plan, Bounds bounds)
 {
-    if (!is_fused(plan)) {
+    if (!plan_is_fused(plan)) {
         Rank rank = {plan->over.partition, plan->over.keys, .first = (int64_t)bounds.first,
                      .last = bounds.last < 0 ? 0 : (int64_t)bounds.last};
         return plan_rank(b, plan->input, rank, plan->span);

@@ -57,6 +57,7 @@ static Plan *bind_ordered(Binder *b, const AstQuery *query)
     Plan *body = bind_query(b, query->body);
     return body ? bind_order_by(b, body, query) : NULL;
 }
+
 static Plan *bind_with(Binder *b, const AstQuery *query)
 {
     CommonTable *outside = b->common_tables;

@@ -57,8 +57,7 @@ static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
 Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span)
 {
     check_sort_keys(b, input, rank.keys, span);
-    if (rank.first < 1)
-        rank.first = 1;
+
     if (rank.last < rank.first) {
         input = plan_over(b, PLAN_FILTER, input, span);
         input->predicate = expr_boolean(b->arena, false, span);

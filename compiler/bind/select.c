@@ -65,6 +65,7 @@ Plan *bind_order_by(Binder *b, Plan *body, const AstQuery *ordered)
         bind_sort_keys((Scope){.b = b, .columns = body->columns}, project, ordered->order);
     return failed_since(b, errors) ? NULL : plan_order_by(b, project, width, keys, ordered);
 }
+
 /* ---- SELECT ---- */
 
 static void bind_star(const Scope *scope, Plan *project, AstItem item)

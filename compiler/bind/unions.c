@@ -128,7 +128,7 @@ Plan *bind_union_all(Binder *b, const AstQuery *query)
 
 static bool only_carries_rows(const Plan *plan)
 {
-    return plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_UNION;
+    return plan_is_fused(plan) || plan->kind == PLAN_UNION;
 }
 
 /* The place in `tables` of the first table that a plan reads, which is added if it is new. */

@@ -4,11 +4,6 @@
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
 
-static bool is_moment(AggregateKind kind)
-{
-    return kind >= AGGREGATE_VAR_POP && kind <= AGGREGATE_STDDEV_SAMP;
-}
-
 static bool is_sum(AggregateKind kind)
 {
     return kind == AGGREGATE_SUM || kind == AGGREGATE_AVG;
@@ -42,9 +37,9 @@ Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
     if (operand && kind != AGGREGATE_COUNT)
         a.value =
             cell_add(arena, &a.fields, is_sum(kind) ? sum_type(operand->type) : call->type, 1);
-    if (kind == AGGREGATE_COUNT || kind == AGGREGATE_AVG || is_moment(kind))
+    if (kind == AGGREGATE_COUNT || kind == AGGREGATE_AVG || aggregate_is_moment(kind))
         a.count = layout_add(arena, &a.fields, sizeof(int64_t));
-    if (is_moment(kind))
+    if (aggregate_is_moment(kind))
         a.spread = layout_add(arena, &a.fields, sizeof(double));
     if (operand && (expr_can_fail(operand) || (is_sum(kind) && sum_can_overflow(operand->type))))
         a.fault = layout_add(arena, &a.fields, sizeof(uint32_t));
@@ -212,7 +207,7 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
     a->old = cell_load(g, accumulator->value, a->record, NULL);
     if (is_sum(kind))
         add_to_sum(g, a);
-    else if (is_moment(kind))
+    else if (aggregate_is_moment(kind))
         add_to_moments(g, a, count);
     else if (kind == AGGREGATE_LISTAGG)
         add_to_list(g, a);
@@ -310,7 +305,7 @@ Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
     IrValue count = accumulator->count ? field_load(g, accumulator->count, record) : NULL;
     if (kind == AGGREGATE_COUNT)
         return value_of(g, count, call->type);
-    if (is_moment(kind))
+    if (aggregate_is_moment(kind))
         return gen_moment(g, call,
                           ir_load(g->ir, g->ir->f64, field_address(g, accumulator->spread, record)),
                           count);
@@ -380,7 +375,7 @@ void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, I
     g->deferred = accumulator->fault ? &fault : deferred;
     if (is_sum(kind))
         add_to_sum(g, &a);
-    else if (is_moment(kind))
+    else if (aggregate_is_moment(kind))
         merge_moments(g, &a, later, LLVMBuildSIToFP(ir->builder, count, ir->f64, ""),
                       LLVMBuildSIToFP(ir->builder, more, ir->f64, ""));
     else

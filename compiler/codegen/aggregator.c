@@ -16,11 +16,6 @@ typedef struct AggregatorForm {
 
 /* ---- Totals ---- */
 
-static bool is_variance(const Aggregator *a)
-{
-    return a->call->aggregate.kind != AGGREGATE_SUM && a->call->aggregate.kind != AGGREGATE_AVG;
-}
-
 static void add_totals(Keyed *k, Aggregator *a)
 {
     Field *field = layout_add(k->g->arena, &k->state, sizeof(uint64_t));
@@ -32,7 +27,7 @@ static void change_totals(Gen *g, const Aggregator *a, IrValue totals, Value val
 {
     value = value_cast(g, value, type_of_kind(WEIR_DOUBLE), a->call->span);
     IR_CALL(g->ir, "rt_totals_change", totals, value.payload, ir_bool(g->ir, retracts),
-            ir_bool(g->ir, is_variance(a)));
+            ir_bool(g->ir, aggregate_is_moment(a->call->aggregate.kind)));
 }
 
 static Value totals_result(Gen *g, const Aggregator *a, IrValue totals)
@@ -40,7 +35,7 @@ static Value totals_result(Gen *g, const Aggregator *a, IrValue totals)
     Ir *ir = g->ir;
     AggregateKind kind = a->call->aggregate.kind;
     IrValue count = ir_load(ir, ir->i64, ir_offset(ir, totals, offsetof(RtTotals, count)));
-    if (is_variance(a))
+    if (aggregate_is_moment(kind))
         return gen_moment(g, a->call, IR_CALL(ir, "rt_totals_spread", totals), count);
     Value sum = {IR_CALL(ir, "rt_totals_sum", totals),
                  ir_not(ir, ir_nonzero(ir, count)),
@@ -142,6 +137,7 @@ static const Form *form_of(const Expr *call, bool retracts)
         return &bag_form;
     return retracts && type_is_floating(call->type) ? &totals_form : NULL;
 }
+
 Aggregator aggregator_add(Keyed *k, const Expr *call)
 {
     bool retracts = k->node->input->updating;

@@ -31,6 +31,7 @@ void key_set_state_size(Key *key, uint32_t size)
         unit *= 2;
     key->shape.state_size = (size + unit - 1) / unit * unit;
 }
+
 /* Values that are one key have the same bits: so do 0.0 and -0.0, and all NaNs. */
 static IrValue bits_of(Gen *g, Value value)
 {

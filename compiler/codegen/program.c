@@ -76,10 +76,8 @@ static IrValue gen_arrive(Gen *g, const Node *node)
 
 static bool has_no_delay(const Plan *plan, int column)
 {
-    for (; column >= 0 && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT);
-         plan = plan->input)
-        column = plan_source_column(plan, column);
-    return plan->kind == PLAN_WATERMARK && plan->watermark.time_column == column &&
+    plan = plan_below_fused(plan, &column);
+    return plan && plan->kind == PLAN_WATERMARK && plan->watermark.time_column == column &&
            plan->watermark.bound_column < 0 && !plan->watermark.delay;
 }
 

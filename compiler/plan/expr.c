@@ -199,6 +199,7 @@ bool expr_reads_alike(const Expr *a, const Expr *b)
 {
     return trees_equal(a, b, true);
 }
+
 void expr_walk(const Expr *expr, bool (*visit)(void *context, const Expr *node), void *context)
 {
     if (!visit(context, expr))

@@ -39,6 +39,13 @@ typedef enum {
     COMPARE_GREATER_EQUAL = 6,
 } Comparison;
 
+/* Any such set, with the operands the other way round. */
+static inline unsigned comparison_mirrored(unsigned how)
+{
+    return (how & COMPARE_EQUAL) | (how & COMPARE_LESS ? COMPARE_GREATER : 0) |
+           (how & COMPARE_GREATER ? COMPARE_LESS : 0);
+}
+
 typedef struct {
     bool is_null;
     union {
@@ -75,6 +82,12 @@ typedef enum {
     AGGREGATE_ARRAY_AGG, /* the only one that takes NULL as a value */
     AGGREGATE_COLLECT,
 } AggregateKind;
+
+/* A variance or a deviation. */
+static inline bool aggregate_is_moment(AggregateKind kind)
+{
+    return kind >= AGGREGATE_VAR_POP && kind <= AGGREGATE_STDDEV_SAMP;
+}
 
 /* Over the rows of a variable. Its operands read the row being added, through navigations to the
  * variable's last row. */

@@ -35,6 +35,7 @@ bool node_can_give_final_table(const Graph *graph, int index)
             return false;
     return true;
 }
+
 bool node_has_filter(const Node *node)
 {
     FOR_EACH (plan, node->fused)
@@ -104,7 +105,7 @@ static int add_node(Cutter *c, Plan *plan, const Plan *head)
 /* Returns the node whose results are the operator's rows. */
 static int place(Cutter *c, Plan *plan)
 {
-    if (plan->kind != PLAN_FILTER && plan->kind != PLAN_PROJECT)
+    if (!plan_is_fused(plan))
         return add_node(c, plan, plan);
     int at = c->nodes[plan->input->number];
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its input has a node

@@ -96,6 +96,7 @@ static bool group_ignores_arrival(const Plan *plan)
             return false;
     return true;
 }
+
 static void derive_group(Arena *arena, const Plan *plan, Traits *traits)
 {
     derive_one_row_a_key(arena, plan, traits);

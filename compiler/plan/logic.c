@@ -157,8 +157,7 @@ typedef struct {
 
 static Relation mirrored(Relation r)
 {
-    unsigned how = (r.how & COMPARE_EQUAL) | (r.how & COMPARE_LESS ? COMPARE_GREATER : 0) |
-                   (r.how & COMPARE_GREATER ? COMPARE_LESS : 0);
+    unsigned how = comparison_mirrored(r.how);
     return (Relation){r.right, r.left, how};
 }
 

@@ -181,3 +181,10 @@ int plan_source_column(const Plan *plan, int column)
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no column is negative
     return column < partition.count ? partition.items[column] : -1;
 }
+
+const Plan *plan_below_fused(const Plan *plan, int *column)
+{
+    for (; *column >= 0 && plan_is_fused(plan); plan = plan->input)
+        *column = plan_source_column(plan, *column);
+    return *column >= 0 ? plan : NULL;
+}

@@ -56,3 +56,7 @@ ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted);
 
 /* The input column that an operator hands on untouched as its column `column`, or -1. */
 int plan_source_column(const Plan *plan, int column);
+
+/* Follows a column down through fused operators, and renumbers it. Returns
+ * the operator that it comes from, or NULL if one of them computes it. */
+const Plan *plan_below_fused(const Plan *plan, int *column);

@@ -187,6 +187,12 @@ typedef struct Plan {
     };
 } Plan;
 
+/* A filter or a projection, which is fused into the code of the operator before it. */
+static inline bool plan_is_fused(const Plan *plan)
+{
+    return plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
+}
+
 static inline int plan_input_count(const Plan *plan)
 {
     return plan->input ? 1 + plan->more_inputs.count : 0;

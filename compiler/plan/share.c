@@ -12,6 +12,7 @@ static bool is_in_time_order(const Plan *plan, int column)
     int source = op->keeps_order && !op->partition ? plan_source_column(plan, column) : -1;
     return source >= 0 && is_in_time_order(plan->input, source);
 }
+
 static bool is_needless(const Plan *plan)
 {
     return plan->kind == PLAN_ORDER && plan->order.by_watermark && plan->order.keys.count == 1 &&

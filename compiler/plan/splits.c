@@ -1,13 +1,8 @@
 #include "compiler/plan/splits.h"
 
-static bool is_stateless(const Plan *plan)
-{
-    return plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT;
-}
-
 static Plan *root_of(Plan *plan)
 {
-    while (is_stateless(plan))
+    while (plan_is_fused(plan))
         plan = plan->input;
     return plan;
 }
@@ -17,7 +12,7 @@ static Plan *root_of(Plan *plan)
 /* Copies the filters and projections from `end` down to its root, over `input` instead. */
 static Plan *copy_over(Arena *arena, const Plan *end, Plan *input, PlanList *listed)
 {
-    if (!is_stateless(end))
+    if (!plan_is_fused(end))
         return input;
     Plan *copy = arena_copy(arena, end, sizeof *end);
     copy->input = copy_over(arena, end->input, input, listed);
@@ -29,7 +24,7 @@ static Plan *copy_over(Arena *arena, const Plan *end, Plan *input, PlanList *lis
 
 static int chain_length(const Plan *end)
 {
-    return is_stateless(end) ? 1 + chain_length(end->input) : 0;
+    return plan_is_fused(end) ? 1 + chain_length(end->input) : 0;
 }
 
 /* Code is generated for each branch, so views that double must not be written out without end. */
@@ -77,7 +72,7 @@ static void flatten_inputs(Arena *arena, Plan *merged, PlanList *listed)
 static Plan *fork_of(Plan *a, Plan *b)
 {
     while (a != b) {
-        if (is_stateless(a) && (!is_stateless(b) || a->number > b->number))
+        if (plan_is_fused(a) && (!plan_is_fused(b) || a->number > b->number))
             a = a->input;
         else
             b = b->input;

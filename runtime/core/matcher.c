@@ -1,6 +1,7 @@
 #include "runtime/core/matcher.h"
 
 #include "runtime/core/query.h"
+#include "runtime/values/type.h"
 
 static const RtMatcherSpec *spec_of(const RtMatcher *matcher)
 {
@@ -102,13 +103,12 @@ static void close_matcher(RtNode *node)
 static weir_status take_rows(RtNode *node, const weir_batch *batch)
 {
     const RtMatcherSpec *spec = node->spec->details;
-    const bool *nulls = spec->reads_time ? batch->columns[spec->time_column].nulls : NULL;
-    const bool *first_null = nulls ? memchr(nulls, true, batch->rows) : NULL;
-    if (!first_null)
+    weir_batch timed = *batch;
+    if (spec->reads_time)
+        timed.rows = rt_rows_before_null(&batch->columns[spec->time_column], batch->rows);
+    if (timed.rows == batch->rows)
         return rt_keyed_rows(node, batch);
 
-    weir_batch timed = *batch;
-    timed.rows = (size_t)(first_null - nulls);
     weir_status status = rt_keyed_rows(node, &timed);
     const char *name = node->spec->inputs[spec->time_column].name;
     return status ? status

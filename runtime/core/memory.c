@@ -27,6 +27,7 @@ void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)
         count_change(memory, old_size, new_size);
     return moved;
 }
+
 void *rt_allocate_zeroed(RtMemory *memory, size_t size)
 {
     if (memory->allocator.resize || !size) {

@@ -90,9 +90,7 @@ __attribute__((noinline)) static weir_status take_runs(RtNode *node, const weir_
 {
     Watermark *watermark = (Watermark *)node;
     const RtWatermarkSpec *spec = node->spec->details;
-    const bool *nulls = batch->columns[spec->time_column].nulls;
-    const bool *first_null = nulls ? memchr(nulls, true, batch->rows) : NULL;
-    size_t end = first_null ? (size_t)(first_null - nulls) : batch->rows;
+    size_t end = rt_rows_before_null(&batch->columns[spec->time_column], batch->rows);
 
     size_t first_pushed = node->query->first_row;
     weir_status status = WEIR_OK;
@@ -107,9 +105,9 @@ __attribute__((noinline)) static weir_status take_runs(RtNode *node, const weir_
         first = run.end;
     }
     node->query->first_row = first_pushed; /* for the input's other consumers */
-    if (!status && first_null)
+    if (!status && end < batch->rows)
         status = rt_flush_after(node);
-    if (status || !first_null)
+    if (status || end == batch->rows)
         return status;
     rt_blame_row(node, end);
     return rt_fail(node, WEIR_BAD_DATA, "the event time %s is NULL; every row needs one",

@@ -17,6 +17,7 @@ static bool comes_as_final_table(const weir_program *program)
             return true;
     return false;
 }
+
 static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *program,
                            const RtJobFlags *flags, bool live)
 {

@@ -73,6 +73,7 @@ static Wide rounded(const RtExpansion *expansion)
     }
     return exact_sum(sum.high, sum.low);
 }
+
 void rt_totals_change(RtTotals *totals, double value, bool retracts, bool with_squares)
 {
     int sign = retracts ? -1 : 1;

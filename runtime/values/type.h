@@ -64,6 +64,12 @@ static inline const void *rt_column_value(const weir_column *column, weir_type t
     return (const char *)column->values + row * rt_type_size(type);
 }
 
+static inline size_t rt_rows_before_null(const weir_column *column, size_t rows)
+{
+    const bool *first = column->nulls ? (const bool *)memchr(column->nulls, true, rows) : NULL;
+    return first ? (size_t)(first - column->nulls) : rows;
+}
+
 static inline bool rt_column_is_null(const weir_column *column, size_t row)
 {
     return column->nulls && column->nulls[row];

@@ -4,14 +4,13 @@ leave with one computed from scratch.
 Every operator takes and gives rows of (k STRING, a BIGINT, b BIGINT), so any fits after any other.
 """
 
-import argparse
 import json
 import random
 import subprocess
 import sys
-import tempfile
 from collections import Counter, defaultdict
-from pathlib import Path
+
+from tests.harness.seeds import check_seeds
 
 KEYS = [None, "", "x", "y", "a key too long to be kept inline", "another key that is as long"]
 MODES = [
@@ -261,21 +260,5 @@ def check(weir, seed, folder):
     return None
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weir", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--queries", type=int, default=25)
-    args = parser.parse_args()
-    failed = 0
-    for seed in range(args.seed, args.seed + args.queries):
-        with tempfile.TemporaryDirectory() as folder:
-            if problem := check(str(args.weir.resolve()), seed, Path(folder)):
-                failed += 1
-                print(f"seed {seed}, {problem}", flush=True)
-    print(f"{args.queries - failed} passed, {failed} failed")
-    return 1 if failed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_seeds(check, __doc__, "--queries"))

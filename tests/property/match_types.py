@@ -3,10 +3,8 @@
 The model sees only the ranks 0 to 5. A type gives each rank a value, in ascending order.
 """
 
-import argparse
 import random
 import sys
-import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -26,6 +24,7 @@ from tests.harness.random_match import (
     navigate,
     random_skip,
 )
+from tests.harness.seeds import check_seeds
 from tests.peers import PeerError
 from tests.property.fuzz_match import run_weir
 
@@ -215,21 +214,5 @@ SELECT {", ".join(results + ["CAST(emitted AS STRING)"] * timed)} FROM ev MATCH_
     return None
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weir", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--patterns", type=int, default=25)
-    args = parser.parse_args()
-    failed = 0
-    for seed in range(args.seed, args.seed + args.patterns):
-        with tempfile.TemporaryDirectory() as folder:
-            if problem := check(str(args.weir.resolve()), seed, Path(folder)):
-                failed += 1
-                print(f"seed {seed}, {problem}", flush=True)
-    print(f"{args.patterns - failed} passed, {failed} failed")
-    return 1 if failed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_seeds(check, __doc__, "--patterns"))
