@@ -96,6 +96,7 @@ static IrValue gen_order(Gen *g, const Node *node)
                ir_bytes(g->ir, keys, (size_t)order->keys.count * sizeof *keys));
     spec->key_count = (uint32_t)order->keys.count;
     spec->by_watermark = order->by_watermark;
+    spec->marks_time = order->marks_time;
     spec->is_due_at_once = order->by_watermark && order->keys.count == 1 &&
                            has_no_delay(node->head->input, order->keys.items[0].column);
     return blob_end(&blob, "order.spec");

@@ -72,6 +72,7 @@ static void order_references(Plan *plan, References *r)
 static bool same_order(const Plan *a, const Plan *b)
 {
     bool same = a->order.by_watermark == b->order.by_watermark &&
+                a->order.marks_time == b->order.marks_time &&
                 a->order.keys.count == b->order.keys.count;
     for (int i = 0; same && i < a->order.keys.count; i++) {
         SortKey x = a->order.keys.items[i];
@@ -80,6 +81,11 @@ static bool same_order(const Plan *a, const Plan *b)
             x.column == y.column && x.descending == y.descending && x.nulls_first == y.nulls_first;
     }
     return same;
+}
+
+static bool orders_by_watermark(const Plan *plan)
+{
+    return plan->order.by_watermark;
 }
 
 static void match_references(Plan *plan, References *r)
@@ -136,9 +142,9 @@ static const Operator *const operators[] = {
                                  .drop = drop_projections, .same = same_project,
                                  .derive = derive_unchanged, .explain = explain_project},
     [PLAN_UNNEST] = &unnest_operator,
-    [PLAN_ORDER] =
-        &(Operator){"Order", .passes_input = true, .references = order_references,
-                    .same = same_order, .derive = derive_order, .explain = explain_order},
+    [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
+                               .same = same_order, .heeds_watermark = orders_by_watermark,
+                               .derive = derive_order, .explain = explain_order},
     [PLAN_MATCH] = &(Operator){"Match", .generated = true, .references = match_references,
                                .drop = drop_measures, .partition = match_partition,
                                .derive = derive_match, .explain = explain_match},
@@ -166,6 +172,18 @@ static const Operator *const operators[] = {
 const Operator *operator_of(const Plan *plan)
 {
     return operators[plan->kind];
+}
+
+ColumnList plan_input_columns(Arena *arena, const Plan *plan)
+{
+    if (!operator_of(plan)->pairs_inputs)
+        return plan->input ? plan->input->columns : (ColumnList){0};
+    ColumnList both = {0};
+    FOR_EACH (column, plan->input->columns)
+        PUSH(arena, both, *column);
+    FOR_EACH (column, plan->more_inputs.items[0]->columns)
+        PUSH(arena, both, *column);
+    return both;
 }
 
 int plan_source_column(const Plan *plan, int column)

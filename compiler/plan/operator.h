@@ -20,6 +20,9 @@ typedef struct {
     bool keeps_order; /* rows that pass through it leave in the order in which they came */
     bool generated;   /* so the filters and projections after it are fused into it */
 
+    /* Its two inputs differ, and it numbers their columns as one list. Otherwise they are alike. */
+    bool pairs_inputs;
+
     /* Any of these may be NULL. */
     void (*references)(Plan *plan, References *r);
 
@@ -39,6 +42,9 @@ typedef struct {
     /* Whether the table that it leaves is the same in whatever order its rows come. If NULL, no. */
     bool (*ignores_arrival)(const Plan *plan);
 
+    /* Whether it acts on the watermark, and does not only send it on. If NULL, no. */
+    bool (*heeds_watermark)(const Plan *plan);
+
     /* Improves on these traits: any change if it is updating, no key, its input's rows, and the
      * cost of its expressions and of finding its state. */
     void (*derive)(Arena *arena, const Plan *plan, struct Traits *traits);
@@ -50,6 +56,9 @@ typedef struct {
 const Operator *operator_of(const Plan *plan);
 
 bool always(const Plan *plan);
+
+/* The columns that an operator's references number. */
+ColumnList plan_input_columns(Arena *arena, const Plan *plan);
 
 /* Keeps the expressions whose flag is set. */
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted);

@@ -102,6 +102,7 @@ typedef struct {
     SortKeyList keys;
     bool by_watermark;   /* the first key is the event time; otherwise the input is sorted whole */
     bool ties_by_source; /* the last key says from which table a row came */
+    bool marks_time;     /* sorted whole, by a timestamp, which it then sends as the watermark */
 } Order;
 
 typedef struct {
@@ -167,7 +168,7 @@ typedef struct Plan {
     bool updating;               /* its rows are changes of any kind, and not only inserts */
     Span update_span;            /* the clause that makes them so */
     int64_t ttl;                 /* table.exec.state.ttl, in milliseconds; 0 for none */
-    PlanList more_inputs;        /* after the first; they have the same columns */
+    PlanList more_inputs;        /* after the first */
     int number;                  /* for the passes after the binder */
     const struct Traits *traits; /* once it is pruned */
     union {

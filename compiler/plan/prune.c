@@ -8,7 +8,7 @@
 typedef struct {
     ColumnList columns;
     bool *wanted; /* by any consumer */
-    bool *asked;  /* of its inputs, which all have the same columns */
+    bool *asked;  /* of its inputs */
     int first_own, consumers;
     bool needs_watermark;
 
@@ -56,7 +56,7 @@ static void ask(Pruner *p, Plan *plan)
 {
     const Operator *op = operator_of(plan);
     Demand *demand = &p->demands[plan->number];
-    int width = plan->input ? plan->input->columns.count : 0;
+    int width = plan_input_columns(p->arena, plan).count;
     demand->first_own = op->passes_input ? width : 0;
     if (plan->kind == PLAN_SINK)
         memset(demand->wanted, true, (size_t)width);
@@ -71,13 +71,16 @@ static void ask(Pruner *p, Plan *plan)
     if (op->references && !is_dropped(plan, demand))
         op->references(plan, &p->references);
 
+    bool heeds_watermark = op->heeds_watermark && op->heeds_watermark(plan);
+    bool passes_watermark = plan->kind != PLAN_ORDER && demand->needs_watermark;
+    const bool *asked = demand->asked;
     for (int i = 0; i < plan_input_count(plan); i++) {
         Demand *below = &p->demands[(*plan_input(plan, i))->number];
         below->consumers++;
-        below->needs_watermark |=
-            plan->kind == PLAN_ORDER ? plan->order.by_watermark : demand->needs_watermark;
-        for (int column = 0; column < width; column++)
-            below->wanted[column] |= demand->asked[column];
+        below->needs_watermark |= heeds_watermark || (passes_watermark && asked == demand->asked);
+        for (int column = 0; column < below->columns.count; column++)
+            below->wanted[column] |= asked[column];
+        asked += op->pairs_inputs ? below->columns.count : 0;
     }
 }
 
@@ -145,9 +148,10 @@ static void mark_unused_fields(Pruner *p, Plan *scan, const Demand *demand)
 
 static void rebuild_columns(Pruner *p, Plan *plan, Demand *demand)
 {
+    ColumnList passed = demand->first_own ? plan_input_columns(p->arena, plan) : (ColumnList){0};
     plan->columns = (ColumnList){0};
-    for (int i = 0; demand->first_own && i < plan->input->columns.count; i++)
-        PUSH(p->arena, plan->columns, plan->input->columns.items[i]);
+    FOR_EACH (column, passed)
+        PUSH(p->arena, plan->columns, *column);
     for (int i = 0; i < demand->columns.count; i++) {
         if (i < demand->first_own && demand->asked[i]) {
             // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has an input
@@ -161,13 +165,30 @@ static void rebuild_columns(Pruner *p, Plan *plan, Demand *demand)
     }
 }
 
+/* Returns the places of the first input's columns, and then those of the second's. */
+static const int *pick_pair(Pruner *p, Plan *plan, const Demand *demand)
+{
+    const Demand *left = &p->demands[plan->input->number];
+    const Demand *right = &p->demands[plan->more_inputs.items[0]->number];
+    int width = left->columns.count;
+    int *places = NEW_ARRAY(p->arena, int, width + right->columns.count);
+    plan->input = pick(p, left, demand->asked, places);
+    plan->more_inputs.items[0] = pick(p, right, demand->asked + width, places + width);
+    for (int i = 0; i < right->columns.count; i++)
+        places[width + i] += plan->input->columns.count;
+    return places;
+}
+
 static void renumber(Pruner *p, Plan *plan)
 {
     Demand *demand = &p->demands[plan->number];
     /* A filter that is shared copies its rows out, so it must not have a scan's unread columns. */
     bool is_fused =
         plan->kind == PLAN_PROJECT || (plan->kind == PLAN_FILTER && demand->consumers == 1);
-    for (int i = 0; i < plan_input_count(plan); i++) {
+    bool pairs_inputs = operator_of(plan)->pairs_inputs;
+    if (pairs_inputs)
+        p->places = pick_pair(p, plan, demand);
+    for (int i = 0; !pairs_inputs && i < plan_input_count(plan); i++) {
         const Demand *below = &p->demands[(*plan_input(plan, i))->number];
         if (is_dropped(plan, demand)) {
             demand->pruned = below->pruned;

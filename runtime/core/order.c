@@ -105,6 +105,8 @@ static weir_status send_listed(Order *order, const uint32_t *rows, uint32_t coun
         weir_batch batch = rt_row_queue_gather(&order->queue, rows + sent, count - sent);
         status = rt_send_rows(&order->node, &batch);
         sent += batch.rows;
+        if (!status && order->spec.marks_time && sent < count)
+            status = rt_send_watermark(&order->node, time_of(order, rows[sent]));
     }
     return status;
 }

@@ -12,6 +12,7 @@ typedef struct {
     const RtSortKey *keys;
     uint32_t key_count;
     bool by_watermark;
+    bool marks_time; /* without it: the first key, a timestamp that is never NULL, is sent as one */
     bool is_due_at_once; /* each row that is not late has brought the watermark to its own time */
 } RtOrderSpec;
 
