@@ -156,6 +156,10 @@ static const Expr *bind_call(const Scope *scope, const AstExpr *call)
     const char *name = call->word.text;
     if (call->call.nulls.text)
         return bind_null_treatment(scope, call);
+    if (call->call.distinct && (is_call_of(call, "MIN_BY") || is_call_of(call, "MAX_BY"))) {
+        report_error(b->d, call->span, "%s takes no DISTINCT", name);
+        return typed_poison(b->d, call->span);
+    }
     if (call->call.over || (needs_over(call) && !scope->match))
         return bind_over_call(scope, call);
     if (!scope->match && is_grouped_call(call))

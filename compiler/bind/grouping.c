@@ -138,28 +138,34 @@ static int project_once(Binder *b, Plan *project, int from, const Expr *expr)
     return project_expr(b, project, name_of(b, project->input, expr), expr);
 }
 
-/* The columns that a call reads. Either may be -1. */
+/* The columns that a call reads. Any may be -1. */
 typedef struct {
-    int operand, filter;
+    int operand, filter, key;
 } CallColumns;
 
 /* An operand is not computed for a row that the filter leaves out, where it might fail. */
+static const Expr *filtered_operand(Binder *b, const GroupedCall *call, int index)
+{
+    const Expr *operand = call->call->operands.items[index];
+    if (!call->filter || !(call->distinct || expr_can_fail(operand)))
+        return operand;
+    ExprList arms = {0};
+    PUSH(b->arena, arms, call->filter);
+    PUSH(b->arena, arms, operand);
+    PUSH(b->arena, arms, expr_null(b->arena, operand->type, operand->span));
+    return typed_case(b->d, arms, operand->span);
+}
+
 static CallColumns project_call(Binder *b, Plan *project, int from, const GroupedCall *call)
 {
-    CallColumns columns = {-1, -1};
+    CallColumns columns = {-1, -1, -1};
     if (call->filter)
         columns.filter = project_once(b, project, from, call->filter);
     if (!call->call || !call->call->operands.count)
         return columns;
-    const Expr *operand = call->call->operands.items[0];
-    if (call->filter && (call->distinct || expr_can_fail(operand))) {
-        ExprList arms = {0};
-        PUSH(b->arena, arms, call->filter);
-        PUSH(b->arena, arms, operand);
-        PUSH(b->arena, arms, expr_null(b->arena, operand->type, operand->span));
-        operand = typed_case(b->d, arms, operand->span);
-    }
-    columns.operand = project_once(b, project, from, operand);
+    columns.operand = project_once(b, project, from, filtered_operand(b, call, 0));
+    if (aggregate_has_key(call->call->aggregate.kind))
+        columns.key = project_once(b, project, from, filtered_operand(b, call, 1));
     return columns;
 }
 
@@ -186,15 +192,17 @@ static Plan *plan_marked(Binder *b, Plan *input, IntList keys, CallColumns *colu
     return project;
 }
 
-static const Expr *call_on_column(Binder *b, const Expr *call, const Plan *input, int column)
+static const Expr *call_on_columns(Binder *b, const Expr *call, const Plan *input, CallColumns read)
 {
     Expr moved = *call;
     moved.operands = (ExprList){0};
-    FOR_EACH (operand, call->operands)
+    FOR_EACH (operand, call->operands) {
+        int column = moved.operands.count ? read.key : read.operand;
         PUSH(b->arena, moved.operands,
-             moved.operands.count
+             column < 0
                  ? *operand
                  : expr_column(b->arena, column, input->columns.items[column].type, call->span));
+    }
     return expr_new(b->arena, moved);
 }
 
@@ -217,7 +225,7 @@ static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntLis
             continue;
         if (call->distinct)
             input = plan_marked(b, input, keys, &read, call->span);
-        PUSH(b->arena, group.calls, call_on_column(b, call->call, input, read.operand));
+        PUSH(b->arena, group.calls, call_on_columns(b, call->call, input, read));
         PUSH(b->arena, group.filters, read.filter);
         PUSH(b->arena, columns, (Column){call->name, call->call->type});
     }

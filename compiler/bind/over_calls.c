@@ -193,7 +193,7 @@ static const Expr *aggregate_over(void *context, const Expr *node)
                                          : poison(call);
 }
 
-/* FILTER makes the value NULL, which all aggregates but ARRAY_AGG pass over. */
+/* FILTER makes the value and any key NULL, which all aggregates but ARRAY_AGG pass over. */
 static const Expr *bind_aggregate(Call *call)
 {
     Binder *b = call->scope.b;
@@ -207,8 +207,10 @@ static const Expr *bind_aggregate(Call *call)
     if (written->call.filter && arguments.count) {
         call->filter =
             typed_condition(b->d, bind_expr(&call->scope, written->call.filter), "FILTER");
-        arguments.items[0] = choice(call, call->filter, *arguments.items,
-                                    expr_null(b->arena, type_of_kind(WEIR_NULL), span));
+        int values = is_call_of(written, "LISTAGG") ? 1 : arguments.count;
+        for (int i = 0; i < values; i++)
+            arguments.items[i] = choice(call, call->filter, arguments.items[i],
+                                        expr_null(b->arena, type_of_kind(WEIR_NULL), span));
     }
     int errors = b->d->errors;
     const Expr *typed = typed_aggregate(b->d, call->name, ANY_VARIABLE, arguments, span);

@@ -174,8 +174,11 @@ const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, Expr
     if ((kind == AGGREGATE_MIN || kind == AGGREGATE_MAX) &&
         !check_sortable(d, operands.items[0]->type, span))
         return typed_poison(d, span);
-    if (operands.count && call.operands.items[0]->type.kind == WEIR_NULL)
-        call.operands.items[0] = coerce(d, call.operands.items[0], type_of_kind(WEIR_INT));
+    if (aggregate_has_key(kind) && !check_sortable(d, operands.items[1]->type, span))
+        return typed_poison(d, span);
+    FOR_EACH (operand, call.operands)
+        if ((*operand)->type.kind == WEIR_NULL)
+            *operand = coerce(d, *operand, type_of_kind(WEIR_INT));
 
     const Expr *aggregate =
         typed_node(d, (Expr){.kind = EXPR_AGGREGATE,

@@ -29,6 +29,22 @@ static bool sum_can_overflow(SqlType operand)
            (operand.kind == WEIR_DECIMAL && operand.precision > RT_NARROW_DECIMAL_DIGITS);
 }
 
+static bool any_operand_can_fail(const Expr *call)
+{
+    FOR_EACH (operand, call->operands)
+        if (expr_can_fail(*operand))
+            return true;
+    return false;
+}
+
+static bool operands_are_cheap(const Expr *call)
+{
+    FOR_EACH (operand, call->operands)
+        if (!expr_is_cheap(*operand))
+            return false;
+    return true;
+}
+
 Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
 {
     Accumulator a = {.call = call};
@@ -41,7 +57,12 @@ Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
         a.count = layout_add(arena, &a.fields, sizeof(int64_t));
     if (aggregate_is_moment(kind))
         a.spread = layout_add(arena, &a.fields, sizeof(double));
-    if (operand && (expr_can_fail(operand) || (is_sum(kind) && sum_can_overflow(operand->type))))
+    if (operand && aggregate_has_key(kind)) {
+        a.key = cell_add(arena, &a.fields, call->operands.items[1]->type, 1);
+        a.arrival = layout_add(arena, &a.fields, sizeof(uint64_t));
+    }
+    if (operand &&
+        (any_operand_can_fail(call) || (is_sum(kind) && sum_can_overflow(operand->type))))
         a.fault = layout_add(arena, &a.fields, sizeof(uint32_t));
     FOR_EACH (field, a.fields)
         PUSH(arena, *layout, *field);
@@ -170,6 +191,12 @@ static void add_to_collection(Gen *g, const Addition *a)
     ir_end_if(ir, &counts);
 }
 
+static void keep_if(Gen *g, const Addition *a, Cell cell, IrValue chosen, Value value)
+{
+    cell_update(g, cell, a->record, chosen,
+                a->heap ? gen_keep_text(g, value, chosen, a->heap) : value);
+}
+
 static void choose_value(Gen *g, const Addition *a)
 {
     Ir *ir = g->ir;
@@ -179,8 +206,26 @@ static void choose_value(Gen *g, const Addition *a)
         better = kind == AGGREGATE_MIN ? value_is_below(g, a->operand, a->old)
                                        : value_is_below(g, a->old, a->operand);
     IrValue chosen = ir_and(ir, a->counts, ir_or(ir, a->old.is_null, better));
-    cell_update(g, a->accumulator->value, a->record, chosen,
-                a->heap ? gen_keep_text(g, a->operand, chosen, a->heap) : a->operand);
+    keep_if(g, a, a->accumulator->value, chosen, a->operand);
+}
+
+/* `is_later`: the row came after the one that is kept. */
+static void choose_by_key(Gen *g, const Addition *a, Value key, IrValue arrival, IrValue is_later)
+{
+    Ir *ir = g->ir;
+    const Accumulator *accumulator = a->accumulator;
+    Value old = cell_load(g, accumulator->key, a->record, NULL);
+    IrValue sorts_first = ir_select(ir, is_later, value_is_below(g, key, old),
+                                    ir_not(ir, value_is_below(g, old, key)));
+    IrValue better = accumulator->call->aggregate.kind == AGGREGATE_MIN_BY
+                         ? sorts_first
+                         : ir_not(ir, sorts_first);
+    IrValue chosen =
+        ir_and(ir, ir_and(ir, a->counts, ir_not(ir, key.is_null)), ir_or(ir, old.is_null, better));
+    keep_if(g, a, accumulator->key, chosen, key);
+    keep_if(g, a, accumulator->value, chosen, a->operand);
+    ir_store(ir, ir_select(ir, chosen, arrival, field_load(g, accumulator->arrival, a->record)),
+             field_address(g, accumulator->arrival, a->record));
 }
 
 static void add_row(Gen *g, Addition *a, const Scope *scope)
@@ -190,7 +235,7 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
     AggregateKind kind = accumulator->call->aggregate.kind;
     if (accumulator->call->operands.count) {
         a->operand = gen_expr(g, accumulator->call->operands.items[0], scope);
-        if (kind != AGGREGATE_ARRAY_AGG)
+        if (kind != AGGREGATE_ARRAY_AGG && !aggregate_has_key(kind))
             a->counts = ir_and(ir, a->counts, ir_not(ir, a->operand.is_null));
     }
     IrValue count = NULL;
@@ -213,6 +258,9 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
         add_to_list(g, a);
     else if (is_collection(kind))
         add_to_collection(g, a);
+    else if (aggregate_has_key(kind))
+        choose_by_key(g, a, gen_expr(g, accumulator->call->operands.items[1], scope),
+                      g->arrival ? g->arrival : ir_i64(ir, 0), ir_bool(ir, true));
     else
         choose_value(g, a);
 }
@@ -229,8 +277,7 @@ static void apply(Gen *g, Addition addition, const Scope *scope)
     g->deferred = accumulator->fault ? &fault : saved.deferred;
     g->guard = taken;
 
-    ExprList operands = accumulator->call->operands;
-    if (!operands.count || expr_is_cheap(operands.items[0])) {
+    if (operands_are_cheap(accumulator->call)) {
         add_row(g, &addition, scope);
     } else {
         IrIf branch = ir_if(ir, taken, "taken");
@@ -350,6 +397,16 @@ static void merge_moments(Gen *g, const Addition *a, IrValue later, IrValue coun
     ir_store(ir, ir_binary(ir, LLVMFAdd, within, between), address);
 }
 
+static void merge_by_key(Gen *g, Addition *a, IrValue other)
+{
+    const Accumulator *accumulator = a->accumulator;
+    IrValue arrival = field_load(g, accumulator->arrival, other);
+    a->counts = ir_bool(g->ir, true);
+    choose_by_key(
+        g, a, cell_load(g, accumulator->key, other, NULL), arrival,
+        ir_compare(g->ir, LLVMIntUGE, arrival, field_load(g, accumulator->arrival, a->record)));
+}
+
 void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, IrValue later)
 {
     Ir *ir = g->ir;
@@ -378,6 +435,8 @@ void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, I
     else if (aggregate_is_moment(kind))
         merge_moments(g, &a, later, LLVMBuildSIToFP(ir->builder, count, ir->f64, ""),
                       LLVMBuildSIToFP(ir->builder, more, ir->f64, ""));
+    else if (aggregate_has_key(kind))
+        merge_by_key(g, &a, later);
     else
         choose_value(g, &a);
     g->deferred = deferred;

@@ -10,7 +10,9 @@
 typedef struct {
     const Expr *call;
     Layout fields;
-    Cell value; /* a sum, an extreme, a list or a mean */
+    Cell value;     /* a sum, an extreme, a list or a mean */
+    Cell key;       /* of MIN_BY or MAX_BY, */
+    Field *arrival; /* and the g->arrival of its row, if that was set */
     Field *count;
     Field *spread; /* the sum of squared distances from the mean */
     Field *fault;
@@ -28,7 +30,8 @@ Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr 
 void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
                            const Scope *scope);
 
-/* Adds to `record` the rows that another has seen, which come after its own. They share text. */
+/* Adds to `record` the rows that another has seen, which come after its own. They share text.
+ * MIN_BY and MAX_BY may be merged in any order, if g->arrival was set as they took their rows. */
 bool accumulator_can_merge(AggregateKind kind);
 void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, IrValue later);
 

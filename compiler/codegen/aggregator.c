@@ -10,7 +10,8 @@
 /* The forms other than an accumulator. */
 typedef struct AggregatorForm {
     void (*add)(Keyed *k, Aggregator *a);
-    void (*change)(Gen *g, const Aggregator *a, IrValue address, Value value, bool retracts);
+    void (*change)(Gen *g, const Aggregator *a, IrValue address, const Value *operands,
+                   bool retracts);
     Value (*result)(Gen *g, const Aggregator *a, IrValue address);
 } Form;
 
@@ -23,9 +24,10 @@ static void add_totals(Keyed *k, Aggregator *a)
     a->field = field;
 }
 
-static void change_totals(Gen *g, const Aggregator *a, IrValue totals, Value value, bool retracts)
+static void change_totals(Gen *g, const Aggregator *a, IrValue totals, const Value *operands,
+                          bool retracts)
 {
-    value = value_cast(g, value, type_of_kind(WEIR_DOUBLE), a->call->span);
+    Value value = value_cast(g, operands[0], type_of_kind(WEIR_DOUBLE), a->call->span);
     IR_CALL(g->ir, "rt_totals_change", totals, value.payload, ir_bool(g->ir, retracts),
             ir_bool(g->ir, aggregate_is_moment(a->call->aggregate.kind)));
 }
@@ -58,18 +60,43 @@ static Field *entry_field(Gen *g, size_t size, size_t offset)
     return NEW(g->arena, Field, .size = (uint32_t)size, .count = 1, .offset = (uint32_t)offset);
 }
 
+static Field *value_field(Gen *g, SqlType type, size_t offset)
+{
+    Field *field = entry_field(g, rt_type_size(type), offset);
+    field->is_text = rt_type_is_view(type);
+    return field;
+}
+
+static uint32_t entry_size(const Aggregator *a)
+{
+    return a->key.payload ? sizeof(RtBagPair) : sizeof(RtBagEntry);
+}
+
 static IrValue describe_bag(Gen *g, const Aggregator *a)
 {
+    enum { VALUE, KEY, ARRIVAL };
     Blob blob;
     RtBagShape *shape = blob_begin(&blob, g->ir, sizeof *shape);
     shape->keeps_order = keeps_order(a->call->aggregate.kind);
     shape->is_text = a->entry.payload->is_text;
-    shape->by_value.entry_size = sizeof(RtBagEntry);
-    Cell cells[] = {
-        a->entry, {{WEIR_BIGINT}, entry_field(g, sizeof(uint64_t), offsetof(RtBagEntry, number))}};
-    SortKey keys[] = {{0}, {1}};
+    shape->key_is_text = a->key.payload && a->key.payload->is_text;
+    shape->by_value.entry_size = shape->in_order.entry_size = entry_size(a);
+    Cell cells[] = {[VALUE] = a->entry,
+                    [KEY] = a->key,
+                    [ARRIVAL] = {{WEIR_BIGINT},
+                                 entry_field(g, sizeof(uint64_t), offsetof(RtBagEntry, number))}};
+    SortKeyList keys = {0};
+    PUSH(g->arena, keys, (SortKey){VALUE});
+    if (a->key.payload)
+        PUSH(g->arena, keys, (SortKey){KEY});
+    if (shape->keeps_order) {
+        PUSH(g->arena, keys, (SortKey){ARRIVAL});
+        blob_point(
+            &blob, (void *)&shape->in_order.compare,
+            gen_comparator(g, "bag.order", cells, (SortKeyList){keys.items + 1, keys.count - 1}));
+    }
     blob_point(&blob, (void *)&shape->by_value.compare,
-               gen_comparator(g, "bag.order", cells, (SortKeyList){keys, 1 + shape->keeps_order}));
+               gen_comparator(g, "bag.values", cells, keys));
     return blob_end(&blob, "bag.shape");
 }
 
@@ -77,25 +104,33 @@ static void add_bag(Keyed *k, Aggregator *a)
 {
     Gen *g = k->g;
     SqlType type = a->call->operands.items[0]->type;
-    a->entry = (Cell){type, entry_field(g, rt_type_size(type), offsetof(RtBagEntry, value)),
+    a->entry = (Cell){type, value_field(g, type, offsetof(RtBagEntry, value)),
                       entry_field(g, 1, offsetof(RtBagEntry, present))};
-    a->entry.payload->is_text = rt_type_is_view(type);
+    Layout values = {0};
+    PUSH(g->arena, values, a->entry.payload);
+    if (aggregate_has_key(a->call->aggregate.kind)) {
+        type = a->call->operands.items[1]->type;
+        a->key = (Cell){type, value_field(g, type, offsetof(RtBagPair, key))};
+        PUSH(g->arena, values, a->key.payload);
+    }
     /* Fields of one size are placed one after another, so the two trees make an RtBag. */
     for (int tree = 0; tree <= keeps_order(a->call->aggregate.kind); tree++) {
-        const Field *field =
-            keyed_add_list(k, sizeof(RtTree), sizeof(RtTreeNode) + sizeof(RtBagEntry),
-                           (Layout){&a->entry.payload, 1}, sizeof(RtTreeNode));
+        const Field *field = keyed_add_list(k, sizeof(RtTree), sizeof(RtTreeNode) + entry_size(a),
+                                            values, sizeof(RtTreeNode));
         a->field = tree ? a->field : field;
     }
     a->bag_shape = describe_bag(g, a);
 }
 
-static void change_bag(Gen *g, const Aggregator *a, IrValue bag, Value value, bool retracts)
+static void change_bag(Gen *g, const Aggregator *a, IrValue bag, const Value *operands,
+                       bool retracts)
 {
     Ir *ir = g->ir;
-    IrValue entry = ir_stack(ir, sizeof(RtBagEntry), "entry");
-    ir_zero_bytes(ir, entry, sizeof(RtBagEntry));
-    cell_store(g, a->entry, entry, NULL, value);
+    IrValue entry = ir_stack(ir, entry_size(a), "entry");
+    ir_zero_bytes(ir, entry, entry_size(a));
+    cell_store(g, a->entry, entry, NULL, operands[0]);
+    if (a->key.payload)
+        ir_store(ir, operands[1].payload, field_address(g, a->key.payload, entry));
     if (retracts)
         IR_CALL(ir, "rt_bag_remove", bag, a->bag_shape, entry);
     else
@@ -114,14 +149,15 @@ static Value bag_result(Gen *g, const Aggregator *a, IrValue bag)
     if (kind == AGGREGATE_LISTAGG) {
         const Expr *separator = call->operands.items[1];
         payload =
-            STEP_CALL(&step, ir->i128, "rt_bag_join", gen_scratch(g), bag,
+            STEP_CALL(&step, ir->i128, "rt_bag_join", gen_scratch(g), bag, a->bag_shape,
                       value_address(g, value_constant(g, &separator->constant, separator->type)),
                       STEP_RESULT);
     } else if (kind == AGGREGATE_ARRAY_AGG || kind == AGGREGATE_COLLECT) {
         payload = STEP_CALL(&step, ir->i128, "rt_bag_collect", gen_scratch(g), bag, a->bag_shape,
                             gen_type(ir, call->type), STEP_RESULT);
     } else {
-        IrValue last = ir_bool(ir, kind == AGGREGATE_MAX || kind == AGGREGATE_LAST_VALUE);
+        IrValue last = ir_bool(ir, kind == AGGREGATE_MAX || kind == AGGREGATE_MAX_BY ||
+                                       kind == AGGREGATE_LAST_VALUE);
         return cell_load(g, a->entry, IR_CALL(ir, "rt_bag_end", bag, a->bag_shape, last), NULL);
     }
     return (Value){payload, step.is_null, call->type};
@@ -155,11 +191,14 @@ void aggregator_change(Gen *g, const Aggregator *a, IrValue state, IrValue taken
 {
     Ir *ir = g->ir;
     if (a->form) {
-        Value value = gen_expr(g, a->call->operands.items[0], scope);
+        Value operands[2];
+        int last = aggregate_has_key(a->call->aggregate.kind);
+        for (int i = 0; i <= last; i++)
+            operands[i] = gen_expr(g, a->call->operands.items[i], scope);
         if (a->call->aggregate.kind != AGGREGATE_ARRAY_AGG)
-            taken = ir_and(ir, taken, ir_not(ir, value.is_null));
+            taken = ir_and(ir, taken, ir_not(ir, operands[last].is_null));
         IrIf branch = ir_if(ir, taken, "taken");
-        a->form->change(g, a, field_address(g, a->field, state), value, retracts);
+        a->form->change(g, a, field_address(g, a->field, state), operands, retracts);
         ir_end_if(ir, &branch);
     } else if (retracts) {
         accumulator_take_back(g, &a->accumulator, state, taken, scope);

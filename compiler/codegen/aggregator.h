@@ -10,7 +10,7 @@ typedef struct {
     const struct AggregatorForm *form;
     Accumulator accumulator;
     const Field *field; /* the RtTotals or the RtBag */
-    Cell entry;         /* of an RtBagEntry */
+    Cell entry, key;    /* of an RtBagEntry or an RtBagPair */
     IrValue bag_shape;
 } Aggregator;
 

@@ -85,9 +85,11 @@ static void lay_out_member(Sliding *s, Member *member)
     Expr call = {EXPR_AGGREGATE, member->call->type, member->call->span,
                  .aggregate = over->aggregate};
     FOR_EACH (operand, operands) {
-        bool is_stored = member->value >= 0 && !call.operands.count;
+        bool is_stored =
+            member->value >= 0 && (!call.operands.count || aggregate_has_key(call.aggregate.kind));
         PUSH(arena, call.operands,
-             is_stored ? expr_column(arena, member->value, (*operand)->type, call.span) : *operand);
+             is_stored ? expr_column(arena, add_argument(s, *operand), (*operand)->type, call.span)
+                       : *operand);
     }
     member->accumulator = accumulator_add(arena, &s->totals.fields, expr_new(arena, call));
 }

@@ -25,6 +25,7 @@ typedef struct {
         *deferred;   /* if set, takes the first fault, and the code goes on with a harmless value */
     bool branchless; /* a deferred fault is selected, for code that is to become vectors */
     IrValue row_index; /* if set, is recorded as the row that failed */
+    IrValue arrival;   /* if set, an i64: the row's place among all that the operator has taken */
 } Gen;
 
 /* Starts the body of a function whose first parameter is its RtStage. */

@@ -91,9 +91,10 @@ static IrValue gen_rows(Keyed *k, ColumnList columns)
         k->before_rows(k);
     IrLoop rows = ir_loop(ir, reader.rows, "row");
     g->row_index = rows.index;
+    g->arrival = keyed_arrival(g);
     k->take_row(k, &reader, keyed_found(g, 0));
     ir_end_loop(ir, &rows);
-    g->row_index = NULL;
+    g->row_index = g->arrival = NULL;
     ir_return(ir, k->after_rows ? k->after_rows(k) : ir_i32(ir, RT_OK));
     return function;
 }

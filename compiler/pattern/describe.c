@@ -38,9 +38,10 @@ static void print_navigation(Buffer *out, const Names *names, const Navigation *
 
 static void print_leaf(void *context, Buffer *out, const Expr *node)
 {
-    static const char *const aggregates[] = {"COUNT",   "SUM",         "AVG",        "MIN",
-                                             "MAX",     "FIRST_VALUE", "LAST_VALUE", "LISTAGG",
-                                             "VAR_POP", "VAR_SAMP",    "STDDEV_POP", "STDDEV_SAMP"};
+    static const char *const aggregates[] = {
+        "COUNT",      "SUM",     "AVG",     "MIN",      "MAX",        "FIRST_VALUE",
+        "LAST_VALUE", "LISTAGG", "VAR_POP", "VAR_SAMP", "STDDEV_POP", "STDDEV_SAMP",
+        "ARRAY_AGG",  "COLLECT", "MIN_BY",  "MAX_BY"};
     const Names *names = context;
     if (node->kind == EXPR_COLUMN) {
         buffer_printf(out, "%s", names->input.items[node->column].name);

@@ -302,7 +302,8 @@ static bool node_can_fail(const Expr *node)
     case EXPR_AGGREGATE:
         if (node->aggregate.kind == AGGREGATE_SUM || node->aggregate.kind == AGGREGATE_AVG)
             return type_is_exact(node->type);
-        return rt_type_is_view(node->type);
+        return rt_type_is_view(node->type) || (aggregate_has_key(node->aggregate.kind) &&
+                                               rt_type_is_view(node->operands.items[1]->type));
     default: return false;
     }
 }

@@ -79,9 +79,16 @@ typedef enum {
     AGGREGATE_VAR_SAMP,
     AGGREGATE_STDDEV_POP,
     AGGREGATE_STDDEV_SAMP,
-    AGGREGATE_ARRAY_AGG, /* the only one that takes NULL as a value */
+    AGGREGATE_ARRAY_AGG, /* takes NULL as a value */
     AGGREGATE_COLLECT,
+    AGGREGATE_MIN_BY, /* as do these two, whose second operand is the key */
+    AGGREGATE_MAX_BY,
 } AggregateKind;
+
+static inline bool aggregate_has_key(AggregateKind kind)
+{
+    return kind == AGGREGATE_MIN_BY || kind == AGGREGATE_MAX_BY;
+}
 
 /* A variance or a deviation. */
 static inline bool aggregate_is_moment(AggregateKind kind)

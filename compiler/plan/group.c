@@ -27,6 +27,8 @@ bool aggregate_holds_values(const Expr *call, bool retracts)
     case AGGREGATE_COLLECT: return true;
     case AGGREGATE_MIN:
     case AGGREGATE_MAX:
+    case AGGREGATE_MIN_BY:
+    case AGGREGATE_MAX_BY:
     case AGGREGATE_FIRST_VALUE:
     case AGGREGATE_LAST_VALUE:
     case AGGREGATE_LISTAGG:
@@ -79,6 +81,8 @@ static IntList group_keys(const Plan *plan)
 static bool call_ignores_arrival(const Expr *call, bool retracts)
 {
     switch (call->aggregate.kind) {
+    case AGGREGATE_MIN_BY:
+    case AGGREGATE_MAX_BY:
     case AGGREGATE_FIRST_VALUE:
     case AGGREGATE_LAST_VALUE:
     case AGGREGATE_LISTAGG:

@@ -1,14 +1,5 @@
 #include "runtime/core/bag.h"
 
-static int compare_arrivals(const void *a, const void *b)
-{
-    uint64_t x = ((const RtBagEntry *)a)->number;
-    uint64_t y = ((const RtBagEntry *)b)->number;
-    return (x > y) - (x < y);
-}
-
-static const RtTreeShape by_arrival = {sizeof(RtBagEntry), compare_arrivals};
-
 /* The earliest entry with the same value, or NULL. */
 static RtBagEntry *find(const RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
                         size_t *position)
@@ -32,10 +23,12 @@ RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEnt
     entry->number = shape->keeps_order ? arrival : 1;
     if (shape->is_text && rt_heap_keep(&keyed->keys.heap, &entry->value.text))
         return RT_NO_MEMORY;
+    if (shape->key_is_text && rt_heap_keep(&keyed->keys.heap, &((RtBagPair *)entry)->key.text))
+        return RT_NO_MEMORY;
     RtFault fault = rt_tree_insert(keyed, &bag->by_value, &shape->by_value, entry, &position);
     if (fault || !shape->keeps_order)
         return fault;
-    return rt_tree_insert(keyed, &bag->by_arrival, &by_arrival, entry, &position);
+    return rt_tree_insert(keyed, &bag->in_order, &shape->in_order, entry, &position);
 }
 
 void rt_bag_remove(RtBag *bag, const RtBagShape *shape, RtBagEntry *entry)
@@ -46,33 +39,33 @@ void rt_bag_remove(RtBag *bag, const RtBagShape *shape, RtBagEntry *entry)
         return;
     rt_tree_remove(&bag->by_value, &shape->by_value, position);
     if (shape->keeps_order)
-        rt_tree_remove(&bag->by_arrival, &by_arrival,
-                       rt_tree_find(&bag->by_arrival, &by_arrival, entry));
+        rt_tree_remove(&bag->in_order, &shape->in_order,
+                       rt_tree_find(&bag->in_order, &shape->in_order, entry));
 }
 
 /* Both trees have entries of one size, so either shape serves to walk them. */
-static const RtBagEntry *entry_at(const RtTree *tree, size_t position)
+static const RtBagEntry *entry_at(const RtTree *tree, const RtBagShape *shape, size_t position)
 {
-    return rt_tree_at(tree, &by_arrival, position);
+    return rt_tree_at(tree, &shape->by_value, position);
 }
 
 static const RtTree *shown_tree(const RtBag *bag, const RtBagShape *shape)
 {
-    return shape->keeps_order ? &bag->by_arrival : &bag->by_value;
+    return shape->keeps_order ? &bag->in_order : &bag->by_value;
 }
 
 const RtBagEntry *rt_bag_end(const RtBag *bag, const RtBagShape *shape, bool last)
 {
     static const RtBagEntry null;
     const RtTree *tree = shown_tree(bag, shape);
-    size_t count = rt_tree_count(tree, &by_arrival);
-    return count ? entry_at(tree, last ? count - 1 : 0) : &null;
+    size_t count = rt_tree_count(tree, &shape->by_value);
+    return count ? entry_at(tree, shape, last ? count - 1 : 0) : &null;
 }
 
-RtOutcome rt_bag_join(RtArena *scratch, const RtBag *bag, const weir_text *separator,
-                      weir_text *result)
+RtOutcome rt_bag_join(RtArena *scratch, const RtBag *bag, const RtBagShape *shape,
+                      const weir_text *separator, weir_text *result)
 {
-    size_t count = rt_tree_count(&bag->by_arrival, &by_arrival);
+    size_t count = rt_tree_count(&bag->in_order, &shape->in_order);
     if (!count)
         return RT_NULL;
     RtTextWriter out;
@@ -81,7 +74,7 @@ RtOutcome rt_bag_join(RtArena *scratch, const RtBag *bag, const weir_text *separ
         for (size_t i = 0; i < count; i++) {
             if (i)
                 rt_write(&out, rt_span_of(separator));
-            rt_write(&out, rt_span_of(&entry_at(&bag->by_arrival, i)->value.text));
+            rt_write(&out, rt_span_of(&entry_at(&bag->in_order, shape, i)->value.text));
         }
     } while (!rt_writer_close(&out, scratch, result));
     return out.outcome;
@@ -91,13 +84,13 @@ RtOutcome rt_bag_collect(RtArena *scratch, const RtBag *bag, const RtBagShape *s
                          const weir_type *type, weir_text *result)
 {
     const RtTree *tree = shown_tree(bag, shape);
-    size_t count = rt_tree_count(tree, &by_arrival);
+    size_t count = rt_tree_count(tree, &shape->by_value);
     if (!count)
         return RT_NULL;
     RtBuilder out;
     rt_build_begin(&out, scratch);
     for (size_t i = 0; i < count; i++) {
-        const RtBagEntry *entry = entry_at(tree, i);
+        const RtBagEntry *entry = entry_at(tree, shape, i);
         rt_build_value(&out, rt_element_type(type, 0), entry->present ? &entry->value : NULL);
         if (shape->keeps_order)
             continue;
