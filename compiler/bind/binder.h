@@ -208,6 +208,9 @@ SortKey sort_key(const AstSortKey *written, int column);
 /* Whether an operator may wait for all of these rows: they end, and have no watermark. */
 bool can_be_held_whole(const Plan *input);
 
+/* Adds to the last report how to get one. `verb` goes before the name of one that the rows have. */
+void suggest_time_attribute(Binder *b, const Plan *input, const char *verb);
+
 /* Whether rows can be put in the order of the keys, of which there is at least one. */
 bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyList written);
 
@@ -215,6 +218,26 @@ bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyLi
 void check_sort_keys(Binder *b, const Plan *input, SortKeyList keys, Span span);
 
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span);
+
+/* ---- window_calls.c and windows.c ---- */
+
+/* TUMBLE, HOP, CUMULATE or SESSION, in FROM. */
+bool is_window_function(const AstExpr *call);
+Plan *bind_window_function(Binder *b, const AstExpr *written);
+
+/* Whether two columns are the start and the end of one window. window_equal, in plan/window.h,
+ * compares their `window` with that of other rows. */
+bool are_window_bounds(const Plan *rows, int start, int end);
+
+/* Two such columns. `window` is NULL if there are none. */
+typedef struct {
+    const Window *window;
+    int start, end;
+} WindowBounds;
+WindowBounds find_window_bounds(const Plan *rows, IntList columns);
+
+/* The least watermark that closes a row's window. NULL for processing time. */
+const Expr *window_closing_time(Binder *b, const Plan *rows, int end_column);
 
 /* ---- filters.c ---- */
 

@@ -15,7 +15,7 @@ Plan *plan_folded(Binder *b, Plan *plan)
         plan = plan_over(b, PLAN_FOLD, plan, plan->update_span);
     plan->updating = false;
     FOR_EACH (column, plan->columns)
-        column->time = TIME_NONE;
+        forget_time(column);
     return plan;
 }
 

@@ -56,7 +56,7 @@ static Plan *with_rank(Binder *b, Plan *plan, Bounds bounds)
     for (int i = 0; i < plan->columns.count; i++) {
         int source = plan_source_column(plan, i);
         if (source >= 0)
-            plan->columns.items[i].time = plan->input->columns.items[source].time;
+            copy_time(&plan->columns.items[i], &plan->input->columns.items[source]);
     }
     return plan;
 }

@@ -124,6 +124,8 @@ static Rows bind_unaliased(Binder *b, const AstFrom *from)
         report_help(b->d, "declare the file with CREATE TABLE");
         break;
     case FROM_FUNCTION:
+        if (is_window_function(from->call))
+            return (Rows){.plan = bind_window_function(b, from->call)};
         refuse_unsupported(
             b, from->call->word.span,
             arena_printf(b->arena, "table functions such as %s", from->call->word.text));

@@ -33,7 +33,7 @@ static void bind_partition(Scope scope, AstExprList keys, MatchScope *clause, Co
         int column = bind_key(&scope, clause->below, default_column_name(b, results->count), *key);
         PUSH(b->arena, clause->match->partition, column);
         Column result = clause->below->columns.items[column];
-        result.time = TIME_NONE;
+        forget_time(&result);
         add_result(b, results, result, (*key)->span);
     }
 }

@@ -37,10 +37,11 @@ int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr)
 {
     spend(b, 1);
     expr = as_column_value(b, expr);
-    TimeRole time =
-        expr->kind == EXPR_COLUMN ? project->input->columns.items[expr->column].time : TIME_NONE;
+    Column column = {name, expr->type};
+    if (expr->kind == EXPR_COLUMN)
+        copy_time(&column, &project->input->columns.items[expr->column]);
     PUSH(b->arena, project->projections, expr);
-    PUSH(b->arena, project->columns, (Column){name, expr->type, time});
+    PUSH(b->arena, project->columns, column);
     return project->columns.count - 1;
 }
 

@@ -26,11 +26,11 @@ bool can_be_held_whole(const Plan *input)
     return input->bounded && !has_watermark(input);
 }
 
-static void suggest_time_attribute(Binder *b, const Plan *input)
+void suggest_time_attribute(Binder *b, const Plan *input, const char *verb)
 {
     FOR_EACH (column, input->columns) {
         if (column->time != TIME_NONE) {
-            report_help(b->d, "start it with %s", column->name);
+            report_help(b->d, "%s %s", verb, column->name);
             return;
         }
     }
@@ -51,7 +51,7 @@ bool check_ordering(Binder *b, const Plan *input, SortKeyList keys, AstSortKeyLi
         return true;
     if (time == TIME_NONE) {
         report_error(b->d, span, "on a stream, ORDER BY must start with a time attribute");
-        suggest_time_attribute(b, input);
+        suggest_time_attribute(b, input, "start it with");
     } else if (keys.items[0].descending) {
         report_error(b->d, span, "the order of a time attribute must be ascending");
     } else if (time == TIME_PROCESSING && keys.count > 1) {

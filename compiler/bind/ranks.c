@@ -50,7 +50,7 @@ static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
         plan->update_span = span;
     plan->updating = !rank.at_end;
     FOR_EACH (column, plan->columns)
-        column->time = TIME_NONE;
+        forget_time(column);
     return plan;
 }
 

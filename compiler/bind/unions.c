@@ -1,7 +1,7 @@
 /* UNION ALL, and the order of ties between the tables that meet in one. */
 #include "compiler/bind/binder.h"
 
-#include "compiler/plan/operator.h"
+#include "compiler/plan/window.h"
 
 enum { MAX_UNION_INPUTS = 1000 };
 
@@ -56,9 +56,12 @@ static void add_input(Binder *b, Plan *merged, Plan *input)
     }
     for (int i = 0; i < merged->columns.count; i++) {
         Column *column = &merged->columns.items[i];
-        column->type.nullable |= input->columns.items[i].type.nullable;
-        if (column->time != input->columns.items[i].time)
+        const Column *other = &input->columns.items[i];
+        column->type.nullable |= other->type.nullable;
+        if (column->time != other->time)
             column->time = TIME_NONE;
+        if (!window_equal(column->window, other->window) || column->part != other->part)
+            column->window = NULL;
     }
 }
 

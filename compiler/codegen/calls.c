@@ -75,8 +75,9 @@ static void pass_typed(Gen *g, IrValueList *list, Value value)
     PUSH(g->arena, *list, gen_type(g->ir, value.type));
 }
 
-static IrValue zone_for(Ir *ir, SqlType type)
+static IrValue zone_for(Ir *ir, const Expr *call, int operand)
 {
+    SqlType type = (operand == RESULT_OPERAND ? call : call->operands.items[operand])->type;
     return ir->zone && type.kind != WEIR_TIMESTAMP ? ir->zone : LLVMConstNull(ir->pointer);
 }
 
@@ -97,7 +98,7 @@ static IrValue emit_function(Step *step, const Expr *call, const Value *operands
         else if (argument->kind == ARGUMENT_OPERAND && argument->operand < call->operands.count)
             pass_operand(step, &list, call, argument->operand, operands[argument->operand]);
         else if (argument->kind == ARGUMENT_ZONE)
-            PUSH(g->arena, list, zone_for(g->ir, operands[argument->operand].type));
+            PUSH(g->arena, list, zone_for(g->ir, call, argument->operand));
         else if (argument->kind == ARGUMENT_SLOT || argument->kind == ARGUMENT_JSON_SLOT)
             pass_slot(g, &list, argument->kind == ARGUMENT_SLOT ? own_slot(g, call->span) : 0);
         else if (argument->kind == ARGUMENT_TYPED)

@@ -8,6 +8,7 @@
 #include "compiler/codegen/rank.h"
 #include "compiler/codegen/types.h"
 #include "compiler/codegen/unnest.h"
+#include "compiler/codegen/window.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/stages.h"
 #include "runtime/core/order.h"
@@ -112,6 +113,7 @@ static const struct {
     [PLAN_WATERMARK] = {"rt_watermark_node", gen_watermark},
     [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
     [PLAN_UNNEST] = {"rt_unnest_node", gen_unnest},
+    [PLAN_SPREAD] = {"rt_unnest_node", gen_spread},
     [PLAN_ORDER] = {"rt_order_node", gen_order},
     [PLAN_MATCH] = {"rt_match_node", gen_match},
     [PLAN_FIRST] = {"rt_keyed_node", gen_first},

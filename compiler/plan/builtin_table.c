@@ -556,6 +556,10 @@ const Builtin builtin_json_miss =
 const Builtin builtin_json_of_value =
     {"JSON_STRING", {ANY}, GIVES(STRING), CALL(rt_json_of_value, JSON_SLOT, SCRATCH, RESULT, TYPED(0))};
 const Builtin builtin_json_text = {"JSON", {TEXT}, GIVES(STRING), AS(CONCAT), VARIADIC};
+const Builtin builtin_window_floor =
+    {"WINDOW_START", {ANY, ANY, ANY}, CALL(rt_inline_window_floor, RESULT, ARG(0), ARG(1), ARG(2))};
+const Builtin builtin_wall_clock_stays =
+    {"CLOSING_TIME", {DATETIME}, CALL(rt_wall_clock_stays, ZONE_FOR(RESULT_OPERAND), ARG(0))};
 /* clang-format on */
 
 const BuiltinGroup builtin_groups[] = {

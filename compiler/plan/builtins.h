@@ -139,6 +139,8 @@ enum {
     BUILTIN_NEVER_NULL = 1024,
 };
 
+enum { RESULT_OPERAND = -1 }; /* for ARGUMENT_ZONE */
+
 enum { MAX_PARAMETERS = 4, MAX_ARGUMENTS = 7 };
 
 typedef struct Builtin {
@@ -173,6 +175,9 @@ extern const Builtin builtin_compare_decimals;
  * is known to be JSON. */
 extern const Builtin builtin_similar_pattern, builtin_json_pick, builtin_json_miss,
     builtin_json_of_value, builtin_json_text;
+
+/* Nor these: rt_window_floor and rt_wall_clock_stays. */
+extern const Builtin builtin_window_floor, builtin_wall_clock_stays;
 
 int builtin_parameter_count(const Builtin *builtin);
 Parameter builtin_parameter(const Builtin *builtin, int operand);

@@ -6,6 +6,7 @@
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/unnest.h"
+#include "compiler/plan/window.h"
 
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
 {
@@ -142,6 +143,7 @@ static const Operator *const operators[] = {
                                  .drop = drop_projections, .same = same_project,
                                  .derive = derive_unchanged, .explain = explain_project},
     [PLAN_UNNEST] = &unnest_operator,
+    [PLAN_SPREAD] = &spread_operator,
     [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
                                .same = same_order, .heeds_watermark = orders_by_watermark,
                                .derive = derive_order, .explain = explain_order},

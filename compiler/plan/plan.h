@@ -2,16 +2,46 @@
 #pragma once
 
 #include "compiler/plan/function.h"
+#include "runtime/values/window.h"
 
 typedef enum { TIME_NONE, TIME_EVENT, TIME_PROCESSING } TimeRole;
+
+/* One use of TUMBLE, HOP, CUMULATE or SESSION. */
+typedef struct {
+    RtWindow shape;
+    SqlType time;   /* of window_time, and so of the watermark; the bounds have the same ticks */
+    TimeRole clock; /* what closes it; with none, the end of input */
+    Span span;
+} Window;
+
+typedef enum { WINDOW_START, WINDOW_END, WINDOW_TIME } WindowPart;
 
 typedef struct {
     const char *name;
     SqlType type; /* never of kind WEIR_NULL */
     TimeRole time;
     const char *table; /* the name that qualifies it, only among the rows of a join */
+
+    /* If set, it is that part of the row's window, which is open unless the row is late. */
+    const Window *window;
+    WindowPart part;
 } Column;
 typedef LIST(Column) ColumnList;
+
+/* For the results of an operator that may emit a row at any later time. */
+static inline void forget_time(Column *column)
+{
+    column->time = TIME_NONE;
+    column->window = NULL;
+}
+
+/* For a column that hands another on. */
+static inline void copy_time(Column *column, const Column *source)
+{
+    column->time = source->time;
+    column->window = source->window;
+    column->part = source->part;
+}
 
 typedef struct {
     int column;
@@ -76,6 +106,7 @@ typedef enum {
     PLAN_FILTER,
     PLAN_PROJECT,
     PLAN_UNNEST,
+    PLAN_SPREAD,
     PLAN_ORDER,
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
@@ -171,6 +202,8 @@ typedef struct Plan {
     PlanList more_inputs;        /* after the first */
     int number;                  /* for the passes after the binder */
     const struct Traits *traits; /* once it is pruned */
+    const Window *window;        /* see plan/window.h */
+    int window_column;
     union {
         weir_table table; /* of a scan or a sink */
         LIST(ExprList) rows;

@@ -1,7 +1,7 @@
 #include "compiler/plan/share.h"
 
-#include "compiler/plan/operator.h"
 #include "compiler/plan/types.h"
+#include "compiler/plan/window.h"
 
 /* The copies of a keyed operator keep the order only of their own keys' rows. */
 static bool is_in_time_order(const Plan *plan, int column)
@@ -22,7 +22,7 @@ static bool is_needless(const Plan *plan)
 static bool is_same(Plan *a, Plan *b)
 {
     if (a->kind != b->kind || a->columns.count != b->columns.count ||
-        plan_input_count(a) != plan_input_count(b))
+        plan_input_count(a) != plan_input_count(b) || !window_equal(a->window, b->window))
         return false;
     for (int i = 0; i < plan_input_count(a); i++)
         if (*plan_input(a, i) != *plan_input(b, i))

@@ -15,6 +15,7 @@
 #include "runtime/values/regex.h"
 #include "runtime/values/set.h"
 #include "runtime/values/text.h"
+#include "runtime/values/window.h"
 
 #define INLINED __attribute__((always_inline))
 
@@ -76,6 +77,25 @@ INLINED void rt_inline_recycle(RtStage *stage)
     rt_stage_recycle(stage);
 }
 
+INLINED RtOutcome rt_inline_window_floor(int64_t *result, int64_t time, int64_t step,
+                                         int64_t offset)
+{
+    if (time < INT64_MIN + step)
+        return RT_OVERFLOW;
+    *result = rt_window_floor(time, step, offset);
+    return RT_OK;
+}
+
+INLINED int64_t rt_inline_first_end(const RtWindow *window, int64_t time)
+{
+    return rt_window_first_end(window, time);
+}
+
+INLINED int64_t rt_inline_last_end(const RtWindow *window, int64_t time)
+{
+    return rt_window_last_end(window, time);
+}
+
 INLINED double rt_inline_log(double base, double x)
 {
     return log(x) / log(base);
@@ -117,7 +137,7 @@ const void *const rt_library_imports[] = {
 
     rt_zone_extract, rt_zone_floor, rt_zone_ceil, rt_time_add_months, rt_time_months_between,
     rt_time_format, rt_time_parse, rt_seconds_parse, rt_date_parse, rt_time_convert,
-    rt_wall_clock_of, rt_instant_of,
+    rt_wall_clock_of, rt_instant_of, rt_wall_clock_stays,
 
     rt_calls_keep_text, rt_calls_fault,
     rt_cpu_problem, rt_job_main,

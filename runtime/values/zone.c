@@ -53,6 +53,49 @@ int64_t rt_instant_of(const RtZone *zone, int64_t wall_clock, int64_t per_second
     return shift(wall_clock, -period->offset, per_second);
 }
 
+/* The offsets before and after the end of a period, and the instant of that; all in ticks. */
+typedef struct {
+    weir_int128 before, after, at;
+} Change;
+
+static Change next_change(const RtZone *zone, int64_t ticks, int64_t per_second, bool on_wall_clock)
+{
+    int64_t second = rt_floor_divide(ticks, per_second);
+    const RtZonePeriod *period = find_period(zone, second, on_wall_clock);
+    weir_int128 offset = (weir_int128)period->offset * per_second;
+    if (!zone || period == &zone->periods[zone->count - 1])
+        return (Change){offset, offset, INT64_MAX};
+    weir_int128 start = period[1].start + (second - within_listed_years(zone, second));
+    return (Change){offset, (weir_int128)period[1].offset * per_second, start * per_second};
+}
+
+static int64_t earlier(weir_int128 a, weir_int128 b)
+{
+    a = a < b ? a : b;
+    if (a < INT64_MIN)
+        return INT64_MIN;
+    return a > INT64_MAX ? INT64_MAX : (int64_t)a;
+}
+
+int64_t rt_wall_clock_reaches(const RtZone *zone, int64_t wall_clock, int64_t per_second)
+{
+    Change change = next_change(zone, wall_clock, per_second, true);
+    return earlier(wall_clock - change.before, change.at);
+}
+
+int64_t rt_wall_clock_stays(const RtZone *zone, int64_t wall_clock, int64_t per_second)
+{
+    Change change = next_change(zone, wall_clock, per_second, true);
+    return wall_clock > change.at + change.after ? earlier(wall_clock - change.after, INT64_MAX)
+                                                 : earlier(wall_clock - change.before, change.at);
+}
+
+int64_t rt_least_wall_clock(const RtZone *zone, int64_t instant, int64_t per_second)
+{
+    Change change = next_change(zone, instant, per_second, false);
+    return earlier(instant + change.before, change.at + change.after);
+}
+
 RtOutcome rt_ticks_in_zone(int64_t *result, RtMoment moment, int32_t offset, int64_t per_second,
                            const RtZone *zone, bool as_instant)
 {

@@ -30,6 +30,13 @@ const RtZonePeriod *rt_zone_period(const RtZone *zone, int64_t instant, int64_t 
 int64_t rt_wall_clock_of(const RtZone *zone, int64_t instant, int64_t per_second);
 int64_t rt_instant_of(const RtZone *zone, int64_t wall_clock, int64_t per_second);
 
+/* A wall clock may be set back, and show a time twice. These give the first instant at which it
+ * shows `wall_clock` or later; the first from which it does so for good; and the earliest time that
+ * it shows from an instant on. None of them falls as its operand rises. */
+int64_t rt_wall_clock_reaches(const RtZone *zone, int64_t wall_clock, int64_t per_second);
+int64_t rt_wall_clock_stays(const RtZone *zone, int64_t wall_clock, int64_t per_second);
+int64_t rt_least_wall_clock(const RtZone *zone, int64_t instant, int64_t per_second);
+
 enum { RT_NO_OFFSET = INT32_MIN };
 
 /* A time that was written with `offset`, or with none, as an instant or on the zone's wall clock.
