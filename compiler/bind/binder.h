@@ -153,6 +153,9 @@ const Expr *bind_function_call(Binder *b, Word name, ExprList arguments, Span sp
 /* The scope's columns that belong to the table of that path; all of them, for an empty one. */
 bool resolve_table_columns(const Scope *scope, WordList path, int *first, int *end);
 
+/* The names by which columns go without a table's. */
+Names unqualified_names(Binder *b, ColumnList columns);
+
 /* How many of a path's words name a column. The rest are fields. */
 int column_path_length(const Scope *scope, WordList path);
 
@@ -162,6 +165,9 @@ const Expr *bind_field(Binder *b, const Expr *row, Word name);
 
 bool is_unnest(const AstFrom *from);
 Plan *bind_lone_unnest(Binder *b, const AstFrom *from);
+
+/* Reports a name that one of the scope's tables has. */
+bool check_alias_is_new(const Scope *scope, Word alias);
 
 /* Of a join: whether it ends in an UNNEST. */
 bool is_joined_unnest(const AstFrom *from);
@@ -240,6 +246,13 @@ WindowBounds find_window_bounds(const Plan *rows, IntList columns);
 const Expr *window_closing_time(Binder *b, const Plan *rows, int end_column);
 
 /* ---- filters.c ---- */
+
+/* Adds the operands of an AND, or else the condition itself. The second is NULL for no terms. */
+void list_terms(Binder *b, const Expr *condition, ExprList *terms);
+const Expr *conjunction(Binder *b, ExprList terms);
+
+/* Has a filter or a projection take on the changes of a new input, and its time attributes. */
+void replace_input(Plan *plan, Plan *input);
 
 /* It has the columns of the input, which is used up. */
 Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);

@@ -53,7 +53,8 @@ static const Expr *bind_column(const Scope *scope, const AstExpr *expr)
         return typed_poison(b->d, expr->span);
     Names names = {first ? scope->columns.items + first : scope->columns.items, end - first,
                    sizeof(Column)};
-    int column = resolve_name(b, names, name, "column");
+    int column =
+        resolve_name(b, path.count ? names : unqualified_names(b, scope->columns), name, "column");
     if (column == NOT_FOUND)
         return typed_poison(b->d, expr->span);
     column += first;

@@ -1,5 +1,6 @@
-/* A filter that puts an upper bound on a ROW_NUMBER makes it a dedup or a Top-N. */
-#include "compiler/bind/binder.h"
+/* A filter that puts an upper bound on a ROW_NUMBER makes it a dedup or a Top-N, and one above a
+ * join becomes part of it. */
+#include "compiler/bind/joins.h"
 
 #include "compiler/plan/operator.h"
 #include "compiler/plan/over.h"
@@ -26,12 +27,31 @@ static bool read_bounds(const Expr *term, Bounds *bounds)
     return true;
 }
 
-static void list_terms(Binder *b, const Expr *condition, ExprList *terms)
+void list_terms(Binder *b, const Expr *condition, ExprList *terms)
 {
-    if (condition->kind != EXPR_AND)
+    if (condition->kind != EXPR_AND && !(expr_is_value(condition) && condition->constant.integer))
         PUSH(b->arena, *terms, condition);
     for (int i = 0; condition->kind == EXPR_AND && i < condition->operands.count; i++)
         list_terms(b, condition->operands.items[i], terms);
+}
+
+const Expr *conjunction(Binder *b, ExprList terms)
+{
+    if (terms.count <= 1)
+        return terms.count ? terms.items[0] : NULL;
+    return typed_call(b->d, "AND", terms.items[0]->span, terms, terms.items[0]->span);
+}
+
+void replace_input(Plan *plan, Plan *input)
+{
+    plan->input = input;
+    plan->updating = input->updating;
+    plan->update_span = input->update_span;
+    for (int i = 0; i < plan->columns.count; i++) {
+        int source = plan_source_column(plan, i);
+        if (source >= 0)
+            copy_time(&plan->columns.items[i], &input->columns.items[source]);
+    }
 }
 
 /* Whether the column is the ROW_NUMBER of the first operator below that is not fused. */
@@ -50,14 +70,7 @@ static Plan *with_rank(Binder *b, Plan *plan, Bounds bounds)
                      .last = bounds.last < 0 ? 0 : (int64_t)bounds.last};
         return plan_rank(b, plan->input, rank, plan->span);
     }
-    plan->input = with_rank(b, plan->input, bounds);
-    plan->updating = plan->input->updating;
-    plan->update_span = plan->input->update_span;
-    for (int i = 0; i < plan->columns.count; i++) {
-        int source = plan_source_column(plan, i);
-        if (source >= 0)
-            copy_time(&plan->columns.items[i], &plan->input->columns.items[source]);
-    }
+    replace_input(plan, with_rank(b, plan->input, bounds));
     return plan;
 }
 
@@ -65,6 +78,7 @@ Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span)
 {
     ExprList terms = {0};
     list_terms(b, predicate, &terms);
+    input = push_into_joins(b, input, &terms);
     ExprList others = {0};
     Bounds ranks = {.first = 1, .last = INT64_MAX};
     FOR_EACH (term, terms) {
@@ -79,12 +93,11 @@ Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span)
     }
     if (ranks.last < INT64_MAX) {
         input = with_rank(b, input, ranks);
-        if (!others.count)
-            return input;
-        predicate =
-            others.count == 1 ? others.items[0] : typed_call(b->d, "AND", span, others, span);
+        terms = others;
     }
+    if (!terms.count)
+        return input;
     Plan *filter = plan_over(b, PLAN_FILTER, input, span);
-    filter->predicate = predicate;
+    filter->predicate = conjunction(b, terms);
     return filter;
 }

@@ -1,5 +1,5 @@
 /* The FROM clause. A view is bound anew wherever it is named, under the settings in force there. */
-#include "compiler/bind/binder.h"
+#include "compiler/bind/joins.h"
 
 static Plan *bind_apart(Binder *b, const AstQuery *query, CommonTable *visible)
 {
@@ -80,7 +80,8 @@ static Candidate resolve_source(Binder *b, WordList path)
 static Rows bind_named(Binder *b, const AstFrom *from)
 {
     if (from->as_of) {
-        refuse_unsupported(b, from->as_of->span, "FOR SYSTEM_TIME AS OF");
+        report_error(b->d, from->as_of->span,
+                     "FOR SYSTEM_TIME AS OF can stand only on the right of a join");
         return (Rows){0};
     }
     Candidate source = resolve_source(b, from->path);
@@ -115,10 +116,8 @@ static Rows bind_unaliased(Binder *b, const AstFrom *from)
     case FROM_QUERY: return (Rows){.plan = bind_query(b, from->query)};
     case FROM_MATCH: return (Rows){.plan = bind_matched(b, from)};
     case FROM_JOIN:
-        if (is_joined_unnest(from))
-            return (Rows){.plan = bind_joined_unnest(b, from)};
-        refuse_unsupported(b, from->join.keyword_span, "joins");
-        break;
+        return (Rows){
+            .plan = (is_joined_unnest(from) ? bind_joined_unnest : bind_joined_tables)(b, from)};
     case FROM_FILE:
         refuse_unsupported(b, from->span, "a file's name in FROM");
         report_help(b->d, "declare the file with CREATE TABLE");

@@ -41,6 +41,20 @@ bool resolve_table_columns(const Scope *scope, WordList path, int *first, int *e
     return true;
 }
 
+Names unqualified_names(Binder *b, ColumnList columns)
+{
+    int shown = 0;
+    while (shown < columns.count && !columns.items[shown].needs_table)
+        shown++;
+    if (shown == columns.count)
+        return NAMES_OF(columns);
+    NameList names = {0};
+    spend(b, 1 + columns.count / 16);
+    FOR_EACH (column, columns)
+        PUSH(b->arena, names, column->needs_table ? "" : column->name);
+    return NAMES_OF(names);
+}
+
 static bool is_among(Binder *b, Names names, Word name)
 {
     return match_name(b, names, name.text).index != NOT_FOUND;

@@ -79,6 +79,8 @@ static void bind_star(const Scope *scope, Plan *project, AstItem item)
     else if (!resolve_table_columns(scope, item.expr->path, &first, &end))
         return;
     for (int i = first; i < end; i++) {
+        if (!item.expr->path.count && scope->columns.items[i].needs_table)
+            continue;
         const char *name = unique_name(b, NAMES_OF(project->columns), scope->columns.items[i].name);
         int column = project_column(b, project, i, item.expr->span);
         project->columns.items[column].name = name;

@@ -10,6 +10,7 @@ static Plan *plan_scan(Binder *b, const Table *table, Span span)
 {
     Plan *scan = plan_over(b, PLAN_SCAN, NULL, span);
     spend(b, table->physical.count);
+    scan->primary_key = table->primary_key;
     FOR_EACH (column, table->physical)
         PUSH(b->arena, scan->columns, *column);
     return scan;

@@ -97,19 +97,19 @@ Plan *bind_lone_unnest(Binder *b, const AstFrom *from)
 
 static bool check_join(Binder *b, const AstJoin *join)
 {
-    if (join->kind == JOIN_RIGHT || join->kind == JOIN_FULL || join->natural || join->as_of ||
+    if (join->type == JOIN_RIGHT || join->type == JOIN_FULL || join->natural || join->as_of ||
         join->using_columns.count) {
         report_error(b->d, join->keyword_span, "UNNEST cannot be joined in this way");
         report_help(b->d, "write CROSS JOIN UNNEST(...), or LEFT JOIN UNNEST(...) ON TRUE");
         return false;
     }
-    if (join->kind != JOIN_LEFT || join->on->kind == AST_TRUE)
+    if (join->type != JOIN_LEFT || join->on->kind == AST_TRUE)
         return true;
     refuse_unsupported(b, join->on->span, "a condition other than TRUE in LEFT JOIN UNNEST");
     return false;
 }
 
-static bool check_alias_is_new(const Scope *scope, Word alias)
+bool check_alias_is_new(const Scope *scope, Word alias)
 {
     FOR_EACH (column, scope->columns) {
         const char *table = column->table ? column->table : scope->qualifier;
@@ -124,8 +124,8 @@ static bool check_alias_is_new(const Scope *scope, Word alias)
 bool is_joined_unnest(const AstFrom *from)
 {
     const AstFrom *right = from->join.right;
-    return is_unnest(right) || (from->join.kind == JOIN_CROSS && right->kind == FROM_JOIN &&
-                                is_unnest(right->join.right));
+    return is_unnest(right) ||
+           (from->join.cross && right->kind == FROM_JOIN && is_unnest(right->join.right));
 }
 
 /* A comma binds loosest, but `t, a JOIN b` has the same rows as `(t, a) JOIN b`. */
@@ -153,7 +153,7 @@ Plan *bind_joined_unnest(Binder *b, const AstFrom *from)
         .b = b, .clause = "UNNEST", .columns = left.plan->columns, .qualifier = left.name};
     if (!check_alias_is_new(&scope, join->right->alias.name))
         return NULL;
-    Plan *joined = plan_unnest(&scope, left.plan, join->right, join->kind == JOIN_LEFT);
+    Plan *joined = plan_unnest(&scope, left.plan, join->right, join->type == JOIN_LEFT);
     if (!joined || !join->on || join->on->kind == AST_TRUE)
         return joined;
     scope = (Scope){.b = b, .clause = "ON", .columns = joined->columns};

@@ -13,6 +13,7 @@ EMBEDDED(nfa);
 EMBEDDED(lanes);
 EMBEDDED(top);
 EMBEDDED(frame);
+EMBEDDED(join);
 
 static const struct {
     const char *name, *start, *end;
@@ -20,7 +21,7 @@ static const struct {
     [BITCODE_LIBRARY] = FILE_OF(library), [BITCODE_STATE] = FILE_OF(state),
     [BITCODE_DFA] = FILE_OF(dfa),         [BITCODE_NFA] = FILE_OF(nfa),
     [BITCODE_LANES] = FILE_OF(lanes),     [BITCODE_TOP] = FILE_OF(top),
-    [BITCODE_FRAME] = FILE_OF(frame),
+    [BITCODE_FRAME] = FILE_OF(frame),     [BITCODE_JOIN] = FILE_OF(join),
 };
 
 /* Without the baseline CPU that clang noted, a function is compiled for the module's own. */

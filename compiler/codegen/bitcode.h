@@ -11,6 +11,7 @@ typedef enum {
     BITCODE_LANES,
     BITCODE_TOP,
     BITCODE_FRAME,
+    BITCODE_JOIN,
 } Bitcode;
 
 /* Opens a context, and a module that holds the library and the state helpers. */

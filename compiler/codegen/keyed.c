@@ -1,5 +1,6 @@
 #include "compiler/codegen/keyed.h"
 
+#include "compiler/codegen/accumulator.h"
 #include "compiler/plan/operator.h"
 
 Keyed keyed_begin(Gen *g, const Node *node, bool expires)
@@ -70,6 +71,14 @@ IrValue keyed_heap(Gen *g)
     return GEN_STAGE_FIELD(g, RtKeyed, keys.heap);
 }
 
+void keyed_keep_cell(Gen *g, Cell cell, IrValue record)
+{
+    if (cell.payload && cell.payload->is_text)
+        cell_store(g, cell, record, NULL,
+                   gen_keep_text(g, cell_load(g, cell, record, NULL), ir_bool(g->ir, true),
+                                 keyed_heap(g)));
+}
+
 static IrValue gen_find(Keyed *k, ColumnList columns)
 {
     Gen *g = k->g;
@@ -99,7 +108,7 @@ static IrValue gen_rows(Keyed *k, ColumnList columns)
     return function;
 }
 
-static void gen_loops(Keyed *k, bool with_nulls, Blob *blob, const RtKeyedLoops *loops)
+void keyed_describe_loops(Keyed *k, bool with_nulls, Blob *blob, const RtKeyedLoops *loops)
 {
     ColumnList columns = k->node->input->columns;
     columns.items = arena_copy(k->g->arena, columns.items, (size_t)columns.count * sizeof(Column));
@@ -156,6 +165,6 @@ void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec)
     spec->expiry_at = k->expiry ? k->expiry->offset : 0;
     if (k->g->state_size)
         report_size(k, k->g->state_size);
-    gen_loops(k, true, blob, &spec->with_nulls);
-    gen_loops(k, false, blob, &spec->without_nulls);
+    keyed_describe_loops(k, true, blob, &spec->with_nulls);
+    keyed_describe_loops(k, false, blob, &spec->without_nulls);
 }

@@ -47,6 +47,9 @@ uint32_t keyed_finish_layout(Keyed *k, uint32_t start, uint32_t extra);
  */
 void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec);
 
+/* One more pair of loops, for an operator whose inputs differ. */
+void keyed_describe_loops(Keyed *k, bool with_nulls, Blob *blob, const RtKeyedLoops *loops);
+
 /* Adds and starts `result name(RtKeyed *, void *state)`, for is_idle (i1) or finish_key (i32). */
 IrValue keyed_begin_function(Keyed *k, const char *name, IrType result);
 
@@ -59,3 +62,6 @@ IrValue keyed_retracts(const Keyed *k, const Reader *reader);
 
 /* The RtArena for long text that is stored. */
 IrValue keyed_heap(Gen *g);
+
+/* Copies there any long text in a cell of `record`. The cell may be one with no fields. */
+void keyed_keep_cell(Gen *g, Cell cell, IrValue record);

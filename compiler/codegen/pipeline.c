@@ -60,6 +60,11 @@ const Scope *reader_scope(Gen *g, const Reader *reader)
     return &NEW(g->arena, Row, {row_leaf}, NULL, reader)->scope;
 }
 
+const Scope *values_scope(Gen *g, const Value *values)
+{
+    return &NEW(g->arena, Row, {row_leaf}, values, NULL)->scope;
+}
+
 typedef struct {
     const Node *node;
     IrValue block;

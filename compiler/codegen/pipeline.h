@@ -18,6 +18,9 @@ Value reader_value(Gen *g, const Reader *reader, int column, IrValue row);
 /* For expressions over the columns of row g->row_index. */
 const Scope *reader_scope(Gen *g, const Reader *reader);
 
+/* For expressions over these values. */
+const Scope *values_scope(Gen *g, const Value *values);
+
 /* An i8 that holds a weir_change. Only an updating input has it. */
 IrValue reader_change(Gen *g, const Reader *reader, IrValue row);
 

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/group.h"
+#include "compiler/codegen/join.h"
 #include "compiler/codegen/match.h"
 #include "compiler/codegen/over.h"
 #include "compiler/codegen/parts.h"
@@ -47,6 +48,7 @@ static IrValue gen_tables(Ir *ir, PlanList plans)
         copy->field_count = table->field_count;
         copy->option_count = table->option_count;
         copy->event_time = table->event_time;
+        copy->is_lookup = table->is_lookup;
         copy->updating = (*plan)->updating;
         copy->row_size = table->row_size;
         copy->has_key = table->has_key;
@@ -75,6 +77,11 @@ static IrValue gen_arrive(Gen *g, const Node *node)
     return ir_bytes(g->ir, &node->head->watermark.time_column, sizeof(uint32_t));
 }
 
+static IrValue gen_rescale(Gen *g, const Node *node)
+{
+    return ir_bytes(g->ir, &node->head->rescale, sizeof node->head->rescale);
+}
+
 static bool has_no_delay(const Plan *plan, int column)
 {
     plan = plan_below_fused(plan, &column);
@@ -98,6 +105,7 @@ static IrValue gen_order(Gen *g, const Node *node)
     spec->key_count = (uint32_t)order->keys.count;
     spec->by_watermark = order->by_watermark;
     spec->marks_time = order->marks_time;
+    spec->keeps_late_rows = order->keeps_late_rows;
     spec->is_due_at_once = order->by_watermark && order->keys.count == 1 &&
                            has_no_delay(node->head->input, order->keys.items[0].column);
     return blob_end(&blob, "order.spec");
@@ -122,6 +130,10 @@ static const struct {
     [PLAN_SET] = {"rt_keyed_node", gen_tally},
     [PLAN_MARK] = {"rt_keyed_node", gen_tally},
     [PLAN_OVER] = {"rt_over_node", gen_over},
+    [PLAN_JOIN] = {"rt_join_node", gen_join},
+    [PLAN_LATEST] = {"rt_latest_node", gen_latest},
+    [PLAN_RESCALE] = {"rt_rescale_node", gen_rescale},
+    [PLAN_CHANGES] = {"rt_changes_node"},
     [PLAN_UNION] = {"rt_union_node"},
     [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
     [PLAN_FOLD] = {"rt_fold_node"},
@@ -207,6 +219,7 @@ static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *d
     program->output_count = (uint32_t)graph->sinks.count;
     program->node_count = (uint32_t)graph->nodes.count;
     program->row_at_a_time = graph->row_at_a_time;
+    program->any_input_order = graph->any_input_order;
     program->batch_rows = (uint32_t)graph->batch_rows;
     blob_point(blob, (void *)&program->inputs, gen_tables(ir, graph->scans));
     blob_point(blob, (void *)&program->outputs, gen_tables(ir, graph->sinks));

@@ -1,7 +1,6 @@
 /* The rows, comparators and numbers of runtime/inline/top.c. */
 #include "compiler/codegen/rank.h"
 
-#include "compiler/codegen/accumulator.h"
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/ordering.h"
 #include "compiler/plan/rank.h"
@@ -18,10 +17,7 @@ typedef struct {
 
 static int place_in_key(const Top *top, int column)
 {
-    FOR_EACH (key_column, top->rank->partition)
-        if (*key_column == column)
-            return (int)(key_column - top->rank->partition.items);
-    return -1;
+    return int_list_find(top->rank->partition, column);
 }
 
 static void lay_out_row(Top *top, bool with_arrival)
@@ -96,14 +92,8 @@ static void gen_keep(const Top *top)
 {
     Gen *g = top->keyed.g;
     gen_begin_callback(g, "top_keep_text");
-    IrValue row = ir_parameter(g->ir, 1);
-    for (int i = 0; i < top->width; i++) {
-        Cell cell = top->cells[i];
-        if (cell.payload && cell.payload->is_text)
-            cell_store(g, cell, row, NULL,
-                       gen_keep_text(g, cell_load(g, cell, row, NULL), ir_bool(g->ir, true),
-                                     keyed_heap(g)));
-    }
+    for (int i = 0; i < top->width; i++)
+        keyed_keep_cell(g, top->cells[i], ir_parameter(g->ir, 1));
     ir_return(g->ir, ir_i32(g->ir, RT_OK));
 }
 

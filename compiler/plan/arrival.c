@@ -50,19 +50,49 @@ static bool is_unsteady(Walk *walk, const Node *meeting, Heed heed)
     return walk->paths_meet || (walk->has_event_time && heed.between_tables);
 }
 
-bool needs_row_at_a_time(Arena *arena, const Graph *graph)
+static const Heed *heeds_of_results(Arena *arena, const Graph *graph)
 {
     Heed *heeds = NEW_ARRAY(arena, Heed, graph->nodes.count);
-    Walk walk = {graph, NEW_ARRAY(arena, int, graph->nodes.count)};
     for (int i = graph->nodes.count - 1; i >= 0; i--) {
-        const Node *node = &graph->nodes.items[i];
-        Heed heed = heed_of_input(node, heeds[i]);
-        if (node->producers.count > 1 && heed.any_change && is_unsteady(&walk, node, heed))
-            return true;
-        FOR_EACH (producer, node->producers) {
+        Heed heed = heed_of_input(&graph->nodes.items[i], heeds[i]);
+        FOR_EACH (producer, graph->nodes.items[i].producers) {
             heeds[*producer].any_change |= heed.any_change;
             heeds[*producer].between_tables |= heed.between_tables;
         }
     }
+    return heeds;
+}
+
+/* Whether the order of its results depends on how its inputs take turns. */
+static bool mixes_inputs(const Node *node)
+{
+    if (node->producers.count < 2)
+        return false;
+    const Plan *head = node->head;
+    return head->kind == PLAN_JOIN ? head->join->kind != RT_JOIN_LOOKUP : !head->is_sorted_apart;
+}
+
+bool needs_row_at_a_time(Arena *arena, const Graph *graph)
+{
+    const Heed *heeds = heeds_of_results(arena, graph);
+    Walk walk = {graph, NEW_ARRAY(arena, int, graph->nodes.count)};
+    for (int i = 0; i < graph->nodes.count; i++) {
+        const Node *node = &graph->nodes.items[i];
+        if (mixes_inputs(node) && heeds[i].any_change && is_unsteady(&walk, node, heeds[i]))
+            return true;
+    }
     return false;
+}
+
+bool ignores_input_order(Arena *arena, const Graph *graph)
+{
+    const Heed *heeds = heeds_of_results(arena, graph);
+    bool has_join = false;
+    for (int i = 0; i < graph->nodes.count; i++) {
+        const Node *node = &graph->nodes.items[i];
+        if (mixes_inputs(node) && (node->head->kind != PLAN_JOIN || heeds[i].between_tables))
+            return false;
+        has_join |= mixes_inputs(node);
+    }
+    return has_join;
 }

@@ -14,7 +14,7 @@ static const char *column_name(const Plan *plan, int column)
     return plan->columns.items[column].name;
 }
 
-static void print_duration(Buffer *out, int64_t ticks, SqlType time)
+void explain_duration(Buffer *out, int64_t ticks, SqlType time)
 {
     buffer_printf(out, "%.15g s", (double)ticks / (double)rt_ticks_per_second(time.precision));
 }
@@ -84,7 +84,7 @@ void explain_watermark(Buffer *out, const Plan *plan, const Node *node)
         buffer_printf(out, " at %s", column_name(plan, watermark->bound_column));
     } else {
         buffer_printf(out, ", with a delay of ");
-        print_duration(out, watermark->delay, plan->columns.items[watermark->time_column].type);
+        explain_duration(out, watermark->delay, plan->columns.items[watermark->time_column].type);
     }
     buffer_printf(out, "\n");
 }
@@ -105,9 +105,11 @@ void explain_order(Buffer *out, const Plan *plan, const Node *node)
     (void)node;
     buffer_printf(out, "Order by ");
     explain_sort_keys(out, plan, plan->order.keys);
-    buffer_printf(out, "%s\n",
-                  plan->order.by_watermark ? ", as the watermark moves; drops late rows"
-                                           : ", at the end of input; holds every row");
+    if (plan->order.by_watermark)
+        buffer_printf(out, ", as the watermark moves; %s late rows\n",
+                      plan->order.keeps_late_rows ? "counts" : "drops");
+    else
+        buffer_printf(out, ", at the end of input; holds every row\n");
 }
 
 static void explain_clauses(Buffer *out, const Plan *plan)
@@ -122,7 +124,7 @@ static void explain_clauses(Buffer *out, const Plan *plan)
     buffer_printf(out, ")");
     if (match->within) {
         buffer_printf(out, " within ");
-        print_duration(out, match->within, plan->input->columns.items[match->time_column].type);
+        explain_duration(out, match->within, plan->input->columns.items[match->time_column].type);
     }
     explain_partition(out, plan);
     buffer_printf(out, "; skip %s%s; Flink's rule\n", skips[match->skip],
@@ -213,7 +215,8 @@ void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
     if (details.estimated_cost)
         explain_total_cost(out, graph);
     if (graph->row_at_a_time)
-        buffer_printf(out, "Rows go through one at a time, as their order after a union matters\n");
+        buffer_printf(out,
+                      "Rows go through one at a time, as their order matters where paths meet\n");
 }
 
 void explain_as_dot(Buffer *out, const Graph *graph)

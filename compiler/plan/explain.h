@@ -25,3 +25,6 @@ void explain_partition(Buffer *out, const Plan *plan);
 
 /* An expression over the operator's input, with the name of its result column if that differs. */
 void explain_named(Buffer *out, const Expr *expr, const Plan *plan, int column);
+
+/* In seconds. */
+void explain_duration(Buffer *out, int64_t ticks, SqlType time);

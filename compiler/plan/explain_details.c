@@ -52,6 +52,9 @@ static void print_keys_bound(Buffer *out, const Node *node)
         buffer_printf(out, "those with an attempt under way\n");
     else if (plan->kind == PLAN_OVER && over_forgets_keys(plan))
         buffer_printf(out, "those with a row in a frame\n");
+    else if (plan->kind == PLAN_JOIN)
+        buffer_printf(out, "those with a row that is held%s\n",
+                      plan->ttl ? "; rows have a time to live" : "");
     else if (node->state.ttl)
         buffer_printf(out, "they expire after %.15g s\n", (double)node->state.ttl / 1000);
     else

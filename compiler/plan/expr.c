@@ -236,6 +236,14 @@ const Expr *expr_rewrite(Arena *arena, const Expr *expr,
 
 /* ---- What evaluation involves ---- */
 
+bool expr_reads_column(const Expr *expr, int column)
+{
+    FOR_EACH (operand, expr->operands)
+        if (expr_reads_column(*operand, column))
+            return true;
+    return expr->kind == EXPR_COLUMN && expr->column == column;
+}
+
 bool expr_is_strict(const Expr *node)
 {
     switch (node->kind) {

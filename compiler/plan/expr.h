@@ -160,6 +160,8 @@ void expr_walk(const Expr *expr, bool (*visit)(void *context, const Expr *node),
 const Expr *expr_rewrite(Arena *arena, const Expr *expr,
                          const Expr *(*replace)(void *context, const Expr *node), void *context);
 
+bool expr_reads_column(const Expr *expr, int column);
+
 /* Whether this node is NULL whenever one of its operands is. */
 bool expr_is_strict(const Expr *node);
 

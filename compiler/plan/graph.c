@@ -26,8 +26,9 @@ static bool needs_only_final_table(const Plan *head)
 bool node_can_give_final_table(const Graph *graph, int index)
 {
     const Plan *head = graph->nodes.items[index].head;
-    if (!head || (head->kind != PLAN_GROUP && head->kind != PLAN_TOP) || !head->updating ||
-        head->ttl)
+    bool can_hold_back =
+        head && (head->kind == PLAN_GROUP || head->kind == PLAN_TOP || head->kind == PLAN_JOIN);
+    if (!can_hold_back || !head->updating || head->ttl)
         return false;
     for (int i = index + 1; i < graph->nodes.count; i++)
         if (graph->nodes.items[i].producers.count && graph->nodes.items[i].input->updating &&
@@ -83,9 +84,18 @@ static bool keeps_every_row(const Node *node)
     return !node_has_filter(node);
 }
 
+/* What a node reads, as if it had one input. */
+static const Plan *input_of(Arena *arena, const Plan *plan)
+{
+    if (!operator_of(plan)->pairs_inputs)
+        return plan->input;
+    return NEW(arena, Plan, PLAN_UNION, .columns = plan_input_columns(arena, plan),
+               .updating = plan->input->updating || plan->more_inputs.items[0]->updating);
+}
+
 static int add_node(Cutter *c, Plan *plan, const Plan *head)
 {
-    Node node = {head, .input = plan->input, .last = plan,
+    Node node = {head, .input = input_of(c->arena, plan), .last = plan,
                  .sees_pushed_rows = plan->kind == PLAN_SCAN};
     for (int i = 0; i < plan_input_count(plan); i++) {
         int producer = c->nodes[(*plan_input(plan, i))->number];
@@ -141,6 +151,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
             PUSH(arena, c.graph.sinks, *plan);
     }
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
+    c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;
     c.graph.zone = statement->zone;
     return c.graph;

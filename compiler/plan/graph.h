@@ -25,7 +25,7 @@ typedef struct Node {
 typedef struct {
     PlanList scans, sinks; /* the program's inputs and outputs */
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
-    bool row_at_a_time;
+    bool row_at_a_time, any_input_order;
     int batch_rows;
     const char *zone; /* the statement's */
 } Graph;

@@ -2,6 +2,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/group.h"
+#include "compiler/plan/join.h"
 #include "compiler/plan/over.h"
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
@@ -21,7 +22,8 @@ static bool same_scan(const Plan *a, const Plan *b)
 {
     const weir_table *x = &a->table;
     const weir_table *y = &b->table;
-    bool same = !strcmp(x->name, y->name) && x->option_count == y->option_count;
+    bool same = !strcmp(x->name, y->name) && x->option_count == y->option_count &&
+                x->is_lookup == y->is_lookup;
     for (uint32_t i = 0; same && i < x->option_count; i++)
         same = !strcmp(x->options[i].key, y->options[i].key) &&
                !strcmp(x->options[i].value, y->options[i].value);
@@ -74,6 +76,7 @@ static bool same_order(const Plan *a, const Plan *b)
 {
     bool same = a->order.by_watermark == b->order.by_watermark &&
                 a->order.marks_time == b->order.marks_time &&
+                a->order.keeps_late_rows == b->order.keeps_late_rows &&
                 a->order.keys.count == b->order.keys.count;
     for (int i = 0; same && i < a->order.keys.count; i++) {
         SortKey x = a->order.keys.items[i];
@@ -156,6 +159,10 @@ static const Operator *const operators[] = {
     [PLAN_SET] = &set_operator,
     [PLAN_MARK] = &mark_operator,
     [PLAN_OVER] = &over_operator,
+    [PLAN_JOIN] = &join_operator,
+    [PLAN_LATEST] = &latest_operator,
+    [PLAN_RESCALE] = &rescale_operator,
+    [PLAN_CHANGES] = &changes_operator,
     [PLAN_UNION] =
         &(Operator){"Union", .passes_input = true, .same = always_same, .ignores_arrival = always,
                     .derive = derive_union, .explain = explain_union},
@@ -195,6 +202,8 @@ int plan_source_column(const Plan *plan, int column)
         return plan->projections.items[column]->kind == EXPR_COLUMN
                    ? plan->projections.items[column]->column
                    : -1;
+    if (plan->kind == PLAN_JOIN && join_shows_unmatched(plan->join->type, RT_RIGHT))
+        return -1;
     if (op->passes_input)
         return column < plan->input->columns.count ? column : -1;
     IntList partition = op->partition ? op->partition(plan) : (IntList){0};

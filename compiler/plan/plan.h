@@ -2,6 +2,9 @@
 #pragma once
 
 #include "compiler/plan/function.h"
+#include "compiler/plan/join_type.h"
+#include "runtime/core/join.h"
+#include "runtime/core/relay.h"
 #include "runtime/values/window.h"
 
 typedef enum { TIME_NONE, TIME_EVENT, TIME_PROCESSING } TimeRole;
@@ -21,6 +24,7 @@ typedef struct {
     SqlType type; /* never of kind WEIR_NULL */
     TimeRole time;
     const char *table; /* the name that qualifies it, only among the rows of a join */
+    bool needs_table;  /* USING has made another of it, which has its name */
 
     /* If set, it is that part of the row's window, which is open unless the row is late. */
     const Window *window;
@@ -111,10 +115,14 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
-    PLAN_GROUP,  /* its columns are the keys, then the aggregates */
-    PLAN_SET,    /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
-    PLAN_MARK,   /* adds a BOOLEAN: the row is its key's first, or takes back the last */
-    PLAN_OVER,   /* its input's columns, then one for each call */
+    PLAN_GROUP,   /* its columns are the keys, then the aggregates */
+    PLAN_SET,     /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
+    PLAN_MARK,    /* adds a BOOLEAN: the row is its key's first, or takes back the last */
+    PLAN_OVER,    /* its input's columns, then one for each call */
+    PLAN_JOIN,    /* both inputs' columns, and then a MARK join's BOOLEAN */
+    PLAN_LATEST,  /* its input's columns, whether a version was found, and what is carried */
+    PLAN_RESCALE, /* see runtime/core/relay.h for these two */
+    PLAN_CHANGES,
     PLAN_UNION,  /* the rows of all its inputs */
     PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
     PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */
@@ -131,9 +139,10 @@ typedef struct {
 
 typedef struct {
     SortKeyList keys;
-    bool by_watermark;   /* the first key is the event time; otherwise the input is sorted whole */
-    bool ties_by_source; /* the last key says from which table a row came */
-    bool marks_time;     /* sorted whole, by a timestamp, which it then sends as the watermark */
+    bool by_watermark;    /* the first key is the event time; otherwise the input is sorted whole */
+    bool ties_by_source;  /* the last key says from which table a row came */
+    bool marks_time;      /* sorted whole, by a timestamp, which it then sends as the watermark */
+    bool keeps_late_rows; /* each takes the watermark that it came below as its first key */
 } Order;
 
 typedef struct {
@@ -186,6 +195,34 @@ typedef struct {
     const Span *key_spans;
 } Over;
 
+typedef struct {
+    IntList keys;
+    int time_column; /* of the band, or -1 */
+    int64_t ttl;
+} JoinSide;
+
+typedef struct {
+    JoinType type;
+    RtJoinKind kind;
+    JoinSide sides[2];
+    IntList nulls_match;   /* the places among the keys of those that are IS NOT DISTINCT FROM */
+    int64_t lower, upper;  /* the right's time less the left's, in ticks; an extreme is no bound */
+    int64_t patience, lag; /* as in RtJoinShape */
+    const Expr *residual;  /* or NULL */
+    bool at_end;
+    const struct JoinRequest *request; /* the binder's */
+} Join;
+
+/* Rows of one time are put in this order. */
+typedef enum { ROLE_EARLY_QUESTION, ROLE_VERSION, ROLE_DELETION, ROLE_QUESTION } LatestRole;
+
+/* Hands on the questions, each with columns of the last version of its key. */
+typedef struct {
+    IntList keys, carried;
+    int role_column, time_column;
+    int place_column; /* the time by which it was put in order; later only for a late row */
+} Latest;
+
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
 
@@ -202,6 +239,7 @@ typedef struct Plan {
     PlanList more_inputs;        /* after the first */
     int number;                  /* for the passes after the binder */
     const struct Traits *traits; /* once it is pruned */
+    IntList primary_key;         /* of a scan */
     const Window *window;        /* see plan/window.h */
     int window_column;
     union {
@@ -218,6 +256,10 @@ typedef struct Plan {
         Group group;
         Tally tally;
         Over over;
+        Join *join;
+        Latest latest;
+        RtRescaleSpec rescale;
+        bool is_sorted_apart; /* of a union: an Order after it tells its inputs' rows apart */
     };
 } Plan;
 

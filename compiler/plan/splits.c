@@ -52,7 +52,7 @@ static void set_inputs(Plan *merged, PlanList inputs)
 /* Takes over the inputs of the unions that it reads, so that they can be fused with its own. */
 static void flatten_inputs(Arena *arena, Plan *merged, PlanList *listed)
 {
-    if (!is_small_when_flat(merged))
+    if (merged->is_sorted_apart || !is_small_when_flat(merged))
         return;
     PlanList inputs = {0};
     for (int i = 0; i < plan_input_count(merged); i++) {

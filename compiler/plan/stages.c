@@ -57,20 +57,12 @@ static Spread needed_by(const Cutter *c, int index, bool for_order)
     return spread;
 }
 
-static bool contains(IntList list, int wanted)
-{
-    FOR_EACH (item, list)
-        if (*item == wanted)
-            return true;
-    return false;
-}
-
 static bool satisfies(Spread has, Spread needs)
 {
     if (!needs.keyed)
         return true;
     FOR_EACH (column, has.columns)
-        if (!contains(needs.columns, *column))
+        if (!int_list_has(needs.columns, *column))
             return false;
     return has.keyed && has.columns.count == needs.columns.count;
 }
@@ -155,8 +147,21 @@ static int exchange(Cutter *c, int producer, Stage *to, Spread needs)
     return timed ? add_at_cut(c, to, arrive, scan) : scan;
 }
 
+/* A join's right side is spread by its own keys. */
+static Spread needed_at(const Cutter *c, const Node *node, int port, Spread first)
+{
+    if (!port || !node->head || node->head->kind != PLAN_JOIN)
+        return first;
+    Spread spread = {true};
+    FOR_EACH (key, node->head->join->sides[RT_RIGHT].keys)
+        PUSH(c->arena, spread.columns, *key - node->head->input->columns.count);
+    return spread;
+}
+
 static bool joins_its_producers(const Cutter *c, const Node *node, Spread needs)
 {
+    if (node->head && node->head->kind == PLAN_JOIN)
+        return false;
     FOR_EACH (producer, node->producers) {
         const Placement *at = &c->placements[*producer];
         if (at->stage != c->placements[node->producers.items[0]].stage ||
@@ -182,7 +187,9 @@ static void place(Cutter *c, int index)
     node.producers = (IntList){0};
     FOR_EACH (producer, original->producers)
         PUSH(c->arena, node.producers,
-             joins ? c->placements[*producer].node : exchange(c, *producer, stage, spread));
+             joins ? c->placements[*producer].node
+                   : exchange(c, *producer, stage,
+                              needed_at(c, original, node.producers.count, spread)));
     if (joins && node.producers.count == 1)
         spread = c->placements[original->producers.items[0]].spread;
     placement->node = add_node(c, stage, node, index);

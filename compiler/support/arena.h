@@ -52,6 +52,20 @@ void *arena_make_room(Arena *arena, void *items, int count, int *capacity, size_
 
 typedef LIST(int) IntList;
 
+/* The first place of a value, or -1. */
+static inline int int_list_find(IntList list, int value)
+{
+    for (int i = 0; i < list.count; i++)
+        if (list.items[i] == value)
+            return i;
+    return -1;
+}
+
+static inline bool int_list_has(IntList list, int value)
+{
+    return int_list_find(list, value) >= 0;
+}
+
 /* Text that is built piece by piece. All zeros but `arena` is empty. */
 typedef struct {
     Arena *arena;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compiler/plan/expr.h"
+#include "compiler/plan/join_type.h"
 
 /* A name, or the content of a string or a number. `text` is NULL where none was written. */
 typedef struct {
@@ -219,13 +220,11 @@ typedef struct {
     WordList columns;
 } AstAlias;
 
-typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_CROSS } AstJoinKind;
-
 typedef struct AstFrom AstFrom;
 
 typedef struct {
-    AstJoinKind kind;
-    bool natural, as_of;
+    JoinType type;
+    bool natural, as_of, cross;
     Span keyword_span;
     AstFrom *right;
     AstExpr *on;

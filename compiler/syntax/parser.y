@@ -471,14 +471,14 @@ bound
 from_list
     : from_item
     | from_list "," from_item
-        { $$ = ast_join(arena, $1, (AstJoin){JOIN_CROSS, .keyword_span = @2, .right = $3}, @$); }
+        { $$ = ast_join(arena, $1, (AstJoin){.cross = true, .keyword_span = @2, .right = $3}, @$); }
     ;
 
 from_item: from_factor | joined ;
 
 joined
     : from_item CROSS JOIN from_factor
-        { $$ = ast_join(arena, $1, (AstJoin){JOIN_CROSS, .keyword_span = @3, .right = $4}, @$); }
+        { $$ = ast_join(arena, $1, (AstJoin){.cross = true, .keyword_span = @3, .right = $4}, @$); }
     | from_item join_kind JOIN from_factor ON expr
         { $$ = ast_join(arena, $1, (AstJoin){$2, .keyword_span = @3, .right = $4, .on = $6}, @$); }
     | from_item join_kind JOIN from_factor USING name_list

@@ -205,7 +205,7 @@ RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batc
     return fault ? fault : rt_keyed_take_found(keyed, loops);
 }
 
-static bool holds_back(const RtKeyed *keyed)
+bool rt_keyed_holds_back(const RtKeyed *keyed)
 {
     const RtNode *node = &keyed->stage.node;
     return spec_of(keyed)->at_end ||
@@ -218,7 +218,7 @@ weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch)
     const RtKeyedLoops *loops = rt_keyed_prepare(keyed, batch);
     if (!loops)
         return WEIR_NO_MEMORY;
-    keyed->holds_back = holds_back(keyed);
+    keyed->holds_back = rt_keyed_holds_back(keyed);
     RtFault fault = RT_OK;
     for (size_t first = 0; !fault && first < batch->rows; first += RT_KEYED_ROWS)
         fault = rt_keyed_take(keyed, loops, batch, first, RT_KEYED_ROWS);
@@ -250,7 +250,8 @@ weir_status rt_keyed_finish(RtNode *node)
     if (spec->finishes_without_rows && !keyed->keys.count)
         status = rt_stage_conclude(&keyed->stage, spec->finish_key(keyed, keyed->workspace));
     /* Results are sent on now and then, which frees the text that they made. */
-    for (size_t slot = 0; holds_back(keyed) && !status && slot < keyed->keys.count; slot++) {
+    for (size_t slot = 0; rt_keyed_holds_back(keyed) && !status && slot < keyed->keys.count;
+         slot++) {
         RtFault fault = spec->finish_key(keyed, rt_keyed_state(keyed, slot));
         if (fault || slot % RT_BATCH_ROWS == RT_BATCH_ROWS - 1 || slot + 1 == keyed->keys.count)
             status = rt_stage_conclude(&keyed->stage, fault);

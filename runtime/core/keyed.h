@@ -83,6 +83,9 @@ void rt_keyed_close(RtNode *node);
  */
 bool rt_keyed_drop_idle(RtKeyed *keyed);
 
+/* Whether only its final rows are wanted. */
+bool rt_keyed_holds_back(const RtKeyed *keyed);
+
 /* Makes a state as good as new. Its time to live stands. */
 void rt_keyed_empty(RtKeyed *keyed, void *state);
 

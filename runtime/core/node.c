@@ -97,6 +97,14 @@ weir_status rt_drop_late_row(RtNode *node)
     return query->options.on_late_row(query->options.user, &query->late) ? WEIR_OK : WEIR_STOPPED;
 }
 
+weir_status rt_keep_late_row(RtNode *node)
+{
+    node->query->late.is_kept = true;
+    weir_status status = rt_drop_late_row(node);
+    node->query->late.is_kept = false;
+    return status;
+}
+
 weir_status rt_fail(RtNode *node, weir_status status, const char *format, ...)
 {
     va_list arguments;

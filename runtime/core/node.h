@@ -54,9 +54,10 @@ weir_status rt_send_late_row(RtNode *node, const weir_batch *row, uint32_t time_
 /* Flushes the nodes after `node`, which is about to fail. */
 weir_status rt_flush_after(RtNode *node);
 
-/* Whether the batch that has come is a late row. A node that drops it says so with the second. */
+/* Whether the batch that has come is a late row. A node says what it did about that. */
 bool rt_is_late(const RtNode *node);
 weir_status rt_drop_late_row(RtNode *node);
+weir_status rt_keep_late_row(RtNode *node);
 
 /* Records why the query failed, and returns `status`. WEIR_NO_MEMORY needs no message. */
 __attribute__((format(printf, 3, 4))) weir_status rt_fail(RtNode *node, weir_status status,

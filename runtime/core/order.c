@@ -226,6 +226,19 @@ static weir_status hold(Order *order, const weir_batch *batch)
     return allocated(rt_row_queue_append(&order->queue, batch));
 }
 
+/* Nothing is released here, or it would count as late too. */
+static weir_status hold_late_row(Order *order, const weir_batch *batch)
+{
+    order->disordered = true;
+    weir_status status = hold(order, batch);
+    RtRowQueue *queue = &order->queue;
+    int64_t *times = (int64_t *)queue->columns[order->spec.keys[0].column].values.cells;
+    for (uint32_t back = 1; !status && back <= batch->rows; back++)
+        times[rt_row_queue_slot(queue, queue->first + queue->count - back)] =
+            order->node.query->late.watermark;
+    return status ? status : rt_keep_late_row(&order->node);
+}
+
 static weir_status order_rows(RtNode *node, const weir_batch *batch)
 {
     Order *order = (Order *)node;
@@ -238,7 +251,7 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
     }
     const int64_t *times = batch->columns[order->spec.keys[0].column].values;
     if (rt_is_late(node))
-        return rt_drop_late_row(node);
+        return order->spec.keeps_late_rows ? hold_late_row(order, batch) : rt_drop_late_row(node);
     if (order->spec.is_due_at_once)
         return rt_send_rows(node, batch);
     if (!order->disordered) {

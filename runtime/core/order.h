@@ -13,7 +13,8 @@ typedef struct {
     uint32_t key_count;
     bool by_watermark;
     bool marks_time; /* without it: the first key, a timestamp that is never NULL, is sent as one */
-    bool is_due_at_once; /* each row that is not late has brought the watermark to its own time */
+    bool keeps_late_rows; /* each takes the watermark that it came below as its first key */
+    bool is_due_at_once;  /* each row that is not late has brought the watermark to its own time */
 } RtOrderSpec;
 
 extern const RtNodeKind rt_order_node;

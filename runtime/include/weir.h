@@ -172,6 +172,7 @@ typedef struct weir_table {
     uint32_t field_count, option_count;
     bool event_time; /* an input with a watermark, whose rows can be late */
     bool updating;   /* its rows are changes of any kind, and not only inserts */
+    bool is_lookup;  /* an input that joins read as it stands at the time; so push it first */
     /* Of its struct in the generated header. An output's starts with a weir_change, as does an
      * updating input's. */
     uint32_t row_size;
@@ -226,6 +227,7 @@ typedef struct weir_late_row {
     weir_type time_type;
     int64_t time, watermark;
     int64_t latest_time; /* of the row that moved the watermark there */
+    bool is_kept;        /* a join took it, but some of its partners may have gone */
 } weir_late_row;
 
 /* Overrides or adds to the WITH clause of the table with this name. */

@@ -1,7 +1,9 @@
 #include "runtime/job/inputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "runtime/connectors/check.h"
 #include "runtime/connectors/connector.h"
 
 /* ---- Lanes ---- */
@@ -79,11 +81,13 @@ RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query)
     int64_t lowest = INT64_MAX, lowest_quiet = INT64_MAX;
     for (RtJobInput *input = leader; input; input = input->next_in_lane) {
         int64_t time = weir_input_watermark(query, input->number);
-        if (input->finished || (chosen && time >= lowest && !input->source->live))
+        bool goes_first =
+            !chosen || time < lowest || (time == lowest && input->rank < chosen->rank);
+        if (input->finished || (!goes_first && !input->source->live))
             continue;
         if (is_quiet(input)) {
             lowest_quiet = time < lowest_quiet ? time : lowest_quiet;
-        } else if (!chosen || time < lowest) {
+        } else if (goes_first) {
             chosen = input;
             lowest = time;
         }
@@ -125,6 +129,14 @@ bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program)
             return false;
     }
     return form_lanes(inputs, io, program);
+}
+
+void rt_inputs_rank_by_size(RtJobInputs *inputs)
+{
+    for (RtJobInput *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        input->rank = INFINITY;
+        rt_table_estimate_rows(input->table, &input->rank);
+    }
 }
 
 void rt_inputs_close(RtJobInputs *inputs)

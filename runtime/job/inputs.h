@@ -3,7 +3,8 @@
  * Inputs form *lanes*, which take turns. In a lane the input with the lowest watermark goes first,
  * and of equals the one listed first; so rows wait for little, and inputs with no event time are
  * read one after another. All files share a lane, but for those that meet a pipe with event time,
- * which share that pipe's. A pipe with no event time has a lane to itself. */
+ * which share that pipe's. A pipe with no event time has a lane to itself. Tables that joins look
+ * up are read before all others. */
 #pragma once
 
 #include <poll.h>
@@ -17,6 +18,7 @@ typedef struct RtJobInput {
     uint32_t number;
     struct RtJobInput *next_in_lane;
     bool leads_lane;
+    double rank; /* of equals in a lane, the lowest goes first */
 
     weir_batch batch; /* the last that the source gave */
     size_t fed;       /* of its rows */
@@ -34,6 +36,9 @@ typedef struct {
 } RtJobInputs;
 
 bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program);
+
+/* Lets the smaller of equals go first, so that a join need not hold the larger. */
+void rt_inputs_rank_by_size(RtJobInputs *inputs);
 
 /* Also reports their late rows. */
 void rt_inputs_close(RtJobInputs *inputs);

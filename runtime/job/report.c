@@ -80,8 +80,14 @@ void rt_report_late_rows(const RtLateRows *rows)
     bool one = rows->count == 1;
     char time[RT_SPELLING_MAX + 1], latest[RT_SPELLING_MAX + 1], watermark[RT_SPELLING_MAX + 1];
     char delay[RT_DELAY_MAX], path[PATH_MAX];
-    rt_report("%s:%" PRIu64 ": warning: dropped %" PRIu64 " late %s", rows->place, rows->line,
-              rows->count, one ? "row:" : "rows, of which this is the first:");
+    const char *which = one ? ":" : ", of which this is the first:";
+    if (first->is_kept)
+        rt_report("%s:%" PRIu64 ": warning: %" PRIu64
+                  " late row%s may have missed partners in a join, or been dropped after it%s",
+                  rows->place, rows->line, rows->count, one ? "" : "s", which);
+    else
+        rt_report("%s:%" PRIu64 ": warning: dropped %" PRIu64 " late row%s%s", rows->place,
+                  rows->line, rows->count, one ? "" : "s", which);
     fprintf(stderr, "    %s\n  its time is %s, but a row at %s had moved the watermark to %s\n",
             rows->text, spell_time(type, first->time, time),
             spell_time(type, first->latest_time, latest),

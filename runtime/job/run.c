@@ -123,9 +123,34 @@ static bool wait_for_input(Run *run)
     return false;
 }
 
+/* A pipe cannot be waited for, and is looked up as far as it has come. */
+static bool read_lookup_tables(Run *run)
+{
+    for (uint32_t i = 0; i < run->inputs.count; i++) {
+        RtJobInput *input = &run->inputs.items[i];
+        while (input->table->is_lookup && !input->source->live && !input->finished)
+            if (!step(run, input))
+                return false;
+    }
+    return true;
+}
+
+static bool shows_changes(const Run *run)
+{
+    for (uint32_t i = 0; i < run->program->output_count; i++)
+        if (run->program->outputs[i].updating && !run->outputs.wants_final_table)
+            return true;
+    return false;
+}
+
 static bool pump(Run *run)
 {
-    for (run->unfinished = run->inputs.count; run->unfinished;) {
+    run->unfinished = run->inputs.count;
+    if (run->program->any_input_order && !shows_changes(run))
+        rt_inputs_rank_by_size(&run->inputs);
+    if (!read_lookup_tables(run))
+        return false;
+    while (run->unfinished) {
         bool quiet = true;
         for (uint32_t i = 0; i < run->inputs.count; i++) {
             RtJobInput *leader = &run->inputs.items[i];

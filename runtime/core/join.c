@@ -1,0 +1,395 @@
+#include "runtime/core/join.h"
+
+#include "runtime/core/query.h"
+
+static const RtJoinSpec *spec_of(const RtJoin *join)
+{
+    return join->keyed.stage.node.spec->details;
+}
+
+static bool has_strays(const RtJoinSide *side, char *state)
+{
+    return side->has_strays && rt_join_strays(side, state)->root;
+}
+
+/* NULL past the last. */
+static char *stray_at(const RtJoinSide *side, char *state, size_t position)
+{
+    return has_strays(side, state) ? rt_tree_at(rt_join_strays(side, state), &side->order, position)
+                                   : NULL;
+}
+
+/* ---- Letting rows go ---- */
+
+/* A row that can be met no more is shown alone, if that was put off until now. */
+static RtFault retire(RtJoin *join, char *state, int side, const char *row)
+{
+    const RtJoinSide *own = &join->shape->sides[side];
+    bool is_owed = own->shows_unmatched && !*(const uint64_t *)(row + own->matches_at) &&
+                   (rt_join_expires(join->shape->kind) || join->keyed.holds_back);
+    return is_owed ? spec_of(join)->show_unmatched(join, state, row, side) : RT_OK;
+}
+
+static bool has_expired(const RtJoin *join, const RtJoinSide *side, const char *row)
+{
+    return row && rt_join_band_end(side, row) < join->now;
+}
+
+static RtFault retire_expired(RtJoin *join, char *state, int side)
+{
+    const RtJoinSide *own = &join->shape->sides[side];
+    RtJoinRows *rows = rt_join_rows(own, state);
+    RtFault fault = RT_OK;
+    for (; !fault && rows->count && has_expired(join, own, rt_join_item(own, rows, 0));
+         rows->first++, rows->count--)
+        fault = retire(join, state, side, rt_join_item(own, rows, 0));
+    if (!rows->count)
+        rows->first = 0;
+    for (const char *row; !fault && has_expired(join, own, row = stray_at(own, state, 0));) {
+        fault = retire(join, state, side, row);
+        rt_tree_remove(rt_join_strays(own, state), &own->order, 0);
+    }
+    return fault;
+}
+
+static void free_rows(RtJoin *join, const RtJoinSide *side, char *state)
+{
+    rt_items_free(&join->keyed, &rt_join_rows(side, state)->list, side->item_size);
+    memset(rt_join_rows(side, state), 0, sizeof(RtJoinRows) + side->item_size);
+    if (!side->has_strays)
+        return;
+    RtTree *strays = rt_join_strays(side, state);
+    rt_items_free(&join->keyed, &strays->nodes, sizeof(RtTreeNode) + side->item_size);
+    *strays = (RtTree){0};
+}
+
+static RtFault retire_all(RtJoin *join, char *state, int side)
+{
+    const RtJoinSide *own = &join->shape->sides[side];
+    RtJoinRows *rows = rt_join_rows(own, state);
+    RtFault fault = RT_OK;
+    for (size_t i = 0; !fault && own->shows_unmatched && i < rows->count; i++)
+        fault = retire(join, state, side, rt_join_item(own, rows, i));
+    const char *row;
+    for (size_t i = 0; !fault && own->shows_unmatched && (row = stray_at(own, state, i)); i++)
+        fault = retire(join, state, side, row);
+    free_rows(join, own, state);
+    return fault;
+}
+
+static void drop_outlived(const RtJoinSide *side, char *state, int64_t clock)
+{
+    RtJoinRows *rows = rt_join_rows(side, state);
+    uint32_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *row = rt_join_item(side, rows, i);
+        if (*(const int64_t *)(row + side->expiry_at) > clock)
+            memmove(rt_join_item(side, rows, kept++), row, side->item_size);
+    }
+    rows->count = kept;
+    const char *row;
+    for (size_t i = 0; (row = stray_at(side, state, i));) {
+        if (*(const int64_t *)(row + side->expiry_at) > clock)
+            i++;
+        else
+            rt_tree_remove(rt_join_strays(side, state), &side->order, i);
+    }
+}
+
+/* Rows that are owed a showing leave by their timers, so none is shown here. */
+static bool tidy(RtKeyed *keyed, void *state)
+{
+    RtJoin *join = (RtJoin *)keyed;
+    bool is_idle = true;
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
+        const RtJoinSide *own = &join->shape->sides[side];
+        if (!own->is_stored)
+            continue;
+        if (own->ttl)
+            drop_outlived(own, state, keyed->stage.node.query->clock);
+        if (rt_join_expires(join->shape->kind) && !own->shows_unmatched)
+            retire_expired(join, state, side);
+        if (rt_join_rows(own, state)->count || has_strays(own, state))
+            is_idle = false;
+        else
+            free_rows(join, own, state);
+    }
+    return is_idle;
+}
+
+/* ---- Storing rows ---- */
+
+static RtFault make_room(RtJoin *join, const RtJoinSide *side, RtJoinRows *rows)
+{
+    char *first = rt_join_item(side, rows, 0);
+    size_t size = (size_t)rows->count * side->item_size;
+    if (rows->first >= rows->count) {
+        rows->first = 0;
+        memmove(rt_join_item(side, rows, 0), first, size);
+        return RT_OK;
+    }
+    bool was_in_state = !rows->list.bytes;
+    size_t end = (size_t)rows->first + rows->count;
+    if (end > UINT32_MAX / 2 || rt_items_grow(&join->keyed, &rows->list, side->item_size, end + 1))
+        return RT_NO_MEMORY;
+    if (was_in_state)
+        memcpy(rows->list.bytes, first, size);
+    return RT_OK;
+}
+
+RtFault rt_join_store(RtJoin *join, char *state, int side, const char *row)
+{
+    const RtJoinSide *own = &join->shape->sides[side];
+    RtJoinRows *rows = rt_join_rows(own, state);
+    RtFault fault = rt_join_expires(join->shape->kind) ? retire_expired(join, state, side) : RT_OK;
+    size_t later = 0;
+    while (join->shape->has_band && later < rows->count && later < RT_JOIN_REACH &&
+           rt_join_time(own, rt_join_item(own, rows, rows->count - later - 1)) >
+               rt_join_time(own, row))
+        later++;
+    if (!fault && (own->retracts ? rows->count : later) == RT_JOIN_REACH)
+        return rt_tree_insert(&join->keyed, rt_join_strays(own, state), &own->order, row, &later);
+    if (!fault && !rt_join_has_room(rows))
+        fault = make_room(join, own, rows);
+    if (fault)
+        return fault;
+    char *place = rt_join_item(own, rows, rows->count++ - later);
+    memmove(place + own->item_size, place, later * own->item_size);
+    memcpy(place, row, own->item_size);
+    return RT_OK;
+}
+
+bool rt_join_remove(const RtJoinSide *side, char *state, char *row)
+{
+    RtJoinRows *rows = rt_join_rows(side, state);
+    for (size_t i = 0; i < rows->count; i++) {
+        char *item = rt_join_item(side, rows, i);
+        if (side->order.compare(item, row))
+            continue;
+        memcpy(row, item, side->item_size);
+        memmove(item, item + side->item_size, (--rows->count - i) * side->item_size);
+        return true;
+    }
+    size_t position = rt_tree_find(rt_join_strays(side, state), &side->order, row);
+    const char *stray = stray_at(side, state, position);
+    if (!stray || side->order.compare(stray, row))
+        return false;
+    memcpy(row, stray, side->item_size);
+    rt_tree_remove(rt_join_strays(side, state), &side->order, position);
+    return true;
+}
+
+/* ---- Time ---- */
+
+RtFault rt_join_set_timer(RtJoin *join, char *state, int64_t due)
+{
+    *(uint64_t *)(state + join->shape->timer_at) = INT64_MAX - (uint64_t)due;
+    size_t slot = (size_t)(state - (char *)rt_keyed_state(&join->keyed, 0)) /
+                  join->keyed.keys.shape->state_size;
+    return due == INT64_MAX || rt_timers_add(&join->timers, join->keyed.stage.node.memory,
+                                             (RtTimer){due, slot, slot})
+               ? RT_OK
+               : RT_NO_MEMORY;
+}
+
+static int64_t first_band_end(const RtJoinSide *side, char *state)
+{
+    RtJoinRows *rows = rt_join_rows(side, state);
+    const char *stray = stray_at(side, state, 0);
+    int64_t end = rows->count ? rt_join_band_end(side, rt_join_item(side, rows, 0)) : INT64_MAX;
+    return stray && rt_join_band_end(side, stray) < end ? rt_join_band_end(side, stray) : end;
+}
+
+static RtFault fire(RtJoin *join, char *state)
+{
+    int64_t next = INT64_MAX;
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
+        const RtJoinSide *own = &join->shape->sides[side];
+        RtFault fault = retire_expired(join, state, side);
+        if (fault)
+            return fault;
+        if (own->shows_unmatched && first_band_end(own, state) < next)
+            next = first_band_end(own, state);
+    }
+    return rt_join_set_timer(join, state, next);
+}
+
+static bool has_timers(const RtJoinShape *shape)
+{
+    return rt_join_expires(shape->kind) &&
+           (shape->sides[RT_LEFT].shows_unmatched || shape->sides[RT_RIGHT].shows_unmatched);
+}
+
+static bool drop_idle(RtKeyed *keyed)
+{
+    RtJoin *join = (RtJoin *)keyed;
+    bool done = rt_keyed_drop_idle(keyed);
+    rt_timers_clear(&join->timers);
+    for (size_t slot = 0; done && has_timers(join->shape) && slot < keyed->keys.count; slot++) {
+        char *state = rt_keyed_state(keyed, slot);
+        done = !rt_join_set_timer(join, state, rt_join_timer(join->shape, state));
+    }
+    return done;
+}
+
+static weir_status move_to(RtJoin *join, int64_t now)
+{
+    RtStage *stage = &join->keyed.stage;
+    join->now = now;
+    RtFault fault = RT_OK;
+    for (RtTimer timer; !fault && rt_timers_take(&join->timers, now - 1, &timer);) {
+        char *state = rt_keyed_state(&join->keyed, timer.slot);
+        if (timer.due == rt_join_timer(join->shape, state))
+            fault = fire(join, state);
+    }
+    return rt_stage_conclude(stage, fault);
+}
+
+static weir_status take_watermark(RtNode *node, int64_t time)
+{
+    RtJoin *join = (RtJoin *)node;
+    RtJoinKind kind = join->shape->kind;
+    if (kind == RT_JOIN_LOOKUP && node->port == RT_LEFT)
+        return rt_send_watermark(node, time);
+    join->watermarks[node->port] = time;
+    int64_t other = join->watermarks[!node->port], now = other < time ? other : time;
+    if ((kind != RT_JOIN_INTERVAL && kind != RT_JOIN_WINDOW) || now <= join->now)
+        return WEIR_OK;
+    weir_status status = move_to(join, now);
+    return status ? status : rt_send_watermark(node, rt_join_shift(now, -join->shape->lag));
+}
+
+/* Rows past their time to live are passed over at once, and freed here. */
+static weir_status take_clock(RtNode *node, int64_t now)
+{
+    enum { LEAST_PAUSE = 1000 };
+    RtJoin *join = (RtJoin *)node;
+    const RtJoinSide *sides = join->shape->sides;
+    if (join->shape->kind == RT_JOIN_CLOCK)
+        return move_to(join, now);
+    int64_t ttl = sides[RT_LEFT].ttl;
+    if (!ttl || (sides[RT_RIGHT].ttl && sides[RT_RIGHT].ttl < ttl))
+        ttl = sides[RT_RIGHT].ttl;
+    if (!ttl || now < join->sweep_at_time)
+        return WEIR_OK;
+    join->sweep_at_time = rt_join_shift(now, ttl < LEAST_PAUSE ? LEAST_PAUSE : ttl);
+    return drop_idle(&join->keyed) ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+/* ---- Rows ---- */
+
+/* Once the other side has ended, nothing more will meet a row. But under a time to live, only a
+ * stored row knows whether it was shown. */
+static bool needs_rows(const RtJoin *join, int side)
+{
+    const RtJoinSide *own = &join->shape->sides[side];
+    bool forgets = own->ttl || join->shape->sides[!side].ttl;
+    return own->is_stored && (!join->finished[!side] || (own->retracts && forgets));
+}
+
+static weir_status take_range(RtJoin *join, const weir_batch *batch, size_t first, size_t end)
+{
+    RtKeyed *keyed = &join->keyed;
+    const RtJoinSpec *spec = spec_of(join);
+    const RtKeyedLoops *loops = rt_keyed_prepare(keyed, batch);
+    if (!loops)
+        return WEIR_NO_MEMORY;
+    if (keyed->stage.node.port == RT_RIGHT)
+        loops =
+            loops == &spec->keyed.with_nulls ? &spec->right_with_nulls : &spec->right_without_nulls;
+    RtFault fault = RT_OK;
+    for (; !fault && first < end; first += RT_KEYED_ROWS)
+        fault = rt_keyed_take(keyed, loops, batch, first,
+                              end - first < RT_KEYED_ROWS ? end - first : RT_KEYED_ROWS);
+    return rt_stage_conclude(&keyed->stage, fault);
+}
+
+/* Within the patience, a row's results are not below their watermark, and so are not late. */
+static weir_status take_late_row(RtJoin *join, const weir_batch *batch, size_t row)
+{
+    RtNode *node = &join->keyed.stage.node;
+    weir_query *query = node->query;
+    const int64_t *times = batch->columns[join->shape->sides[node->port].time_column].values;
+    join->floor = query->late.watermark;
+    bool is_lost = times[row] < rt_join_shift(join->floor, -join->shape->patience);
+    if (join->shape->kind == RT_JOIN_WINDOW && is_lost)
+        return rt_drop_late_row(node);
+    join->stores = !is_lost && needs_rows(join, (int)node->port);
+    query->is_late = is_lost;
+    query->late.watermark = rt_join_shift(join->floor, -join->shape->lag);
+    weir_status status = take_range(join, batch, row, row + 1);
+    query->late.watermark = join->floor;
+    query->is_late = true;
+    return status;
+}
+
+static weir_status take_rows(RtNode *node, const weir_batch *batch)
+{
+    static const weir_text unread[RT_BATCH_ROWS];
+    RtJoin *join = (RtJoin *)node;
+    const RtJoinShape *shape = join->shape;
+    for (uint32_t i = 0; i < node->spec->input_count; i++) {
+        bool is_right = i >= shape->left_width;
+        join->columns[i] = is_right == node->port
+                               ? batch->columns[is_right ? i - shape->left_width : i]
+                               : (weir_column){unread};
+    }
+    weir_batch both = {join->columns, batch->rows, batch->changes};
+    join->keyed.holds_back = rt_keyed_holds_back(&join->keyed);
+    join->stores = needs_rows(join, (int)node->port);
+    join->floor = INT64_MIN;
+    if (!rt_is_late(node) || (shape->kind != RT_JOIN_INTERVAL && shape->kind != RT_JOIN_WINDOW))
+        return take_range(join, &both, 0, both.rows);
+    weir_status status = WEIR_OK;
+    for (size_t row = 0; !status && row < both.rows; row++)
+        status = take_late_row(join, &both, row);
+    return status || shape->kind == RT_JOIN_WINDOW ? status : rt_keep_late_row(node);
+}
+
+/* ---- The node ---- */
+
+static weir_status finish_side(RtNode *node)
+{
+    RtJoin *join = (RtJoin *)node;
+    RtKeyed *keyed = &join->keyed;
+    int other = !node->port;
+    join->finished[node->port] = true;
+    bool lets_go = join->shape->sides[other].is_stored && !needs_rows(join, other);
+    RtFault fault = RT_OK;
+    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++)
+        fault = retire_all(join, rt_keyed_state(keyed, slot), other);
+    weir_status status = rt_stage_conclude(&keyed->stage, fault);
+    if (status)
+        return status;
+    return join->finished[other] ? rt_send_finish(node) : take_watermark(node, INT64_MAX);
+}
+
+static size_t columns_size(const RtNode *node)
+{
+    return (node->spec->input_count + 1) * sizeof(weir_column);
+}
+
+static weir_status open_join(RtNode *node)
+{
+    RtJoin *join = (RtJoin *)node;
+    join->shape = spec_of(join)->shape;
+    join->now = join->watermarks[RT_LEFT] = join->watermarks[RT_RIGHT] = INT64_MIN;
+    join->timers = rt_no_timers();
+    weir_status status = rt_keyed_open(node);
+    join->keyed.is_idle = tidy;
+    join->keyed.drop_idle = drop_idle;
+    join->columns = rt_allocate_zeroed(node->memory, columns_size(node));
+    return join->columns ? status : WEIR_NO_MEMORY;
+}
+
+static void close_join(RtNode *node)
+{
+    RtJoin *join = (RtJoin *)node;
+    if (join->columns)
+        rt_free(node->memory, join->columns, columns_size(node));
+    rt_timers_free(&join->timers, node->memory);
+    rt_keyed_close(node);
+}
+
+const RtNodeKind rt_join_node = {sizeof(RtJoin), open_join,  take_rows,          take_watermark,
+                                 finish_side,    close_join, .clock = take_clock};

@@ -1,0 +1,14 @@
+/* Nodes that hand rows on as they are, and change only what is said about them. */
+#pragma once
+
+#include "runtime/core/node.h"
+
+/* Turns watermarks from ticks of one precision into those of another. */
+typedef struct {
+    int32_t from, to;
+} RtRescaleSpec;
+
+extern const RtNodeKind rt_rescale_node;
+
+/* Makes changes plain rows, with their kind as a last column, a TINYINT. */
+extern const RtNodeKind rt_changes_node;
