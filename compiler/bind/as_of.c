@@ -4,6 +4,7 @@
  * of time, so each question needs only the last version of its key that has gone by. */
 #include "compiler/bind/joins.h"
 
+#include "compiler/bind/typing_rules.h"
 #include "compiler/plan/operator.h"
 
 typedef struct {
@@ -21,31 +22,19 @@ typedef struct {
 
 static const Expr *role_constant(Binder *b, int role, Span span)
 {
-    return expr_new(b->arena, (Expr){EXPR_CONSTANT, type_of_kind(WEIR_TINYINT), span,
-                                     .constant.integer = role});
-}
-
-static const Expr *column_of(Binder *b, const Plan *plan, int column, Span span)
-{
-    return expr_column(b->arena, column, plan->columns.items[column].type, span);
+    return typed_integer(b->d, type_of_kind(WEIR_TINYINT), role, span);
 }
 
 static const Expr *is_known(Binder *b, const Expr *value)
 {
-    const Expr *is_null =
-        typed_call(b->d, "IS NULL", value->span, (ExprList){NEW(b->arena, const Expr *, value), 1},
-                   value->span);
-    return typed_call(b->d, "NOT", value->span, (ExprList){NEW(b->arena, const Expr *, is_null), 1},
-                      value->span);
+    Span span = value->span;
+    const Expr *is_null = typed_call(b->d, "IS NULL", span, OPERANDS(b->d, value), span);
+    return typed_call(b->d, "NOT", span, OPERANDS(b->d, is_null), span);
 }
 
 static const Expr *choice(Binder *b, const Expr *condition, const Expr *then, const Expr *otherwise)
 {
-    ExprList operands = {0};
-    PUSH(b->arena, operands, condition);
-    PUSH(b->arena, operands, then);
-    PUSH(b->arena, operands, otherwise);
-    return typed_case(b->d, operands, then->span);
+    return typed_case(b->d, OPERANDS(b->d, condition, then, otherwise), then->span);
 }
 
 static TimeRole role_of(const AsOf *a, int side)
@@ -92,7 +81,7 @@ static void add_own_columns(AsOf *a, int side, int shared)
     int *place = a->places + (side ? a->request.sides[RT_LEFT]->columns.count : 0);
     for (int i = 0; i < input->columns.count; i++, place++) {
         const Expr *values[2];
-        values[side] = column_of(b, input, i, a->request.span);
+        values[side] = read_column(b, input, i, a->request.span);
         values[!side] = filler(b, values[side]->type, a->request.span);
         for (*place = 0; *place < shared; ++*place)
             if (expr_equal(a->rows[side]->projections.items[*place], values[side]) &&
@@ -161,7 +150,7 @@ static Plan *plan_merged(AsOf *a, Latest *latest)
     PlanList inputs = {0};
     for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
         FOR_EACH (column, a->rows[side]->columns)
-            *column = (Column){column->name, column->type};
+            forget_time(column);
         a->rows[side]->columns.items[latest->place_column].time =
             is_by_watermark(a) ? TIME_EVENT : TIME_NONE;
         PUSH(b->arena, inputs,
@@ -191,7 +180,7 @@ static Plan *plan_answers(AsOf *a, Plan *answered, int found_column)
     ColumnList left = a->request.sides[RT_LEFT]->columns;
     ExprList terms = {0};
     if (a->request.type == JOIN_INNER || a->residual.count)
-        PUSH(b->arena, terms, column_of(b, answered, found_column, span));
+        PUSH(b->arena, terms, read_column(b, answered, found_column, span));
     FOR_EACH (term, a->residual)
         PUSH(b->arena, terms, with_columns_at(b, *term, a->places));
     const Expr *is_paired = conjunction(b, terms);
@@ -208,7 +197,7 @@ static Plan *plan_answers(AsOf *a, Plan *answered, int found_column)
             project->columns.items[i].time = TIME_PROCESSING;
     }
     for (int i = left.count; i < left.count + a->request.sides[RT_RIGHT]->columns.count; i++) {
-        const Expr *value = column_of(b, answered, a->places[i], span);
+        const Expr *value = read_column(b, answered, a->places[i], span);
         if (a->request.type == JOIN_LEFT && is_paired)
             value = choice(b, is_paired, value, expr_null(b->arena, value->type, span));
         project_expr(b, project, answered->columns.items[a->places[i]].name, value);
@@ -402,7 +391,7 @@ static void read_changes_as_versions(AsOf *a)
     Plan *plan = plan_over(b, PLAN_CHANGES, a->request.sides[RT_RIGHT], span);
     plan->updating = false;
     PUSH(b->arena, plan->columns, (Column){"$change", type_of_kind(WEIR_TINYINT)});
-    const Expr *change = column_of(b, plan, plan->columns.count - 1, span);
+    const Expr *change = read_column(b, plan, plan->columns.count - 1, span);
     a->request.sides[RT_RIGHT] =
         plan_filter(b, plan,
                     typed_compare(b->d, COMPARE_NOT_EQUAL, change,
@@ -433,7 +422,7 @@ Plan *plan_temporal_join(Binder *b, JoinRequest request, const Expr *time)
     FOR_EACH (column, versioning.key)
         if (!take_key(&a, *column))
             return NULL;
-    a.times[RT_RIGHT] = column_of(b, right, versioning.time_column, request.span);
+    a.times[RT_RIGHT] = read_column(b, right, versioning.time_column, request.span);
     right->columns.items[versioning.time_column].time = TIME_EVENT;
     if (time->type.kind != a.times[RT_RIGHT]->type.kind) {
         report_error(b->d, time->span, "this is %s, but the time of the versions is %s",

@@ -65,6 +65,7 @@ typedef struct {
     LIST(DeclaredFunction) functions;
     FunctionList called; /* by the statement being bound */
     CommonTable *common_tables;
+    AstOptionList ttl_hints; /* of the SELECT whose FROM is being bound */
     int query_depth, expr_depth;
     int steps;
     int expr_terms; /* in the expression being bound; past the limit once it is given up */
@@ -189,6 +190,8 @@ bool check_column_names(Binder *b, WordList names, int count, Span span);
 
 /* Gives the columns these names, if there are any. */
 Plan *plan_renamed(Binder *b, Plan *input, WordList names, Span span);
+
+const Expr *read_column(Binder *b, const Plan *rows, int column, Span span);
 
 /* Each adds a column to a projection, and returns its index. */
 int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr);
@@ -373,3 +376,10 @@ Plan *bind_create_as(Binder *b, const AstStatement *create, Word name, const Tab
 
 /* With no value, the key goes back to its default; with no key either, all do. */
 void apply_setting(Binder *b, AstOption setting);
+
+/* The time to live of the rows that go by a name, which may be NULL: a hint's, or else the
+ * setting's. */
+int64_t hinted_ttl(Binder *b, AstOptionList hints, const char *name);
+
+/* Reports a hint that names no table of the scope, or no length of time. */
+void check_ttl_hints(const Scope *scope, AstOptionList hints);

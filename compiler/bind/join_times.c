@@ -1,8 +1,8 @@
 /* What time makes of a join: a band within which partners lie, and after which rows can go. */
 #include "compiler/bind/joins.h"
 
-#include "compiler/plan/builtins.h"
-#include "compiler/plan/time_units.h"
+#include "compiler/bind/typing_rules.h"
+#include "compiler/plan/window.h"
 
 enum { NANOSECOND_DIGITS = 9 };
 
@@ -152,21 +152,72 @@ static Band take_interval(Binder *b, const JoinRequest *request, ExprList *terms
     return best;
 }
 
+/* ---- Windows ---- */
+
+/* The last tick before the row's window closes. */
+static const Expr *last_tick(Binder *b, const Plan *rows, int end_column)
+{
+    const Window *window = rows->columns.items[end_column].window;
+    const Expr *closing = window_closing_time(b, rows, end_column);
+    if (!closing)
+        closing = typed_cast(b->d, read_column(b, rows, end_column, window->span), window->time,
+                             false, window->span);
+    SqlType tick = {WEIR_INTERVAL, tick_digits(window->time.precision)};
+    return typed_call(b->d, "-", window->span,
+                      OPERANDS(b->d, closing, typed_integer(b->d, tick, 1, window->span)),
+                      window->span);
+}
+
+/* Rows that must have the same window are a band of no width, at its last tick. */
+static Band find_window(Binder *b, const JoinRequest *request, ExprList terms)
+{
+    IntList keys[2] = {0};
+    FOR_EACH (term, terms) {
+        CrossTerm cross;
+        if (!read_cross_term(b, request, *term, &cross) || cross.how != COMPARE_EQUAL ||
+            cross.operands[RT_LEFT]->kind != EXPR_COLUMN ||
+            cross.operands[RT_RIGHT]->kind != EXPR_COLUMN)
+            continue;
+        for (int side = RT_LEFT; side <= RT_RIGHT; side++)
+            PUSH(b->arena, keys[side], cross.operands[side]->column);
+    }
+    WindowBounds bounds = find_window_bounds(request->sides[RT_LEFT], keys[RT_LEFT]);
+    if (!bounds.window || !keys[RT_RIGHT].count)
+        return (Band){0};
+    const Plan *right = request->sides[RT_RIGHT];
+    int start = keys[RT_RIGHT].items[int_list_find(keys[RT_LEFT], bounds.start)];
+    int end = keys[RT_RIGHT].items[int_list_find(keys[RT_LEFT], bounds.end)];
+    if (!are_window_bounds(right, start, end) ||
+        !window_equal(bounds.window, right->columns.items[end].window))
+        return (Band){0};
+    Band band = {.windows = {bounds.window, right->columns.items[end].window}};
+    if (bounds.window->clock == TIME_NONE)
+        return band;
+    band.kind = bounds.window->clock == TIME_EVENT ? RT_JOIN_WINDOW : RT_JOIN_CLOCK;
+    band.times[RT_LEFT] = last_tick(b, request->sides[RT_LEFT], bounds.end);
+    band.times[RT_RIGHT] = last_tick(b, right, end);
+    band.precision = tick_digits(bounds.window->time.precision);
+    return band;
+}
+
 Band take_band(Binder *b, const JoinRequest *request, ExprList *terms)
 {
     if (request->sides[RT_LEFT]->updating || request->sides[RT_RIGHT]->updating)
         return (Band){request->is_lookup ? RT_JOIN_LOOKUP : RT_JOIN_REGULAR};
-    Band band = take_interval(b, request, terms);
+    Band band = request->is_lookup ? (Band){0} : find_window(b, request, *terms);
+    if (!band.windows[RT_LEFT])
+        band = take_interval(b, request, terms);
     band.kind = request->is_lookup ? RT_JOIN_LOOKUP : band.kind;
     return band;
 }
 
-bool band_keeps_column(const JoinRequest *request, const Band *band, int side, int column)
+bool band_keeps_column(const Band *band, int side, int index, const Column *column)
 {
+    if (band->windows[side])
+        return column->window == band->windows[side];
     if (band->kind == RT_JOIN_REGULAR || band->kind == RT_JOIN_LOOKUP)
         return band->kind == RT_JOIN_LOOKUP && side == RT_LEFT;
-    (void)request;
-    return column == band->times[side]->column &&
+    return index == band->times[side]->column &&
            tick_digits(band->times[side]->type.precision) ==
                tick_digits(band->times[RT_LEFT]->type.precision);
 }

@@ -80,9 +80,7 @@ static Plan *plan_named(const Joined *j, Plan *joined)
     for (int i = 0; i < j->merged[RT_LEFT].count; i++) {
         ExprList pair = {0};
         for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
-            int column = j->merged[side].items[i];
-            PUSH(b->arena, pair,
-                 expr_column(b->arena, column, joined->columns.items[column].type, span));
+            PUSH(b->arena, pair, read_column(b, joined, j->merged[side].items[i], span));
         }
         typed_unify(b->d, pair, "USING");
         project_expr(b, project, joined->columns.items[j->merged[RT_LEFT].items[i]].name,
@@ -134,7 +132,7 @@ static Plan *plan_lookup_join(Binder *b, JoinRequest request)
     if (right->bounded && has_rows_before_any_table(left)) {
         request.sides[RT_RIGHT] = plan_folded(b, right);
         request.at_end = true;
-        request.ttls[RT_LEFT] = request.ttls[RT_RIGHT] = 0;
+
     } else if (mark_as_lookup(right)) {
         request.is_lookup = true;
     } else {
@@ -206,6 +204,8 @@ Plan *bind_joined_tables(Binder *b, const AstFrom *from)
         return NULL;
     JoinRequest request = request_join(b, written->type, j.sides[RT_LEFT].plan,
                                        j.sides[RT_RIGHT].plan, condition, written->keyword_span);
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++)
+        request.ttls[side] = hinted_ttl(b, b->ttl_hints, j.sides[side].name);
     Plan *joined = plan_as_written(&j, request);
     return joined ? plan_named(&j, joined) : NULL;
 }

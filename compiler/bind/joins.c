@@ -158,8 +158,8 @@ static Plan *plan_operator(const Builder *builder)
         int side = i >= plan->input->columns.count;
         bool is_padded = join_shows_unmatched(request->type, !side);
         int own = side ? i - plan->input->columns.count : i;
-        if (is_padded || !band_keeps_column(request, &builder->band, side, own))
-            *column = (Column){column->name, column->type};
+        if (is_padded || !band_keeps_column(&builder->band, side, own, column))
+            forget_time(column);
         column->type.nullable |= is_padded;
     }
     if (request->type == JOIN_MARK)
@@ -199,10 +199,12 @@ Plan *plan_requested_join(Binder *b, JoinRequest request)
     ExprList terms = request.terms;
     builder.band = take_band(b, kept, &terms);
     join->kind = builder.band.kind;
+    join->at_end |= builder.band.windows[RT_LEFT] != NULL;
     for (int side = RT_LEFT, *place = builder.places; side <= RT_RIGHT; side++) {
         builder.inputs[side] =
             plan_first_columns(b, request.sides[side], width_of(kept, side), request.span);
-        join->sides[side].ttl = join->kind == RT_JOIN_REGULAR ? request.ttls[side] : 0;
+        join->sides[side].ttl =
+            join->kind == RT_JOIN_REGULAR && !join->at_end ? request.ttls[side] : 0;
         for (int i = 0; i < width_of(kept, side); i++)
             *place++ = i;
     }
@@ -220,9 +222,11 @@ Plan *plan_requested_join(Binder *b, JoinRequest request)
 JoinRequest request_join(Binder *b, JoinType type, Plan *left, Plan *right, const Expr *condition,
                          Span span)
 {
-    int64_t ttl = b->settings.batch ? 0 : b->settings.ttl;
-    JoinRequest request = {
-        type, {left, right}, .span = span, .at_end = b->settings.batch, .ttls = {ttl, ttl}};
+    JoinRequest request = {type,
+                           {left, right},
+                           .span = span,
+                           .at_end = b->settings.batch,
+                           .ttls = {b->settings.ttl, b->settings.ttl}};
     if (condition)
         list_terms(b, condition, &request.terms);
     return request;

@@ -64,6 +64,7 @@ typedef struct {
     const Expr *times[2]; /* over their own sides; NULL if there is no band */
     int64_t lower, upper; /* in ticks of `precision`; an extreme is no bound */
     int precision;
+    const Window *windows[2]; /* if rows must have the same one */
 } Band;
 
 /* The timestamp or interval under any casts that only add digits. */
@@ -74,7 +75,7 @@ Band take_band(Binder *b, const JoinRequest *request, ExprList *terms);
 
 /* Whether a result column of a join with this band is still a time attribute or part of a window.
  */
-bool band_keeps_column(const JoinRequest *request, const Band *band, int side, int column);
+bool band_keeps_column(const Band *band, int side, int index, const Column *column);
 
 /* Adds to a projection a time in ticks of `precision`, and returns that column. *rows is then what
  * is to be read, which has its watermark in those ticks too. */

@@ -45,6 +45,11 @@ int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr)
     return project->columns.count - 1;
 }
 
+const Expr *read_column(Binder *b, const Plan *rows, int column, Span span)
+{
+    return expr_column(b->arena, column, rows->columns.items[column].type, span);
+}
+
 int project_column(Binder *b, Plan *project, int column, Span span)
 {
     Column input = project->input->columns.items[column];

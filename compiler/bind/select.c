@@ -186,13 +186,17 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
 {
     const AstSelect *select = &query->select;
     int errors = b->d->errors;
+    AstOptionList outer_hints = b->ttl_hints;
+    b->ttl_hints = select->ttls;
     Rows input =
         select->from ? bind_from(b, select->from) : (Rows){.plan = plan_single_row(b, query->span)};
+    b->ttl_hints = outer_hints;
     Plan *plan = input.plan;
     if (!plan)
         return NULL;
     Scope scope = {
         .b = b, .columns = select->from ? plan->columns : (ColumnList){0}, .qualifier = input.name};
+    check_ttl_hints(&scope, select->ttls);
     Scope filtering = scope;
     filtering.takes_prev = true;
     const Expr *where = bind_condition(filtering, "WHERE", select->where);
@@ -205,8 +209,11 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
         plan = plan_over_calls(b, plan, (ExprList){&where, 1});
         plan = plan_filter(b, plan, where, select->where->span);
     }
+    int64_t ttl = b->settings.ttl;
+    b->settings.ttl = hinted_ttl(b, select->ttls, input.name);
     if (span_is_place(c.grouping.span))
         plan = plan_groups(&c, plan);
+    b->settings.ttl = ttl;
     if (failed_since(b, errors))
         return NULL;
     plan = plan_windows(&c, plan);

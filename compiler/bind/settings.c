@@ -193,6 +193,16 @@ static void apply_zone(Binder *b, Word name)
     b->d->zones.session = is_utc ? NULL : zone;
 }
 
+static bool check_duration(Binder *b, AstOption setting)
+{
+    if (read_duration(setting.value.text) >= 0)
+        return true;
+    report_error(b->d, setting.value.span, "'%s' must be a length of time, but is '%s'",
+                 setting.key.text, setting.value.text);
+    report_help(b->d, "write a whole number and ms, s, min, h or d, as in '12 h'");
+    return false;
+}
+
 void apply_setting(Binder *b, AstOption setting)
 {
     if (!setting.key.text) {
@@ -203,12 +213,8 @@ void apply_setting(Binder *b, AstOption setting)
     const Setting *known = resolve_setting(b, setting.key);
     if (!known || (setting.value.text && known->values && !check_value(b, known, setting)))
         return;
-    if (known->is_duration && setting.value.text && read_duration(setting.value.text) < 0) {
-        report_error(b->d, setting.value.span, "'%s' must be a length of time, but is '%s'",
-                     setting.key.text, setting.value.text);
-        report_help(b->d, "write a whole number and ms, s, min, h or d, as in '12 h'");
+    if (known->is_duration && setting.value.text && !check_duration(b, setting))
         return;
-    }
     if (!strcmp(known->key, BATCH_SIZE)) {
         b->settings.batch_rows = 0;
         if (setting.value.text)
@@ -219,4 +225,22 @@ void apply_setting(Binder *b, AstOption setting)
         apply_zone(b, setting.value);
     if (known->apply)
         known->apply(&b->settings, setting.value.text);
+}
+
+/* ---- STATE_TTL ---- */
+
+int64_t hinted_ttl(Binder *b, AstOptionList hints, const char *name)
+{
+    int64_t ttl = b->settings.ttl;
+    FOR_EACH (hint, hints)
+        if (name && strcasecmp(hint->key.text, name) == 0)
+            ttl = read_duration(hint->value.text);
+    return ttl;
+}
+
+void check_ttl_hints(const Scope *scope, AstOptionList hints)
+{
+    FOR_EACH (hint, hints)
+        if (check_duration(scope->b, *hint))
+            resolve_table_columns(scope, (WordList){&hint->key, 1}, &(int){0}, &(int){0});
 }

@@ -10,11 +10,6 @@ static SqlType bound_type(const Window *window)
     return (SqlType){WEIR_TIMESTAMP, window->time.precision};
 }
 
-static const Expr *read_column(Binder *b, const Plan *rows, int column, Span span)
-{
-    return expr_column(b->arena, column, rows->columns.items[column].type, span);
-}
-
 static const Expr *interval(Binder *b, const Window *window, int64_t ticks)
 {
     SqlType type = {WEIR_INTERVAL, window->time.precision};

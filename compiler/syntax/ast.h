@@ -267,6 +267,7 @@ typedef struct {
     AstExpr *where, *having, *qualify;
     AstExprList group_by;
     AstWindowList windows;
+    AstOptionList ttls; /* of a STATE_TTL hint */
 } AstSelect;
 
 typedef struct {

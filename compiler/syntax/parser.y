@@ -87,6 +87,7 @@ struct Parse;
 %token EOF 0 "the end of the script"
 %token <word>
     NAME "a name"  STRING "a string"  NUMBER "a number"  OPTIONS_HINT "an OPTIONS hint"
+    TTL_HINT "a STATE_TTL hint"
     OPEN "("  CLOSE ")"  OPEN_BRACKET "["  CLOSE_BRACKET "]"  OPEN_BRACE "{"  CLOSE_BRACE "}"
     OPEN_EXCLUSION "{-"  CLOSE_EXCLUSION "-}"  COMMA ","  DOT "."  SEMICOLON ";"
     PLUS "+"  MINUS "-"  STAR "*"  SLASH "/"  PERCENT "%"  CONCATENATE "||"
@@ -158,7 +159,7 @@ struct Parse;
 %type <member> member field
 %type <members> members fields
 %type <metadata> metadata
-%type <options> options with_options hints
+%type <options> options with_options hints ttl_hints
 %type <pattern> pattern sequence factor pattern_primary permutation
 %type <quantifier> quantifier
 %type <query> query bare_query ordered_query query_term plain_query subquery
@@ -277,6 +278,7 @@ partitioned_by: %empty { NONE($$); } | PARTITIONED BY name_list { $$ = $3; } ;
 
 with_options: %empty { NONE($$); } | WITH "(" ")" { NONE($$); } | WITH "(" options ")" { $$ = $3; } ;
 hints:        %empty { NONE($$); } | OPTIONS_HINT options ")" { $$ = $2; } ;
+ttl_hints:    %empty { NONE($$); } | TTL_HINT options ")" { $$ = $2; } ;
 
 options
     : STRING "=" STRING             { FIRST_OF($$, (AstOption){$1, $3}); }
@@ -376,9 +378,9 @@ ordered_query
 query_term: plain_query | subquery ;
 
 plain_query
-    : SELECT distinct select_items from where group_by having windows qualify
-        { $$ = NODE(AstQuery, QUERY_SELECT, @$, .select = {.distinct = $2, .items = $3, .from = $4,
-                    .where = $5, .group_by = $6, .having = $7, .windows = $8, .qualify = $9}); }
+    : SELECT ttl_hints distinct select_items from where group_by having windows qualify
+        { $$ = NODE(AstQuery, QUERY_SELECT, @$, .select = {.ttls = $2, .distinct = $3, .items = $4, .from = $5,
+                    .where = $6, .group_by = $7, .having = $8, .windows = $9, .qualify = $10}); }
     | VALUES exprs                  { $$ = NODE(AstQuery, QUERY_VALUES, @$, .rows = $2); }
     | query_term UNION all query_term
         { $$ = NODE(AstQuery, QUERY_UNION, @$, .body = $1, .keyword_span = @2, .all = $3, .right = $4); }

@@ -49,7 +49,7 @@ static bool begins_statement(const Scan *scan)
 }
 %}
 
-/* SET takes its key and its value with or without quotes. Of a hint, only OPTIONS(...) is kept. */
+/* SET takes its key and its value with or without quotes. Of hints, OPTIONS and STATE_TTL are kept. */
 %x KEY VALUE COMMENT HINT
 %s OPTIONS
 
@@ -85,6 +85,7 @@ u&{string}      EMIT(TOKEN_STRING, READ(read_unicode_string));
 
 <INITIAL>"/*+"  OPEN_COMMENT(HINT);
 <HINT>options{space}*"("    { MARK(TOKEN_OPTIONS_HINT); BEGIN(OPTIONS); }
+<HINT>state_ttl{space}*"("  { MARK(TOKEN_TTL_HINT); BEGIN(OPTIONS); }
 <OPTIONS>")"                { MARK(TOKEN_CLOSE); BEGIN(HINT); yyextra->after_comment = INITIAL; }
 <COMMENT,HINT>{
 "*/"            BEGIN(yyextra->after_comment);

@@ -184,7 +184,66 @@ def combine(rng, draw):
     return f"({left_sql}) {name} ({right_sql})", list(rows)
 
 
+def is_same(x, y):
+    return x is not None and x == y
+
+
+CONDITIONS = {
+    "l.k = r.k AND l.a = r.a": lambda x, y: is_same(x[0], y[0]) and is_same(x[1], y[1]),
+    "l.k IS NOT DISTINCT FROM r.k AND l.a = r.b AND l.b > 0": lambda x, y: (
+        x[0] == y[0] and is_same(x[1], y[2]) and is_above(x[2], 0)
+    ),
+    "l.a = r.a AND l.b > r.b AND r.k = 'x'": lambda x, y: (
+        is_same(x[1], y[1]) and y[2] is not None and is_above(x[2], y[2]) and y[0] == "x"
+    ),
+    "l.a + l.b = r.a * 4": lambda x, y: None not in (*x[1:], y[1]) and x[1] + x[2] == y[1] * 4,
+}
+
+
+def few(drawn):
+    """Joins of joins would grow out of hand."""
+    sql, rows = drawn
+    return drawn if len(rows) <= 600 else (f"SELECT DISTINCT * FROM ({sql})", list(set(rows)))
+
+
+def join(rng, draw):
+    (left_sql, left), (right_sql, right) = few(draw()), few(draw())
+    kind, on = rng.choice(["INNER", "LEFT", "RIGHT", "FULL"]), rng.choice(sorted(CONDITIONS))
+    pairs = [(x, y) for x in left for y in right if CONDITIONS[on](x, y)]
+    met, nothing = [set(side) for side in zip(*pairs, strict=True)] or [(), ()], (None,) * 3
+    pairs += [(x, nothing) for x in left if kind in ("LEFT", "FULL") and x not in met[0]]
+    pairs += [(nothing, y) for y in right if kind in ("RIGHT", "FULL") and y not in met[1]]
+    where, passes = rng.choice(
+        [("TRUE", lambda x, y: True)] * 3
+        + [("r.b > -2", lambda x, y: is_above(y[2], -2))]
+        + [("l.b IS NOT NULL", lambda x, y: x[2] is not None)]
+        + [("r.a IS NULL OR l.b > 0", lambda x, y: y[1] is None or is_above(x[2], 0))]
+    )
+    return (
+        f"SELECT l.k, r.a, l.b FROM ({left_sql}) l {kind} JOIN ({right_sql}) r ON {on} "
+        f"WHERE {where}",
+        [(x[0], y[1], x[2]) for x, y in pairs if passes(x, y)],
+    )
+
+
+def exists(rng, draw):
+    (left_sql, left), (right_sql, right) = few(draw()), few(draw())
+    on, wanted = rng.choice(sorted(CONDITIONS)), rng.random() < 0.5
+    test = f"{'' if wanted else 'NOT '}EXISTS (SELECT * FROM ({right_sql}) r WHERE {on})"
+    bound = rng.choice([None, 2])
+    return (
+        f"SELECT * FROM ({left_sql}) l WHERE {test}{f' OR l.b > {bound}' if bound else ''}",
+        [
+            x
+            for x in left
+            if any(CONDITIONS[on](x, y) for y in right) == wanted
+            or (bound and is_above(x[2], bound))
+        ],
+    )
+
+
 OPERATORS = [keep, project, distinct, group_by_text, group_by_sets, top, top, limit, combine]
+OPERATORS += [join, join]
 
 
 def random_row(rng):
