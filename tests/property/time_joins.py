@@ -35,8 +35,8 @@ class Row(NamedTuple):
 
 
 class Stream:
-    def __init__(self, rng, name, timed):
-        self.name, self.timed, self.digits = name, timed, rng.choice([3, 3, 6])
+    def __init__(self, rng, name, timed, digits):
+        self.name, self.timed, self.digits = name, timed, digits
         tick = 10 ** (6 - self.digits) * rng.choice([1, 500])
         self.delay = rng.choice([0, 2, 300]) * 10**6
         jitter = rng.choice([0, 1, 4, 200]) * 10**6
@@ -111,14 +111,7 @@ def interval(rng, a, b):
 
 
 def window(rng, a, b):
-    b.digits, b.timed = a.digits, a.timed
     size = rng.choice([1, 5, 60]) * 10**6
-    unit = 10 ** (6 - a.digits)
-    b.rows = [r._replace(ts=r.ts // unit * unit) for r in b.rows]
-    watermark = NEVER
-    for index, row in enumerate(b.rows):
-        b.rows[index] = row._replace(watermark=watermark)
-        watermark = max(watermark, row.ts - b.delay) if b.timed else NEVER
 
     def in_open_window(rows):
         return [r for r in rows if r.watermark < (r.ts // size + 1) * size]
@@ -191,8 +184,9 @@ def lookup(rng, a, b):
 
 def check(weir, seed, folder):
     rng = random.Random(seed)
-    a, b = (Stream(rng, name, rng.random() < 0.85) for name in "ab")
     draw = [interval, window, as_of, interval, temporal, lookup][seed % 6]
+    times = [(rng.random() < 0.85, rng.choice([3, 3, 6])) for _ in "ab"]
+    a, b = Stream(rng, "a", *times[0]), Stream(rng, "b", *times[draw is not window])
     sql, pairs = draw(rng, a, b)
     wanted = Counter((x, y, note(x), note(y)) for x, y in pairs)
     (folder / "query.sql").write_text(a.declare(folder) + b.declare(folder) + sql)
