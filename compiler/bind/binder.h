@@ -245,6 +245,9 @@ typedef struct {
 } WindowBounds;
 WindowBounds find_window_bounds(const Plan *rows, IntList columns);
 
+/* Makes a Group, a Mark or a Top, whose keys have those bounds, forget each key as it closes. */
+void close_with_window(Plan *plan, WindowBounds bounds);
+
 /* The least watermark that closes a row's window. NULL for processing time. */
 const Expr *window_closing_time(Binder *b, const Plan *rows, int end_column);
 

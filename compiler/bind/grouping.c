@@ -1,5 +1,7 @@
 #include "compiler/bind/grouping.h"
 
+#include "compiler/bind/window.h"
+
 /* ---- Calls ---- */
 
 static bool is_grouping(const AstExpr *call)
@@ -9,7 +11,7 @@ static bool is_grouping(const AstExpr *call)
 
 bool is_grouped_call(const AstExpr *call)
 {
-    return is_aggregate_name(call->word.text) || is_grouping(call);
+    return is_aggregate_name(call->word.text) || is_grouping(call) || is_window_part(call);
 }
 
 static bool same_call(const GroupedCall *a, const GroupedCall *b)
@@ -53,6 +55,15 @@ static const Expr *bind_grouping(const Scope *scope, GroupedCall call, ExprList 
         PUSH(b->arena, call.keys, key);
     }
     return add_call(scope, call, (Expr){EXPR_AGGREGATE, type_of_kind(WEIR_BIGINT), call.span});
+}
+
+static const Expr *bind_part(const Scope *scope, const AstExpr *written, GroupedCall call)
+{
+    if (!bind_window_part(scope, written, &call.part))
+        return typed_poison(scope->b->d, call.span);
+    call.is_part = true;
+    SqlType type = part_column(scope->grouping->by.window, call.part).type;
+    return add_call(scope, call, (Expr){EXPR_AGGREGATE, type, call.span});
 }
 
 typedef struct {
@@ -107,6 +118,8 @@ const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written)
                       {.distinct = written->call.distinct,
                        .name = span_text(b->arena, b->d->source, span),
                        .span = span}};
+    if (is_window_part(written))
+        return bind_part(scope, written, r.call);
     bool is_count = is_call_of(written, "COUNT");
     bool counts_rows = is_count && written->operands.count == 1 &&
                        written->operands.items[0]->kind == AST_STAR && !r.call.distinct;
@@ -138,11 +151,6 @@ static int project_once(Binder *b, Plan *project, int from, const Expr *expr)
     return project_expr(b, project, name_of(b, project->input, expr), expr);
 }
 
-/* The columns that a call reads. Any may be -1. */
-typedef struct {
-    int operand, filter, key;
-} CallColumns;
-
 /* An operand is not computed for a row that the filter leaves out, where it might fail. */
 static const Expr *filtered_operand(Binder *b, const GroupedCall *call, int index)
 {
@@ -170,9 +178,12 @@ static CallColumns project_call(Binder *b, Plan *project, int from, const Groupe
 }
 
 /* Marks the rows that bring a new value to their group. The mark becomes the call's filter. */
-static Plan *plan_marked(Binder *b, Plan *input, IntList keys, CallColumns *columns, Span span)
+static Plan *plan_marked(Binder *b, Plan *input, IntList keys, WindowBounds bounds,
+                         CallColumns *columns, Span span)
 {
     Plan *mark = plan_over(b, PLAN_MARK, input, span);
+    if (bounds.window)
+        close_with_window(mark, bounds);
     mark->tally.side_column = -1;
     FOR_EACH (key, keys)
         PUSH(b->arena, mark->tally.keys, *key);
@@ -206,13 +217,10 @@ static const Expr *call_on_columns(Binder *b, const Expr *call, const Plan *inpu
     return expr_new(b->arena, moved);
 }
 
-/* Its columns are the keys, then the calls other than GROUPING. */
-static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntList keys,
-                        const CallColumns *projected)
+Plan *plan_aggregates(Binder *b, Plan *input, const Grouping *grouping, IntList keys,
+                      const CallColumns *projected, WindowBounds bounds)
 {
-    if (keys.count && !grouping->calls.count)
-        return plan_distinct(b, input, keys, grouping->span);
-    Group group = {keys, .at_end = b->settings.batch,
+    Group group = {keys, .at_end = b->settings.batch || bounds.window,
                    .even_if_empty = b->settings.batch && !keys.count};
     ColumnList columns = {0};
     FOR_EACH (key, keys)
@@ -224,7 +232,7 @@ static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntLis
         if (!call->call)
             continue;
         if (call->distinct)
-            input = plan_marked(b, input, keys, &read, call->span);
+            input = plan_marked(b, input, keys, bounds, &read, call->span);
         PUSH(b->arena, group.calls, call_on_columns(b, call->call, input, read));
         PUSH(b->arena, group.filters, read.filter);
         PUSH(b->arena, columns, (Column){call->name, call->call->type});
@@ -235,7 +243,22 @@ static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntLis
     if (!plan->updating)
         plan->update_span = grouping->span;
     plan->updating = !group.at_end;
+    if (bounds.window)
+        close_with_window(plan, bounds);
     return plan;
+}
+
+/* Its columns begin as those of plan_aggregates. */
+static Plan *plan_group(Binder *b, Plan *input, const Grouping *grouping, IntList keys,
+                        const CallColumns *projected)
+{
+    if (grouping->by.window)
+        return plan_own_window_group(b, input, grouping, keys, projected);
+    if (find_window_bounds(input, keys).window)
+        return plan_window_group(b, input, grouping, keys, projected);
+    if (keys.count && !grouping->calls.count)
+        return plan_distinct(b, input, keys, grouping->span);
+    return plan_aggregates(b, input, grouping, keys, projected, (WindowBounds){0});
 }
 
 static bool has_key(const KeySet *set, int key)
@@ -261,7 +284,7 @@ static Plan *plan_set(Binder *b, Plan *input, const Grouping *grouping, const Ke
             PUSH(b->arena, keys, key);
     Plan *project =
         plan_over(b, PLAN_PROJECT, plan_group(b, input, grouping, keys, projected), grouping->span);
-    int next = 0;
+    int next = 0, first_part = project->input->columns.count - (WINDOW_TIME + 1);
     for (int key = 0; key < grouping->keys.count; key++) {
         Column column = input->columns.items[key];
         if (has_key(set, key))
@@ -272,6 +295,8 @@ static Plan *plan_set(Binder *b, Plan *input, const Grouping *grouping, const Ke
     FOR_EACH (call, grouping->calls) {
         if (call->call)
             project_column(b, project, next++, call->span);
+        else if (call->is_part)
+            project_column(b, project, first_part + (int)call->part, call->span);
         else
             project_expr(b, project, call->name, grouping_bits(b, call, set));
     }
@@ -286,6 +311,8 @@ Plan *plan_grouped(Binder *b, Plan *input, const Grouping *grouping)
     CallColumns *projected = NEW_ARRAY(b->arena, CallColumns, grouping->calls.count);
     for (int i = 0; i < grouping->calls.count; i++)
         projected[i] = project_call(b, project, grouping->keys.count, &grouping->calls.items[i]);
+    if (grouping->by.window)
+        project_wall_clock(b, project, grouping->by.time, grouping->by.window);
     if (!grouping->sets.count)
         return plan_set(b, project, grouping, NULL, projected);
     PlanList sets = {0};

@@ -105,8 +105,12 @@ void bind_group_by(Scope scope, const AstSelect *select, Grouping *grouping)
     grouping->span = (Span){select->group_by.items[0]->span.start,
                             select->group_by.items[select->group_by.count - 1]->span.end};
     KeySets sets = {&(KeySet){0}, 1};
-    FOR_EACH (written, select->group_by)
-        sets = product(&c, sets, bind_sets(&c, *written));
+    FOR_EACH (written, select->group_by) {
+        if (is_window_function(*written))
+            bind_group_window(&scope, *written, grouping);
+        else
+            sets = product(&c, sets, bind_sets(&c, *written));
+    }
 
     if (c.too_many)
         report_error(b->d, grouping->span, "this makes more than %d grouping sets",

@@ -83,6 +83,20 @@ void check_sort_keys(Binder *b, const Plan *input, SortKeyList keys, Span span)
         check_sortable(b->d, input->columns.items[key->column].type, span);
 }
 
+/* A window on processing time may close while its rows wait for the watermark. */
+static Plan *without_clock_windows(Binder *b, Plan *input)
+{
+    Plan *project = plan_first_columns(b, input, input->columns.count, input->span);
+    bool any = false;
+    FOR_EACH (column, project->columns) {
+        if (column->window && column->window->clock == TIME_PROCESSING) {
+            column->window = NULL;
+            any = true;
+        }
+    }
+    return any ? project : input;
+}
+
 Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span)
 {
     input = plan_folded(b, input);
@@ -90,6 +104,8 @@ Plan *plan_ordered(Binder *b, Plan *input, SortKeyList keys, Span span)
     TimeRole time = input->columns.items[keys.items[0].column].time;
     if (time == TIME_PROCESSING)
         return input;
+    if (time == TIME_EVENT)
+        input = without_clock_windows(b, input);
     Plan *with_source = time == TIME_EVENT ? plan_with_source(b, input) : NULL;
     if (with_source)
         return plan_merged(b, with_source, keys, span);

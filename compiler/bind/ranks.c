@@ -54,6 +54,34 @@ static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
     return plan;
 }
 
+/* The watermark waits for the start of each open window, which no row's own time precedes. Among
+ * several event times, it is not known which that is. */
+static bool keeps_event_time(const Plan *input, const Window *window)
+{
+    int times = 0;
+    FOR_EACH (column, input->columns)
+        times += column->time == TIME_EVENT && column->window != window;
+    return times == 1 && window->clock == TIME_EVENT && window->shape.kind != RT_SESSION;
+}
+
+static Plan *plan_window_top(Binder *b, Plan *input, Rank rank, WindowBounds bounds, Span span)
+{
+    Plan *plan = plan_over(b, PLAN_TOP, input, span);
+    plan->rank = rank;
+    plan->rank.at_end = true;
+    plan->updating = false;
+    close_with_window(plan, bounds);
+    bool keeps_time = keeps_event_time(input, bounds.window);
+    FOR_EACH (column, plan->columns) {
+        if (column->window == bounds.window)
+            continue;
+        column->window = NULL;
+        if (!keeps_time || column->time != TIME_EVENT)
+            column->time = TIME_NONE;
+    }
+    return plan;
+}
+
 Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span)
 {
     check_sort_keys(b, input, rank.keys, span);
@@ -65,7 +93,10 @@ Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span)
     }
     rank.later_wins = is_dedup_by_event_time(input, &rank, true);
     order_by_arrival(input, &rank);
-    Plan *plan = (never_retracts(input, &rank) ? plan_first : plan_top)(b, input, rank, span);
+    WindowBounds bounds = find_window_bounds(input, rank.partition);
+    Plan *plan = bounds.window
+                     ? plan_window_top(b, input, rank, bounds, span)
+                     : (never_retracts(input, &rank) ? plan_first : plan_top)(b, input, rank, span);
     PUSH(b->arena, plan->columns, (Column){"$rank", type_of_kind(WEIR_BIGINT), TIME_NONE});
     return plan;
 }

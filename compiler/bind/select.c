@@ -120,6 +120,7 @@ static const Expr *bind_condition(Scope scope, const char *clause, const AstExpr
 static void bind_clauses(Clauses *c, const AstSelect *select, const AstQuery *ordered)
 {
     Binder *b = c->scope.b;
+    c->grouping.rows = c->project->input;
     bind_group_by(c->scope, select, &c->grouping);
     c->scope.grouping = &c->grouping;
     c->scope.clause = "SELECT";

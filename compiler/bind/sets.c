@@ -1,5 +1,5 @@
 /* DISTINCT, UNION, INTERSECT and EXCEPT. */
-#include "compiler/bind/binder.h"
+#include "compiler/bind/grouping.h"
 
 static Plan *plan_set(Binder *b, Plan *input, Tally tally, Span span)
 {
@@ -28,6 +28,8 @@ Plan *plan_distinct(Binder *b, Plan *input, IntList keys, Span span)
 {
     if (!keys.count)
         keys = first_columns(b, input->columns.count);
+    if (find_window_bounds(input, keys).window)
+        return plan_window_group(b, input, &(Grouping){.span = span}, keys, NULL);
     return plan_set(b, input, (Tally){keys, SET_DISTINCT, .side_column = -1}, span);
 }
 

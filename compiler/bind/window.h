@@ -11,15 +11,19 @@ typedef struct {
     IntList partition; /* of a session */
 } Timed;
 
-/* ---- window_calls.c ---- */
+/* Adds to a projection the wall-clock time that `time` stands for, and returns its index. */
+int project_wall_clock(Binder *b, Plan *project, const Expr *time, const Window *window);
 
-/* ---- windows.c ---- */
+/* The rows, sorted if no watermark or clock would close their windows. */
+Plan *plan_in_time(Binder *b, Timed timed);
 
-/* Adds to a projection the wall-clock time of the input's `column`, and returns its index. */
-int project_wall_clock(Binder *b, Plan *project, int column, const Window *window);
+/* Gives an operator of plan/window.h its window, and its last columns. */
+WindowBounds add_window_bounds(Binder *b, Plan *plan, Timed timed);
 
 /* The first `width` columns of the rows, then window_start, window_end and window_time. */
 Plan *plan_labelled(Binder *b, Timed timed, int width);
+
+Column part_column(const Window *window, WindowPart part);
 
 /* Adds a part of a window to a projection of rows that have its `bounds`. Only a session needs the
  * start among them. */

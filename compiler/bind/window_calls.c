@@ -1,7 +1,11 @@
 /* The arguments of TUMBLE, HOP, CUMULATE and SESSION. */
 #include "compiler/bind/window.h"
 
+#include <strings.h>
+
+#include "compiler/bind/grouping.h"
 #include "compiler/plan/time_units.h"
+#include "compiler/plan/window.h"
 
 enum { MAX_WINDOWS_A_ROW = 1000000, MAX_WINDOW_ARGUMENTS = 5, FIRST_LENGTH = 2 };
 
@@ -107,9 +111,8 @@ static bool check_time(Binder *b, const Plan *rows, Column time, Span span)
     return false;
 }
 
-static const Window *read_window(Binder *b, const WindowCall *call, const Plan *rows, int column)
+static const Window *read_window(Binder *b, const WindowCall *call, const Plan *rows, Column time)
 {
-    Column time = rows->columns.items[column];
     Window window = {.time = {time.type.kind, (uint32_t)tick_digits((int)time.type.precision)},
                      .clock = time.time,
                      .span = call->span};
@@ -228,10 +231,6 @@ Plan *bind_window_function(Binder *b, const AstExpr *written)
 {
     int errors = b->d->errors;
     WindowCall call = {(RtWindowKind)kind_called(written), written->span};
-    if (call.kind == RT_SESSION) { // TEMP
-        refuse_unsupported(b, written->span, "SESSION");
-        return NULL;
-    }
     Rows data = read_arguments(b, written, &call) ? bind_data(b, call.arguments[0]) : (Rows){0};
     if (!data.plan)
         return NULL;
@@ -239,11 +238,116 @@ Plan *bind_window_function(Binder *b, const AstExpr *written)
         .b = b, .clause = "DESCRIPTOR", .columns = data.plan->columns, .qualifier = data.name};
     int column = bind_plain_column(&scope, call.arguments[1]->operands.items[0]);
     Timed timed = {.partition = bind_partition(scope, &call)};
-    timed.window = failed_since(b, errors) ? NULL : read_window(b, &call, data.plan, column);
+    timed.window = failed_since(b, errors)
+                       ? NULL
+                       : read_window(b, &call, data.plan, data.plan->columns.items[column]);
     int width = data.plan->columns.count;
     if (!timed.window || !check_column_count(b, width + WINDOW_TIME + 1, call.span))
         return NULL;
     timed.rows = plan_first_columns(b, data.plan, width, call.span);
-    timed.time_column = project_wall_clock(b, timed.rows, column, timed.window);
+    const Expr *time = expr_column(b->arena, column, data.plan->columns.items[column].type,
+                                   call.arguments[1]->span);
+    timed.time_column = project_wall_clock(b, timed.rows, time, timed.window);
     return without_window_columns(b, plan_labelled(b, timed, width), width);
+}
+
+/* ---- The older form, in GROUP BY ---- */
+
+static const struct {
+    const char *suffix;
+    WindowPart part;
+} parts[] = {{"_START", WINDOW_START},
+             {"_END", WINDOW_END},
+             {"_ROWTIME", WINDOW_TIME},
+             {"_PROCTIME", WINDOW_TIME}};
+
+/* Of a call such as HOP_END: the kind of window, and the place in `parts`. */
+static bool read_part_name(const AstExpr *call, RtWindowKind *kind, int *part)
+{
+    for (*kind = RT_TUMBLE; *kind <= RT_SESSION; ++*kind) {
+        size_t size = strlen(signatures[*kind].name);
+        if (*kind == RT_CUMULATE || strncasecmp(call->word.text, signatures[*kind].name, size) != 0)
+            continue;
+        for (*part = 0; *part < COUNT_OF(parts); ++*part)
+            if (!strcasecmp(call->word.text + size, parts[*part].suffix))
+                return true;
+    }
+    return false;
+}
+
+bool is_window_part(const AstExpr *call)
+{
+    return read_part_name(call, &(RtWindowKind){0}, &(int){0});
+}
+
+/* Its arguments are a table function's, from the time on. */
+static GroupWindow read_group_window(const Scope *scope, const Plan *rows, const AstExpr *written,
+                                     RtWindowKind kind)
+{
+    Binder *b = scope->b;
+    const Signature *signature = &signatures[kind];
+    WindowCall call = {kind, written->span};
+    int count = written->operands.count + 1;
+    if (count < signature->required || count > names_until_null(signature->parameters).count) {
+        report_error(b->d, written->span, "%s takes a time and then %s", written->word.text,
+                     signature->required > FIRST_LENGTH + 1 ? "two intervals" : "an interval");
+        return (GroupWindow){0};
+    }
+    for (int i = 1; i < count; i++)
+        call.arguments[i] = written->operands.items[i - 1];
+    Scope plain = *scope;
+    plain.grouping = NULL;
+    plain.windows = NULL;
+    const Expr *time = bind_expr(&plain, call.arguments[1]);
+    if (time->kind == EXPR_POISON)
+        return (GroupWindow){0};
+    Column column = {span_text(b->arena, b->d->source, time->span), time->type};
+    if (time->kind == EXPR_COLUMN)
+        column.time = scope->columns.items[time->column].time;
+    else if (is_call_of(call.arguments[1], "PROCTIME"))
+        column.time = TIME_PROCESSING;
+    return (GroupWindow){read_window(b, &call, rows, column), time};
+}
+
+void bind_group_window(const Scope *scope, const AstExpr *written, Grouping *grouping)
+{
+    Binder *b = scope->b;
+    RtWindowKind kind = (RtWindowKind)kind_called(written);
+    if (grouping->by.window) {
+        report_error(b->d, written->span, "GROUP BY may have only one window");
+    } else if (kind == RT_CUMULATE) {
+        report_error(b->d, written->word.span, "CUMULATE can stand only in FROM");
+        show_usage(b, &signatures[kind]);
+    } else {
+        grouping->by = read_group_window(scope, grouping->rows, written, kind);
+    }
+    grouping->has_window = true;
+}
+
+bool bind_window_part(const Scope *scope, const AstExpr *written, WindowPart *part)
+{
+    Binder *b = scope->b;
+    const Grouping *grouping = scope->grouping;
+    RtWindowKind kind = RT_TUMBLE;
+    int index = 0;
+    read_part_name(written, &kind, &index);
+    *part = parts[index].part;
+    GroupWindow own = grouping->has_window && grouping->by.window
+                          ? read_group_window(scope, grouping->rows, written, kind)
+                          : (GroupWindow){0};
+    if (grouping->has_window && !own.window)
+        return false;
+    if (!own.window || !window_equal(own.window, grouping->by.window) ||
+        !expr_equal(own.time, grouping->by.time)) {
+        report_error(b->d, written->span, "%s needs GROUP BY %s, with the same arguments",
+                     written->word.text, signatures[kind].name);
+        return false;
+    }
+    if (!strcmp(parts[index].suffix, "_ROWTIME") && own.window->clock == TIME_PROCESSING)
+        report_error(b->d, written->word.span, "a window on processing time has no ROWTIME");
+    else if (!strcmp(parts[index].suffix, "_PROCTIME") && own.window->clock != TIME_PROCESSING)
+        report_error(b->d, written->word.span, "only a window on processing time has a PROCTIME");
+    else
+        return true;
+    return false;
 }

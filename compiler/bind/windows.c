@@ -53,34 +53,39 @@ static const Expr *part_value(Binder *b, const Plan *rows, WindowBounds bounds, 
     return moved(b, window, end, "-", shape->size);
 }
 
-static const char *const part_names[] = {
-    [WINDOW_START] = "window_start", [WINDOW_END] = "window_end", [WINDOW_TIME] = "window_time"};
+static const char *const part_names[] = {[WINDOW_START] = "window_start",
+                                         [WINDOW_END] = "window_end",
+                                         [WINDOW_TIME] = "window_time",
+                                         [WINDOW_ROW_TIME] = "$time"};
 
-int project_window_part(Binder *b, Plan *project, WindowBounds bounds, WindowPart part)
+Column part_column(const Window *window, WindowPart part)
 {
-    int index =
-        project_expr(b, project, part_names[part], part_value(b, project->input, bounds, part));
-    Column *column = &project->columns.items[index];
-    column->window = bounds.window;
-    column->part = part;
-    column->time = part == WINDOW_TIME ? bounds.window->clock : TIME_NONE;
+    bool is_time = part == WINDOW_TIME;
+    return (Column){part_names[part], is_time ? window->time : bound_type(window),
+                    is_time ? window->clock : TIME_NONE, .window = window, part};
+}
+
+static int project_as_part(Binder *b, Plan *project, const Expr *value, Column part)
+{
+    int index = project_expr(b, project, part.name, value);
+    copy_time(&project->columns.items[index], &part);
     return index;
 }
 
-/* Processing time is read anew: the row may have waited since its table was read. In batch mode
- * Flink gives a NULL time no window, but a row that is lost in silence is worse than an error. */
-int project_wall_clock(Binder *b, Plan *project, int column, const Window *window)
+int project_window_part(Binder *b, Plan *project, WindowBounds bounds, WindowPart part)
 {
-    const Expr *time = window->clock == TIME_PROCESSING
-                           ? typed_call(b->d, "PROCTIME", window->span, (ExprList){0}, window->span)
-                           : read_column(b, project->input, column, window->span);
-    time = as_type(b, time, bound_type(window));
-    const char *target = arena_printf(b->arena, "the time of its window, from column %s",
-                                      project->input->columns.items[column].name);
-    int index =
-        project_expr(b, project, "$time", typed_assignment(b->d, time, bound_type(window), target));
-    forget_time(&project->columns.items[index]);
-    return index;
+    return project_as_part(b, project, part_value(b, project->input, bounds, part),
+                           part_column(bounds.window, part));
+}
+
+/* Processing time is read anew: the row may have waited since its table was read. */
+int project_wall_clock(Binder *b, Plan *project, const Expr *time, const Window *window)
+{
+    if (window->clock == TIME_PROCESSING)
+        time = typed_call(b->d, "PROCTIME", time->span, (ExprList){0}, time->span);
+    SqlType type = bound_type(window);
+    time = typed_assignment(b->d, as_type(b, time, type), type, "the time of a window");
+    return project_as_part(b, project, time, part_column(window, WINDOW_ROW_TIME));
 }
 
 const Expr *window_closing_time(Binder *b, const Plan *rows, int end_column)
@@ -104,30 +109,70 @@ static Plan *plan_tumbled(Binder *b, Timed timed, int width)
     const Window *window = timed.window;
     Plan *project = plan_first_columns(b, timed.rows, width, window->span);
     const Expr *time = read_column(b, timed.rows, timed.time_column, window->span);
-    project_expr(b, project, part_names[WINDOW_END],
-                 moved(b, window, floored(b, window, time), "+", window->shape.size));
+    project_as_part(b, project, moved(b, window, floored(b, window, time), "+", window->shape.size),
+                    part_column(window, WINDOW_END));
     return project;
 }
 
-static Plan *plan_spread(Binder *b, Timed timed)
+Plan *plan_in_time(Binder *b, Timed timed)
 {
-    Plan *plan = plan_over(b, PLAN_SPREAD, timed.rows, timed.window->span);
-    plan->window = timed.window;
+    if (timed.window->clock != TIME_NONE)
+        return timed.rows;
+    SortKeyList keys = {0};
+    PUSH(b->arena, keys, (SortKey){timed.time_column});
+    Plan *plan = plan_ordered(b, timed.rows, keys, timed.window->span);
+    plan->order.marks_time = true;
+    return plan;
+}
+
+WindowBounds add_window_bounds(Binder *b, Plan *plan, Timed timed)
+{
+    const Window *window = timed.window;
+    plan->window = window;
     plan->window_column = timed.time_column;
-    PUSH(b->arena, plan->columns, (Column){part_names[WINDOW_END], bound_type(timed.window)});
+    plan->ttl = 0;
+    if (window->shape.kind == RT_SESSION)
+        PUSH(b->arena, plan->columns, part_column(window, WINDOW_START));
+    PUSH(b->arena, plan->columns, part_column(window, WINDOW_END));
+    return (WindowBounds){window, plan->columns.count - 2, plan->columns.count - 1};
+}
+
+/* A session may be of any length, so the watermark cannot wait for its rows' own times. */
+static Plan *plan_sessions(Binder *b, Timed timed)
+{
+    Plan *plan = plan_over(b, PLAN_SESSION, plan_in_time(b, timed), timed.window->span);
+    plan->group.keys = timed.partition;
+    FOR_EACH (column, plan->columns)
+        forget_time(column);
     return plan;
 }
 
 Plan *plan_labelled(Binder *b, Timed timed, int width)
 {
     const Window *window = timed.window;
-    Plan *rows =
-        window->shape.kind == RT_TUMBLE ? plan_tumbled(b, timed, width) : plan_spread(b, timed);
-    WindowBounds bounds = {window, rows->columns.count - 2, rows->columns.count - 1};
+    WindowBounds bounds = {window, .end = width};
+    Plan *rows;
+    if (window->shape.kind == RT_TUMBLE) {
+        rows = plan_tumbled(b, timed, width);
+    } else {
+        rows = window->shape.kind == RT_SESSION
+                   ? plan_sessions(b, timed)
+                   : plan_over(b, PLAN_SPREAD, timed.rows, window->span);
+        bounds = add_window_bounds(b, rows, timed);
+    }
     Plan *project = plan_first_columns(b, rows, width, window->span);
     for (WindowPart part = WINDOW_START; part <= WINDOW_TIME; part++)
         project_window_part(b, project, bounds, part);
     return project;
+}
+
+void close_with_window(Plan *plan, WindowBounds bounds)
+{
+    plan->ttl = 0;
+    if (bounds.window->clock == TIME_NONE)
+        return;
+    plan->window = bounds.window;
+    plan->window_column = bounds.end;
 }
 
 /* ---- Finding windows ---- */

@@ -28,10 +28,7 @@ static void change_state(const Grouper *grouper, const Reader *reader, IrValue s
     Ir *ir = g->ir;
     const Scope *row = reader_scope(g, reader);
     for (int i = 0; i < grouper->group->calls.count; i++) {
-        int filter = grouper->group->filters.items[i];
-        IrValue taken = filter < 0
-                            ? ir_bool(ir, true)
-                            : value_is_true(g, reader_value(g, reader, filter, g->row_index));
+        IrValue taken = reader_passes(g, reader, grouper->group->filters.items[i]);
         aggregator_change(g, &grouper->aggregators[i], state, taken, retracts, row);
     }
     IrValue rows =

@@ -1,6 +1,7 @@
 #include "compiler/codegen/keyed.h"
 
 #include "compiler/codegen/accumulator.h"
+#include "compiler/codegen/window.h"
 #include "compiler/plan/operator.h"
 
 Keyed keyed_begin(Gen *g, const Node *node, bool expires)
@@ -163,6 +164,8 @@ void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec)
     spec->workspace_size = k->workspace_size;
     spec->ttl = k->expiry ? k->node->head->ttl : 0;
     spec->expiry_at = k->expiry ? k->expiry->offset : 0;
+    if (k->node->head->window)
+        blob_point(blob, (void *)&spec->window, gen_window_spec(k));
     if (k->g->state_size)
         report_size(k, k->g->state_size);
     keyed_describe_loops(k, true, blob, &spec->with_nulls);

@@ -33,6 +33,12 @@ Value reader_value(Gen *g, const Reader *reader, int column, IrValue row)
     return value;
 }
 
+IrValue reader_passes(Gen *g, const Reader *reader, int column)
+{
+    return column < 0 ? ir_bool(g->ir, true)
+                      : value_is_true(g, reader_value(g, reader, column, g->row_index));
+}
+
 IrValue reader_change(Gen *g, const Reader *reader, IrValue row)
 {
     return ir_load(g->ir, g->ir->i8, ir_element(g->ir, reader->changes, row, 1));

@@ -15,6 +15,9 @@ typedef struct {
 Reader reader_open(Gen *g, ColumnList columns);
 Value reader_value(Gen *g, const Reader *reader, int column, IrValue row);
 
+/* An i1: a BOOLEAN column is TRUE in row g->row_index. Every row passes column -1. */
+IrValue reader_passes(Gen *g, const Reader *reader, int column);
+
 /* For expressions over the columns of row g->row_index. */
 const Scope *reader_scope(Gen *g, const Reader *reader);
 

@@ -122,6 +122,9 @@ static const struct {
     [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
     [PLAN_UNNEST] = {"rt_unnest_node", gen_unnest},
     [PLAN_SPREAD] = {"rt_unnest_node", gen_spread},
+    [PLAN_SESSION] = {"rt_sessions_node", gen_panes},
+    [PLAN_SLICES] = {"rt_slices_node", gen_panes},
+    [PLAN_SESSION_GROUP] = {"rt_sessions_node", gen_panes},
     [PLAN_ORDER] = {"rt_order_node", gen_order},
     [PLAN_MATCH] = {"rt_match_node", gen_match},
     [PLAN_FIRST] = {"rt_keyed_node", gen_first},
@@ -145,6 +148,12 @@ static const struct {
 static PlanKind kind_of(const Node *node)
 {
     return node->head ? node->head->kind : PLAN_PROJECT;
+}
+
+static const char *symbol_of(const Node *node)
+{
+    const char *symbol = kinds[kind_of(node)].symbol;
+    return !strcmp(symbol, "rt_keyed_node") && node->head->window ? "rt_window_node" : symbol;
 }
 
 static IrValue gen_details(Gen *g, const Node *node)
@@ -171,8 +180,7 @@ static IrValue gen_nodes(Ir *ir, const Graph *graph, const IrValue *details)
     uint32_t seen[] = {[RT_INNER] = 0, [RT_INPUT] = 0, [RT_OUTPUT] = 0};
     for (int i = 0; i < graph->nodes.count; i++, spec++) {
         const Node *node = &graph->nodes.items[i];
-        blob_point(&blob, (void *)&spec->kind,
-                   ir_runtime_constant(ir, kinds[kind_of(node)].symbol));
+        blob_point(&blob, (void *)&spec->kind, ir_runtime_constant(ir, symbol_of(node)));
         blob_point(&blob, (void *)&spec->details, details[i]);
         blob_point_at_string(&blob, (void *)&spec->name,
                              node->head ? operator_of(node->head)->name : "Pipeline");

@@ -1,21 +1,64 @@
 #include "compiler/codegen/window.h"
 
-#include "compiler/codegen/blob.h"
 #include "compiler/codegen/step.h"
-#include "runtime/core/stage.h"
+#include "runtime/core/window.h"
 
-static IrValue gen_shape(Gen *g, const Window *window)
+IrValue gen_window_shape(Gen *g, const Window *window)
 {
     return ir_bytes(g->ir, &window->shape, sizeof window->shape);
 }
 
-static IrValue read_time(Gen *g, const Plan *plan, const Reader *reader)
+IrValue gen_window_time(Gen *g, const Plan *plan, const Reader *reader)
 {
     IrValue time = reader_value(g, reader, plan->window_column, g->row_index).payload;
     int64_t limit = rt_window_time_limit(&plan->window->shape);
     gen_check(g, integer_is_outside(g->ir, time, -limit, limit), RT_OVERFLOW, plan->window->span);
     return time;
 }
+
+/* ---- Closing ---- */
+
+/* Whether its results have the time of a row, or another window that may have been made from it. */
+static bool keeps_row_time(const Node *node)
+{
+    const Window *own = node->head->window;
+    FOR_EACH (column, node->last->columns)
+        if (column->window != own && (column->window || column->time == TIME_EVENT))
+            return true;
+    return false;
+}
+
+static int64_t lag_of(const Node *node)
+{
+    const RtWindow *shape = &node->head->window->shape;
+    if (node->head->kind == PLAN_MARK)
+        return 0;
+    return node->head->kind == PLAN_TOP && keeps_row_time(node) ? shape->size : shape->grain;
+}
+
+IrValue gen_window_spec(const Keyed *k)
+{
+    static const RtWindowClock clocks[] = {
+        [TIME_NONE] = RT_BY_SORT, [TIME_EVENT] = RT_BY_WATERMARK, [TIME_PROCESSING] = RT_BY_CLOCK};
+    Ir *ir = k->g->ir;
+    const Plan *plan = k->node->head;
+    const Window *window = plan->window;
+    Blob blob;
+    RtWindowSpec *spec = blob_begin(&blob, ir, sizeof *spec);
+    spec->shape = window->shape;
+    spec->clock = clocks[window->clock];
+    if (ir->zone && window->time.kind == WEIR_TIMESTAMP_LTZ && window->clock != TIME_NONE)
+        blob_point(&blob, (void *)&spec->zone, ir->zone);
+    spec->per_second = rt_ticks_per_second(window->time.precision);
+    spec->lag = lag_of(k->node);
+    spec->end_column = (uint32_t)plan->window_column;
+    for (int i = 0; i < k->key.columns.count; i++)
+        if (k->key.columns.items[i] == plan->window_column)
+            spec->end_at = k->key.cells[i].payload->offset;
+    return blob_end(&blob, "window.spec");
+}
+
+/* ---- Spreading ---- */
 
 static void spread_row(Gen *g, const Node *node, const Reader *reader)
 {
@@ -27,8 +70,8 @@ static void spread_row(Gen *g, const Node *node, const Reader *reader)
         values[i] = reader_value(g, reader, i, g->row_index);
     IrValue change = node->input->updating ? reader_change(g, reader, g->row_index) : NULL;
 
-    IrValue time = read_time(g, plan, reader);
-    IrValue shape = gen_shape(g, plan->window);
+    IrValue time = gen_window_time(g, plan, reader);
+    IrValue shape = gen_window_shape(g, plan->window);
     IrValue step = ir_i64(ir, plan->window->shape.step);
     IrValue first = IR_CALL(ir, "rt_inline_first_end", shape, time);
     IrValue past = ir_binary(ir, LLVMAdd, IR_CALL(ir, "rt_inline_last_end", shape, time), step);

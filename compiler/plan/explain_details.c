@@ -48,6 +48,8 @@ static void print_keys_bound(Buffer *out, const Node *node)
     buffer_printf(out, "%skeys: ", indent);
     if (!operator_of(plan)->partition(plan).count)
         buffer_printf(out, "one\n");
+    else if (plan->window)
+        buffer_printf(out, "those with a window that is still open\n");
     else if (node->automaton && !node->automaton->keeps_history)
         buffer_printf(out, "those with an attempt under way\n");
     else if (plan->kind == PLAN_OVER && over_forgets_keys(plan))

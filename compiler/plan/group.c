@@ -5,6 +5,7 @@
 #include "compiler/plan/explain.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/types.h"
+#include "compiler/plan/window.h"
 
 static bool same_columns(IntList a, IntList b)
 {
@@ -64,7 +65,7 @@ static void drop_calls(Arena *arena, Plan *plan, bool *wanted)
 
 static bool same_group(const Plan *a, const Plan *b)
 {
-    bool same = same_columns(a->group.keys, b->group.keys) &&
+    bool same = a->group.at_end == b->group.at_end && same_columns(a->group.keys, b->group.keys) &&
                 same_columns(a->group.filters, b->group.filters);
     for (int i = 0; same && i < a->group.calls.count; i++)
         same = expr_equal(a->group.calls.items[i], b->group.calls.items[i]);
@@ -111,7 +112,8 @@ static void derive_group(Arena *arena, const Plan *plan, Traits *traits)
         AggregateKind kind = (*call)->aggregate.kind;
         if (kind == AGGREGATE_LISTAGG || kind == AGGREGATE_ARRAY_AGG ||
             aggregate_holds_values(*call, plan->input->updating))
-            traits->holds = "the values of the rows that stand; nothing bounds that";
+            traits->holds = plan->window ? "the values of the rows in its window"
+                                         : "the values of the rows that stand; nothing bounds that";
     }
 }
 
@@ -119,12 +121,12 @@ static void explain_group(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
     const Group *group = &plan->group;
-    buffer_printf(out, "Group");
+    buffer_printf(out, "%s", operator_of(plan)->name);
     explain_partition(out, plan);
     for (int i = 0; i < group->calls.count; i++)
         buffer_printf(out, "%s%s", i ? ", " : ": ",
                       plan->columns.items[group->keys.count + i].name);
-    buffer_printf(out, "%s\n", group->at_end ? "; at the end of input" : "");
+    explain_closing(out, plan, group->at_end);
 }
 
 const Operator group_operator = {"Group",
@@ -134,6 +136,7 @@ const Operator group_operator = {"Group",
                                  .same = same_group,
                                  .partition = group_keys,
                                  .ignores_arrival = group_ignores_arrival,
+                                 .heeds_watermark = closes_by_watermark,
                                  .derive = derive_group,
                                  .explain = explain_group};
 
@@ -179,7 +182,7 @@ static void explain_tally(Buffer *out, const Plan *plan, const Node *node)
     buffer_printf(out, "%s%s", plan->kind == PLAN_MARK ? "Mark distinct" : names[plan->tally.rule],
                   plan->tally.all ? " all" : "");
     explain_partition(out, plan);
-    buffer_printf(out, "\n");
+    explain_closing(out, plan, false);
 }
 
 const Operator set_operator = {"Set",
@@ -198,5 +201,6 @@ const Operator mark_operator = {"Mark",
                                 .references = tally_references,
                                 .same = same_tally,
                                 .partition = tally_keys,
+                                .heeds_watermark = closes_by_watermark,
                                 .derive = derive_mark,
                                 .explain = explain_tally};

@@ -121,7 +121,7 @@ static bool never_same(const Plan *a, const Plan *b)
     return a == b;
 }
 
-static bool always_same(const Plan *a, const Plan *b)
+bool always_same(const Plan *a, const Plan *b)
 {
     return a->kind == b->kind;
 }
@@ -147,6 +147,9 @@ static const Operator *const operators[] = {
                                  .derive = derive_unchanged, .explain = explain_project},
     [PLAN_UNNEST] = &unnest_operator,
     [PLAN_SPREAD] = &spread_operator,
+    [PLAN_SESSION] = &session_operator,
+    [PLAN_SLICES] = &slices_operator,
+    [PLAN_SESSION_GROUP] = &session_group_operator,
     [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
                                .same = same_order, .heeds_watermark = orders_by_watermark,
                                .derive = derive_order, .explain = explain_order},
@@ -193,6 +196,14 @@ ColumnList plan_input_columns(Arena *arena, const Plan *plan)
     FOR_EACH (column, plan->more_inputs.items[0]->columns)
         PUSH(arena, both, *column);
     return both;
+}
+
+void plan_references(Plan *plan, References *r)
+{
+    if (operator_of(plan)->references)
+        operator_of(plan)->references(plan, r);
+    if (plan->window && !operator_of(plan)->pairs_inputs)
+        r->column(r, &plan->window_column);
 }
 
 int plan_source_column(const Plan *plan, int column)

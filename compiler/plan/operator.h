@@ -56,9 +56,13 @@ typedef struct {
 const Operator *operator_of(const Plan *plan);
 
 bool always(const Plan *plan);
+bool always_same(const Plan *a, const Plan *b);
 
 /* The columns that an operator's references number. */
 ColumnList plan_input_columns(Arena *arena, const Plan *plan);
+
+/* Shows those of its operator, and the column of its window. */
+void plan_references(Plan *plan, References *r);
 
 /* Keeps the expressions whose flag is set. */
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted);

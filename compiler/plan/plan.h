@@ -17,7 +17,8 @@ typedef struct {
     Span span;
 } Window;
 
-typedef enum { WINDOW_START, WINDOW_END, WINDOW_TIME } WindowPart;
+/* The last is the row's own time, on the wall clock; no script can name it. */
+typedef enum { WINDOW_START, WINDOW_END, WINDOW_TIME, WINDOW_ROW_TIME } WindowPart;
 
 typedef struct {
     const char *name;
@@ -110,7 +111,10 @@ typedef enum {
     PLAN_FILTER,
     PLAN_PROJECT,
     PLAN_UNNEST,
-    PLAN_SPREAD,
+    PLAN_SPREAD, /* these four are in plan/window.h */
+    PLAN_SESSION,
+    PLAN_SLICES,
+    PLAN_SESSION_GROUP,
     PLAN_ORDER,
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,

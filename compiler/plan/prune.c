@@ -68,8 +68,8 @@ static void ask(Pruner *p, Plan *plan)
 
     p->asked = demand->asked = NEW_ARRAY(p->arena, bool, width);
     memcpy(demand->asked, demand->wanted, (size_t)demand->first_own);
-    if (op->references && !is_dropped(plan, demand))
-        op->references(plan, &p->references);
+    if (!is_dropped(plan, demand))
+        plan_references(plan, &p->references);
 
     bool heeds_watermark = op->heeds_watermark && op->heeds_watermark(plan);
     bool passes_watermark = plan->kind != PLAN_ORDER && demand->needs_watermark;
@@ -199,8 +199,7 @@ static void renumber(Pruner *p, Plan *plan)
         *plan_input(plan, i) = is_fused ? below->pruned : pick(p, below, demand->asked, places);
         p->places = places;
     }
-    if (operator_of(plan)->references)
-        operator_of(plan)->references(plan, &p->references);
+    plan_references(plan, &p->references);
     if (plan->kind == PLAN_SCAN)
         mark_unused_fields(p, plan, demand);
     else

@@ -5,6 +5,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/traits.h"
+#include "compiler/plan/window.h"
 
 static void references(Plan *plan, References *r)
 {
@@ -55,7 +56,8 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
     if (plan->kind == PLAN_FIRST)
         traits->holds = "no rows";
     else if (plan->input->updating || rank->last == INT64_MAX)
-        traits->holds = "every row that stands; nothing bounds that";
+        traits->holds = plan->window ? "every row that stands in its window"
+                                     : "every row that stands; nothing bounds that";
     else
         traits->holds = arena_printf(arena, "at most %" PRId64 " row%s", rank->last,
                                      rank->last == 1 ? "" : "s");
@@ -78,8 +80,8 @@ static void explain(Buffer *out, const Plan *plan, const Node *node)
     if (rank->keys.count)
         buffer_printf(out, ", in order of ");
     explain_sort_keys(out, plan, rank->keys);
-    buffer_printf(out, "%s%s\n", rank->later_wins ? "; the later arrival wins" : "",
-                  rank->at_end ? "; at the end of input" : "");
+    buffer_printf(out, "%s", rank->later_wins ? "; the later arrival wins" : "");
+    explain_closing(out, plan, rank->at_end);
 }
 
 const Operator first_operator = {"First",           .passes_input = true,     .keeps_order = true,
@@ -87,6 +89,13 @@ const Operator first_operator = {"First",           .passes_input = true,     .k
                                  .same = same,      .partition = partition,   .derive = derive,
                                  .explain = explain};
 
-const Operator top_operator = {
-    "Top",        .passes_input = true,   .generated = true, .references = references, .drop = drop,
-    .same = same, .partition = partition, .derive = derive,  .explain = explain};
+const Operator top_operator = {"Top",
+                               .passes_input = true,
+                               .generated = true,
+                               .references = references,
+                               .drop = drop,
+                               .same = same,
+                               .partition = partition,
+                               .heeds_watermark = closes_by_watermark,
+                               .derive = derive,
+                               .explain = explain};

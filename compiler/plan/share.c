@@ -22,7 +22,8 @@ static bool is_needless(const Plan *plan)
 static bool is_same(Plan *a, Plan *b)
 {
     if (a->kind != b->kind || a->columns.count != b->columns.count ||
-        plan_input_count(a) != plan_input_count(b) || !window_equal(a->window, b->window))
+        plan_input_count(a) != plan_input_count(b) || !window_equal(a->window, b->window) ||
+        a->window_column != b->window_column)
         return false;
     for (int i = 0; i < plan_input_count(a); i++)
         if (*plan_input(a, i) != *plan_input(b, i))

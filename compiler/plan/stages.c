@@ -105,18 +105,41 @@ static int add_at_cut(Cutter *c, Stage *stage, Plan plan, int producer)
     return add_node(c, stage, node, -1);
 }
 
-/* An operator with the columns of `rows` and, if they have event time, how late each is. */
-static Plan crossing(Cutter *c, PlanKind kind, const Plan *rows, bool timed)
+/* How rows say that they are late. With windows, no column need be the time that was judged. */
+typedef struct {
+    int time_column;    /* -1 if they have no event time */
+    const Window *adds; /* if set, that column is added, with the type of this window's time */
+} Lateness;
+
+static Lateness lateness_of(const Plan *rows)
 {
+    Lateness lateness = {-1};
+    for (int i = 0; i < rows->columns.count; i++) {
+        Column column = rows->columns.items[i];
+        if (column.window && column.window->clock == TIME_EVENT)
+            return (Lateness){rows->columns.count, column.window};
+        if (column.time == TIME_EVENT)
+            lateness.time_column = i;
+    }
+    return lateness;
+}
+
+/* An operator with the columns of `rows` and, if they have event time, how late each is. */
+static Plan crossing(Cutter *c, PlanKind kind, const Plan *rows, Lateness lateness)
+{
+    bool timed = lateness.time_column >= 0;
     Plan plan = {kind, rows->span, .updating = rows->updating};
     FOR_EACH (column, rows->columns)
         PUSH(c->arena, plan.columns, *column);
+    if (lateness.adds)
+        PUSH(c->arena, plan.columns, {"$late_time", lateness.adds->time});
     if (timed)
         PUSH(c->arena, plan.columns, {"$lateness", {WEIR_BIGINT}});
     weir_field *fields = NEW_ARRAY(c->arena, weir_field, plan.columns.count);
     for (int i = 0; i < plan.columns.count; i++)
         fields[i] = (weir_field){plan.columns.items[i].name, plan.columns.items[i].type,
-                                 rows->kind == PLAN_SCAN && rows->table.fields[i].unused};
+                                 rows->kind == PLAN_SCAN && i < rows->columns.count &&
+                                     rows->table.fields[i].unused};
     plan.table = (weir_table){"exchange", fields, .field_count = (uint32_t)plan.columns.count,
                               .event_time = timed};
     return plan;
@@ -128,22 +151,20 @@ static int exchange(Cutter *c, int producer, Stage *to, Spread needs)
     const Placement *from = &c->placements[producer];
     const Plan *rows = c->whole->nodes.items[producer].last;
     Stage *source = &c->stages.items[from->stage];
-    int time_column = rows->columns.count - 1;
-    while (time_column >= 0 && rows->columns.items[time_column].time != TIME_EVENT)
-        time_column--;
-    bool timed = time_column >= 0;
+    Lateness lateness = lateness_of(rows);
+    bool timed = lateness.time_column >= 0;
 
-    int last = timed ? add_at_cut(c, source, crossing(c, PLAN_DEPART, rows, true), from->node)
+    int last = timed ? add_at_cut(c, source, crossing(c, PLAN_DEPART, rows, lateness), from->node)
                      : from->node;
-    add_at_cut(c, source, crossing(c, PLAN_SINK, rows, timed), last);
+    add_at_cut(c, source, crossing(c, PLAN_SINK, rows, lateness), last);
     PUSH(c->arena, source->results, -1);
 
     needs.keyed |= rows->updating; /* a row and its retraction must not part */
     PUSH(c->arena, to->routes,
          {from->stage, source->results.count - 1, needs.keyed, needs.columns});
-    int scan = add_at_cut(c, to, crossing(c, PLAN_SCAN, rows, timed), -1);
-    Plan arrive = crossing(c, PLAN_ARRIVE, rows, false);
-    arrive.watermark = (Watermark){time_column};
+    int scan = add_at_cut(c, to, crossing(c, PLAN_SCAN, rows, lateness), -1);
+    Plan arrive = crossing(c, PLAN_ARRIVE, rows, (Lateness){-1});
+    arrive.watermark = (Watermark){lateness.time_column};
     return timed ? add_at_cut(c, to, arrive, scan) : scan;
 }
 

@@ -10,7 +10,9 @@ typedef struct {
 
 static size_t columns_size(const RtNode *node)
 {
-    return node->spec->output_count * sizeof(weir_column);
+    const RtNodeSpec *spec = node->spec;
+    return (spec->input_count > spec->output_count ? spec->input_count : spec->output_count) *
+           sizeof(weir_column);
 }
 
 static weir_status open_exchange(RtNode *node)
@@ -32,18 +34,22 @@ static weir_status depart(RtNode *node, const weir_batch *batch)
 {
     static const uint64_t on_time[RT_BATCH_ROWS];
     weir_column *columns = ((Exchange *)node)->columns;
-    uint32_t width = node->spec->input_count;
+    uint32_t width = node->spec->input_count, last = node->spec->output_count - 1;
     memcpy(columns, batch->columns, width * sizeof *columns);
     if (!rt_is_late(node)) {
-        columns[width].values = on_time;
+        columns[width].values = columns[last].values = on_time;
         return rt_send_rows(node, &(weir_batch){columns, batch->rows, batch->changes});
     }
-    /* A split or UNNEST may have made several rows of one. */
+    /* A split, UNNEST or HOP may have made several rows of one. */
     const weir_late_row *late = &node->query->late;
+    int64_t times[RT_BATCH_ROWS];
     uint64_t lateness[RT_BATCH_ROWS];
-    for (size_t row = 0; row < batch->rows; row++)
+    for (size_t row = 0; row < batch->rows; row++) {
+        times[row] = late->time;
         lateness[row] = (uint64_t)late->watermark - (uint64_t)late->time;
-    columns[width].values = lateness;
+    }
+    columns[width].values = times;
+    columns[last].values = lateness;
     return rt_send_rows(node, &(weir_batch){columns, batch->rows, batch->changes});
 }
 
@@ -67,13 +73,13 @@ static weir_status send_late(RtNode *node, const weir_batch *row, uint64_t laten
 static weir_status arrive(RtNode *node, const weir_batch *batch)
 {
     const RtNodeSpec *spec = node->spec;
-    const uint64_t *lateness = batch->columns[spec->output_count].values;
+    const uint64_t *lateness = batch->columns[spec->input_count - 1].values;
     size_t first_pushed = node->query->first_row;
     weir_status status = WEIR_OK;
     for (size_t first = 0, end = 0; !status && first < batch->rows; first = end) {
         for (end++; !lateness[first] && end < batch->rows && !lateness[end];)
             end++;
-        weir_batch part = rt_slice(batch, first, end - first, spec->outputs, spec->output_count,
+        weir_batch part = rt_slice(batch, first, end - first, spec->inputs, spec->input_count,
                                    ((Exchange *)node)->columns);
         node->query->first_row = first_pushed + first;
         status =
@@ -89,7 +95,7 @@ static weir_status take_watermark(RtNode *node, int64_t time)
     if (time <= exchange->watermark)
         return WEIR_OK;
     exchange->watermark = time;
-    rt_note_watermark(node->query, time, node->spec->outputs[time_column(node)].type);
+    rt_note_watermark(node->query, time, node->spec->inputs[time_column(node)].type);
     return rt_send_watermark(node, time);
 }
 

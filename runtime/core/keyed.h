@@ -67,6 +67,8 @@ typedef struct {
     int64_t ttl; /* a state is emptied so many milliseconds after its last row; 0 for never */
     uint32_t expiry_at; /* where it has that time */
     bool ttl_from_first_row;
+
+    const struct RtWindowSpec *window; /* for the kinds in window.h and panes.h */
 } RtKeyedSpec;
 
 /* An operator that needs nothing more. */

@@ -2,6 +2,7 @@
  * unroll. */
 #include "runtime/core/bag.h"
 #include "runtime/core/matcher.h"
+#include "runtime/core/panes.h"
 #include "runtime/core/tree.h"
 #include "runtime/inline/inline.h"
 #include "runtime/values/collect.h"
@@ -17,6 +18,11 @@ Step rt_keys_fetch_index, rt_keys_fetch_state, rt_keys_fetch_text; /* in turn, f
 char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shape,
                    const uint64_t *key, uint64_t guess, uint64_t *spill);
 
+/* The pane of a row's time, which is nearly always the key's newest. */
+typedef RtFault PaneFinder(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
+                           const RtWindow *window, int64_t time, uint64_t arrival, RtPane **found);
+PaneFinder rt_slice_of, rt_session_of;
+
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
     (void (*)(void))rt_stage_send,    (void (*)(void))rt_matcher_fire,
@@ -29,7 +35,7 @@ void (*const state_imports[])(void) = {
     (void (*)(void))rt_bag_join,      (void (*)(void))rt_bag_collect,
     (void (*)(void))rt_collect_add,   (void (*)(void))rt_collect_result,
     (void (*)(void))rt_totals_change, (void (*)(void))rt_totals_sum,
-    (void (*)(void))rt_totals_spread,
+    (void (*)(void))rt_totals_spread, (void (*)(void))rt_sessions_hold,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)
@@ -131,4 +137,33 @@ ALWAYS_INLINE char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const Rt
             return state_of(table, shape, entry);
     }
     return rt_keys_find_or_add(keys, memcpy(spill, key, shape->words * sizeof *key));
+}
+
+static ALWAYS_INLINE RtPane *newest_pane(RtPanes *panes, const RtPaneShape *shape)
+{
+    return LIKELY(panes->next < panes->count) ? rt_pane_at(panes, *shape, panes->count - 1) : NULL;
+}
+
+ALWAYS_INLINE RtFault rt_slice_of(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
+                                  const RtWindow *window, int64_t time, uint64_t arrival,
+                                  RtPane **found)
+{
+    int64_t first = rt_window_first_end(window, time), last = rt_window_last_end(window, time);
+    RtPane *pane = *found = newest_pane(panes, shape);
+    if (LIKELY(pane && pane->first == first && pane->last == last &&
+               first > paned->windowed.closed_to_rows))
+        return RT_OK;
+    return rt_slices_find(paned, panes, first, last, arrival, found);
+}
+
+ALWAYS_INLINE RtFault rt_session_of(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
+                                    const RtWindow *window, int64_t time, uint64_t arrival,
+                                    RtPane **found)
+{
+    RtPane *pane = *found = newest_pane(panes, shape);
+    if (UNLIKELY(!pane || time < pane->first || time > pane->last ||
+                 pane->last <= paned->windowed.closed_to_rows))
+        return rt_sessions_find(paned, panes, time, arrival, found);
+    pane->last = time + window->size > pane->last ? time + window->size : pane->last;
+    return RT_OK;
 }

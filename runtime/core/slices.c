@@ -1,0 +1,226 @@
+/* Aggregates over windows that overlap. A row is added to one slice, which it shares with the rows
+ * that count in the same windows. A slice waits until the first of those closes, and is then active
+ * until the last has.
+ *
+ * Totals are never subtracted from. Active slices are in the order in which they leave. Each before
+ * `split` holds the totals from itself up to there, and the rest share one total; when the older
+ * run out, the newer are summed backwards to replace them. */
+#include "runtime/core/panes.h"
+
+/* One key's slices. */
+typedef struct {
+    RtPaned *paned;
+    RtPanes *panes;
+} Slices;
+
+static Slices slices_in(RtPaned *paned, size_t slot)
+{
+    return (Slices){paned, rt_keyed_state(&paned->windowed.keyed, slot)};
+}
+
+static RtPane *slice_at(Slices s, size_t index)
+{
+    return rt_pane_at(s.panes, s.paned->spec->pane, index);
+}
+
+static RtPane *total_of(Slices s)
+{
+    return (RtPane *)((char *)s.panes + s.paned->spec->total_at);
+}
+
+static void merge(Slices s, RtPane *pane, const RtPane *other)
+{
+    s.paned->spec->merge(&s.paned->windowed.keyed, pane, other);
+}
+
+static RtPane *copy_aside(Slices s, const RtPane *pane)
+{
+    return memcpy(s.paned->windowed.keyed.workspace, pane, s.paned->spec->pane.size);
+}
+
+/* ---- Rows ---- */
+
+static bool precedes(const RtPane *a, RtPane b)
+{
+    return a->first < b.first || (a->first == b.first && a->last < b.last);
+}
+
+/* The first waiting slice that does not precede `wanted`. Most rows are for one of the last. */
+static uint32_t search(Slices s, RtPane wanted)
+{
+    uint32_t low = s.panes->next, high = s.panes->count;
+    for (uint32_t step = 1; low < high; step *= 2) {
+        uint32_t probe = step < high - low ? high - step : low + (high - low) / 2;
+        if (precedes(slice_at(s, probe), wanted))
+            low = probe + 1;
+        else
+            high = probe;
+        step = step > INT32_MAX / 2 ? step / 2 : step;
+    }
+    return low;
+}
+
+/* Then the key is sure to be active when that window closes. */
+static bool follows_on(Slices s, uint32_t index, int64_t first)
+{
+    if (index > s.panes->next)
+        return slice_at(s, index - 1)->last >= first;
+    return s.panes->head < s.panes->tail && slice_at(s, s.panes->tail - 1)->last >= first;
+}
+
+RtFault rt_slices_find(RtPaned *paned, RtPanes *panes, int64_t first, int64_t last,
+                       uint64_t arrival, RtPane **found)
+{
+    const RtWindowed *windowed = &paned->windowed;
+    Slices s = {paned, panes};
+    *found = NULL;
+    if (first > last)
+        return RT_OK;
+    if (last <= windowed->closed_to_rows) {
+        paned->dropped_row = true;
+        return RT_OK;
+    }
+    if (first <= windowed->closed_to_rows)
+        first = rt_window_first_end(&windowed->spec->shape, windowed->closed_to_rows);
+    RtPane wanted = {first, last};
+    uint32_t index = search(s, wanted);
+    if (index < panes->count && !precedes(&wanted, *slice_at(s, index))) {
+        *found = slice_at(s, index);
+        return RT_OK;
+    }
+    if (!follows_on(s, index, first) && !rt_paned_set_timer(paned, panes, first, arrival))
+        return RT_NO_MEMORY;
+    *found = rt_panes_insert(paned, panes, index - panes->next);
+    if (!*found)
+        return RT_NO_MEMORY;
+    **found = wanted;
+    return RT_OK;
+}
+
+/* ---- Windows ---- */
+
+/* Only a slice of late rows leaves before some that are active already. */
+static void activate_next(Slices s)
+{
+    RtPanes *panes = s.panes;
+    RtPane *slice = slice_at(s, panes->next++);
+    uint32_t place = panes->tail;
+    while (place > panes->head && slice_at(s, place - 1)->last > slice->last)
+        place--;
+    bool has_twin = place > panes->head && slice_at(s, place - 1)->last == slice->last;
+    bool is_older = place - has_twin < panes->split;
+    if (is_older) {
+        for (uint32_t i = panes->head; i < place; i++)
+            merge(s, slice_at(s, i), slice);
+    } else {
+        merge(s, total_of(s), slice);
+        if (has_twin)
+            merge(s, slice_at(s, place - 1), slice);
+    }
+    if (has_twin)
+        return;
+    if (is_older)
+        merge(s, slice, slice_at(s, place));
+    RtPane *home = slice_at(s, place);
+    if (home != slice) {
+        size_t size = s.paned->spec->pane.size;
+        slice = copy_aside(s, slice);
+        memmove((char *)home + size, home, (panes->tail - place) * size);
+        memcpy(home, slice, size);
+    }
+    panes->split += is_older;
+    panes->tail++;
+}
+
+static void activate(Slices s, int64_t end)
+{
+    while (s.panes->next < s.panes->count && slice_at(s, s.panes->next)->first <= end)
+        activate_next(s);
+}
+
+static RtFault emit(Slices s, int64_t end)
+{
+    RtPane *result = copy_aside(s, total_of(s));
+    if (s.panes->head < s.panes->split)
+        merge(s, result, slice_at(s, s.panes->head));
+    result->last = end;
+    return s.paned->spec->emit(&s.paned->windowed.keyed, s.panes, result, NULL);
+}
+
+static void retire(Slices s, int64_t end)
+{
+    RtPanes *panes = s.panes;
+    for (; panes->head < panes->tail && slice_at(s, panes->head)->last <= end; panes->head++) {
+        if (panes->head < panes->split)
+            continue;
+        for (uint32_t i = panes->tail - 1; i > panes->head + 1; i--)
+            merge(s, slice_at(s, i - 1), slice_at(s, i));
+        memset(total_of(s), 0, s.paned->spec->pane.size);
+        panes->split = panes->tail;
+    }
+}
+
+static bool wake_keys(RtPaned *paned)
+{
+    RtWindowed *windowed = &paned->windowed;
+    for (RtTimer timer; rt_timers_take(&windowed->timers, paned->next_end, &timer);) {
+        Slices s = slices_in(paned, timer.slot);
+        if (s.panes->head < s.panes->tail)
+            continue;
+        activate(s, paned->next_end);
+        if (!rt_scratch_reserve(windowed->keyed.keys.memory, &paned->active,
+                                (paned->active_count + 1) * sizeof(uint32_t)))
+            return false;
+        ((uint32_t *)paned->active.bytes)[paned->active_count++] = (uint32_t)timer.slot;
+    }
+    return true;
+}
+
+static RtFault close_next_window(RtPaned *paned)
+{
+    if (!wake_keys(paned))
+        return RT_NO_MEMORY;
+    uint32_t *active = paned->active.bytes;
+    size_t kept = 0;
+    for (size_t i = 0; i < paned->active_count; i++) {
+        Slices s = slices_in(paned, active[i]);
+        activate(s, paned->next_end);
+        RtFault fault = emit(s, paned->next_end);
+        if (fault)
+            return fault;
+        rt_stage_recycle(&paned->windowed.keyed.stage);
+        retire(s, paned->next_end);
+        if (s.panes->head < s.panes->tail)
+            active[kept++] = active[i];
+        else if (s.panes->next == s.panes->count)
+            rt_windowed_empty(&paned->windowed, s.panes);
+    }
+    paned->active_count = kept;
+    paned->next_end += paned->windowed.spec->shape.step;
+    return RT_OK;
+}
+
+/* While no key is active, time leaps to the next timer. */
+static RtFault close_windows(RtWindowed *windowed)
+{
+    RtPaned *paned = (RtPaned *)windowed;
+    RtFault fault = RT_OK;
+    while (!fault && (paned->active_count || windowed->timers.count)) {
+        if (!paned->active_count)
+            paned->next_end = windowed->timers.next_due;
+        if (paned->next_end > windowed->closed)
+            break;
+        fault = close_next_window(paned);
+    }
+    return fault;
+}
+
+static weir_status open_node(RtNode *node)
+{
+    ((RtWindowed *)node)->close_windows = close_windows;
+    return rt_paned_open(node);
+}
+
+const RtNodeKind rt_slices_node = {sizeof(RtPaned),           open_node,          rt_paned_rows,
+                                   rt_windowed_watermark,     rt_windowed_finish, rt_paned_close,
+                                   .clock = rt_windowed_clock};
