@@ -37,6 +37,20 @@ bool node_can_give_final_table(const Graph *graph, int index)
     return true;
 }
 
+/* A join holds back only its own changes, and hands on those of its inputs. */
+static void find_final_rows(Graph *graph)
+{
+    for (int i = 0; i < graph->nodes.count; i++) {
+        Node *node = &graph->nodes.items[i];
+        bool takes_inserts = true;
+        FOR_EACH (producer, node->producers)
+            takes_inserts &= graph->nodes.items[*producer].gives_final_rows;
+        bool holds_back = node_can_give_final_table(graph, i);
+        node->gives_final_rows = !node->last->updating || (!node->head && takes_inserts) ||
+                                 (holds_back && (node->head->kind != PLAN_JOIN || takes_inserts));
+    }
+}
+
 bool node_has_filter(const Node *node)
 {
     FOR_EACH (plan, node->fused)
@@ -150,6 +164,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
         if ((*plan)->kind == PLAN_SINK)
             PUSH(arena, c.graph.sinks, *plan);
     }
+    find_final_rows(&c.graph);
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;

@@ -19,7 +19,8 @@ typedef struct Node {
     IntList producers;          /* the node at each of its inputs */
     const Automaton *automaton; /* of a match */
     bool sees_pushed_rows;
-    StateSize state; /* known after measure_states */
+    StateSize state;       /* known after measure_states */
+    bool gives_final_rows; /* it takes none back, if only the final table is wanted */
 } Node;
 
 typedef struct {
