@@ -65,7 +65,8 @@ typedef struct {
     LIST(DeclaredFunction) functions;
     FunctionList called; /* by the statement being bound */
     CommonTable *common_tables;
-    AstOptionList ttl_hints; /* of the SELECT whose FROM is being bound */
+    AstOptionList ttl_hints;   /* of the SELECT whose FROM is being bound */
+    struct Subquery *subquery; /* the innermost being bound, if its surroundings are in sight */
     int query_depth, expr_depth;
     int steps;
     int expr_terms; /* in the expression being bound; past the limit once it is given up */
@@ -134,6 +135,7 @@ typedef struct {
     AstItemList aliases;          /* of the select list, for a name that no column has */
     const AstWindowList *windows; /* those that have names; NULL where OVER cannot stand */
     bool takes_prev;              /* even so */
+    bool takes_subqueries;
 } Scope;
 
 const Expr *bind_expr(const Scope *scope, const AstExpr *expr);
@@ -269,6 +271,9 @@ Plan *plan_filter(Binder *b, Plan *input, const Expr *predicate, Span span);
  * then the rank. */
 Plan *plan_rank(Binder *b, Plan *input, Rank rank, Span span);
 
+/* The operator alone, for a rank that rows may enter and leave. It adds no column. */
+Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span);
+
 /* LIMIT, OFFSET or FETCH, after an ORDER BY if there are keys. */
 Plan *plan_limited(Binder *b, Plan *input, SortKeyList keys, AstLimit limit);
 
@@ -291,6 +296,7 @@ void settle_overs(Binder *b, Plan *plan);
 
 /* The final table of a bounded plan, which is append-only. The plan may be NULL, and is used up. */
 Plan *plan_folded(Binder *b, Plan *plan);
+Plan *plan_fold(Binder *b, Plan *input); /* the operator alone */
 
 /* Each reports, at the clause that causes them, changes that cannot be taken. */
 bool check_append_only(Binder *b, const Plan *input, const char *clause);
@@ -310,6 +316,7 @@ Plan *plan_with_source(Binder *b, Plan *plan);
 
 /* The different values of the keys or, if there are none, of whole rows. */
 Plan *plan_distinct(Binder *b, Plan *input, IntList keys, Span span);
+Plan *plan_tally(Binder *b, Plan *input, Tally tally, Span span);
 Plan *bind_set_operation(Binder *b, const AstQuery *query);
 
 /* ---- select.c ---- */

@@ -4,15 +4,23 @@
 #include "runtime/connectors/connector.h"
 #include "runtime/formats/format.h"
 
+Plan *plan_fold(Binder *b, Plan *input)
+{
+    Plan *fold = plan_over(b, PLAN_FOLD, input, input->update_span);
+    fold->updating = false;
+    FOR_EACH (column, fold->columns)
+        forget_time(column);
+    return fold;
+}
+
 /* Filters and projections go after the fold, where they see only the rows that stand. */
 Plan *plan_folded(Binder *b, Plan *plan)
 {
     if (!plan || !plan->updating)
         return plan;
-    if (plan_is_fused(plan))
-        plan->input = plan_folded(b, plan->input);
-    else
-        plan = plan_over(b, PLAN_FOLD, plan, plan->update_span);
+    if (!plan_is_fused(plan) || plan->is_shared)
+        return plan_fold(b, plan);
+    plan->input = plan_folded(b, plan->input);
     plan->updating = false;
     FOR_EACH (column, plan->columns)
         forget_time(column);

@@ -1,6 +1,7 @@
 /* Walks an expression's syntax, resolves its names, and leaves its types to typing.h. */
 #include "compiler/bind/grouping.h"
 #include "compiler/bind/match.h"
+#include "compiler/bind/subqueries.h"
 #include "compiler/syntax/build.h"
 
 #include <strings.h>
@@ -85,6 +86,8 @@ static const Expr *bind_name(const Scope *scope, const AstExpr *expr)
         plain.aliases = (AstItemList){0};
         return bind_expr(&plain, aliased);
     }
+    if (names_outer_column(scope, expr->path))
+        return bind_outer_column(scope, expr);
     AstExpr column = *expr;
     column.path.count = column_path_length(scope, expr->path);
     if (column.path.count == expr->path.count)
@@ -248,7 +251,7 @@ static const Expr *bind_form(const Scope *scope, const AstExpr *expr)
     case AST_MAP: return bind_as_call(scope, "MAP", expr);
     case AST_SUBQUERY:
     case AST_EXISTS:
-    case AST_IN_QUERY: return refuse(scope, span, "subqueries in expressions");
+    case AST_QUANTIFIED: return bind_subquery(scope, expr);
     case AST_NAMED_ARGUMENT: return refuse(scope, span, "named arguments");
     case AST_STAR:
     case AST_TABLE_ARGUMENT:

@@ -57,6 +57,9 @@ void replace_input(Plan *plan, Plan *input)
 /* Whether the column is the ROW_NUMBER of the first operator below that is not fused. */
 static bool is_row_number(const Plan *plan, int column)
 {
+    for (const Plan *above = plan; plan_is_fused(above); above = above->input)
+        if (above->is_shared)
+            return false;
     plan = plan_below_fused(plan, &column);
     return plan && plan->kind == PLAN_OVER && column == plan->input->columns.count &&
            plan->over.columns.items[0].call->over->function == OVER_ROW_NUMBER;

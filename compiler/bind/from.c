@@ -4,8 +4,11 @@
 static Plan *bind_apart(Binder *b, const AstQuery *query, CommonTable *visible)
 {
     CommonTable *here = b->common_tables;
+    struct Subquery *subquery = b->subquery;
     b->common_tables = visible;
+    b->subquery = NULL;
     Plan *plan = bind_query(b, query);
+    b->subquery = subquery;
     b->common_tables = here;
     return plan;
 }

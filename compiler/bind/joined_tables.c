@@ -1,12 +1,14 @@
 /* A join as FROM writes it: the names of its columns, ON, USING and NATURAL. */
 #include "compiler/bind/joins.h"
+#include "compiler/bind/subqueries.h"
 
 typedef struct {
     Binder *b;
     const AstJoin *written;
     Rows sides[2];
-    Scope scope;       /* of both sides' columns */
-    IntList merged[2]; /* the columns that USING pairs, as the scope numbers them */
+    Scope scope;             /* of both sides' columns */
+    IntList merged[2];       /* the columns that USING pairs, as the scope numbers them */
+    const Subquery *lateral; /* the right side, if it reads the left */
 } Joined;
 
 static bool list_columns(Joined *j)
@@ -158,6 +160,16 @@ static Plan *plan_by_system_time(const Joined *j, JoinRequest request, const Ast
 
 /* ---- The join ---- */
 
+static Rows bind_lateral(Joined *j, const AstFrom *right)
+{
+    Scope left = {j->b, "LATERAL", j->sides[RT_LEFT].plan->columns, j->sides[RT_LEFT].name};
+    Subquery *subquery = bind_correlated(&left, right->query, right->span);
+    subquery->plan =
+        plan_renamed(j->b, subquery->plan, right->alias.columns, right->alias.name.span);
+    j->lateral = subquery->parameters.count ? subquery : NULL;
+    return (Rows){subquery->plan, right->alias.name.text};
+}
+
 static bool bind_sides(Joined *j, const AstFrom *from)
 {
     Binder *b = j->b;
@@ -167,7 +179,8 @@ static bool bind_sides(Joined *j, const AstFrom *from)
     if (right.kind == FROM_TABLE)
         right.as_of = NULL;
     j->sides[RT_LEFT] = bind_from(b, from->input);
-    j->sides[RT_RIGHT] = bind_from(b, &right);
+    bool is_lateral = right.kind == FROM_QUERY && right.lateral && j->sides[RT_LEFT].plan;
+    j->sides[RT_RIGHT] = is_lateral ? bind_lateral(j, &right) : bind_from(b, &right);
     b->query_depth--;
     return j->sides[RT_LEFT].plan && j->sides[RT_RIGHT].plan && list_columns(j);
 }
@@ -176,24 +189,46 @@ static Plan *plan_as_written(const Joined *j, JoinRequest request)
 {
     const AstJoin *written = j->written;
     const AstExpr *system_time = written->right->kind == FROM_TABLE ? written->right->as_of : NULL;
-    if (!system_time && !written->as_of)
+    if (!system_time && !written->as_of && !j->lateral)
         return plan_requested_join(j->b, request);
-    if (system_time && written->as_of)
+    if (j->lateral && written->as_of)
+        report_error(j->b->d, written->keyword_span,
+                     "the right side of an ASOF JOIN cannot read its left");
+    else if (system_time && written->as_of)
         report_error(j->b->d, system_time->span,
                      "ASOF JOIN takes its times from ON, not from here");
     else if (request.type != JOIN_INNER && request.type != JOIN_LEFT)
         report_error(j->b->d, written->keyword_span, "%s can only be inner or LEFT",
-                     system_time ? "a join FOR SYSTEM_TIME AS OF" : "an ASOF JOIN");
+                     system_time  ? "a join FOR SYSTEM_TIME AS OF"
+                     : j->lateral ? "a LATERAL join"
+                                  : "an ASOF JOIN");
+    else if (j->lateral)
+        return plan_lateral_join(j->b, request.type, request.sides[RT_LEFT], j->lateral,
+                                 conjunction(j->b, request.terms));
     else
         return system_time ? plan_by_system_time(j, request, system_time)
                            : plan_as_of_join(j->b, request);
     return NULL;
 }
 
+static const Expr *take_subquery_terms(Binder *b, ExprList *terms)
+{
+    ExprList taken = {0};
+    ExprList others = {0};
+    FOR_EACH (term, *terms) {
+        ExprList *list = expr_has_kind(*term, EXPR_SUBQUERY) ? &taken : &others;
+        PUSH(b->arena, *list, *term);
+    }
+    *terms = others;
+    return conjunction(b, taken);
+}
+
 Plan *bind_joined_tables(Binder *b, const AstFrom *from)
 {
     const AstJoin *written = &from->join;
-    Joined j = {b, written, .scope = {b, "ON"}};
+    Joined j = {
+        b, written,
+        .scope = {b, "ON", .takes_subqueries = written->type == JOIN_INNER && !written->as_of}};
     int errors = b->d->errors;
     if (!bind_sides(&j, from))
         return NULL;
@@ -206,6 +241,9 @@ Plan *bind_joined_tables(Binder *b, const AstFrom *from)
                                        j.sides[RT_RIGHT].plan, condition, written->keyword_span);
     for (int side = RT_LEFT; side <= RT_RIGHT; side++)
         request.ttls[side] = hinted_ttl(b, b->ttl_hints, j.sides[side].name);
+    const Expr *afterwards = take_subquery_terms(b, &request.terms);
     Plan *joined = plan_as_written(&j, request);
+    if (joined && afterwards)
+        joined = plan_condition(b, joined, afterwards, afterwards->span);
     return joined ? plan_named(&j, joined) : NULL;
 }

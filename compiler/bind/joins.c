@@ -265,7 +265,7 @@ static Plan *plan_again(Binder *b, JoinRequest request, ExprList *terms)
     return plan_requested_join(b, request);
 }
 
-static const JoinRequest *request_of(const Plan *plan)
+const JoinRequest *join_request_of(const Plan *plan)
 {
     const Plan *below = plan->input;
     below = below && below->kind == PLAN_RESCALE ? below->input : below;
@@ -276,7 +276,8 @@ static const JoinRequest *request_of(const Plan *plan)
 
 static bool leads_to_join(const Plan *plan)
 {
-    return plan->kind == PLAN_PROJECT && (request_of(plan) || leads_to_join(plan->input));
+    return plan->kind == PLAN_PROJECT && !plan->is_shared &&
+           (join_request_of(plan) || leads_to_join(plan->input));
 }
 
 typedef struct {
@@ -295,8 +296,8 @@ Plan *push_into_joins(Binder *b, Plan *input, ExprList *terms)
 {
     if (!terms->count || !leads_to_join(input))
         return input;
-    if (request_of(input))
-        return plan_again(b, *request_of(input), terms);
+    if (join_request_of(input))
+        return plan_again(b, *join_request_of(input), terms);
 
     int *sources = NEW_ARRAY(b->arena, int, input->columns.count);
     int *results = NEW_ARRAY(b->arena, int, input->input->columns.count);

@@ -26,6 +26,9 @@ JoinRequest request_join(Binder *b, JoinType type, Plan *left, Plan *right, cons
                          Span span);
 Plan *plan_requested_join(Binder *b, JoinRequest request);
 
+/* The request of which this plan is the result, or NULL. */
+const JoinRequest *join_request_of(const Plan *plan);
+
 /* If `input` is a join, or projects one, has it take over what terms of a filter it can. */
 Plan *push_into_joins(Binder *b, Plan *input, ExprList *terms);
 

@@ -1,4 +1,4 @@
-/* What the three files that bind MATCH_RECOGNIZE share. */
+/* What the files that bind MATCH_RECOGNIZE share. */
 #pragma once
 
 #include "compiler/bind/binder.h"
@@ -31,8 +31,17 @@ void warn_if_endless(Binder *b, const Match *match, bool on_stream);
 /* Whether a function has a meaning only in DEFINE and MEASURES. */
 bool is_match_function(const char *name);
 
+/* Whether the name is that of the clause's input, or of any table or view in sight. */
+bool names_table(const Scope *scope, const char *name);
+
 /* A column, with or without a variable before it. */
 const Expr *bind_match_column(const Scope *scope, const AstExpr *name);
 
 /* An aggregate or a match function. */
 const Expr *bind_match_call(const Scope *scope, const AstExpr *call);
+
+/* outside_table.c */
+
+/* Each reports that DEFINE or MEASURES reads another table, and shows the join to write. */
+void refuse_outside_table(const Scope *scope, WordList path);
+void refuse_match_subquery(const Scope *scope, const AstExpr *subquery);

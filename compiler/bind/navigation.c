@@ -19,7 +19,7 @@ static const Expr *navigation_node(Binder *b, Navigation navigation, SqlType typ
 
 /* ---- Columns ---- */
 
-static bool names_table(const Scope *scope, const char *name)
+bool names_table(const Scope *scope, const char *name)
 {
     for (const CommonTable *table = scope->b->common_tables; table && spend(scope->b, 1);
          table = table->outer) {
@@ -38,8 +38,14 @@ static bool resolve_variable(const Scope *scope, WordList qualifiers, int *varia
         return true;
     Word name = qualifiers.items[qualifiers.count - 1];
     Names variables = NAMES_OF(scope->match->match->variables);
-    if (qualifiers.count > 1 ||
-        (match_name(b, variables, name.text).index == NOT_FOUND && names_table(scope, name.text))) {
+    bool is_variable =
+        qualifiers.count == 1 && match_name(b, variables, name.text).index != NOT_FOUND;
+    bool is_table = !is_variable && names_table(scope, name.text);
+    if (is_table && !(scope->qualifier && strcasecmp(scope->qualifier, name.text) == 0)) {
+        refuse_outside_table(scope, qualifiers);
+        return false;
+    }
+    if (is_table || qualifiers.count > 1) {
         report_error(b->d, name.span, "%s can name only pattern variables, and %s is not one",
                      scope->clause, name.text);
         report_help(b->d,

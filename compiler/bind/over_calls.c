@@ -385,7 +385,7 @@ static Call begin_call(const Scope *scope, const AstExpr *written)
         *letter = (char)toupper((unsigned char)*letter);
     Call call = {*scope, written, name};
     call.scope.windows = NULL;
-    call.scope.takes_prev = false;
+    call.scope.takes_prev = call.scope.takes_subqueries = false;
     return call;
 }
 

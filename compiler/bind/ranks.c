@@ -40,7 +40,7 @@ static void order_by_arrival(const Plan *input, Rank *rank)
     }
 }
 
-static Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
+Plan *plan_top(Binder *b, Plan *input, Rank rank, Span span)
 {
     rank.at_end = b->settings.batch;
 

@@ -1,5 +1,5 @@
 /* SELECT, and ORDER BY. */
-#include "compiler/bind/grouping.h"
+#include "compiler/bind/subqueries.h"
 
 /* ---- ORDER BY ---- */
 
@@ -124,6 +124,7 @@ static void bind_clauses(Clauses *c, const AstSelect *select, const AstQuery *or
     bind_group_by(c->scope, select, &c->grouping);
     c->scope.grouping = &c->grouping;
     c->scope.clause = "SELECT";
+    c->scope.takes_subqueries = true;
     c->scope.windows = &select->windows;
     FOR_EACH (item, select->items) {
         (item->expr->kind == AST_STAR ? bind_star : bind_item)(&c->scope, c->project, *item);
@@ -148,16 +149,18 @@ static void bind_clauses(Clauses *c, const AstSelect *select, const AstQuery *or
 static Plan *plan_groups(Clauses *c, Plan *input)
 {
     Binder *b = c->scope.b;
-    Plan *groups = plan_grouped(b, input, &c->grouping);
+    int errors = b->d->errors;
+    input = plan_aggregated_subqueries(b, input, &c->grouping);
+    Plan *groups = failed_since(b, errors) ? NULL : plan_grouped(b, input, &c->grouping);
     if (!groups)
         return NULL;
     FOR_EACH (projection, c->project->projections)
         *projection = lift_to_groups(&c->scope, groups, *projection);
     if (c->qualify)
         c->qualify = lift_to_groups(&c->scope, groups, c->qualify);
-    return c->having ? plan_filter(b, groups, lift_to_groups(&c->scope, groups, c->having),
-                                   c->having->span)
-                     : groups;
+    const Expr *having = c->having ? lift_to_groups(&c->scope, groups, c->having) : NULL;
+    return having && !failed_since(b, errors) ? plan_condition(b, groups, having, c->having->span)
+                                              : groups;
 }
 
 static Plan *plan_windows(Clauses *c, Plan *input)
@@ -199,7 +202,7 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
         .b = b, .columns = select->from ? plan->columns : (ColumnList){0}, .qualifier = input.name};
     check_ttl_hints(&scope, select->ttls);
     Scope filtering = scope;
-    filtering.takes_prev = true;
+    filtering.takes_prev = filtering.takes_subqueries = true;
     const Expr *where = bind_condition(filtering, "WHERE", select->where);
     Clauses c = {scope, .project = plan_over(b, PLAN_PROJECT, plan, query->span)};
     bind_clauses(&c, select, ordered);
@@ -208,7 +211,7 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
 
     if (where) {
         plan = plan_over_calls(b, plan, (ExprList){&where, 1});
-        plan = plan_filter(b, plan, where, select->where->span);
+        plan = plan_condition(b, plan, where, select->where->span);
     }
     int64_t ttl = b->settings.ttl;
     b->settings.ttl = hinted_ttl(b, select->ttls, input.name);
@@ -219,7 +222,10 @@ Plan *bind_select(Binder *b, const AstQuery *query, const AstQuery *ordered)
         return NULL;
     plan = plan_windows(&c, plan);
     if (c.qualify)
-        plan = plan_filter(b, plan, c.qualify, select->qualify->span);
+        plan = plan_condition(b, plan, c.qualify, select->qualify->span);
+    plan = plan_subqueries(b, plan, c.project->projections);
+    if (failed_since(b, errors))
+        return NULL;
     plan = plan_select_list(b, plan, c.project);
     if (span_is_place(select->distinct))
         plan = plan_distinct(b, plan, (IntList){0}, select->distinct);

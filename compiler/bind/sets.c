@@ -1,7 +1,7 @@
 /* DISTINCT, UNION, INTERSECT and EXCEPT. */
 #include "compiler/bind/grouping.h"
 
-static Plan *plan_set(Binder *b, Plan *input, Tally tally, Span span)
+Plan *plan_tally(Binder *b, Plan *input, Tally tally, Span span)
 {
     Plan *plan = plan_over(b, PLAN_SET, input, span);
     plan->tally = tally;
@@ -30,7 +30,7 @@ Plan *plan_distinct(Binder *b, Plan *input, IntList keys, Span span)
         keys = first_columns(b, input->columns.count);
     if (find_window_bounds(input, keys).window)
         return plan_window_group(b, input, &(Grouping){.span = span}, keys, NULL);
-    return plan_set(b, input, (Tally){keys, SET_DISTINCT, .side_column = -1}, span);
+    return plan_tally(b, input, (Tally){keys, SET_DISTINCT, .side_column = -1}, span);
 }
 
 static Plan *plan_side(Binder *b, Plan *input, bool is_right)
@@ -58,5 +58,5 @@ Plan *bind_set_operation(Binder *b, const AstQuery *query)
     Plan *both = plan_union_all(b, (PlanList){sides, 2}, query->span);
     Tally tally = {first_columns(b, width),
                    query->kind == QUERY_EXCEPT ? SET_EXCEPT : SET_INTERSECT, query->all, width};
-    return both ? plan_set(b, both, tally, query->keyword_span) : NULL;
+    return both ? plan_tally(b, both, tally, query->keyword_span) : NULL;
 }

@@ -139,7 +139,11 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
         report_error(b->d, span, "batch mode needs input that ends, and %s may not", table->name);
         return NULL;
     }
-    return plan_above_scan(b, table, scan, !b->settings.batch);
+    struct Subquery *subquery = b->subquery;
+    b->subquery = NULL; /* its definition names only its own columns */
+    Plan *plan = plan_above_scan(b, table, scan, !b->settings.batch);
+    b->subquery = subquery;
+    return plan;
 }
 
 /* ---- Declaring ---- */

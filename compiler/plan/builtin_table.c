@@ -560,6 +560,8 @@ const Builtin builtin_window_floor =
     {"WINDOW_START", {ANY, ANY, ANY}, CALL(rt_inline_window_floor, RESULT, ARG(0), ARG(1), ARG(2))};
 const Builtin builtin_wall_clock_stays =
     {"CLOSING_TIME", {DATETIME}, CALL(rt_wall_clock_stays, ZONE_FOR(RESULT_OPERAND), ARG(0))};
+const Builtin builtin_only_row =
+    {"ONLY_ROW", {INTEGER}, GIVES(BOOLEAN), CALL(rt_inline_only_row, RESULT, ARG(0))};
 /* clang-format on */
 
 const BuiltinGroup builtin_groups[] = {

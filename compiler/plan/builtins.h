@@ -179,6 +179,9 @@ extern const Builtin builtin_similar_pattern, builtin_json_pick, builtin_json_mi
 /* Nor these: rt_window_floor and rt_wall_clock_stays. */
 extern const Builtin builtin_window_floor, builtin_wall_clock_stays;
 
+/* Nor has this, which is TRUE of a count of rows, but fails if that is over one. */
+extern const Builtin builtin_only_row;
+
 int builtin_parameter_count(const Builtin *builtin);
 Parameter builtin_parameter(const Builtin *builtin, int operand);
 bool builtin_returns_outcome(const Builtin *builtin);

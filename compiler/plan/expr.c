@@ -91,6 +91,7 @@ static bool can_be_null(const Expr *node)
     switch (node->kind) {
     case EXPR_IS_NULL: return false;
     case EXPR_TRY_CAST: return true;
+    case EXPR_SUBQUERY:
     case EXPR_OVER: return node->type.nullable;
     case EXPR_COALESCE: return count_nullable(node->operands) == node->operands.count;
     case EXPR_CASE: return case_can_be_null(node->operands);
@@ -162,7 +163,9 @@ static bool details_equal(const Expr *a, const Expr *b)
 {
     switch (a->kind) {
     case EXPR_CONSTANT: return constants_equal(&a->constant, &b->constant, a->type);
+    case EXPR_PARAMETER:
     case EXPR_COLUMN: return a->column == b->column;
+    case EXPR_SUBQUERY: return a->span.start == b->span.start && a->span.end == b->span.end;
     case EXPR_COMPARE: return a->comparison == b->comparison;
     case EXPR_CALL: return a->builtin == b->builtin;
     case EXPR_OVER: return over_calls_equal(a->over, b->over);

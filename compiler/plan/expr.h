@@ -23,6 +23,10 @@ typedef enum {
     EXPR_CALL, /* arithmetic, and every other row of the table of built-ins */
     EXPR_OVER, /* a call over a window; the binder gives it to an operator, and reads its column */
 
+    /* Only in the binder, which makes joins of them (bind/subqueries.h): */
+    EXPR_SUBQUERY,
+    EXPR_PARAMETER, /* in a subquery, a value of the row outside; `column` says which */
+
     /* Only in DEFINE and MEASURES: */
     EXPR_NAVIGATION,
     EXPR_AGGREGATE,
@@ -123,6 +127,7 @@ struct Expr {
         Navigation navigation;
         Aggregate aggregate;
         const struct OverCall *over; /* plan/over.h */
+        const struct Subquery *subquery;
         const char *target; /* of a cast that refuses NULL: what it fills, for the message */
     };
 };

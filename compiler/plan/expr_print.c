@@ -211,6 +211,8 @@ static void print_node(const Printer *p, const Expr *expr)
         [COMPARE_GREATER] = ">", [COMPARE_NOT_EQUAL] = "<>", [COMPARE_GREATER_EQUAL] = ">=",
     };
     switch (expr->kind) {
+    case EXPR_SUBQUERY:
+    case EXPR_PARAMETER:
     case EXPR_POISON: buffer_printf(p->out, "?"); break;
     case EXPR_CONSTANT: print_constant(p->out, expr); break;
     case EXPR_CLOCK: buffer_printf(p->out, "PROCTIME()"); break;

@@ -237,6 +237,7 @@ typedef struct Plan {
     struct Plan *input;
     ColumnList columns;
     bool bounded;                /* the input comes to an end */
+    bool is_shared;              /* others may read it, so no filter may be taken into it */
     bool updating;               /* its rows are changes of any kind, and not only inserts */
     Span update_span;            /* the clause that makes them so */
     int64_t ttl;                 /* table.exec.state.ttl, in milliseconds; 0 for none */

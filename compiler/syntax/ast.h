@@ -109,7 +109,7 @@ typedef enum {
     AST_ROW,
     AST_SUBQUERY, /* query */
     AST_EXISTS,
-    AST_IN_QUERY,       /* one operand, query */
+    AST_QUANTIFIED,     /* one operand, relation, for_all, query. IN is = ANY */
     AST_NAMED_ARGUMENT, /* word => operand */
     AST_TABLE_ARGUMENT, /* TABLE path, partitioned by the operands */
     AST_GROUPING_SETS,  /* ROLLUP and CUBE are calls */
@@ -128,7 +128,11 @@ struct AstExpr {
         AstType *type;
         Comparison comparison;
         AstCall call;
-        AstQuery *query;
+        struct {
+            AstQuery *query;
+            Comparison relation;
+            bool for_all;
+        };
     };
 };
 

@@ -104,6 +104,16 @@ AstExpr *ast_compare(Arena *arena, Comparison how, AstExpr *left, AstExpr *right
                           comparison(arena, how, middle, right, span));
 }
 
+AstExpr *ast_quantified(Arena *arena, AstExpr *value, Comparison how, bool for_all, AstQuery *query,
+                        Span span)
+{
+    AstExpr *node = ast_node(arena, AST_QUANTIFIED, AST_LIST(arena, value), span);
+    node->query = query;
+    node->relation = how;
+    node->for_all = for_all;
+    return node;
+}
+
 AstExpr *ast_in(Arena *arena, Word name, AstExpr *value, AstExprList list, Span span)
 {
     AstExprList operands = AST_LIST(arena, value);

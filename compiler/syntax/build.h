@@ -29,6 +29,10 @@ AstExpr *ast_compare(Arena *arena, Comparison how, AstExpr *left, AstExpr *right
 
 AstExpr *ast_in(Arena *arena, Word name, AstExpr *value, AstExprList list, Span span);
 
+/* value op ANY (query), or op ALL. */
+AstExpr *ast_quantified(Arena *arena, AstExpr *value, Comparison how, bool for_all, AstQuery *query,
+                        Span span);
+
 /* `arms` is when, then, ... The subject and the last result may be NULL. */
 AstExpr *ast_case(Arena *arena, AstExpr *subject, AstExprList arms, AstExpr *otherwise, Span span);
 

@@ -13,12 +13,25 @@ static bool stands_before_call(TokenList tokens, int index)
     return function == TOKEN_NAME || function == TOKEN_FIRST || function == TOKEN_LAST;
 }
 
+/* After a comparison, ALL, ANY and SOME are names unless a bracket follows. */
+static bool is_compared_name(TokenList tokens, int index)
+{
+    TokenKind kind = tokens.items[index].kind;
+    if (kind != TOKEN_ALL && kind != TOKEN_ANY && kind != TOKEN_SOME)
+        return false;
+    TokenKind before = index ? tokens.items[index - 1].kind : kind;
+    return before >= TOKEN_EQUAL && before <= TOKEN_GREATER_EQUAL &&
+           (index + 1 == tokens.count || tokens.items[index + 1].kind != TOKEN_OPEN);
+}
+
 static TokenKind kind_in_context(sql_pstate *parser, TokenList tokens, int index)
 {
     TokenKind kind = tokens.items[index].kind;
     if (!is_free_keyword(kind) || tokens.items[index].never_name)
         return kind;
     if ((kind == TOKEN_RUNNING || kind == TOKEN_FINAL) && !stands_before_call(tokens, index))
+        return TOKEN_NAME;
+    if (is_compared_name(tokens, index))
         return TOKEN_NAME;
     /* In ROW<a ARRAY<INT>>, this is no suffix as in INT ARRAY. */
     if (kind == TOKEN_ARRAY && index + 1 < tokens.count &&

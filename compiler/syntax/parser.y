@@ -101,14 +101,14 @@ struct Parse;
 
 /* Then those that are free to be names: */
 %token <word>
-    AFTER ALL ARRAY ASC ASOF ASYMMETRIC BEGIN BOTH BY CAST CEIL CEILING COMMENT CONSTRAINT CROSS
+    AFTER ALL ANY ARRAY ASC ASOF ASYMMETRIC BEGIN BOTH BY CAST CEIL CEILING COMMENT CONSTRAINT CROSS
     CURRENT DEFINE DESC DROP EMPTY END ENFORCED ESCAPE EXCEPT EXCLUDING EXECUTE EXISTS EXPLAIN
     EXTRACT FETCH FILTER FINAL FIRST FLOOR FOLLOWING FOR FULL FUNCTION GROUP GROUPING IF INCLUDING INNER
     INTERSECT INTERVAL JAR JSON KEY LANGUAGE LAST LATERAL LEADING LEFT LIMIT LOCAL MATCH MATCHES MATCH_RECOGNIZE
     MEASURES METADATA NATURAL NEXT NULLS OF OFFSET OMIT ONE ONLY ORDER ORDINALITY OUTER OVER OVERLAY
     OVERWRITE OVERWRITING PARTITION PARTITIONED PAST PATTERN PER PERMUTE PLACING PLAN POSITION
     PRECEDING PRECISION PRIMARY QUALIFY RANGE RESET RETURNS RIGHT ROW ROWS RUNNING SET SETS SHOW SIMILAR
-    SKIP STATEMENT SUBSET SUBSTRING SYMMETRIC SYSTEM SYSTEM_TIME TABLE TEMPORARY TIME TIMEOUT TO TRAILING
+    SKIP SOME STATEMENT SUBSET SUBSTRING SYMMETRIC SYSTEM SYSTEM_TIME TABLE TEMPORARY TIME TIMEOUT TO TRAILING
     TRIM TRY_CAST UNBOUNDED UNKNOWN UNMATCHED USING VALUES VARYING VIEW VIRTUAL WATERMARK WINDOW
     ABSENT CONDITIONAL DEFAULT ERROR JSON_ARRAY JSON_EXISTS JSON_OBJECT JSON_QUERY JSON_VALUE OBJECT
     RETURNING SCALAR UNCONDITIONAL VALUE WRAPPER
@@ -129,7 +129,7 @@ struct Parse;
 %precedence "."
 %precedence ")" TO
 
-%type <flag> temporary if_exists if_not_exists insert_mode not_enforced virtual not all descending
+%type <flag> for_all temporary if_exists if_not_exists insert_mode not_enforced virtual not all descending
 %type <flag> not_null reluctant ordinality frame_unit
 %type <choice> like_mode join_kind nulls zone rows_per_match match_view
 %type <span> distinct
@@ -651,10 +651,17 @@ expr
     | expr NOT like term ESCAPE term    { $$ = ast_not_if(arena, true, CALL(@$, $3, $1, $4, $6)); }
     | expr IN "(" exprs ")"         { $$ = ast_in(arena, $2, $1, $4, @$); }
     | expr NOT IN "(" exprs ")"     { $$ = ast_not_if(arena, true, ast_in(arena, $3, $1, $5, @$)); }
-    | expr IN subquery              { $$ = NODE(AstExpr, AST_IN_QUERY, @$, .operands = EXPRS($1), .query = $3); }
-    | expr NOT IN subquery
-        { $$ = ast_not_if(arena, true, NODE(AstExpr, AST_IN_QUERY, @$, .operands = EXPRS($1), .query = $4)); }
+    | expr IN subquery              { $$ = ast_quantified(arena, $1, COMPARE_EQUAL, false, $3, @$); }
+    | expr NOT IN subquery          { $$ = ast_quantified(arena, $1, COMPARE_NOT_EQUAL, true, $4, @$); }
+    | expr "="  for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_EQUAL, $3, $4, @$); }
+    | expr "<>" for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_NOT_EQUAL, $3, $4, @$); }
+    | expr "<"  for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_LESS, $3, $4, @$); }
+    | expr "<=" for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_LESS_EQUAL, $3, $4, @$); }
+    | expr ">"  for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_GREATER, $3, $4, @$); }
+    | expr ">=" for_all subquery    { $$ = ast_quantified(arena, $1, COMPARE_GREATER_EQUAL, $3, $4, @$); }
     ;
+
+for_all: ALL { $$ = true; } | ANY { $$ = false; } | SOME { $$ = false; } ;
 
 not: %empty { $$ = false; } | NOT { $$ = true; } ;
 

@@ -32,6 +32,8 @@ static const Wording wordings[] = {
                               "that would find the same match for ever; SKIP TO NEXT ROW moves on"},
     [RT_TOO_MANY_ATTEMPTS] = {WEIR_LIMIT, "too many open attempts on one key in the pattern",
                               "add a WITHIN, or conditions that let attempts end"},
+    [RT_SEVERAL_ROWS] = {WEIR_BAD_DATA, "more than one row from the subquery",
+                         "choose one with an aggregate or ORDER BY and LIMIT 1, or test with IN"},
     [RT_BAD_RESULT] = {WEIR_BAD_DATA, "a result that its declared type cannot hold, from", NULL},
     [RT_FUNCTION_FAILED] = {WEIR_BAD_DATA, "failure in the function",
                             "it has failed with too many different messages to keep this one"},

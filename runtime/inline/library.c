@@ -48,6 +48,12 @@ INLINED int32_t rt_inline_text_compare(const weir_text *a, const weir_text *b)
     return rt_text_compare(&copies[0], &copies[1]);
 }
 
+INLINED RtOutcome rt_inline_only_row(bool *result, int64_t count)
+{
+    *result = true;
+    return count > 1 ? RT_SEVERAL_ROWS : RT_OK;
+}
+
 /* Of elements, or of groups of `width` of them. */
 INLINED int32_t rt_inline_count(const weir_text *nested, uint32_t width)
 {
