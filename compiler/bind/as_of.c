@@ -371,9 +371,7 @@ static bool take_key(AsOf *a, int column)
             continue;
         for (int side = RT_LEFT; side <= RT_RIGHT; side++)
             PUSH(b->arena, a->keys[side], cross.operands[side]);
-        a->residual.count--;
-        memmove((void *)(a->residual.items + i), (void *)(a->residual.items + i + 1),
-                (size_t)(a->residual.count - i) * sizeof(Expr *));
+        drop_term(b, &a->residual, a->residual.items[i]);
         return true;
     }
     report_error(

@@ -114,6 +114,15 @@ bool rejects_padding(const JoinRequest *request, int side, const Expr *term)
     return term->kind == EXPR_AND ? rejecting > 0 : rejecting == term->operands.count;
 }
 
+void drop_term(Binder *b, ExprList *terms, const Expr *term)
+{
+    ExprList others = {0};
+    FOR_EACH (other, *terms)
+        if (*other != term)
+            PUSH(b->arena, others, *other);
+    *terms = others;
+}
+
 int column_for(Binder *b, Plan *project, const Expr *expr)
 {
     for (int i = 0; i < project->columns.count; i++)

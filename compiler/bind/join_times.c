@@ -135,7 +135,7 @@ static Band take_interval(Binder *b, const JoinRequest *request, ExprList *terms
         if (!first->times[RT_LEFT] || !spend(b, terms->count))
             continue;
         Band band = *first;
-        for (const Band *next = first + 1; next < stated + terms->count; next++) {
+        for (const Band *next = stated; next < stated + terms->count; next++) {
             if (!next->times[RT_LEFT] || !is_between_same_times(first, next))
                 continue;
             band.lower = next->lower > band.lower ? next->lower : band.lower;
@@ -169,10 +169,11 @@ static const Expr *last_tick(Binder *b, const Plan *rows, int end_column)
 }
 
 /* Rows that must have the same window are a band of no width, at its last tick. */
-static Band find_window(Binder *b, const JoinRequest *request, ExprList terms)
+static Band take_window(Binder *b, const JoinRequest *request, ExprList *terms)
 {
     IntList keys[2] = {0};
-    FOR_EACH (term, terms) {
+    ExprList equalities = {0};
+    FOR_EACH (term, *terms) {
         CrossTerm cross;
         if (!read_cross_term(b, request, *term, &cross) || cross.how != COMPARE_EQUAL ||
             cross.operands[RT_LEFT]->kind != EXPR_COLUMN ||
@@ -180,6 +181,7 @@ static Band find_window(Binder *b, const JoinRequest *request, ExprList terms)
             continue;
         for (int side = RT_LEFT; side <= RT_RIGHT; side++)
             PUSH(b->arena, keys[side], cross.operands[side]->column);
+        PUSH(b->arena, equalities, *term);
     }
     WindowBounds bounds = find_window_bounds(request->sides[RT_LEFT], keys[RT_LEFT]);
     if (!bounds.window || !keys[RT_RIGHT].count)
@@ -197,6 +199,11 @@ static Band find_window(Binder *b, const JoinRequest *request, ExprList terms)
     band.times[RT_LEFT] = last_tick(b, request->sides[RT_LEFT], bounds.end);
     band.times[RT_RIGHT] = last_tick(b, right, end);
     band.precision = tick_digits(bounds.window->time.precision);
+    /* Its last tick tells a window from others, and fewer keys come and go. */
+    if (bounds.window->shape.kind != RT_SESSION && bounds.window->time.kind == WEIR_TIMESTAMP) {
+        drop_term(b, terms, equalities.items[int_list_find(keys[RT_LEFT], bounds.start)]);
+        drop_term(b, terms, equalities.items[int_list_find(keys[RT_LEFT], bounds.end)]);
+    }
     return band;
 }
 
@@ -204,7 +211,7 @@ Band take_band(Binder *b, const JoinRequest *request, ExprList *terms)
 {
     if (request->sides[RT_LEFT]->updating || request->sides[RT_RIGHT]->updating)
         return (Band){request->is_lookup ? RT_JOIN_LOOKUP : RT_JOIN_REGULAR};
-    Band band = request->is_lookup ? (Band){0} : find_window(b, request, *terms);
+    Band band = request->is_lookup ? (Band){0} : take_window(b, request, terms);
     if (!band.windows[RT_LEFT])
         band = take_interval(b, request, terms);
     band.kind = request->is_lookup ? RT_JOIN_LOOKUP : band.kind;

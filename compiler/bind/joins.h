@@ -56,6 +56,9 @@ bool read_cross_term(Binder *b, const JoinRequest *request, const Expr *term, Cr
 /* Whether the term is never TRUE where all of the side's columns are NULL. */
 bool rejects_padding(const JoinRequest *request, int side, const Expr *term);
 
+/* Leaves the list that it had as it was. */
+void drop_term(Binder *b, ExprList *terms, const Expr *term);
+
 /* The column of a projection that holds `expr`, which is added if need be. */
 int column_for(Binder *b, Plan *project, const Expr *expr);
 

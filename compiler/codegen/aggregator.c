@@ -55,6 +55,14 @@ static bool keeps_order(AggregateKind kind)
     return kind != AGGREGATE_MIN && kind != AGGREGATE_MAX && kind != AGGREGATE_COLLECT;
 }
 
+static int shown_end(AggregateKind kind)
+{
+    if (kind == AGGREGATE_MAX || kind == AGGREGATE_MAX_BY || kind == AGGREGATE_LAST_VALUE)
+        return 1;
+    return kind == AGGREGATE_MIN || kind == AGGREGATE_MIN_BY || kind == AGGREGATE_FIRST_VALUE ? -1
+                                                                                              : 0;
+}
+
 static Field *entry_field(Gen *g, size_t size, size_t offset)
 {
     return NEW(g->arena, Field, .size = (uint32_t)size, .count = 1, .offset = (uint32_t)offset);
@@ -78,6 +86,7 @@ static IrValue describe_bag(Gen *g, const Aggregator *a)
     Blob blob;
     RtBagShape *shape = blob_begin(&blob, g->ir, sizeof *shape);
     shape->keeps_order = keeps_order(a->call->aggregate.kind);
+    shape->shown_end = shown_end(a->call->aggregate.kind);
     shape->is_text = a->entry.payload->is_text;
     shape->key_is_text = a->key.payload && a->key.payload->is_text;
     shape->by_value.entry_size = shape->in_order.entry_size = entry_size(a);
@@ -156,8 +165,7 @@ static Value bag_result(Gen *g, const Aggregator *a, IrValue bag)
         payload = STEP_CALL(&step, ir->i128, "rt_bag_collect", gen_scratch(g), bag, a->bag_shape,
                             gen_type(ir, call->type), STEP_RESULT);
     } else {
-        IrValue last = ir_bool(ir, kind == AGGREGATE_MAX || kind == AGGREGATE_MAX_BY ||
-                                       kind == AGGREGATE_LAST_VALUE);
+        IrValue last = ir_bool(ir, shown_end(kind) > 0);
         return cell_load(g, a->entry, IR_CALL(ir, "rt_bag_end", bag, a->bag_shape, last), NULL);
     }
     return (Value){payload, step.is_null, call->type};

@@ -197,7 +197,7 @@ static IrValue gen_nodes(Ir *ir, const Graph *graph, const IrValue *details)
         spec->updating = node->last->updating;
         spec->sees_pushed_rows = node->sees_pushed_rows;
         spec->can_give_final_table = node_can_give_final_table(graph, i);
-        spec->gives_final_rows = node->gives_final_rows;
+        spec->takes_final_rows = node->takes_final_rows;
     }
     return blob_end(&blob, "nodes");
 }

@@ -37,17 +37,28 @@ bool node_can_give_final_table(const Graph *graph, int index)
     return true;
 }
 
-/* A join holds back only its own changes, and hands on those of its inputs. */
-static void find_final_rows(Graph *graph)
+static bool only_hands_changes_on(const Plan *head)
 {
+    if (!head || head->kind == PLAN_SET)
+        return !head || head->tally.rule != SET_EXCEPT;
+    return head->kind == PLAN_UNION || head->kind == PLAN_SPLIT || head->kind == PLAN_UNNEST ||
+           head->kind == PLAN_MARK;
+}
+
+/* A join holds back only its own changes, and hands on those of its inputs. */
+static void find_final_rows(Arena *arena, Graph *graph)
+{
+    bool *gives_final_rows = NEW_ARRAY(arena, bool, graph->nodes.count);
     for (int i = 0; i < graph->nodes.count; i++) {
         Node *node = &graph->nodes.items[i];
-        bool takes_inserts = true;
+        node->takes_final_rows = true;
         FOR_EACH (producer, node->producers)
-            takes_inserts &= graph->nodes.items[*producer].gives_final_rows;
+            node->takes_final_rows &= gives_final_rows[*producer];
         bool holds_back = node_can_give_final_table(graph, i);
-        node->gives_final_rows = !node->last->updating || (!node->head && takes_inserts) ||
-                                 (holds_back && (node->head->kind != PLAN_JOIN || takes_inserts));
+        bool is_final = holds_back && node->head->kind != PLAN_JOIN;
+        gives_final_rows[i] =
+            !node->last->updating || is_final ||
+            (node->takes_final_rows && (holds_back || only_hands_changes_on(node->head)));
     }
 }
 
@@ -164,7 +175,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
         if ((*plan)->kind == PLAN_SINK)
             PUSH(arena, c.graph.sinks, *plan);
     }
-    find_final_rows(&c.graph);
+    find_final_rows(arena, &c.graph);
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;

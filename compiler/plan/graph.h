@@ -20,7 +20,7 @@ typedef struct Node {
     const Automaton *automaton; /* of a match */
     bool sees_pushed_rows;
     StateSize state;       /* known after measure_states */
-    bool gives_final_rows; /* it takes none back, if only the final table is wanted */
+    bool takes_final_rows; /* none is taken back, if only the final table is wanted */
 } Node;
 
 typedef struct {

@@ -7,12 +7,6 @@
 #include "compiler/plan/types.h"
 #include "compiler/plan/window.h"
 
-static bool same_columns(IntList a, IntList b)
-{
-    return a.count == b.count &&
-           (!a.count || !memcmp(a.items, b.items, (size_t)a.count * sizeof(int)));
-}
-
 static void derive_one_row_a_key(Arena *arena, const Plan *plan, Traits *traits)
 {
     IntList key = {0};
@@ -65,8 +59,9 @@ static void drop_calls(Arena *arena, Plan *plan, bool *wanted)
 
 static bool same_group(const Plan *a, const Plan *b)
 {
-    bool same = a->group.at_end == b->group.at_end && same_columns(a->group.keys, b->group.keys) &&
-                same_columns(a->group.filters, b->group.filters);
+    bool same = a->group.at_end == b->group.at_end &&
+                int_lists_equal(a->group.keys, b->group.keys) &&
+                int_lists_equal(a->group.filters, b->group.filters);
     for (int i = 0; same && i < a->group.calls.count; i++)
         same = expr_equal(a->group.calls.items[i], b->group.calls.items[i]);
     return same;
@@ -151,7 +146,7 @@ static void tally_references(Plan *plan, References *r)
 
 static bool same_tally(const Plan *a, const Plan *b)
 {
-    return same_columns(a->tally.keys, b->tally.keys) && a->tally.rule == b->tally.rule &&
+    return int_lists_equal(a->tally.keys, b->tally.keys) && a->tally.rule == b->tally.rule &&
            a->tally.all == b->tally.all;
 }
 

@@ -18,22 +18,16 @@ static void references(Plan *plan, References *r)
     r->expr(r, &plan->join->residual);
 }
 
-static bool same_columns(IntList a, IntList b)
-{
-    return a.count == b.count &&
-           (!a.count || !memcmp(a.items, b.items, (size_t)a.count * sizeof *a.items));
-}
-
 static bool same(const Plan *a, const Plan *b)
 {
     const Join *x = a->join;
     const Join *y = b->join;
     bool same = x->type == y->type && x->kind == y->kind && x->lower == y->lower &&
-                x->upper == y->upper && same_columns(x->nulls_match, y->nulls_match) &&
+                x->upper == y->upper && int_lists_equal(x->nulls_match, y->nulls_match) &&
                 (x->residual && y->residual ? expr_equal(x->residual, y->residual)
                                             : x->residual == y->residual);
     for (int i = 0; same && i < 2; i++)
-        same = same_columns(x->sides[i].keys, y->sides[i].keys) &&
+        same = int_lists_equal(x->sides[i].keys, y->sides[i].keys) &&
                x->sides[i].time_column == y->sides[i].time_column &&
                x->sides[i].ttl == y->sides[i].ttl;
     return same;

@@ -61,6 +61,12 @@ static inline int int_list_find(IntList list, int value)
     return -1;
 }
 
+static inline bool int_lists_equal(IntList a, IntList b)
+{
+    return a.count == b.count &&
+           (!a.count || !memcmp(a.items, b.items, (size_t)a.count * sizeof(int)));
+}
+
 static inline bool int_list_has(IntList list, int value)
 {
     return int_list_find(list, value) >= 0;

@@ -11,9 +11,23 @@ static RtBagEntry *find(const RtBag *bag, const RtBagShape *shape, RtBagEntry *e
     return known && !shape->by_value.compare(entry, known) ? known : NULL;
 }
 
+/* Where nothing is taken back, an entry that is not the end will never become it. */
+static bool could_be_shown(const RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
+                           uint64_t arrival)
+{
+    if (!shape->shown_end || !bag->by_value.root)
+        return true;
+    entry->number = arrival;
+    const RtTreeShape *order = shape->keeps_order ? &shape->in_order : &shape->by_value;
+    return order->compare(entry, rt_bag_end(bag, shape, shape->shown_end > 0)) * shape->shown_end >
+           0;
+}
+
 RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
                    uint64_t arrival)
 {
+    if (keyed->only_gains && !could_be_shown(bag, shape, entry, arrival))
+        return RT_OK;
     size_t position;
     RtBagEntry *known = shape->keeps_order ? NULL : find(bag, shape, entry, &position);
     if (known) {

@@ -25,6 +25,7 @@ typedef struct {
     RtTreeShape by_value; /* then by any key, and by arrival if it keeps order */
     RtTreeShape in_order; /* by any key, then by arrival */
     bool keeps_order, is_text, key_is_text;
+    int shown_end; /* if only the first entry is read, -1; if only the last, 1 */
 } RtBagShape;
 
 /* Fills in the entry's number. Of equal values the earliest is taken back; of none, nothing. */

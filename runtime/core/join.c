@@ -147,7 +147,8 @@ RtFault rt_join_store(RtJoin *join, char *state, int side, const char *row)
            rt_join_time(own, rt_join_item(own, rows, rows->count - later - 1)) >
                rt_join_time(own, row))
         later++;
-    if (!fault && (own->retracts ? rows->count : later) == RT_JOIN_REACH)
+    bool is_searched = own->retracts && !join->keyed.only_gains;
+    if (!fault && (is_searched ? rows->count : later) == RT_JOIN_REACH)
         return rt_tree_insert(&join->keyed, rt_join_strays(own, state), &own->order, row, &later);
     if (!fault && !rt_join_has_room(rows))
         fault = make_room(join, own, rows);

@@ -188,10 +188,12 @@ RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops)
 
 const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
 {
+    const RtNode *node = &keyed->stage.node;
+    keyed->only_gains = node->spec->takes_final_rows && node->query->wants_final_table;
     if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
         return NULL;
     const RtKeyedSpec *spec = spec_of(keyed);
-    return rt_has_nulls(&keyed->stage.node, batch) ? &spec->with_nulls : &spec->without_nulls;
+    return rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
 }
 
 RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,

@@ -32,6 +32,7 @@ typedef struct RtKeyed {
     uint64_t arrivals; /* rows before those being taken */
     size_t known_keys; /* and keys; new ones follow those, in the order of their first rows */
     bool holds_back;   /* emits nothing but what finish_key does */
+    bool only_gains;   /* its input could update, but will not in this run */
     char *workspace;   /* generated code's, and at first all zeros */
     size_t sweep_at_keys, sweep_at_text;
     int64_t sweep_at_time;

@@ -26,7 +26,7 @@ typedef struct {
     bool updating;             /* its results have kinds of change */
     bool sees_pushed_rows;     /* nothing before it drops, adds or reorders rows */
     bool can_give_final_table; /* in place of its changes, if only final results are wanted */
-    bool gives_final_rows;     /* then, it takes no row back */
+    bool takes_final_rows;     /* then, none of its input is taken back */
 } RtNodeSpec;
 
 /* Where in the script generated code can fail. */

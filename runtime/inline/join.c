@@ -213,9 +213,10 @@ static ALWAYS_INLINE RtFault store(const Visit *visit)
 
     RtJoinRows *rows = rt_join_rows(own, visit->state);
     char *end = rt_join_item(own, rows, rows->count);
-    bool goes_last = join.has_band ? !rows->count || rt_join_time(own, end - own->item_size) <=
-                                                         rt_join_time(own, row)
-                                   : !own->retracts || rows->count < RT_JOIN_REACH;
+    bool goes_last =
+        join.has_band
+            ? !rows->count || rt_join_time(own, end - own->item_size) <= rt_join_time(own, row)
+            : !own->retracts || node->keyed.only_gains || rows->count < RT_JOIN_REACH;
     if (LIKELY(goes_last && rt_join_has_room(rows))) {
         memcpy(end, row, own->item_size);
         rows->count++;

@@ -138,7 +138,8 @@ ALWAYS_INLINE RtFault top_row(RtKeyed *keyed, void *state, void *row, int change
     if (top.retracts && weir_is_retraction((weir_change)change))
         return retract(keyed, state, row);
     Move move = {keyed, state, row, 0, count_of(state), true};
-    if (!top.retracts && move.count == top.last && !goes_before(row, row_at(state, top.last - 1)))
+    if ((!top.retracts || keyed->only_gains) && move.count >= top.last &&
+        !goes_before(row, row_at(state, top.last - 1)))
         return RT_OK;
     TRY(top_keep_text(keyed, row));
     return top.is_small ? insert_in_array(&move, row) : insert_in_tree(&move, row);

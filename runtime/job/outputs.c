@@ -13,9 +13,8 @@ static bool comes_as_final_table(const weir_program *program)
 {
     for (const RtNodeSpec *node = program->nodes; node < program->nodes + program->node_count;
          node++)
-        if (node->can_give_final_table && node->gives_final_rows &&
-            program->nodes[node->consumers->node].role == RT_OUTPUT)
-            return true;
+        if (node->role == RT_OUTPUT)
+            return node->takes_final_rows;
     return false;
 }
 

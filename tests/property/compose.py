@@ -243,7 +243,7 @@ def exists(rng, draw):
 
 
 OPERATORS = [keep, project, distinct, group_by_text, group_by_sets, top, top, limit, combine]
-OPERATORS += [join, join]
+OPERATORS += [join, join, exists]
 
 
 def random_row(rng):

@@ -71,7 +71,7 @@ def same_key(x, y):
 
 def joined(rng, left, right, on, matches):
     """The query over rows l and r, which stand for the two tables, and its pairs of ids."""
-    kind = rng.choice(["INNER", "LEFT", "RIGHT", "FULL", "EXISTS", "NOT EXISTS"][:4])
+    kind = rng.choice(["INNER", "LEFT", "RIGHT", "FULL", "EXISTS", "NOT EXISTS"])
     if rng.random() < 0.4:
         on, matches = f"{on} AND l.v <> r.v", lambda x, y, m=matches: m(x, y) and x.v != y.v
     pairs = [(x.id, y.id) for x in left for y in right if same_key(x, y) and matches(x, y)]
