@@ -16,6 +16,8 @@ class Query:
     by_hand_limit: float | None = None  # the target: at most this many times by-hand's time
     stand_ins: dict[str, str] = field(default_factory=dict)  # another file that a peer runs
     open_end: str | None = None  # if this column is a symbol's last tick, a peer may lack the row
+    leads: dict[str, float] = field(default_factory=dict)  # in place of LEAST_LEADS
+    most_rows: dict[str, int] = field(default_factory=dict)  # for a peer that slows down with more
 
     @property
     def is_pattern(self) -> bool:
@@ -43,5 +45,7 @@ QUERIES = {
         Query("top3", OTHERS),
         Query("running-sum", OTHERS),
         Query("moving-average", OTHERS),
+        Query("follow", OTHERS, most_rows={"duckdb": 1_000_000}),
+        Query("as-of", ("duckdb",), leads={"duckdb": 4}),
     ]
 }

@@ -16,6 +16,10 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
 WORK = BUILD / "bench"
 TABLE = (HERE / "ticks.sql").read_text()
+HALVES = "".join(
+    f"CREATE TABLE {name} WITH ('path' = '{name}.csv') LIKE ticks;" for name in ("trades", "quotes")
+)
+IS_TRADE = '^[^,]*,[^,]*,"?[0-9]*[05]"?,'  # its volume is a multiple of 5
 JAVA = ("-XX:+UseParallelGC", "-Xms4g", "-Xmx8g")
 SHAPES = {"plain": [], "shuffled": ["--shuffle", "5000"], "crlf-quoted": ["--crlf-quoted"]}
 
@@ -30,14 +34,20 @@ class Ticks:
         return [WORK / "gen-ticks", *SHAPES[self.shape], str(self.rows), str(self.symbols), "1"]
 
     def folder(self) -> Path:
-        """Where they lie as ticks.csv, which is written on first use."""
+        """Where they lie as ticks.csv, and parted into trades.csv and quotes.csv."""
         folder = WORK / f"{self.shape}-{self.rows}-{self.symbols}"
-        if not (folder / "ticks.csv").exists():
-            folder.mkdir(exist_ok=True)
-            with open(folder / "partial", "wb") as file:
-                subprocess.run(self.generator(), stdout=file, check=True)
-                os.fsync(file.fileno())  # or writing back would slow the first runs
-            (folder / "partial").rename(folder / "ticks.csv")
+        folder.mkdir(exist_ok=True)
+        makers: dict[str, list[str | Path]] = {
+            "ticks.csv": self.generator(),
+            "trades.csv": ["grep", "-E", IS_TRADE, "ticks.csv"],
+            "quotes.csv": ["grep", "-vE", IS_TRADE, "ticks.csv"],
+        }
+        for name, command in makers.items():
+            if not (folder / name).exists():
+                with open(folder / "partial", "wb") as file:
+                    subprocess.run(command, stdout=file, cwd=folder, check=True)
+                    os.fsync(file.fileno())  # or writing back would slow the first runs
+                (folder / "partial").rename(folder / name)
         return folder
 
 
@@ -77,10 +87,10 @@ class Weir:
 
     @staticmethod
     def discarding(sql: str) -> str:
-        return f"{TABLE} CREATE TABLE sink WITH ('connector' = 'blackhole') AS {sql}"
+        return f"{TABLE} {HALVES} CREATE TABLE sink WITH ('connector' = 'blackhole') AS {sql}"
 
     def output(self, sql: str, ticks: Ticks, form: str) -> bytes:
-        command = self.command(TABLE + sql, "--format", form)
+        command = self.command(TABLE + HALVES + sql, "--format", form)
         return timed(command, cwd=ticks.folder(), env=self.environment)[1]
 
     def objects(self, sql: str, ticks: Ticks) -> list[dict[str, Any]]:
@@ -95,6 +105,10 @@ class Weir:
         command = self.command(self.discarding(sql).replace("ticks.csv", "/dev/stdin"))
         with subprocess.Popen(ticks.generator(), stdout=subprocess.PIPE) as generator:
             return peak_megabytes(command, stdin=generator.stdout, env=self.environment)
+
+    def peak_from_files(self, sql: str, ticks: Ticks) -> float:
+        command = self.command(self.discarding(sql))
+        return peak_megabytes(command, cwd=ticks.folder(), env=self.environment)
 
 
 def cold_seconds(sql: str, ticks: Ticks) -> float:
@@ -112,8 +126,12 @@ class Rival(Protocol):
 
 class DuckDB:
     most_rows: float = float("inf")
-    VIEW = """CREATE VIEW ticks AS FROM read_csv('ticks.csv', header = false, auto_detect = false,
-        columns = {symbol: 'VARCHAR', price: 'DOUBLE', volume: 'BIGINT', ts: 'TIMESTAMP'});"""
+    # It cannot tell how many rows a CSV file has, and would run an as-of join as a nested loop.
+    VIEW = "SET asof_loop_join_threshold = 0;" + "".join(
+        f"""CREATE VIEW {name} AS FROM read_csv('{name}.csv', header = false, auto_detect = false,
+        columns = {{symbol: 'VARCHAR', price: 'DOUBLE', volume: 'BIGINT', ts: 'TIMESTAMP'}});"""
+        for name in ("ticks", "trades", "quotes")
+    )
 
     def __init__(self) -> None:
         self.peer = duck.DuckDB()

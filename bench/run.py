@@ -26,7 +26,7 @@ SHORT_RUNS = 5  # in each round, for what takes well under a second
 SHAPE_LIMITS = {"shuffled": 1.6, "crlf-quoted": 1.5}
 MANY_KEYS, MANY_KEYS_LIMIT = 1_000_000, 4
 MEMORY_LIMIT = 1.02  # "the same", but for the noise in a process's resident size
-VSHAPE = QUERIES["vshape"]
+VSHAPE, AS_OF = QUERIES["vshape"], QUERIES["as-of"]
 
 
 def progress(text: str) -> None:
@@ -69,7 +69,8 @@ class Bench:
         return Ticks(int(min(self.ticks.rows, rows)))
 
     def ticks_for(self, query: Query, rival: str) -> Ticks:
-        return self.at_most(self.rivals[rival].most_rows) if query.is_pattern else self.ticks
+        most = self.rivals[rival].most_rows if query.is_pattern else math.inf
+        return self.at_most(query.most_rows.get(rival, most))
 
     def variants(self, query: Query) -> dict[str, Ticks]:
         if query.is_pattern:
@@ -187,13 +188,20 @@ class Bench:
                     add_times(f"{shape} / plain", query, shape, "plain", limit)
                 continue
             for name in self.rivals_of(query):
-                add_times(f"weir / {name}", query, "plain", name, 1 / LEAST_LEADS[name])
+                ours, theirs = (1000 / self.rate(query, who) for who in ("plain", name))
+                lead = query.leads.get(name, LEAST_LEADS[name])
+                add(f"{query.name}: weir / {name}", ours, theirs, "ns a row", 1 / lead)
             add_times("a million symbols / 1,000", query, "many keys", "plain", MANY_KEYS_LIMIT)
         if (VSHAPE.name, "cold") in self.best:
             what = f"weir with an empty cache / duckdb, {self.at_most(COLD_ROWS).rows:,} rows"
             add_times(what, VSHAPE, "cold", "cold duckdb", 1 / 3)
         what = f"peak memory, {10 * self.ticks.rows:,} / {self.ticks.rows:,} rows"
         add(f"{self.queries[0].name}: {what}", megabytes[1], megabytes[0], "MB", MEMORY_LIMIT)
+        if AS_OF in self.queries:
+            less, more = self.at_most(self.ticks.rows / 10), self.ticks
+            peaks = [self.weir.peak_from_files(AS_OF.sql(), ticks) for ticks in (less, more, less)]
+            what = f"as-of: peak memory, {more.rows:,} / {less.rows:,} rows"
+            add(what, peaks[1], peaks[2], "MB", MEMORY_LIMIT)
         print_table(["target", "measured", "ratio", "at most", "met"], rows)
 
     def run_embedded(self, rounds: int) -> None:

@@ -11,12 +11,11 @@ static RtBagEntry *find(const RtBag *bag, const RtBagShape *shape, RtBagEntry *e
     return known && !shape->by_value.compare(entry, known) ? known : NULL;
 }
 
-/* Where nothing is taken back, an entry that is not the end will never become it. */
-static bool could_be_shown(const RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
-                           uint64_t arrival)
+/* Where nothing is taken back, only the end that is shown need be kept. */
+static bool is_new_end(const RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
+                       uint64_t arrival)
 {
-    if (!shape->shown_end || !bag->by_value.root)
-        return true;
+
     entry->number = arrival;
     const RtTreeShape *order = shape->keeps_order ? &shape->in_order : &shape->by_value;
     return order->compare(entry, rt_bag_end(bag, shape, shape->shown_end > 0)) * shape->shown_end >
@@ -26,8 +25,13 @@ static bool could_be_shown(const RtBag *bag, const RtBagShape *shape, RtBagEntry
 RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
                    uint64_t arrival)
 {
-    if (keyed->only_gains && !could_be_shown(bag, shape, entry, arrival))
-        return RT_OK;
+    if (keyed->only_gains && shape->shown_end && bag->by_value.root) {
+        if (!is_new_end(bag, shape, entry, arrival))
+            return RT_OK;
+        bag->by_value = (RtTree){bag->by_value.nodes};
+        if (shape->keeps_order)
+            bag->in_order = (RtTree){bag->in_order.nodes};
+    }
     size_t position;
     RtBagEntry *known = shape->keeps_order ? NULL : find(bag, shape, entry, &position);
     if (known) {
