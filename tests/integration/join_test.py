@@ -134,7 +134,7 @@ class Memory(Workspace):
             ("SELECT a.k, small.v FROM a JOIN b small ON a.k = small.k", 10**9),
         ]:
             with self.subTest(sql):
-                self.assertLess(self.peak(sql, 240_000, keys), 1.3 * self.peak(sql, 80_000, keys))
+                self.assertLess(self.peak(sql, 450_000, keys), 1.2 * self.peak(sql, 150_000, keys))
 
 
 if __name__ == "__main__":
