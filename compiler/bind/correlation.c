@@ -9,6 +9,8 @@
 #include "compiler/bind/joins.h"
 #include "compiler/bind/subqueries.h"
 
+#include <assert.h>
+
 #include "compiler/plan/operator.h"
 
 static const ExprList none;
@@ -96,12 +98,10 @@ static const Expr *as_row(const Correlation *c, ExprList values)
     return typed_call(c->b->d, "ROW", c->span, concatenated(c->b, values, none), c->span);
 }
 
-/* The parameters' values, and then a ROW of them. With none, it is one row. */
+/* The parameters' values, and then a ROW of them. */
 static Plan *plan_domain(const Correlation *c)
 {
     Binder *b = c->b;
-    if (!c->arguments.count)
-        return plan_single_row(b, c->span);
     c->outer->is_shared = true;
     Plan *arguments = plan_over(b, PLAN_PROJECT, c->outer, c->span);
     FOR_EACH (argument, c->arguments)
@@ -138,9 +138,8 @@ static Detached with_domain(const Correlation *c, Detached rows, ExprList *param
         PUSH(b->arena, outside,
              expr_new(b->arena,
                       (Expr){EXPR_PARAMETER, (*argument)->type, c->span, .column = outside.count}));
-    if (outside.count)
-        PUSH(b->arena, joined.conditions,
-             equality(b, reads.items[reads.count - 1], as_row(c, outside)));
+    PUSH(b->arena, joined.conditions,
+         equality(b, reads.items[reads.count - 1], as_row(c, outside)));
     if (parameters)
         *parameters = reads;
     return with_values_computed(b, joined);
@@ -149,6 +148,8 @@ static Detached with_domain(const Correlation *c, Detached rows, ExprList *param
 /* Never total. */
 static Detached detach_rows(const Correlation *c, Plan *plan)
 {
+    if (!reads_parameters(c->b, plan))
+        return unchanged(c->b, plan);
     Detached rows = detach(c, plan);
     return rows.is_total ? with_domain(c, rows, NULL) : rows;
 }
@@ -259,9 +260,8 @@ static Detached detach_filter(const Correlation *c, Plan *plan)
     list_terms(b, substitute(b, plan->predicate, rows.values, none), &terms);
     ExprList plain = {0};
     FOR_EACH (term, terms) {
-        ExprList *list = rows.is_total          ? &rows.having
-                         : is_correlated(*term) ? &rows.conditions
-                                                : &plain;
+        ExprList *list = is_correlated(*term) ? &rows.conditions : &plain;
+        list = rows.is_total ? &rows.having : list;
         PUSH(b->arena, *list, *term);
     }
     if (plain.count)
@@ -462,5 +462,6 @@ Detached detach(const Correlation *c, Plan *plan)
         rows = unchanged(b, plan);
     bool is_sound = rows.plan && !failed_since(b, errors) &&
                     check_operator_count(b, (PlanList){&rows.plan, 1}, c->span);
+    assert(!is_sound || b->subquery || !reads_parameters(b, rows.plan));
     return is_sound ? rows : (Detached){0};
 }

@@ -191,6 +191,7 @@ static Plan *plan_as_written(const Joined *j, JoinRequest request)
     const AstExpr *system_time = written->right->kind == FROM_TABLE ? written->right->as_of : NULL;
     if (!system_time && !written->as_of && !j->lateral)
         return plan_requested_join(j->b, request);
+    const char *plain_name = j->lateral ? "a LATERAL join" : "an ASOF JOIN";
     if (j->lateral && written->as_of)
         report_error(j->b->d, written->keyword_span,
                      "the right side of an ASOF JOIN cannot read its left");
@@ -199,9 +200,7 @@ static Plan *plan_as_written(const Joined *j, JoinRequest request)
                      "ASOF JOIN takes its times from ON, not from here");
     else if (request.type != JOIN_INNER && request.type != JOIN_LEFT)
         report_error(j->b->d, written->keyword_span, "%s can only be inner or LEFT",
-                     system_time  ? "a join FOR SYSTEM_TIME AS OF"
-                     : j->lateral ? "a LATERAL join"
-                                  : "an ASOF JOIN");
+                     system_time ? "a join FOR SYSTEM_TIME AS OF" : plain_name);
     else if (j->lateral)
         return plan_lateral_join(j->b, request.type, request.sides[RT_LEFT], j->lateral,
                                  conjunction(j->b, request.terms));

@@ -119,7 +119,7 @@ static bool check_tested_values(Binder *b, const Subquery *subquery, ExprList te
     else if (width > 1 && (subquery->relation != COMPARE_EQUAL || subquery->negated))
         report_error(b->d, subquery->span,
                      "a row of several values can be tested only with IN, NOT IN, = ANY or <> ALL");
-    for (int i = 0; i < width && !failed_since(b, errors); i++)
+    for (int i = 0; i < tested.count && !failed_since(b, errors); i++)
         typed_compare(b->d, subquery->relation, tested.items[i],
                       column_as_written(b, subquery->plan, i), subquery->span);
     return !failed_since(b, errors);

@@ -35,7 +35,7 @@ Subquery *bind_correlated(const Scope *outside, const AstQuery *query, Span span
 bool names_outer_column(const Scope *scope, WordList path);
 const Expr *bind_outer_column(const Scope *scope, const AstExpr *name);
 
-/* ---- subquery_joins.c ----
+/* ---- subquery_clauses.c ----
  *
  * The input's columns keep their places. After an error each still gives a plan. */
 
