@@ -45,6 +45,8 @@ QUERIES = {
         Query("top3", OTHERS),
         Query("running-sum", OTHERS),
         Query("moving-average", OTHERS),
+        Query("bars", OTHERS),
+        Query("hop", OTHERS),
         Query("follow", OTHERS, most_rows={"duckdb": 1_000_000}),
         Query("as-of", ("duckdb",), leads={"duckdb": 4}),
     ]

@@ -11,6 +11,9 @@ typedef struct {
     IntList partition; /* of a session */
 } Timed;
 
+/* In batch mode a row with a NULL time is in no window. Elsewhere it stops the run. */
+Plan *plan_rows_with_time(Binder *b, Plan *rows, const Expr *time);
+
 /* Adds to a projection the wall-clock time that `time` stands for, and returns its index. */
 int project_wall_clock(Binder *b, Plan *project, const Expr *time, const Window *window);
 

@@ -244,9 +244,9 @@ Plan *bind_window_function(Binder *b, const AstExpr *written)
     int width = data.plan->columns.count;
     if (!timed.window || !check_column_count(b, width + WINDOW_TIME + 1, call.span))
         return NULL;
-    timed.rows = plan_first_columns(b, data.plan, width, call.span);
     const Expr *time = expr_column(b->arena, column, data.plan->columns.items[column].type,
                                    call.arguments[1]->span);
+    timed.rows = plan_first_columns(b, plan_rows_with_time(b, data.plan, time), width, call.span);
     timed.time_column = project_wall_clock(b, timed.rows, time, timed.window);
     return without_window_columns(b, plan_labelled(b, timed, width), width);
 }

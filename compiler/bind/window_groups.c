@@ -2,6 +2,7 @@
 #include "compiler/bind/grouping.h"
 #include "compiler/bind/window.h"
 
+#include "compiler/bind/typing_rules.h"
 #include "compiler/plan/operator.h"
 
 /* What is to be grouped. `keys` are those other than the window. */
@@ -39,16 +40,29 @@ static Groups group_labelled(const Request *r, Plan *rows, WindowBounds bounds)
                     keys.count};
 }
 
-/* Panes are merged in the order of time, which is not that of arrival. */
 static bool can_merge(const Grouping *grouping)
 {
-    FOR_EACH (call, grouping->calls) {
-        AggregateKind kind = call->call ? call->call->aggregate.kind : AGGREGATE_COUNT;
-        if (call->distinct || kind == AGGREGATE_FIRST_VALUE || kind == AGGREGATE_LAST_VALUE ||
-            kind == AGGREGATE_LISTAGG || kind == AGGREGATE_ARRAY_AGG || kind == AGGREGATE_COLLECT)
+    FOR_EACH (call, grouping->calls)
+        if (call->call && (call->distinct || !aggregate_can_merge(call->call->aggregate.kind)))
             return false;
-    }
     return true;
+}
+
+/* Panes are not merged in the order of arrival, which MIN_BY and MAX_BY keep for their ties. */
+static const Expr *in_any_order(Binder *b, const Expr *call)
+{
+    AggregateKind kind = call->aggregate.kind;
+    if (kind != AGGREGATE_FIRST_VALUE && kind != AGGREGATE_LAST_VALUE)
+        return call;
+    Span span = call->span;
+    const Expr *value = call->operands.items[0];
+    ExprList arms = OPERANDS(b->d, typed_call(b->d, "IS NULL", span, OPERANDS(b->d, value), span),
+                             expr_null(b->arena, type_of_kind(WEIR_BOOLEAN), span),
+                             expr_boolean(b->arena, true, span));
+    Expr keyed = *call;
+    keyed.aggregate.kind = kind == AGGREGATE_FIRST_VALUE ? AGGREGATE_MIN_BY : AGGREGATE_MAX_BY;
+    keyed.operands = OPERANDS(b->d, value, typed_case(b->d, arms, span));
+    return expr_new(b->arena, keyed);
 }
 
 static Groups group_timed(const Request *r, Timed timed)
@@ -68,6 +82,8 @@ static Groups group_timed(const Request *r, Timed timed)
         plan_aggregates(b, plan_in_time(b, timed), r->grouping, keys, r->reads, (WindowBounds){0});
     plan->kind = window->shape.kind == RT_SESSION ? PLAN_SESSION_GROUP : PLAN_SLICES;
     plan->updating = false;
+    FOR_EACH (call, plan->group.calls)
+        *call = in_any_order(b, *call);
     return (Groups){plan, add_window_bounds(b, plan, timed), keys.count};
 }
 

@@ -372,11 +372,6 @@ Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
 
 /* ---- Merging ---- */
 
-bool accumulator_can_merge(AggregateKind kind)
-{
-    return kind != AGGREGATE_LISTAGG && !is_collection(kind);
-}
-
 /* Chan's formula. Each count is a DOUBLE. */
 static void merge_moments(Gen *g, const Addition *a, IrValue later, IrValue count, IrValue more)
 {

@@ -36,7 +36,7 @@ static RtFrameMethod method_of(const OverCall *call)
 {
     if (call->frame.start.offset == UNBOUNDED_PRECEDING)
         return RT_FRAME_RUNNING;
-    if (call->function == OVER_NEIGHBOUR || !accumulator_can_merge(call->aggregate.kind) ||
+    if (call->function == OVER_NEIGHBOUR || !aggregate_can_merge(call->aggregate.kind) ||
         rows_behind(&call->frame) <= MOST_ROWS_TO_RECOUNT)
         return RT_FRAME_RECOUNT;
     return call->distinct ? RT_FRAME_SEGMENTS : RT_FRAME_STACKS;

@@ -26,11 +26,13 @@ static IrValue find_pane(const Paner *p, const Reader *reader, IrValue state)
     Gen *g = p->keyed.g;
     Ir *ir = g->ir;
     IrValue time = gen_window_time(g, p->plan, reader);
+    IrValue shape = ir_bytes(ir, &p->shape, sizeof p->shape);
+    if (!is_session(p))
+        IR_CALL(ir, "rt_fetch_pane", keyed_found(g, RT_PREFETCH_DISTANCE), shape);
     IrVariable pane = ir_variable(ir, LLVMConstNull(ir->pointer), "pane");
-    gen_check_fault(g,
-                    IR_CALL(ir, is_session(p) ? "rt_session_of" : "rt_slice_of", g->stage, state,
-                            ir_bytes(ir, &p->shape, sizeof p->shape),
-                            gen_window_shape(g, p->plan->window), time, g->arrival, pane.address));
+    gen_check_fault(g, IR_CALL(ir, is_session(p) ? "rt_session_of" : "rt_slice_of", g->stage, state,
+                               shape, gen_window_shape(g, p->plan->window), time, g->arrival,
+                               pane.address));
     return ir_get(ir, pane);
 }
 

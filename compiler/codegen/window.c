@@ -18,13 +18,18 @@ IrValue gen_window_time(Gen *g, const Plan *plan, const Reader *reader)
 
 /* ---- Closing ---- */
 
-/* Whether its results have the time of a row, or another window that may have been made from it. */
+/* Whether its results have the time of a row, or another window that may have been made from it.
+ * A sink's columns do not say that they are times, so each is judged by its source if it has one.
+ */
 static bool keeps_row_time(const Node *node)
 {
-    const Window *own = node->head->window;
-    FOR_EACH (column, node->last->columns)
-        if (column->window != own && (column->window || column->time == TIME_EVENT))
+    for (int i = 0; i < node->last->columns.count; i++) {
+        int source = node_source_column(node, i);
+        Column column =
+            source < 0 ? node->last->columns.items[i] : node->head->columns.items[source];
+        if (column.window != node->head->window && (column.window || column.time == TIME_EVENT))
             return true;
+    }
     return false;
 }
 

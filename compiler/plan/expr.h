@@ -94,6 +94,12 @@ static inline bool aggregate_has_key(AggregateKind kind)
     return kind == AGGREGATE_MIN_BY || kind == AGGREGATE_MAX_BY;
 }
 
+/* Whether the totals of two sets of rows give those of both, in constant time. */
+static inline bool aggregate_can_merge(AggregateKind kind)
+{
+    return kind != AGGREGATE_LISTAGG && kind != AGGREGATE_ARRAY_AGG && kind != AGGREGATE_COLLECT;
+}
+
 /* A variance or a deviation. */
 static inline bool aggregate_is_moment(AggregateKind kind)
 {

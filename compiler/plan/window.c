@@ -172,7 +172,7 @@ const Operator slices_operator = {"Group in slices",
                                   .explain = explain_group};
 
 /* Whether a late row is kept depends on the sessions that other tables' rows have opened. */
-const Operator session_group_operator = {"Group in sessions",
+const Operator session_group_operator = {"Group",
                                          .generated = true,
                                          .references = group_references,
                                          .drop = drop_calls,

@@ -176,6 +176,22 @@ static bool wake_keys(RtPaned *paned)
     return true;
 }
 
+/* A key's state is fetched first, and later the slices at either end of its window. */
+static void fetch_ahead(RtPaned *paned, size_t place)
+{
+    const uint32_t *active = paned->active.bytes;
+    if (place + 2 * (size_t)RT_PREFETCH_DISTANCE >= paned->active_count)
+        return;
+    Slices s = slices_in(paned, active[place + 2 * (size_t)RT_PREFETCH_DISTANCE]);
+    __builtin_prefetch(s.panes);
+    __builtin_prefetch(total_of(s));
+    __builtin_prefetch((char *)total_of(s) + paned->spec->pane.size - 1);
+    s = slices_in(paned, active[place + RT_PREFETCH_DISTANCE]);
+    __builtin_prefetch(slice_at(s, s.panes->head));
+    __builtin_prefetch((char *)slice_at(s, s.panes->head + 1) - 1);
+    __builtin_prefetch(slice_at(s, s.panes->next));
+}
+
 static RtFault close_next_window(RtPaned *paned)
 {
     if (!wake_keys(paned))
@@ -183,6 +199,7 @@ static RtFault close_next_window(RtPaned *paned)
     uint32_t *active = paned->active.bytes;
     size_t kept = 0;
     for (size_t i = 0; i < paned->active_count; i++) {
+        fetch_ahead(paned, i);
         Slices s = slices_in(paned, active[i]);
         activate(s, paned->next_end);
         RtFault fault = emit(s, paned->next_end);

@@ -2,7 +2,7 @@
 
 #include "runtime/core/query.h"
 
-enum { FEWEST_KEYS_TO_DROP = 2048 };
+enum { FEWEST_KEYS_TO_DROP = 2048, MOST_KEYS_EXPECTED = 1 << 16 };
 
 static const RtKeyedSpec *keyed_spec(const RtWindowed *windowed)
 {
@@ -45,12 +45,6 @@ static int64_t next_result_time(const RtWindowed *windowed)
     return rt_wall_clock_reaches(spec->zone, end - spec->lag, spec->per_second);
 }
 
-void rt_windowed_empty(RtWindowed *windowed, void *state)
-{
-    rt_keyed_empty(&windowed->keyed, state);
-    windowed->emptied_keys++;
-}
-
 static weir_status close_up_to(RtWindowed *windowed, int64_t end)
 {
     RtKeyed *keyed = &windowed->keyed;
@@ -61,7 +55,10 @@ static weir_status close_up_to(RtWindowed *windowed, int64_t end)
     size_t keys = keyed->keys.count;
     if (status || keys < FEWEST_KEYS_TO_DROP || windowed->emptied_keys < keys / 2)
         return status;
-    return keyed->drop_idle(keyed) ? WEIR_OK : WEIR_NO_MEMORY;
+    /* The next windows are likely to have as many, so the table need not grow step by step. */
+    size_t expected = keys < MOST_KEYS_EXPECTED ? keys : MOST_KEYS_EXPECTED;
+    return keyed->drop_idle(keyed) && rt_keys_reserve(&keyed->keys, expected) ? WEIR_OK
+                                                                              : WEIR_NO_MEMORY;
 }
 
 weir_status rt_windowed_watermark(RtNode *node, int64_t time)

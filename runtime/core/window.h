@@ -54,8 +54,14 @@ bool rt_windowed_judge(RtWindowed *windowed);
 /* The time on the wall clock of that late row. */
 int64_t rt_windowed_late_time(const RtWindowed *windowed);
 
-/* Frees what a key with no open window holds. A sweep takes the key itself. */
-void rt_windowed_empty(RtWindowed *windowed, void *state);
+/* Frees the lists of a key that has no open window. A sweep takes the key itself. */
+static inline void rt_windowed_empty(RtWindowed *windowed, void *state)
+{
+    const RtKeyedSpec *spec = windowed->keyed.stage.node.spec->details;
+    if (spec->list_count)
+        rt_keyed_empty(&windowed->keyed, state);
+    windowed->emptied_keys++;
+}
 
 /* The nearest time that the functions of values/window.h can take. */
 static inline int64_t rt_window_clamp(const RtWindow *shape, int64_t time)

@@ -22,6 +22,7 @@ char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const RtKeyShape *shap
 typedef RtFault PaneFinder(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
                            const RtWindow *window, int64_t time, uint64_t arrival, RtPane **found);
 PaneFinder rt_slice_of, rt_session_of;
+void rt_fetch_pane(RtPanes *panes, const RtPaneShape *shape);
 
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
@@ -142,6 +143,13 @@ ALWAYS_INLINE char *rt_keys_find(RtKeys *keys, const RtKeyTable *table, const Rt
 static ALWAYS_INLINE RtPane *newest_pane(RtPanes *panes, const RtPaneShape *shape)
 {
     return LIKELY(panes->next < panes->count) ? rt_pane_at(panes, *shape, panes->count - 1) : NULL;
+}
+
+ALWAYS_INLINE void rt_fetch_pane(RtPanes *panes, const RtPaneShape *shape)
+{
+    const char *pane = (char *)rt_pane_at(panes, *shape, panes->count - (panes->count > 0));
+    __builtin_prefetch(pane);
+    __builtin_prefetch(pane + shape->size);
 }
 
 ALWAYS_INLINE RtFault rt_slice_of(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,

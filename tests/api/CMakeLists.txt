@@ -10,7 +10,8 @@ function(api_query name script)
   target_link_libraries(api_harness PUBLIC api_${name})
 endfunction()
 
-foreach(name runs notes rises clicks echo staged changes quotes trees frames totals)
+foreach(name runs notes rises clicks echo staged changes quotes trees frames totals windowed clocked
+             staged_windows)
   api_query(${name} ${name})
 endforeach()
 api_query(runs_lanes runs SET weir.match.engine=nfa)

@@ -8,6 +8,7 @@
 
 #include "runtime/values/type.h"
 #include "staged.h"
+#include "staged_windows.h"
 
 enum { ROWS = 4000, BATCH = 50, COPIES = 2, GROUPS = 128, MOST_STAGES = 8, MOST_TABLES = 4 };
 enum { NAME, LANE, WEIGHT, ID, TIME };
@@ -162,15 +163,16 @@ static bool on_stage_watermark(void *user, uint32_t output, int64_t time)
     return true;
 }
 
-static int open_stages(Results *results)
+static int open_stages(const weir_program *program, Results *results)
 {
     const weir_options callbacks = {.on_batch = on_stage_batch,
                                     .on_late_row = add_late_row,
                                     .on_watermark = on_stage_watermark};
     int keyed = 0;
-    for (int32_t i = 0; i < MOST_STAGES && weir_stage(&staged_program, (uint32_t)i); i++) {
+    memset(stages, 0, sizeof stages);
+    for (int32_t i = 0; i < MOST_STAGES && weir_stage(program, (uint32_t)i); i++) {
         Stage *stage = &stages[i];
-        *stage = (Stage){weir_stage(&staged_program, (uint32_t)i), i, 1};
+        *stage = (Stage){weir_stage(program, (uint32_t)i), i, 1};
         if (weir_stage_route(stage->program, 0)->keyed) {
             stage->copy_count = COPIES;
             keyed++;
@@ -185,9 +187,9 @@ static int open_stages(Results *results)
     return keyed;
 }
 
-static void run_by_stages(Results *results)
+static void run_by_stages(const weir_program *program, Results *results)
 {
-    assert_int_equal(open_stages(results), 2);
+    assert_int_equal(open_stages(program, results), 2);
     weir_column columns[MOST_COLUMNS];
     for (int first = 0; first < ROWS; first += BATCH) {
         for (uint32_t input = 2; input-- > 0;) { /* yet ties must go to the first */
@@ -210,12 +212,12 @@ static bool on_whole_batch(void *user, uint32_t output, const weir_batch *batch)
     return true;
 }
 
-static void run_whole(Results *results)
+static void run_whole(const weir_program *program, Results *results)
 {
     weir_options options = {
         .on_batch = on_whole_batch, .on_late_row = add_late_row, .user = (void *)&results};
     weir_query *query = NULL;
-    assert_int_equal(weir_open(&staged_program, &options, &query), WEIR_OK);
+    assert_int_equal(weir_open(program, &options, &query), WEIR_OK);
     weir_column columns[MOST_COLUMNS];
     for (uint32_t input = 0; input < 2; input++) {
         assert_true(weir_input_watermark(query, input) == INT64_MIN);
@@ -235,14 +237,15 @@ static void run_whole(Results *results)
 static void copies_of_stages_give_the_whole_querys_rows(void **state)
 {
     static Results whole, staged;
-    run_whole(&whole);
-    run_by_stages(&staged);
+    const weir_program *program = *state;
+    whole = staged = (Results){0};
+    run_whole(program, &whole);
+    run_by_stages(program, &staged);
     assert_true(whole.rows[0] > ROWS && whole.rows[1] > ROWS / 2 && whole.late_rows > 100);
     assert_int_equal(staged.late_rows, whole.late_rows);
     assert_int_equal(staged.total_lateness, whole.total_lateness);
     assert_memory_equal(staged.rows, whole.rows, sizeof whole.rows);
     assert_memory_equal(staged.others, whole.others, sizeof whole.others);
-    (void)state;
 }
 
 /* ---- Key groups ---- */
@@ -288,7 +291,10 @@ static void key_groups_follow_the_documented_encoding(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(copies_of_stages_give_the_whole_querys_rows),
+        cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
+                                  (void *)&staged_program),
+        cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
+                                  (void *)&staged_windows_program),
         cmocka_unit_test(key_groups_follow_the_documented_encoding),
     };
     return cmocka_run_group_tests(tests, make_tables, NULL);
