@@ -55,9 +55,7 @@ static bool read_length(Binder *b, const WindowCall *call, int index, SqlType ti
     weir_int128 scaled = length->constant.integer * rt_ticks_per_second(time.precision);
     int64_t per_second = rt_ticks_per_second(length->type.precision);
     weir_int128 whole = scaled / per_second;
-    if (scaled <= 0 && index < signatures[call->kind].required)
-        report_error(b->d, written->span, "the %s must be above zero", name);
-    else if (scaled % per_second)
+    if (scaled % per_second)
         report_error(b->d, written->span, "the %s is finer than the time, which is %s", name,
                      type_spelling(b->arena, time));
     else if (whole > RT_LONGEST_WINDOW || whole < -RT_LONGEST_WINDOW)
@@ -81,9 +79,13 @@ static bool read_shape(Binder *b, const WindowCall *call, SqlType time, RtWindow
     }
     int required = signatures[call->kind].required;
     shape->size = lengths[required - 1];
-    if (call->kind == RT_SESSION)
+    shape->step = call->kind == RT_SESSION ? 0 : lengths[FIRST_LENGTH];
+    if (shape->size <= 0 || lengths[FIRST_LENGTH] <= 0) {
+        report_error(b->d, call->span, "the lengths of a window must be above zero");
+        return false;
+    }
+    if (!shape->step)
         return true;
-    shape->step = lengths[FIRST_LENGTH];
     shape->offset =
         rt_floor_modulo(lengths[required], call->kind == RT_CUMULATE ? shape->size : shape->step);
     if (call->kind == RT_CUMULATE && shape->size % shape->step)
@@ -113,9 +115,10 @@ static bool check_time(Binder *b, const Plan *rows, Column time, Span span)
 
 static const Window *read_window(Binder *b, const WindowCall *call, const Plan *rows, Column time)
 {
-    Window window = {.time = {time.type.kind, (uint32_t)tick_digits((int)time.type.precision)},
+    Window window = {.time = {time.type.kind, tick_digits(time.type.precision)},
                      .clock = time.time,
                      .span = call->span};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the argument is required
     if (!check_time(b, rows, time, call->arguments[1]->span) ||
         !read_shape(b, call, window.time, &window.shape))
         return NULL;
@@ -180,6 +183,7 @@ static bool read_arguments(Binder *b, const AstExpr *written, WindowCall *call)
 
 static Rows bind_data(Binder *b, const AstExpr *data)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the argument is required
     if (data->kind == AST_SUBQUERY)
         return (Rows){bind_query(b, data->query)};
     return bind_from(b, &(AstFrom){FROM_TABLE, data->span, .path = data->path});
@@ -231,11 +235,14 @@ Plan *bind_window_function(Binder *b, const AstExpr *written)
 {
     int errors = b->d->errors;
     WindowCall call = {(RtWindowKind)kind_called(written), written->span};
-    Rows data = read_arguments(b, written, &call) ? bind_data(b, call.arguments[0]) : (Rows){0};
+    if (!read_arguments(b, written, &call))
+        return NULL;
+    Rows data = bind_data(b, call.arguments[0]);
     if (!data.plan)
         return NULL;
     Scope scope = {
         .b = b, .clause = "DESCRIPTOR", .columns = data.plan->columns, .qualifier = data.name};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the argument is required
     int column = bind_plain_column(&scope, call.arguments[1]->operands.items[0]);
     Timed timed = {.partition = bind_partition(scope, &call)};
     timed.window = failed_since(b, errors)

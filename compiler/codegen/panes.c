@@ -123,7 +123,8 @@ static IrValue gen_emit(const Paner *p)
     values[end] =
         value_of(g, ir_load(ir, ir->i64, ir_offset(ir, pane, offsetof(RtPane, last))), bound);
     gen_emit_row(g, p->keyed.node, values,
-                 p->plan->updating ? field_load(g, p->cells[width].payload, row) : NULL);
+                 p->cells && p->plan->updating ? field_load(g, p->cells[width].payload, row)
+                                               : NULL);
     ir_return(ir, ir_i32(ir, RT_OK));
     return function;
 }

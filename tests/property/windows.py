@@ -208,9 +208,9 @@ def draw_window(rng, unit):
     return Window(kind, size, step, offset)
 
 
-def draw_rows(rng, start, unit, tables, retracts):
+def draw_rows(rng, start, unit, disorder, tables, retracts):
     count, keys = rng.choice([(12, 2), (300, 1), (300, 4), (2500, 30), (9000, 10**6)])
-    pace, disorder = rng.choice([30, 200, 200]) / count, rng.choice([0, 2, 2, 40])
+    pace = rng.choice([30, 200, 200]) / count
     rows, now, live = [], 0.0, []
     for number in range(count):
         now += rng.random() * 2 * pace + 500 * (rng.random() < 1 / count)
@@ -268,19 +268,21 @@ def draw_clock(rng):
     return clock, unit, rng.choice([-20 * unit, 1700000000 * clock.second])
 
 
-def draw(rng, folder):
-    """Gives a script, its rows, and how many rows it drops."""
+def draw(rng, folder, late_slices):
+    """Gives a script, its rows, how many rows it drops, and whether its rows have one order."""
     clock, unit, start = draw_clock(rng)
     window = draw_window(rng, unit)
-    is_session = window.kind == "SESSION"
     form = rng.choice(["group", "group", "group", "older", "top", "labels"])
     form = "group" if form == "older" and window.kind == "CUMULATE" else form
     if window.kind == "HOP" and form != "group" and rng.random() < 0.5:
         window = Window("HOP", rng.randint(1, 12) * unit, window.step, window.offset)
-    delay = rng.choice([None, 0, 0, unit, 3 * unit, 50 * unit])
+    delay, disorder = rng.choice([None, 0, 0, unit, 3 * unit, 50 * unit]), rng.choice([0, 2, 2, 40])
+    if late_slices:  # which chance alone seldom reaches
+        window, form, delay, disorder = Window("HOP", 9 * unit, unit, 0), "group", unit, 14
+    is_session = window.kind == "SESSION"
     retracts = form != "labels" and rng.random() < 0.15 and not (is_session and delay is None)
     tables = 1 if is_session or retracts else rng.choice([1, 1, 2])
-    rows = draw_rows(rng, start, unit, tables, retracts)
+    rows = draw_rows(rng, start, unit, disorder, tables, retracts)
     script = declare(rows, clock, delay, tables, retracts, folder)
 
     lengths = window.lengths(clock)
@@ -310,7 +312,7 @@ def draw(rng, folder):
 
 def check(weir, seed, folder):
     rng = random.Random(seed)
-    script, wanted, dropped, has_one_order = draw(rng, folder)
+    script, wanted, dropped, has_one_order = draw(rng, folder, seed % 5 == 0)
     (folder / "query.sql").write_text(script)
     outputs = set()
     for size in (1, rng.choice([3, 50]), 1024):
