@@ -1,6 +1,6 @@
 """What windows refuse, what EXPLAIN says of them, and when their rows appear."""
 
-from tests.integration.workspace import Workspace, csv_table
+from workspace import Workspace, csv_table
 
 COLUMNS = "k STRING, n INT, ts TIMESTAMP(3)"
 STREAM = csv_table("ev", f"{COLUMNS}, WATERMARK FOR ts AS ts", "-")
