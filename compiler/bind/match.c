@@ -4,6 +4,9 @@
 
 #include <strings.h>
 
+#include "compiler/bind/typing_rules.h"
+#include "compiler/pattern/automaton.h"
+
 /* The index in `below` of a key: the column itself, or a new one for an expression. */
 static int bind_key(const Scope *scope, Plan *below, const char *name, const AstExpr *key)
 {
@@ -50,7 +53,8 @@ static int bind_time_column(Binder *b, Plan *below, SortKey first, Span span)
                         typed_cast(b->d, key, timestamp, false, span));
 }
 
-static SortKeyList bind_order(Scope scope, const AstMatch *written, MatchScope *clause)
+static SortKeyList bind_order(Scope scope, const AstMatch *written, MatchScope *clause,
+                              IntList *columns)
 {
     Binder *b = scope.b;
     SortKeyList keys = {0};
@@ -58,12 +62,14 @@ static SortKeyList bind_order(Scope scope, const AstMatch *written, MatchScope *
     FOR_EACH (key, written->order) {
         const char *name = span_text(b->arena, b->d->source, key->expr->span);
         PUSH(b->arena, keys, sort_key(key, bind_key(&scope, clause->below, name, key->expr)));
+        PUSH(b->arena, *columns, keys.items[keys.count - 1].column);
     }
-    if (!keys.count) {
+    if (!keys.count && !can_be_held_whole(clause->below)) {
         report_error(b->d, written->keyword_span, "MATCH_RECOGNIZE needs an ORDER BY");
         report_help(b->d, "order the rows by their time, after any PARTITION BY");
-        return keys;
     }
+    if (!keys.count)
+        return keys;
     int time =
         bind_time_column(b, clause->below, keys.items[0], written->order.items[0].expr->span);
     clause->match->time_column = time;
@@ -106,12 +112,13 @@ static void bind_skip(Binder *b, const AstMatch *written, Match *match)
         [AFTER_FIRST] = SKIP_TO_FIRST,
         [AFTER_LAST] = SKIP_TO_LAST,
     };
-    match->skip = kinds[written->skip.kind];
+    match->skip = written->skip.kind == AFTER_DEFAULT && b->settings.standard_patterns
+                      ? SKIP_PAST_LAST_ROW
+                      : kinds[written->skip.kind];
     match->skip_span = written->skip_span;
     if (!written->skip.variable.text)
         return;
-    match->skip_variable =
-        resolve_name(b, NAMES_OF(match->variables), written->skip.variable, "pattern variable");
+    match->skip_variable = find_variable(b, match, written->skip.variable, true);
     if (match->skip_variable == NOT_FOUND && strcasecmp(written->skip.variable.text, "ROW") == 0)
         report_help(b->d, "or write SKIP PAST LAST ROW, or SKIP TO NEXT ROW");
 }
@@ -123,9 +130,12 @@ static void bind_definitions(Scope scope, AstItemList definitions)
     scope.clause = "DEFINE";
     scope.match->defining = true;
     FOR_EACH (definition, definitions) {
-        int index =
-            resolve_name(b, NAMES_OF(match->variables), definition->name, "pattern variable");
-        if (index == NOT_FOUND)
+        int index = find_variable(b, match, definition->name, true);
+        if (index >= FIRST_SUBSET)
+            report_error(b->d, definition->name.span,
+                         "%s is a subset, so its members have the conditions",
+                         definition->name.text);
+        if (index == NOT_FOUND || index >= FIRST_SUBSET)
             continue;
         PatternVariable *variable = &match->variables.items[index];
         if (variable->condition) {
@@ -135,6 +145,11 @@ static void bind_definitions(Scope scope, AstItemList definitions)
         variable->condition = typed_condition(b->d, bind_expr(&scope, definition->expr), "DEFINE");
     }
     scope.match->defining = false;
+    if (!match->has_start_anchor)
+        return;
+    Span span = match->pattern->span;
+    match->variables.items[0].condition =
+        row_is_present(b, scope.match, (Navigation){ANY_VARIABLE, .step = -1}, span);
 }
 
 /* One watermark serves all of a result's event times, so they must count in the same ticks. */
@@ -153,7 +168,7 @@ static TimeRole measure_role(const MatchScope *clause, ColumnList results, const
     if (is_call_of(written, "MATCH_PROCTIME"))
         return TIME_PROCESSING;
     bool is_event_time =
-        measure->kind == EXPR_MATCH_TIME &&
+        measure->kind == EXPR_MATCH_FACT && measure->fact == FACT_TIME &&
         clause->below->columns.items[clause->match->time_column].time == TIME_EVENT;
     return is_event_time && fits_event_times(results, measure->type) ? TIME_EVENT : TIME_NONE;
 }
@@ -164,27 +179,79 @@ static void bind_measures(Scope scope, AstItemList measures, ColumnList *results
     scope.clause = "MEASURES";
     FOR_EACH (item, measures) {
         const Expr *measure = as_column_value(b, bind_expr(&scope, item->expr));
+        if (scope.match->match->rows == RT_ALL_ROWS_AND_UNMATCHED)
+            measure = typed_case(
+                b->d,
+                OPERANDS(b->d,
+                         match_fact(b, FACT_IS_MATCH, type_of_kind(WEIR_BOOLEAN), measure->span),
+                         measure, expr_null(b->arena, measure->type, measure->span)),
+                measure->span);
         PUSH(b->arena, scope.match->match->measures, measure);
         TimeRole role = measure_role(scope.match, *results, item->expr, measure);
         add_result(b, results, (Column){item->name.text, measure->type, role}, item->name.span);
     }
 }
 
+/* Under ALL ROWS, adds a column of the input, unless the result has it already. */
+static void show_input_column(const Scope *scope, int index, IntList *shown, ColumnList *results)
+{
+    Binder *b = scope->b;
+    Match *match = scope->match->match;
+    if (!rt_shows_all_rows(match->rows) || index >= scope->columns.count ||
+        int_list_has(match->partition, index) || int_list_has(*shown, index))
+        return;
+    PUSH(b->arena, *shown, index);
+    Column input = scope->columns.items[index];
+    Span span = match->pattern->span;
+    PUSH(b->arena, match->measures,
+         expr_new(b->arena, (Expr){EXPR_NAVIGATION, input.type, span,
+                                   .navigation = {THIS_ROW, .column = index}}));
+    bool keeps_role = index == match->time_column || input.time == TIME_PROCESSING;
+    add_result(b, results, (Column){input.name, input.type, keeps_role ? input.time : TIME_NONE},
+               span);
+}
+
+/* The columns of ORDER BY come before the measures, and the input's others after them. */
+static void bind_results(Scope scope, AstItemList measures, IntList order, ColumnList *results)
+{
+    IntList shown = {0};
+    FOR_EACH (column, order)
+        show_input_column(&scope, *column, &shown, results);
+    bind_measures(scope, measures, results);
+    for (int i = 0; i < scope.columns.count; i++)
+        show_input_column(&scope, i, &shown, results);
+}
+
+/* Rows that wait for NEXT are older than anything that the watermark is held for. */
+static void forget_old_times(const Match *match, ColumnList results)
+{
+    for (int i = 0; match_lookahead(match) && i < match->measures.count; i++)
+        if (match->measures.items[i]->kind == EXPR_NAVIGATION)
+            forget_time(&results.items[match->partition.count + i]);
+}
+
 static bool check_form(Binder *b, const AstMatch *written)
 {
     int columns = written->partition.count + written->measures.count;
-    if (written->rows == ROWS_ONE_WITH_TIMEOUTS)
-        refuse_unsupported(b, written->rows_span, "SHOW TIMEOUT MATCHES");
-    else if (written->rows != ROWS_ONE)
-        refuse_unsupported(b, written->rows_span, "ALL ROWS PER MATCH");
-    else if (written->subsets.count)
-        refuse_unsupported(b, written->subsets.items[0].name.span, "SUBSET");
-    else if (!columns)
-        report_error(b->d, written->keyword_span,
-                     "this match has no result columns: it needs MEASURES or PARTITION BY");
-    else
+    if (columns || rt_shows_all_rows(written->rows))
         return check_column_count(b, larger(columns, written->order.count), written->keyword_span);
+    report_error(b->d, written->keyword_span,
+                 "this match has no result columns: it needs MEASURES or PARTITION BY");
     return false;
+}
+
+static void check_timeouts(Binder *b, const AstMatch *written, const Match *match)
+{
+    if (match->rows != RT_ONE_ROW_OR_TIMEOUT)
+        return;
+    if (!written->within) {
+        report_error(b->d, written->rows_span, "SHOW TIMEOUT MATCHES needs a WITHIN");
+        report_help(b->d, "add one after the pattern, as in WITHIN INTERVAL '15' MINUTE");
+    } else if (match->has_end_anchor || match_lookahead(match)) {
+        report_error(b->d, written->rows_span,
+                     "SHOW TIMEOUT MATCHES cannot be used with NEXT or $, which wait for a later "
+                     "row and not for the time");
+    }
 }
 
 static bool is_on_stream(const MatchScope *clause)
@@ -197,10 +264,10 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
 {
     int errors = b->d->errors;
     Span span = written->keyword_span;
-    Match *match =
-        NEW(b->arena, Match, .time_column = NOT_FOUND, .engine = b->settings.match_engine);
+    Match *match = NEW(b->arena, Match, .time_column = NOT_FOUND, .rows = written->rows,
+                       .engine = b->settings.match_engine);
     if (!check_append_only(b, input.plan, "MATCH_RECOGNIZE") || !check_form(b, written) ||
-        !bind_flat_pattern(b, written->pattern, match))
+        !bind_pattern(b, written, match))
         return NULL;
 
     int width = input.plan->columns.count;
@@ -210,23 +277,28 @@ Plan *bind_match(Binder *b, Rows input, const AstMatch *written)
     Scope scope = {.b = b, .columns = input.plan->columns, .qualifier = input.name};
     ColumnList results = {0};
     bind_partition(scope, written->partition, &clause, &results);
-    SortKeyList keys = bind_order(scope, written, &clause);
-    if (failed_since(b, errors) || !check_ordering(b, clause.below, keys, written->order))
+    IntList order = {0};
+    SortKeyList keys = bind_order(scope, written, &clause, &order);
+    if (failed_since(b, errors) ||
+        (keys.count && !check_ordering(b, clause.below, keys, written->order)))
         return NULL;
 
     scope.match = &clause;
-    bind_measures(scope, written->measures, &results);
+    bind_results(scope, written->measures, order, &results);
     bind_skip(b, written, match);
     if (written->within)
         bind_within(b, written->within, &clause);
     bind_definitions(scope, written->definitions);
-    if (failed_since(b, errors))
+    check_timeouts(b, written, match);
+    if (failed_since(b, errors) || !check_column_count(b, results.count, span))
         return NULL;
+    forget_old_times(match, results);
     if (!b->d->errors) /* a refused SET might have changed what the pattern means */
         warn_if_endless(b, match, is_on_stream(&clause));
 
     Plan *below = clause.below->columns.count > width ? clause.below : input.plan;
-    Plan *plan = plan_over(b, PLAN_MATCH, plan_ordered(b, below, keys, span), span);
+    Plan *plan =
+        plan_over(b, PLAN_MATCH, keys.count ? plan_ordered(b, below, keys, span) : below, span);
     plan->columns = results;
     plan->match = match;
     return plan;

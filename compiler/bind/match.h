@@ -18,10 +18,15 @@ struct MatchScope {
     Enclosure *enclosure;
 };
 
-/* flat_pattern.c */
+/* pattern.c */
 
-/* Fills in match->variables, with no conditions yet. */
-bool bind_flat_pattern(Binder *b, const AstPattern *pattern, Match *match);
+/* Fills in the pattern, its subsets and its variables, with no conditions yet. */
+bool bind_pattern(Binder *b, const AstMatch *written, Match *match);
+
+/* A variable or a subset, or NOT_FOUND. */
+int find_variable(Binder *b, const Match *match, Word name, bool reports);
+
+/* pattern_warnings.c */
 
 /* Input that is sorted whole is not a stream: all of it is held anyway. */
 void warn_if_endless(Binder *b, const Match *match, bool on_stream);
@@ -36,6 +41,11 @@ bool names_table(const Scope *scope, const char *name);
 
 /* A column, with or without a variable before it. */
 const Expr *bind_match_column(const Scope *scope, const AstExpr *name);
+
+/* TRUE if the row that `move` leads to is there, and otherwise NULL. */
+const Expr *row_is_present(Binder *b, MatchScope *clause, Navigation move, Span span);
+
+const Expr *match_fact(Binder *b, MatchFact fact, SqlType type, Span span);
 
 /* An aggregate or a match function. */
 const Expr *bind_match_call(const Scope *scope, const AstExpr *call);

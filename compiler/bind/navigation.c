@@ -2,7 +2,10 @@
  * around their operand's columns: each column becomes a navigation that says which row it reads. */
 #include "compiler/bind/match.h"
 
+#include <stdlib.h>
 #include <strings.h>
+
+#include "compiler/bind/typing_rules.h"
 
 static const Expr *poison(const Scope *scope, const AstExpr *expr)
 {
@@ -37,9 +40,8 @@ static bool resolve_variable(const Scope *scope, WordList qualifiers, int *varia
     if (!qualifiers.count)
         return true;
     Word name = qualifiers.items[qualifiers.count - 1];
-    Names variables = NAMES_OF(scope->match->match->variables);
-    bool is_variable =
-        qualifiers.count == 1 && match_name(b, variables, name.text).index != NOT_FOUND;
+    const Match *match = scope->match->match;
+    bool is_variable = qualifiers.count == 1 && find_variable(b, match, name, false) != NOT_FOUND;
     bool is_table = !is_variable && names_table(scope, name.text);
     if (is_table && !(scope->qualifier && strcasecmp(scope->qualifier, name.text) == 0)) {
         refuse_outside_table(scope, qualifiers);
@@ -51,17 +53,18 @@ static bool resolve_variable(const Scope *scope, WordList qualifiers, int *varia
         report_help(b->d,
                     "it reads only the rows being matched: write a column alone, or after a "
                     "variable, as in %s.column",
-                    scope->match->match->variables.items[0].name);
+                    match->variables.count ? match->variables.items[match->variables.count - 1].name
+                                           : "A");
         return false;
     }
-    *variable = resolve_name(b, variables, name, "pattern variable");
+    *variable = find_variable(b, match, name, true);
     return *variable != NOT_FOUND;
 }
 
 static const char *variable_name(const Scope *scope, int variable)
 {
     return variable == ANY_VARIABLE ? "the whole match"
-                                    : scope->match->match->variables.items[variable].name;
+                                    : match_variable_name(scope->match->match, variable);
 }
 
 /* The first column under a call decides whose rows the call goes over. */
@@ -81,18 +84,26 @@ static bool settle_variable(const Scope *scope, int variable, Span span)
     return true;
 }
 
+/* The way to the row that a column of these qualifiers is read from. */
+static bool resolve_row(const Scope *scope, WordList qualifiers, Span span, Navigation *navigation)
+{
+    if (!resolve_variable(scope, qualifiers, &navigation->variable))
+        return false;
+    if (!scope->match->enclosure)
+        return true;
+    if (!settle_variable(scope, navigation->variable, span))
+        return false;
+    *navigation = scope->match->enclosure->move;
+    return true;
+}
+
 const Expr *bind_match_column(const Scope *scope, const AstExpr *name)
 {
     WordList qualifiers = name->path;
     Word column_name = qualifiers.items[--qualifiers.count];
     Navigation navigation = {0};
-    if (!resolve_variable(scope, qualifiers, &navigation.variable))
+    if (!resolve_row(scope, qualifiers, name->span, &navigation))
         return poison(scope, name);
-    if (scope->match->enclosure) {
-        if (!settle_variable(scope, navigation.variable, name->span))
-            return poison(scope, name);
-        navigation = scope->match->enclosure->move;
-    }
     navigation.column = resolve_name(scope->b, NAMES_OF(scope->columns), column_name, "column");
     if (navigation.column == NOT_FOUND)
         return poison(scope, name);
@@ -132,9 +143,17 @@ static bool check_modifiers(const Scope *scope, const AstExpr *call)
     return false;
 }
 
-/* Adds to a move what one call asks for. */
-static bool read_move(Binder *b, const AstExpr *call, Navigation *move)
+/* With one row for a match, that row is its last, and so sees all of it anyway. */
+static bool is_final(const Scope *scope, const AstExpr *call)
 {
+    return call->call.view == VIEW_FINAL && rt_shows_all_rows(scope->match->match->rows);
+}
+
+/* Adds to a move what one call asks for. */
+static bool read_move(const Scope *scope, const AstExpr *call, Navigation *move)
+{
+    Binder *b = scope->b;
+    move->is_final |= is_final(scope, call);
     if (call->operands.count < 1 || call->operands.count > 2) {
         report_error(b->d, call->span, "%s takes a value, and may take an offset", call->word.text);
         return false;
@@ -167,17 +186,22 @@ static bool is_null_without_row(const Expr *expr)
     return false;
 }
 
-/* Outside the partition PREV and NEXT are NULL, even of COALESCE(x, 0). */
-static const Expr *null_outside_partition(const Scope *scope, const Expr *value, Navigation move)
+const Expr *row_is_present(Binder *b, MatchScope *clause, Navigation move, Span span)
 {
-    Binder *b = scope->b;
-    MatchScope *clause = scope->match;
     if (clause->present_column == NOT_FOUND)
         clause->present_column =
-            project_expr(b, clause->below, "$present", expr_boolean(b->arena, true, value->span));
+            project_expr(b, clause->below, "$present", expr_boolean(b->arena, true, span));
     move.column = clause->present_column;
+    return navigation_node(b, move, type_of_kind(WEIR_BOOLEAN), span);
+}
+
+/* With no row, PREV and NEXT are NULL even of COALESCE(x, 0); under the standard FIRST and LAST
+ * too. */
+static const Expr *null_without_row(const Scope *scope, const Expr *value, Navigation move)
+{
+    Binder *b = scope->b;
     ExprList arms = {0};
-    PUSH(b->arena, arms, navigation_node(b, move, type_of_kind(WEIR_BOOLEAN), value->span));
+    PUSH(b->arena, arms, row_is_present(b, scope->match, move, value->span));
     PUSH(b->arena, arms, value);
     PUSH(b->arena, arms, expr_null(b->arena, value->type, value->span));
     return typed_case(b->d, arms, value->span);
@@ -187,11 +211,11 @@ static const Expr *bind_navigation(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
     Enclosure enclosure = {.call = call};
-    if (!read_move(b, call, &enclosure.move))
+    if (!read_move(scope, call, &enclosure.move))
         return poison(scope, call);
     const AstExpr *operand = call->operands.items[0];
     if (is_physical(call) && is_logical(operand) && !operand->call.over) {
-        if (!check_modifiers(scope, operand) || !read_move(b, operand, &enclosure.move))
+        if (!check_modifiers(scope, operand) || !read_move(scope, operand, &enclosure.move))
             return poison(scope, call);
         operand = operand->operands.items[0];
     }
@@ -204,12 +228,23 @@ static const Expr *bind_navigation(const Scope *scope, const AstExpr *call)
         return poison(scope, call);
     }
     value.span = call->span;
-    if (value.kind == EXPR_POISON || !is_physical(call) || is_null_without_row(&value))
+    bool needs_row = is_physical(call) || scope->match->match->is_standard;
+    if (value.kind == EXPR_POISON || !needs_row || is_null_without_row(&value) ||
+        is_call_of(operand, "CLASSIFIER"))
         return expr_new(b->arena, value);
-    return null_outside_partition(scope, expr_new(b->arena, value), enclosure.move);
+    return null_without_row(scope, expr_new(b->arena, value), enclosure.move);
 }
 
 /* ---- Aggregates ---- */
+
+static const Expr *as_final(void *context, const Expr *node)
+{
+    if (node->kind != EXPR_AGGREGATE)
+        return NULL;
+    Expr final = *node;
+    final.aggregate.is_final = true;
+    return expr_new(((Binder *)context)->arena, final);
+}
 
 static const Expr *bind_aggregate(const Scope *scope, const AstExpr *call)
 {
@@ -224,11 +259,65 @@ static const Expr *bind_aggregate(const Scope *scope, const AstExpr *call)
         operands = bind_exprs(scope, call->operands);
         scope->match->enclosure = NULL;
     }
-    return typed_aggregate(scope->b->d, call->word.text, enclosure.move.variable, operands,
-                           call->span);
+    const Expr *value = typed_aggregate(scope->b->d, call->word.text, enclosure.move.variable,
+                                        operands, call->span);
+    return is_final(scope, call) ? expr_rewrite(scope->b->arena, value, as_final, scope->b) : value;
 }
 
-/* ---- The match's own time ---- */
+/* ---- CLASSIFIER ---- */
+
+/* Outside the match it is NULL, so a step through the rows of all variables is an offset. */
+static bool step_within_match(Navigation *move)
+{
+    if (move->variable == ANY_VARIABLE && move->from_first == (move->step > 0)) {
+        move->offset += abs(move->step);
+        move->step = 0;
+    }
+    return !move->step;
+}
+
+static const Expr *bind_classifier(const Scope *scope, const AstExpr *call)
+{
+    Binder *b = scope->b;
+    const AstExpr *operand = call->operands.count ? call->operands.items[0] : NULL;
+    if (call->operands.count > 1 ||
+        (operand && (operand->kind != AST_NAME || operand->path.count > 1))) {
+        report_error(b->d, call->span, "CLASSIFIER takes nothing, or a variable or a subset");
+        return poison(scope, call);
+    }
+    Navigation move = {0};
+    if (!resolve_row(scope, operand ? operand->path : (WordList){0}, call->span, &move))
+        return poison(scope, call);
+    if (!step_within_match(&move) && scope->match->defining) {
+        report_error(b->d, call->span,
+                     "in DEFINE, CLASSIFIER can step only back from the last row of the match, or "
+                     "on from its first");
+        return poison(scope, call);
+    }
+    move.column = CLASSIFIER_COLUMN;
+    SqlType tinyint = type_of_kind(WEIR_TINYINT);
+    const Expr *label = navigation_node(b, move, tinyint, call->span);
+    const Match *match = scope->match->match;
+    ExprList arms = {0};
+    for (int v = match->has_start_anchor; v < match->variables.count; v++) {
+        const char *name = match->variables.items[v].name;
+        if (!(match_members(match, move.variable) >> v & 1) && !move.step)
+            continue;
+        PUSH(b->arena, arms,
+             typed_compare(b->d, COMPARE_EQUAL, label, typed_integer(b->d, tinyint, v, call->span),
+                           call->span));
+        PUSH(b->arena, arms, typed_string(b->d, name, strlen(name), call->span));
+    }
+    PUSH(b->arena, arms, expr_null(b->arena, type_of_kind(WEIR_STRING), call->span));
+    return arms.count > 1 ? typed_case(b->d, arms, call->span) : arms.items[0];
+}
+
+/* ---- The match's own time and number ---- */
+
+const Expr *match_fact(Binder *b, MatchFact fact, SqlType type, Span span)
+{
+    return expr_new(b->arena, (Expr){EXPR_MATCH_FACT, type, span, .fact = fact});
+}
 
 static bool is_time_column(const Scope *scope, const Expr *expr)
 {
@@ -257,7 +346,7 @@ static const Expr *bind_match_rowtime(const Scope *scope, const AstExpr *call)
         type = time->type;
         type.nullable = false;
     }
-    return expr_new(b->arena, (Expr){.kind = EXPR_MATCH_TIME, .type = type, .span = call->span});
+    return match_fact(b, FACT_TIME, type, call->span);
 }
 
 static const Expr *bind_match_proctime(const Scope *scope, const AstExpr *call)
@@ -268,9 +357,14 @@ static const Expr *bind_match_proctime(const Scope *scope, const AstExpr *call)
     return poison(scope, call);
 }
 
-static const Expr *refuse_function(const Scope *scope, const AstExpr *call)
+/* A timeout has no number. */
+static const Expr *bind_match_number(const Scope *scope, const AstExpr *call)
 {
-    refuse_unsupported(scope->b, call->span, call->word.text);
+    SqlType type = {WEIR_BIGINT, .nullable = !scope->match->defining &&
+                                             scope->match->match->rows == RT_ONE_ROW_OR_TIMEOUT};
+    if (!call->operands.count)
+        return match_fact(scope->b, FACT_NUMBER, type, call->span);
+    report_error(scope->b->d, call->span, "MATCH_NUMBER takes no arguments");
     return poison(scope, call);
 }
 
@@ -291,8 +385,8 @@ static const MatchFunction *find_match_function(const char *name)
         {"NEXT", bind_navigation, false},
         {"MATCH_ROWTIME", bind_match_rowtime, true},
         {"MATCH_PROCTIME", bind_match_proctime, true},
-        {"MATCH_NUMBER", refuse_function, false},
-        {"CLASSIFIER", refuse_function, false},
+        {"MATCH_NUMBER", bind_match_number, false},
+        {"CLASSIFIER", bind_classifier, false},
     };
     for (int i = 0; i < COUNT_OF(functions); i++) {
         if (strcasecmp(functions[i].name, name) == 0)
@@ -311,9 +405,7 @@ const Expr *bind_match_call(const Scope *scope, const AstExpr *call)
     Diagnostics *d = scope->b->d;
     const MatchFunction *function = find_match_function(call->word.text);
     const Enclosure *enclosure = scope->match->enclosure;
-    if (function && function->bind == refuse_function)
-        return refuse_function(scope, call);
-    if (enclosure) {
+    if (enclosure && !(function && function->bind == bind_classifier)) {
         report_error(d, call->span, "%s cannot stand inside %s", call->word.text,
                      enclosure->call->word.text);
         if (is_physical(call) || is_logical(call))

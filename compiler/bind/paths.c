@@ -67,12 +67,14 @@ int column_path_length(const Scope *scope, WordList path)
     if (path.count == 1)
         return 1;
     NameList tables = scope->match ? (NameList){0} : table_names(scope);
-    Names qualifiers = scope->match ? NAMES_OF(scope->match->match->variables) : NAMES_OF(tables);
+
     Names columns = NAMES_OF(scope->columns);
     int column = match_name(b, columns, path.items[0].text).index;
     bool starts_at_row = column != NOT_FOUND && scope->columns.items[column].type.kind == WEIR_ROW;
     for (int i = 1; i < path.count && i <= (starts_at_row ? 1 : LONGEST_TABLE_PATH); i++)
-        if (is_among(b, qualifiers, path.items[i - 1]) &&
+        if ((scope->match
+                 ? find_variable(b, scope->match->match, path.items[i - 1], false) != NOT_FOUND
+                 : is_among(b, NAMES_OF(tables), path.items[i - 1])) &&
             (!starts_at_row || is_among(b, columns, path.items[i])))
             return i + 1;
     return starts_at_row ? 1 : path.count;

@@ -59,21 +59,32 @@ static void apply_ttl(Settings *settings, const char *value)
     settings->ttl = value ? read_duration(value) : 0;
 }
 
+static const char *const engine_names[] = {[ENGINE_AUTO] = "auto",
+                                           [ENGINE_SINGLE] = "dfa-single",
+                                           [ENGINE_NFA] = "nfa",
+                                           [ENGINE_LIST] = "nfa-list",
+                                           NULL};
+
 static void apply_match_engine(Settings *settings, const char *value)
 {
     settings->match_engine = ENGINE_AUTO;
-    if (value && strcasecmp(value, "auto") != 0)
-        settings->match_engine = strcasecmp(value, "nfa") == 0 ? ENGINE_NFA : ENGINE_LIST;
+    while (value && strcasecmp(value, engine_names[settings->match_engine]) != 0)
+        settings->match_engine++;
+}
+
+static void apply_match_semantics(Settings *settings, const char *value)
+{
+    settings->standard_patterns = value && strcasecmp(value, "standard") == 0;
 }
 
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
-    {"weir.match.engine", ONLY("auto", "nfa", "nfa-list"), .apply = apply_match_engine},
+    {"weir.match.engine", engine_names, .apply = apply_match_engine},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
-    {"match.semantics", ONLY("flink"), .missing = "the standard's pattern semantics"},
+    {"match.semantics", ONLY("flink", "standard"), .apply = apply_match_semantics},
     {"table.sql-dialect", ONLY("default"), .missing = "other dialects"},
     {"table.exec.legacy-cast-behaviour", ONLY("disabled"), .missing = "legacy casts"},
     {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},

@@ -372,6 +372,13 @@ Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record)
 
 /* ---- Merging ---- */
 
+bool accumulator_merges_exactly(const Expr *call)
+{
+    AggregateKind kind = call->aggregate.kind;
+    bool rounds = aggregate_is_moment(kind) || (is_sum(kind) && type_is_floating(call->type));
+    return aggregate_can_merge(kind) && !rounds;
+}
+
 /* Chan's formula. Each count is a DOUBLE. */
 static void merge_moments(Gen *g, const Addition *a, IrValue later, IrValue count, IrValue more)
 {

@@ -33,6 +33,7 @@ void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue recor
 /* Adds to `record` the rows that another has seen, which come after its own. They share text.
  * MIN_BY and MAX_BY may be merged in any order, if g->arrival was set as they took their rows. */
 void accumulator_merge(Gen *g, const Accumulator *accumulator, IrValue record, IrValue later);
+bool accumulator_merges_exactly(const Expr *call); /* as if the rows had been added in turn */
 
 Value accumulator_result(Gen *g, const Accumulator *accumulator, IrValue record);
 

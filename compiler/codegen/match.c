@@ -1,5 +1,6 @@
 #include "compiler/codegen/match.h"
 
+#include "compiler/codegen/readings.h"
 #include "runtime/core/matcher.h"
 
 #define KEY_FIELD(g, key, field) ir_offset((g)->ir, key, offsetof(RtMatchKey, field))
@@ -16,6 +17,8 @@ Input *match_input(const MatchGen *m, int column, int step)
 
 Input *match_need_input(MatchGen *m, int column, int step, bool in_row)
 {
+    if (column == CLASSIFIER_COLUMN)
+        return NULL;
     if (!match_input(m, column, step))
         PUSH(m->g->arena, m->inputs, {.column = column, .step = step});
     Input *input = match_input(m, column, step);
@@ -46,6 +49,30 @@ void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout)
     expr_walk(call, need_operand, m);
 }
 
+/* Whether ALL ROWS gives its rows with their event time, so that the watermark must wait for them.
+ */
+static bool holds_watermark(const MatchGen *m)
+{
+    for (int i = 0; i < m->match->measures.count; i++)
+        if (m->match->measures.items[i]->kind == EXPR_NAVIGATION &&
+            m->node->head->columns.items[m->match->partition.count + i].time == TIME_EVENT)
+            return true;
+    return false;
+}
+
+void match_finish_row(MatchGen *m, bool with_number)
+{
+    Arena *arena = m->g->arena;
+    if (m->match->within)
+        match_need_input(m, m->match->time_column, 0, true);
+    if (with_number)
+        m->row_number = layout_add(arena, &m->row, sizeof(uint64_t));
+    if (m->automaton->walks)
+        m->label = layout_add(arena, &m->row, sizeof(int8_t));
+    m->counts_rows |= with_number;
+    m->row_size = layout_finish(m->row, 0);
+}
+
 /* The row being matched is `lookahead` rows behind the one that has just arrived. */
 static int rows_back(const MatchGen *m, const Input *input)
 {
@@ -73,11 +100,41 @@ static Layout lay_out_history(MatchGen *m)
 
 /* ---- The pattern's functions ---- */
 
+/* Only a walk knows the labels of a row's neighbours, which lie beside it in the log. */
+static Value label_at(const MatchScope *scope, int step)
+{
+    Gen *g = scope->m->g;
+    Ir *ir = g->ir;
+    SqlType type = {WEIR_TINYINT, .nullable = true};
+    if (!step)
+        return (Value){ir_resize_signed(ir, scope->label, ir->i8), ir_bool(ir, false), type};
+    IrValue number =
+        ir_binary(ir, LLVMAdd, field_load(g, scope->m->row_number, scope->row), ir_i64(ir, step));
+    IrValue is_inside =
+        ir_and(ir,
+               ir_compare(ir, LLVMIntSGE, number,
+                          ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, first_walked))),
+               ir_compare(ir, LLVMIntSLT, number,
+                          ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, end_walked))));
+    IrValue row = ir_select(
+        ir, is_inside, ir_offset(ir, scope->row, (size_t)step * scope->m->row_size), scope->row);
+    IrValue label =
+        ir_binary(ir, LLVMAnd, field_load(g, scope->m->label, row), ir_int(ir->i8, RT_HIDDEN - 1));
+    return (Value){label, ir_not(ir, is_inside), type};
+}
+
+Value match_row_value(const MatchScope *scope, const Navigation *navigation)
+{
+    if (navigation->column == CLASSIFIER_COLUMN)
+        return label_at(scope, navigation->step);
+    return cell_load(scope->m->g, match_input(scope->m, navigation->column, navigation->step)->cell,
+                     scope->row, NULL);
+}
+
 static Value row_leaf(Gen *g, const Scope *scope, const Expr *node)
 {
-    const MatchScope *s = (const MatchScope *)scope;
-    return cell_load(g, match_input(s->m, node->navigation.column, node->navigation.step)->cell,
-                     s->row, NULL);
+    (void)g;
+    return match_row_value((const MatchScope *)scope, &node->navigation);
 }
 
 MatchScope match_row_scope(MatchGen *m, IrValue row)
@@ -88,8 +145,8 @@ MatchScope match_row_scope(MatchGen *m, IrValue row)
 void match_take(const MatchScope *scope, int variable, IrValue taken)
 {
     MatchGen *m = scope->m;
-    if (m->engine->capture)
-        m->engine->capture(scope, variable, taken);
+    if (m->readings)
+        readings_capture(scope, variable, taken);
     FOR_EACH (accumulator, m->accumulators)
         if (accumulator->call->aggregate.variable == variable)
             accumulator_take(m->g, accumulator, scope->reading, taken, &scope->scope,
@@ -111,7 +168,7 @@ void match_define_take(MatchGen *m)
     gen_begin_callback(m->g, "pattern_take");
     MatchScope scope = match_row_scope(m, ir_parameter(ir, 2));
     scope.reading = ir_parameter(ir, 1);
-    IrValue variable = ir_parameter(ir, 3);
+    IrValue variable = scope.label = ir_parameter(ir, 3);
     IrValue possible = ir_parameter(ir, 4);
     IrValue wanted = may_take_in_vain(m) ? ir_parameter(ir, 5) : ir_bool(ir, false);
 
@@ -125,25 +182,48 @@ void match_define_take(MatchGen *m)
         match_take(&scope, v, ir_or(ir, alone, ir_compare(ir, LLVMIntEQ, variable, ir_i32(ir, v))));
         ir_end_if(ir, &may);
     }
+    IrValue own_bit = ir_binary(
+        ir, LLVMShl, ir_i64(ir, 1),
+        ir_binary(ir, LLVMAnd, ir_resize_unsigned(ir, variable, ir->i64), ir_i64(ir, 63)));
+    for (int i = 0; i < m->match->subsets.count; i++)
+        match_take(
+            &scope, FIRST_SUBSET + i,
+            ir_nonzero(ir, ir_binary(ir, LLVMAnd, own_bit,
+                                     ir_i64(ir, (int64_t)m->match->subsets.items[i].members))));
     ir_return(ir, ir_i32(ir, RT_OK));
 }
 
-static Value match_time(Gen *g, const MatchGen *m, const Expr *node)
+Value match_fact_value(const MatchScope *scope, const Expr *node)
 {
+    const MatchGen *m = scope->m;
+    Gen *g = m->g;
+    Ir *ir = g->ir;
+    if (node->fact == FACT_IS_MATCH)
+        return value_of(g, scope->is_match, node->type);
+    if (node->fact == FACT_NUMBER)
+        return (Value){ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, number)),
+                       node->type.nullable ? ir_not(ir, scope->is_match) : ir_bool(ir, false),
+                       node->type};
     SqlType type = m->node->input->columns.items[m->match->time_column].type;
-    Value now = value_of(g, ir_load(g->ir, g->ir->i64, GEN_STAGE_FIELD(g, RtMatcher, now)), type);
+    Value now = value_of(g, ir_load(ir, ir->i64, GEN_STAGE_FIELD(g, RtMatcher, now)), type);
     return value_cast(g, now, node->type, node->span);
 }
 
 static Value measure_leaf(Gen *g, const Scope *scope, const Expr *node)
 {
-    const MatchScope *s = (const MatchScope *)scope;
-    if (node->kind == EXPR_MATCH_TIME)
-        return match_time(g, s->m, node);
+    MatchScope s = *(const MatchScope *)scope;
+    s.reading = expr_is_final(node) ? s.final : s.reading;
+    if (node->kind == EXPR_MATCH_FACT)
+        return match_fact_value(&s, node);
     if (node->kind == EXPR_AGGREGATE)
-        return accumulator_result(g, match_accumulator(s->m, node), s->reading);
-    return s->m->engine->navigate(g, s, node);
+        return accumulator_result(g, match_accumulator(s.m, node), s.reading);
+    if (node->navigation.variable == THIS_ROW)
+        return match_row_value(&s, &node->navigation);
+    return (s.m->readings ? readings_navigate : s.m->engine->navigate)(g, &s, node);
 }
+
+#define FOUND_FIELD(ir, type, field) \
+    ir_load(ir, (ir)->type, ir_offset(ir, ir_parameter(ir, 2), offsetof(RtFound, field)))
 
 static void gen_emit(MatchGen *m)
 {
@@ -153,9 +233,12 @@ static void gen_emit(MatchGen *m)
     MatchScope scope = {{measure_leaf},
                         m,
                         .key = ir_parameter(ir, 1),
-                        .reading = ir_parameter(ir, 2),
-                        .where = ir_parameter(ir, 3),
-                        .slots = ir_parameter(ir, 4),
+                        .row = FOUND_FIELD(ir, pointer, row),
+                        .reading = FOUND_FIELD(ir, pointer, reading),
+                        .final = FOUND_FIELD(ir, pointer, final),
+                        .where = FOUND_FIELD(ir, pointer, where),
+                        .slots = FOUND_FIELD(ir, pointer, slots),
+                        .is_match = FOUND_FIELD(ir, i1, is_match),
                         .variable = RT_NO_VARIABLE};
     if (m->engine->extract)
         scope.reading = m->engine->extract(&scope);
@@ -231,7 +314,10 @@ static void match_row(MatchGen *m, IrValue key, IrValue number)
     FOR_EACH (input, m->inputs)
         if (input->cell.payload)
             cell_store(g, input->cell, row, NULL, input->value);
-    m->engine->complete_row(m, row, number);
+    if (m->row_number)
+        ir_store(ir, number, field_address(g, m->row_number, row));
+    if (m->engine->complete_row)
+        m->engine->complete_row(m, row);
     gen_check_fault(g, IR_CALL(ir, "engine_row", g->stage, key, row, g->row_index, m->cursor));
 }
 
@@ -287,18 +373,57 @@ static int64_t ticks_per_result_tick(const MatchGen *m)
     return 1;
 }
 
+static bool note_final(void *context, const Expr *node)
+{
+    *(bool *)context |= expr_is_final(node);
+    return true;
+}
+
 /* A state is the RtMatchKey, the history and the engine's part. */
-static void lay_out_state(MatchGen *m)
+static void lay_out_state(MatchGen *m, RtMatching *matching)
 {
     Arena *arena = m->g->arena;
     Keyed *k = &m->keyed;
     k->state = lay_out_history(m);
+    const Field *number =
+        m->automaton->reads_number ? layout_add(arena, &k->state, sizeof(int64_t)) : NULL;
+    const Field *shown = m->match->rows == RT_ALL_ROWS_AND_UNMATCHED
+                             ? layout_add(arena, &k->state, sizeof(uint64_t))
+                             : NULL;
     m->engine_at = keyed_finish_layout(
         k, m->counts_rows ? sizeof(RtMatchKey) : offsetof(RtMatchKey, seen), m->engine_size);
     FOR_EACH (offset, m->engine_texts)
         PUSH(arena, k->more_texts, (int)m->engine_at + *offset);
     if (m->item_size)
         PUSH(arena, k->lists, {NULL, offsetof(RtMatchKey, items), m->item_size, m->item_texts});
+    FOR_EACH (list, m->more_lists)
+        PUSH(arena, k->lists, {NULL, m->engine_at + list->at, list->item_size, list->texts});
+    matching->number_at = number ? number->offset : 0;
+    matching->shown_at = shown ? shown->offset : 0;
+    matching->log_at = m->has_own_log ? m->engine_at : offsetof(RtMatchKey, count);
+}
+
+static void define_matching(MatchGen *m)
+{
+    const Match *match = m->match;
+    Blob blob;
+    RtMatching *matching = blob_begin(&blob, m->g->ir, sizeof *matching);
+    lay_out_state(m, matching);
+    matching->rows = match->rows;
+    matching->within = match->within;
+    matching->uses_timers = m->uses_timers;
+    matching->numbers = m->automaton->reads_number;
+    matching->walks = m->automaton->walks;
+    matching->reading_size = m->readings ? m->readings->size : 0;
+    match_walk(match, note_final, &matching->reads_final);
+    matching->variables = match_members(match, ANY_VARIABLE);
+    matching->lookahead = (uint32_t)m->automaton->lookahead;
+    matching->row_size = m->row_size;
+    if (match->within || holds_watermark(m))
+        matching->time_at = match_input(m, match->time_column, 0)->cell.payload->offset;
+    matching->row_number_at = m->row_number ? m->row_number->offset : 0;
+    matching->label_at = m->label ? m->label->offset : 0;
+    ir_define(m->g->ir, "matching", blob_end(&blob, "match.matching"));
 }
 
 static void choose_engine(Gen *g, const Node *node, MatchGen *m)
@@ -313,7 +438,8 @@ static void choose_engine(Gen *g, const Node *node, MatchGen *m)
                         automaton->match,
                         automaton,
                         *engine++,
-                        .uses_timers = automaton->match->within && !automaton->lookahead,
+                        .uses_timers = automaton->match->within && !automaton->lookahead &&
+                                       !automaton->match->has_end_anchor,
                         .counts_rows = automaton->lookahead};
     while (!m->engine->lay_out(m));
 }
@@ -327,26 +453,30 @@ IrValue gen_match(Gen *g, const Node *node)
     choose_engine(g, node, &m);
     Blob blob;
     RtMatcherSpec *spec = blob_begin(&blob, ir, sizeof *spec);
-    lay_out_state(&m);
+    ir_link_bitcode(ir, m.engine->bitcode);
+    define_matching(&m);
     m.keyed.before_rows = begin_rows;
     m.keyed.take_row = take_row;
     m.keyed.after_rows = end_rows;
     m.keyed.any_column_can_be_null = automaton->lookahead; /* in the rows that end the input */
     spec->time_column = match->time_column;
     spec->lookahead = (uint32_t)automaton->lookahead;
-    spec->keeps_history = automaton->keeps_history;
+    spec->keeps_history = automaton->why_kept;
     spec->reads_time = reads_time(&m);
     spec->follows_clock = match->time_column >= 0 &&
                           node->input->columns.items[match->time_column].time == TIME_PROCESSING;
     spec->ends_by_timers = m.uses_timers || !can_end_with_match(&m);
     spec->ticks_per_result_tick = ticks_per_result_tick(&m);
 
-    ir_link_bitcode(ir, m.engine->bitcode);
     gen_emit(&m);
     m.engine->define(&m);
     keyed_describe(&m.keyed, &blob, &spec->keyed);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));
+    if (holds_watermark(&m))
+        blob_point(&blob, (void *)&spec->oldest_time,
+                   ir_runtime_function(ir, "engine_oldest_time"));
+    spec->longest_wait = match->has_end_anchor ? 0 : match->within;
     ir_retire_functions(ir, "engine_");
     ir_retire_functions(ir, "pattern_");
     return blob_end(&blob, "match.spec");

@@ -26,8 +26,10 @@ typedef struct MatchGen MatchGen;
 typedef struct {
     Scope scope;
     MatchGen *m;
-    IrValue row, reading, key, where, slots;
-    int variable; /* whose condition this is, or RT_NO_VARIABLE */
+    IrValue row, reading, key;
+    IrValue label;                         /* an i32: the variable that the row is given to */
+    IrValue final, where, slots, is_match; /* of an RtFound */
+    int variable;                          /* whose condition this is, or RT_NO_VARIABLE */
 } MatchScope;
 
 typedef struct {
@@ -35,14 +37,12 @@ typedef struct {
     /* Says what it reads, and lays out the row, its items and its part of a key's state. Returns
      * false if it cannot run the pattern. */
     bool (*lay_out)(MatchGen *m);
-    /* Stores what the row struct holds besides its inputs. */
-    void (*complete_row)(MatchGen *m, IrValue row, IrValue number);
+    /* If not NULL: stores what the row struct holds besides its inputs and its number. */
+    void (*complete_row)(MatchGen *m, IrValue row);
     /* If not NULL: copies a finished match to where its measures can read it. */
     IrValue (*extract)(const MatchScope *scope);
-    /* A navigation of a finished match. */
+    /* A navigation of a finished match, unless that has `readings`. */
     Value (*navigate)(Gen *g, const MatchScope *scope, const Expr *node);
-    /* Stores the navigations that a variable's taking a row changes, where `taken` holds. */
-    void (*capture)(const MatchScope *scope, int variable, IrValue taken);
     /* Defines its tables, and any further functions. */
     void (*define)(MatchGen *m);
 } Engine;
@@ -56,12 +56,14 @@ struct MatchGen {
     const Match *match;
     const Automaton *automaton;
     const Engine *engine;
-    void *own; /* the engine's */
+    void *own;                 /* the engine's */
+    struct Readings *readings; /* if measures read one: on the NFA, and in a walk */
 
     LIST(Input) inputs;
     Cell *history; /* for each column: a ring of its latest values */
     Layout row;
     uint32_t row_size;
+    Field *row_number, *label; /* either may be NULL */
     LIST(Accumulator) accumulators;
     bool uses_timers, counts_rows;
     IrValue cursor; /* see engine_row */
@@ -70,6 +72,8 @@ struct MatchGen {
     IntList engine_texts;
     uint32_t item_size;
     IntList item_texts;
+    bool has_own_log;          /* at the start of its part; otherwise its items are the log */
+    LIST(ItemList) more_lists; /* in its part */
 };
 
 /* Notes that an input is read. `in_row` gives it a place in the row struct. */
@@ -80,9 +84,16 @@ Input *match_input(const MatchGen *m, int column, int step);
 void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout);
 const Accumulator *match_accumulator(const MatchGen *m, const Expr *call);
 
+/* Adds what all engines need in the row struct, and places its fields. */
+void match_finish_row(MatchGen *m, bool with_number);
+
+/* A column of the scope's row, or of one `step` rows from it. */
+Value match_row_value(const MatchScope *scope, const Navigation *navigation);
+Value match_fact_value(const MatchScope *scope, const Expr *node);
+
 /* A scope in which every navigation is to the row struct. */
 MatchScope match_row_scope(MatchGen *m, IrValue row);
 
-/* Gives the row to a variable, or to ANY_VARIABLE, where `taken` holds. */
+/* Gives the row to a variable, a subset or ANY_VARIABLE, where `taken` holds. */
 void match_take(const MatchScope *scope, int variable, IrValue taken);
 void match_define_take(MatchGen *m);

@@ -1,15 +1,20 @@
 /* The tables and the row struct of runtime/inline/dfa.c. */
-#include "compiler/codegen/match.h"
+#include "compiler/codegen/readings.h"
+#include "compiler/pattern/chains.h"
+#include "compiler/pattern/shape.h"
+#include "compiler/plan/types.h"
 #include "runtime/core/matcher.h"
 
-enum { MOST_BYTES_TO_PUT_OFF = 192, MOST_MASKS_TO_INDEX = 16 };
+enum { MOST_BYTES_TO_PUT_OFF = 192, MOST_MASKS_TO_INDEX = 16, LONGEST_PLAIN_REPLAY = 64 };
 
 typedef struct {
     const Dfa *dfa;
-    Field *mask, *number, *failed, *faults;
+    Field *mask, *failed, *faults, *step;
     Layout totals;
-    uint32_t totals_size, totals_at;
+    Field *origin; /* among the totals, if it leaps */
+    uint32_t totals_size, totals_at, slots_size;
     int moved_slots, spare_slot;
+    bool can_leap;
     bool effects_read_row, one_match_each;
 } DfaGen;
 
@@ -40,26 +45,41 @@ static void lay_out_row(MatchGen *m, DfaGen *d)
         expr_walk(*test, need_tested, m);
         can_fail |= expr_can_fail(*test);
     }
-    FOR_EACH (measure, m->match->measures)
-        expr_walk(*measure, need_measured, m);
-    if (m->match->within)
-        match_need_input(m, m->match->time_column, 0, true);
-    FOR_EACH (input, m->inputs)
-        input->stored = input->cell.payload;
+    if (m->automaton->walks) {
+        readings_lay_out(m, NEW_ARRAY(arena, Readings, 1), 0);
+        d->step = layout_add(arena, &m->row, sizeof(uint32_t));
+    } else {
+        FOR_EACH (measure, m->match->measures)
+            expr_walk(*measure, need_measured, m);
+    }
 
     d->mask = layout_add(arena, &m->row, sizeof(uint16_t));
-    if (d->dfa->logs)
-        d->number = layout_add(arena, &m->row, sizeof(uint64_t));
+
     if (can_fail) {
         d->failed = layout_add(arena, &m->row, sizeof(uint16_t));
         d->faults = layout_add(arena, &m->row, sizeof(uint32_t));
         d->faults->count = (uint32_t)tests.count;
     }
-    m->row_size = layout_finish(m->row, 0);
+    match_finish_row(m, d->dfa->logs);
+    FOR_EACH (input, m->inputs)
+        input->stored = input->cell.payload;
     if (d->dfa->logs) {
         m->item_size = m->row_size;
         layout_list_texts(arena, m->row, 0, &m->item_texts);
     }
+}
+
+/* Floating point would round in another way if its sums were merged. */
+static bool can_leap(const MatchGen *m, const Dfa *dfa)
+{
+    int longest = pattern_longest(m->match->pattern);
+    if (!(dfa->replays || m->match->within) ||
+        (longest != UNBOUNDED && longest <= LONGEST_PLAIN_REPLAY))
+        return false;
+    FOR_EACH (accumulator, m->accumulators)
+        if (dfa->totals_slots && !accumulator_merges_exactly(accumulator->call))
+            return false;
+    return true;
 }
 
 /* The row slots, then the number of the bank in use, then the two banks of totals. */
@@ -67,8 +87,10 @@ static uint32_t lay_out_slots(MatchGen *m)
 {
     Arena *arena = m->g->arena;
     DfaGen *d = m->own = NEW(arena, DfaGen, .dfa = &m->automaton->dfa, .one_match_each = true);
-    m->counts_rows |= d->dfa->logs;
     lay_out_row(m, d);
+    d->can_leap = can_leap(m, d->dfa);
+    if (d->can_leap && d->dfa->totals_slots)
+        d->origin = layout_add(arena, &d->totals, sizeof(uint8_t));
     d->totals_size = layout_finish(d->totals, 0);
     d->spare_slot = d->dfa->row_slots;
 
@@ -90,8 +112,17 @@ static bool lay_out(MatchGen *m)
         return false;
     const Dfa *dfa = &m->automaton->dfa;
     m->uses_timers &= dfa->can_be_urgent;
-    m->engine_size = lay_out_slots(m) + (dfa->logs ? sizeof(RtDfaProgress) : 0);
-    const DfaGen *d = m->own;
+    uint32_t slots_size = lay_out_slots(m);
+    DfaGen *d = m->own;
+    d->slots_size = slots_size;
+    m->engine_size = slots_size + (dfa->logs ? sizeof(RtDfaProgress) : 0);
+    if (d->can_leap) {
+        ItemList leaps = {.at = m->engine_size, sizeof(RtDfaLeap) + slots_size};
+        FOR_EACH (offset, m->engine_texts)
+            PUSH(m->g->arena, leaps.texts, (int)sizeof(RtDfaLeap) + *offset);
+        PUSH(m->g->arena, m->more_lists, leaps);
+        m->engine_size += sizeof(RtItems);
+    }
     uint32_t copied =
         (uint32_t)dfa->row_slots * m->row_size + (uint32_t)dfa->totals_slots * d->totals_size;
     if (!dfa->logs && copied <= MOST_BYTES_TO_PUT_OFF)
@@ -116,7 +147,7 @@ static IrValue with_bit(Ir *ir, IrValue mask, int bit, IrValue flag)
 
 /* Every test is made on every row, so a failure is only noted: it counts if the step consults the
  * test. */
-static void complete_row(MatchGen *m, IrValue row, IrValue number)
+static void complete_row(MatchGen *m, IrValue row)
 {
     Gen *g = m->g;
     Ir *ir = g->ir;
@@ -140,15 +171,13 @@ static void complete_row(MatchGen *m, IrValue row, IrValue number)
     ir_store(ir, mask, field_address(g, d->mask, row));
     if (d->failed)
         ir_store(ir, failed, field_address(g, d->failed, row));
-    if (d->number)
-        ir_store(ir, number, field_address(g, d->number, row));
 }
 
 static Value navigate(Gen *g, const MatchScope *scope, const Expr *node)
 {
     Ir *ir = g->ir;
     const MatchGen *m = scope->m;
-    int tag = tags_find(m->automaton->dfa.tags, tag_of(&node->navigation));
+    int tag = tags_find(m->automaton->dfa.tags, tag_of(m->match, &node->navigation));
     IrValue slot = ir_load(ir, ir->i8, ir_offset(ir, scope->where, (size_t)tag));
     IrValue row = ir_element(ir, scope->slots, slot, m->row_size);
     return cell_load(g, match_input(m, node->navigation.column, node->navigation.step)->cell, row,
@@ -183,9 +212,9 @@ static uint32_t add_effect(DfaGen *d, const Transition *t, Buffer *effects)
     if (!t->emissions.count && !t->skip_outcome && !t->replay_slot)
         return 0;
     uint32_t offset = (uint32_t)effects->size;
-    RtDfaEffect effect = {(uint8_t)t->skip_outcome, t->replay_slot != 0,
-                          (uint8_t)slot_number(d, t->replay_slot), t->replay_after,
-                          (uint8_t)t->emissions.count};
+    RtDfaEffect effect = {
+        (uint8_t)t->skip_outcome, t->replay_slot != 0, (uint8_t)slot_number(d, t->replay_slot),
+        t->replay_after,          t->times_out,        (uint8_t)t->emissions.count};
     buffer_append(effects, &effect, sizeof effect);
     d->one_match_each &= t->emissions.count == 1 && !t->skip_outcome;
     FOR_EACH (emission, t->emissions) {
@@ -217,6 +246,11 @@ static void write_moves(const DfaGen *d, const Transition *t, RtDfaStep *step)
         step->moves[d->moved_slots + 2 * i] = (int8_t)move.source;
         step->moves[d->moved_slots + 2 * i + 1] = (int8_t)move.variable;
     }
+    int8_t *origins = &step->moves[d->moved_slots + 2 * d->dfa->totals_slots];
+    FOR_EACH (origin, t->origins) {
+        *origins++ = (int8_t)origin->reading;
+        *origins++ = (int8_t)origin->label;
+    }
 }
 
 static void write_step(DfaGen *d, const DfaState *state, int index, size_t state_size,
@@ -231,6 +265,36 @@ static void write_step(DfaGen *d, const DfaState *state, int index, size_t state
     write_moves(d, t, step);
 }
 
+static int most_origins(const Dfa *dfa)
+{
+    int most = 0;
+    FOR_EACH (state, dfa->states)
+        for (int i = 0; i <= dfa->predicates.masks.count; i++)
+            most = larger(most, state->transitions[i].origins.count);
+    return most;
+}
+
+static void write_chains(Ir *ir, const Dfa *dfa, size_t state_size, Blob *blob, RtDfa *tables)
+{
+    ChainList chains = dfa_chains(ir->arena, dfa);
+    if (!chains.count)
+        return;
+    RtDfaLink *links = NEW_ARRAY(ir->arena, RtDfaLink, dfa->states.count);
+    uint32_t *states = NEW_ARRAY(ir->arena, uint32_t, dfa->states.count);
+    uint32_t first = 0;
+    FOR_EACH (chain, chains) {
+        uint32_t count = (uint32_t)chain->count;
+        for (uint32_t i = 0; i < count; i++) {
+            links[chain->items[i]] = (RtDfaLink){first + i, first, count - 1 - i};
+            states[first + i] = (uint32_t)((size_t)chain->items[i] * state_size);
+        }
+        first += count;
+    }
+    blob_point(blob, (void *)&tables->links,
+               ir_bytes(ir, links, (size_t)dfa->states.count * sizeof *links));
+    blob_point(blob, (void *)&tables->chains, ir_bytes(ir, states, first * sizeof *states));
+}
+
 static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
 {
     Ir *ir = m->g->ir;
@@ -240,7 +304,8 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
     size_t mask_count = (size_t)1 << dfa->predicates.tests.count;
     bool by_mask = mask_count <= MOST_MASKS_TO_INDEX;
     size_t step_size =
-        (offsetof(RtDfaStep, moves) + (size_t)(d->moved_slots + 2 * dfa->totals_slots) + 3) &
+        (offsetof(RtDfaStep, moves) +
+         (size_t)(d->moved_slots + 2 * (dfa->totals_slots + most_origins(dfa))) + 3) &
         ~(size_t)3;
     size_t expiry = (by_mask ? mask_count : (size_t)masks.count) * step_size;
     size_t state_size = expiry + step_size;
@@ -258,6 +323,8 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
                        (RtDfaStep *)(at + (i < masks.count ? classes[masks.items[i]] : expiry)));
         at += state_size;
     }
+    if (d->can_leap)
+        write_chains(ir, dfa, state_size, blob, tables);
     tables->step_size = (uint32_t)step_size;
     tables->expiry = (uint32_t)expiry;
     blob_point(blob, (void *)&tables->steps, ir_bytes(ir, steps, (size_t)(at - steps)));
@@ -267,11 +334,22 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
                    ir_bytes(ir, classes, mask_count * sizeof *classes));
 }
 
+static void gen_merge(const MatchGen *m, const DfaGen *d)
+{
+    Ir *ir = m->g->ir;
+    gen_begin_callback(m->g, "pattern_merge");
+    FOR_EACH (accumulator, m->accumulators)
+        if (d->origin)
+            accumulator_merge(m->g, accumulator, ir_parameter(ir, 1), ir_parameter(ir, 2));
+    ir_return(ir, NULL);
+}
+
 static void define(MatchGen *m)
 {
     DfaGen *d = m->own;
     const Dfa *dfa = d->dfa;
     match_define_take(m);
+    gen_merge(m, d);
     d->moved_slots = count_moved_slots(dfa);
     Blob blob;
     RtDfa *tables = blob_begin(&blob, m->g->ir, sizeof *tables);
@@ -281,26 +359,26 @@ static void define(MatchGen *m)
     tables->spare_slot = (uint32_t)d->spare_slot;
     tables->totals_slots = (uint32_t)dfa->totals_slots;
     tables->adding = dfa->adding;
-    tables->put_off_size = m->keyed.workspace_size ? m->engine_size : 0;
+    tables->puts_off = m->keyed.workspace_size;
+    tables->can_leap = d->can_leap;
     tables->effects_read_row = d->effects_read_row || d->failed;
     tables->one_match_each = d->one_match_each;
     tables->reads_match_time = m->automaton->reads_match_time;
     tables->logs = dfa->logs;
     tables->can_be_urgent = dfa->can_be_urgent;
-    tables->progress_at = m->engine_at + m->engine_size - sizeof(RtDfaProgress);
+    tables->progress_at = m->engine_at + d->slots_size;
+    tables->leaps_at = tables->progress_at + sizeof(RtDfaProgress);
     tables->can_fail = d->failed;
-    tables->within = m->match->within;
-    tables->uses_timers = m->uses_timers;
+
     tables->skip_site = gen_fault_code(m->g, RT_OK, m->match->skip_span);
 
-    tables->row_size = m->row_size;
     tables->mask_at = d->mask->offset;
-    tables->number_at = d->number ? d->number->offset : 0;
-    tables->time_at =
-        m->match->within ? match_input(m, m->match->time_column, 0)->cell.payload->offset : 0;
+    tables->step_at = d->step ? d->step->offset : 0;
     tables->failed_at = d->failed ? d->failed->offset : 0;
     tables->faults_at = d->faults ? d->faults->offset : 0;
     tables->slots_at = m->engine_at;
+    tables->slots_size = d->slots_size;
+    tables->origin_at = d->origin ? d->origin->offset : 0;
     tables->totals_at = d->totals_at;
     tables->totals_size = d->totals_size;
     ir_define(m->g->ir, "dfa", blob_end(&blob, "match.dfa"));

@@ -215,13 +215,23 @@ static IrValue gen_finish(MatchGen *m)
     return end_step(ir);
 }
 
+/* Lanes keep no log, and know only Flink's rule. */
+static bool is_plain(const MatchGen *m)
+{
+    const Automaton *automaton = m->automaton;
+    const Match *match = m->match;
+    return match->engine != ENGINE_LIST && !match->is_standard && match->rows == RT_ONE_ROW &&
+           !match->subsets.count && !automaton->walks && !automaton->merges &&
+           !automaton->tests_number && !automaton->tests_classifier;
+}
+
 static bool lay_out(MatchGen *m)
 {
     Arena *arena = m->g->arena;
     const Nfa *nfa = &m->automaton->nfa;
-    if (nfa->fan_out > 1 || nfa->edges.count > MOST_EDGES || m->match->engine == ENGINE_LIST)
+    if (nfa->fan_out > 1 || nfa->edges.count > MOST_EDGES || !is_plain(m))
         return false;
-    Lanes *lanes = NEW_ARRAY(arena, Lanes, 1);
+    Lanes *lanes = m->own = NEW_ARRAY(arena, Lanes, 1);
     lanes->taker = layout_add(arena, &lanes->readings.others, sizeof(int8_t));
     lanes->fault = layout_add(arena, &lanes->readings.others, sizeof(uint32_t));
     readings_lay_out(m, &lanes->readings, sizeof(uint8_t));
@@ -273,6 +283,5 @@ static void define(MatchGen *m)
     ir_define(ir, "nfa", blob_end(&blob, "match.nfa"));
 }
 
-const Engine lanes_engine = {BITCODE_LANES, lay_out,           readings_complete_row,
-                             extract,       readings_navigate, readings_capture,
-                             define};
+const Engine lanes_engine = {BITCODE_LANES, .lay_out = lay_out, .extract = extract,
+                             .define = define};

@@ -15,22 +15,22 @@ static Capture *find_capture(const Readings *n, const Navigation *wanted)
 }
 
 /* In its own condition, a variable already has the row under test. */
-static bool includes_tested_row(int of, int tested_variable)
+static bool includes_tested_row(const MatchGen *m, int of, int tested_variable)
 {
-    return tested_variable != RT_NO_VARIABLE && (of == tested_variable || of == ANY_VARIABLE);
+    return match_members(m->match, of) & rt_variable_bit(tested_variable);
 }
 
 /* The offset among the rows that were taken before; -1 for the row under test. */
-static int stored_offset(const Navigation *navigation, int tested_variable)
+static int stored_offset(const MatchGen *m, const Navigation *navigation, int tested_variable)
 {
-    return navigation->offset -
-           (!navigation->from_first && includes_tested_row(navigation->variable, tested_variable));
+    return navigation->offset - (!navigation->from_first &&
+                                 includes_tested_row(m, navigation->variable, tested_variable));
 }
 
 static bool need_leaf(void *context, const Expr *node)
 {
     MatchGen *m = context;
-    Readings *n = m->own;
+    Readings *n = m->readings;
     bool tested = n->variable != RT_NO_VARIABLE;
     if (node->kind == EXPR_AGGREGATE)
         match_need_aggregate(m, node, tested ? &n->tested : &n->others);
@@ -39,10 +39,11 @@ static bool need_leaf(void *context, const Expr *node)
 
     Navigation navigation = node->navigation;
     Input *input = match_need_input(m, navigation.column, navigation.step, true);
-    navigation.offset = stored_offset(&navigation, n->variable);
-    if (navigation.offset < 0)
+    navigation.offset = stored_offset(m, &navigation, n->variable);
+    if (input && navigation.offset >= 0)
+        input->stored = true;
+    if (navigation.offset < 0 || navigation.variable == THIS_ROW)
         return true;
-    input->stored = true;
     if (!find_capture(n, &navigation))
         PUSH(m->g->arena, n->captures, {.navigation = navigation});
     Capture *capture = find_capture(n, &navigation);
@@ -52,55 +53,55 @@ static bool need_leaf(void *context, const Expr *node)
     return true;
 }
 
-static void lay_out_reading(MatchGen *m, Readings *n, size_t state_size)
+static void add_captures(MatchGen *m, Readings *n)
 {
     Arena *arena = m->g->arena;
     FOR_EACH (capture, n->captures) {
         const Navigation *navigation = &capture->navigation;
         Layout *layout = capture->tested ? &n->tested : &n->others;
+        SqlType type = navigation->column == CLASSIFIER_COLUMN
+                           ? (SqlType){WEIR_TINYINT}
+                           : m->node->input->columns.items[navigation->column].type;
         capture->cell =
-            cell_add(arena, layout, m->node->input->columns.items[navigation->column].type,
-                     navigation->from_first ? 1 : navigation->offset + 1);
+            cell_add(arena, layout, type, navigation->from_first ? 1 : navigation->offset + 1);
         if (navigation->from_first)
             capture->taken = layout_add(arena, layout, sizeof(uint16_t));
     }
+}
+
+static void add_bookkeeping(MatchGen *m, Readings *n, size_t state_size)
+{
+    Arena *arena = m->g->arena;
     n->state = layout_add(arena, &n->others, state_size);
     n->start = layout_add(arena, &n->others, sizeof(uint64_t));
     if (m->match->within)
         n->start_time = layout_add(arena, &n->others, sizeof(int64_t));
     if (m->match->skip != SKIP_TO_NEXT_ROW)
         n->resume = layout_add(arena, &n->others, sizeof(uint64_t));
-    n->tested_size = layout_finish(n->tested, 0);
-    n->size = layout_finish(n->others, n->tested_size);
-    layout_list_texts(arena, n->tested, 0, &m->item_texts);
-    layout_list_texts(arena, n->others, 0, &m->item_texts);
 }
 
 void readings_lay_out(MatchGen *m, Readings *n, size_t state_size)
 {
-    m->own = n;
-    for (; n->variable < m->match->variables.count; n->variable++)
+    m->readings = n;
+    for (; state_size && n->variable < m->match->variables.count; n->variable++)
         if (m->match->variables.items[n->variable].condition)
             expr_walk(m->match->variables.items[n->variable].condition, need_leaf, m);
     n->variable = RT_NO_VARIABLE;
     FOR_EACH (measure, m->match->measures)
         expr_walk(*measure, need_leaf, m);
-    if (m->match->within)
-        match_need_input(m, m->match->time_column, 0, true);
-
-    n->number = layout_add(m->g->arena, &m->row, sizeof(uint64_t));
-    m->counts_rows = true;
-    m->row_size = layout_finish(m->row, 0);
-    lay_out_reading(m, n, state_size);
+    add_captures(m, n);
+    if (state_size)
+        add_bookkeeping(m, n, state_size);
+    n->tested_size = layout_finish(n->tested, 0);
+    n->size = layout_finish(n->others, n->tested_size);
+    if (!state_size)
+        return;
+    match_finish_row(m, true);
+    layout_list_texts(m->g->arena, n->tested, 0, &m->item_texts);
+    layout_list_texts(m->g->arena, n->others, 0, &m->item_texts);
 }
 
 /* ---- Taking a row ---- */
-
-static Value row_value(const MatchScope *scope, const Navigation *navigation)
-{
-    return cell_load(scope->m->g, match_input(scope->m, navigation->column, navigation->step)->cell,
-                     scope->row, NULL);
-}
 
 static IrValue takes_first(Gen *g, const Capture *capture, IrValue reading)
 {
@@ -152,29 +153,26 @@ static void capture_last(Gen *g, const Capture *capture, IrValue reading, IrValu
 static void mark_skip_target(const MatchScope *scope, IrValue taken)
 {
     Gen *g = scope->m->g;
-    const Readings *n = scope->m->own;
+    const Readings *n = scope->m->readings;
     IrValue marked = field_load(g, n->resume, scope->reading);
     if (scope->m->match->skip == SKIP_TO_FIRST)
         taken = ir_and(g->ir, taken, ir_not(g->ir, ir_nonzero(g->ir, marked)));
-    ir_store(g->ir, ir_select(g->ir, taken, field_load(g, n->number, scope->row), marked),
+    ir_store(g->ir,
+             ir_select(g->ir, taken, field_load(g, scope->m->row_number, scope->row), marked),
              field_address(g, n->resume, scope->reading));
-}
-
-void readings_complete_row(MatchGen *m, IrValue row, IrValue number)
-{
-    ir_store(m->g->ir, number, field_address(m->g, ((const Readings *)m->own)->number, row));
 }
 
 void readings_capture(const MatchScope *scope, int variable, IrValue taken)
 {
-    const Readings *n = scope->m->own;
-    if (skip_names_variable(scope->m->match) && variable == scope->m->match->skip_variable)
+    const Readings *n = scope->m->readings;
+    if (n->resume && skip_names_variable(scope->m->match) &&
+        variable == scope->m->match->skip_variable)
         mark_skip_target(scope, taken);
     FOR_EACH (capture, n->captures)
         if (capture->navigation.variable == variable)
-            (capture->taken ? capture_first : capture_last)(scope->m->g, capture, scope->reading,
-                                                            taken,
-                                                            row_value(scope, &capture->navigation));
+            (capture->taken ? capture_first
+                            : capture_last)(scope->m->g, capture, scope->reading, taken,
+                                            match_row_value(scope, &capture->navigation));
 }
 
 /* ---- Conditions ---- */
@@ -182,15 +180,15 @@ void readings_capture(const MatchScope *scope, int variable, IrValue taken)
 Value readings_navigate(Gen *g, const MatchScope *scope, const Expr *node)
 {
     const Navigation *navigation = &node->navigation;
-    int offset = stored_offset(navigation, scope->variable);
+    int offset = stored_offset(scope->m, navigation, scope->variable);
     if (offset < 0)
-        return row_value(scope, navigation);
-    const Capture *capture = find_capture(scope->m->own, navigation);
+        return match_row_value(scope, navigation);
+    const Capture *capture = find_capture(scope->m->readings, navigation);
     Value value =
         cell_load(g, capture->cell, scope->reading, capture->taken ? NULL : ir_i64(g->ir, offset));
-    if (capture->taken && includes_tested_row(navigation->variable, scope->variable))
+    if (capture->taken && includes_tested_row(scope->m, navigation->variable, scope->variable))
         return value_select(g, takes_first(g, capture, scope->reading),
-                            row_value(scope, navigation), value);
+                            match_row_value(scope, navigation), value);
     return value;
 }
 
@@ -200,15 +198,18 @@ Value readings_condition_leaf(Gen *g, const Scope *scope, const Expr *node)
     const MatchScope *s = (const MatchScope *)scope;
     if (node->kind == EXPR_NAVIGATION)
         return readings_navigate(g, s, node);
+    if (node->kind == EXPR_MATCH_FACT)
+        return match_fact_value(s, node);
     const Accumulator *accumulator = match_accumulator(s->m, node);
-    if (!includes_tested_row(node->aggregate.variable, s->variable))
+    if (!includes_tested_row(s->m, node->aggregate.variable, s->variable))
         return accumulator_result(g, accumulator, s->reading);
 
     /* The row is added to a copy, which LLVM keeps in registers. */
-    IrValue copy = ir_stack(ir, ((const Readings *)s->m->own)->size, "trial");
+    IrValue copy = ir_stack(ir, (s->m->readings)->size, "trial");
     FOR_EACH (field, accumulator->fields)
         ir_store(ir, field_load(g, *field, s->reading), field_address(g, *field, copy));
     MatchScope row = match_row_scope(s->m, s->row);
+    row.label = s->label;
     accumulator_take(g, accumulator, copy, ir_bool(ir, true), &row.scope, keyed_heap(g));
     return accumulator_result(g, accumulator, copy);
 }
@@ -222,6 +223,7 @@ static IrValue write_states(Ir *ir, const Nfa *nfa)
         states[i].offered = nfa->states.items[i].offered;
         states[i].first_edge = nfa->states.items[i].first_edge;
         states[i].accepts = nfa->states.items[i].accepts;
+        states[i].accepts_at_end = nfa->states.items[i].accepts_at_end;
     }
     return ir_bytes(ir, states, (size_t)nfa->states.count * sizeof *states);
 }
@@ -232,19 +234,16 @@ RtNfa *readings_describe(MatchGen *m, Blob *blob)
                                    [SKIP_PAST_LAST_ROW] = RT_SKIP_PAST_LAST_ROW,
                                    [SKIP_TO_FIRST] = RT_SKIP_TO_VARIABLE,
                                    [SKIP_TO_LAST] = RT_SKIP_TO_VARIABLE};
-    const Readings *n = m->own;
+    const Readings *n = m->readings;
     const Match *match = m->match;
     RtNfa *tables = blob_begin(blob, m->g->ir, sizeof *tables);
     blob_point(blob, (void *)&tables->states, write_states(m->g->ir, &m->automaton->nfa));
     tables->has_tail = m->automaton->nfa.has_tail;
-    tables->within = match->within;
-    tables->uses_timers = m->uses_timers;
+
     tables->skip = skips[match->skip];
     tables->skip_site = gen_fault_code(m->g, RT_OK, match->skip_span);
-    tables->pattern_site = gen_fault_code(m->g, RT_OK, match->pattern_span);
+    tables->pattern_site = gen_fault_code(m->g, RT_OK, match->pattern->span);
 
-    tables->row_time_at =
-        match->within ? match_input(m, match->time_column, 0)->cell.payload->offset : 0;
     tables->tested_size = n->tested_size;
     tables->reading_size = n->size;
     tables->state_at = n->state->offset;

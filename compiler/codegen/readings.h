@@ -12,21 +12,20 @@ typedef struct {
     Field *taken; /* for a FIRST: how many rows its variable has, up to one past the offset */
 } Capture;
 
-/* The engine's own data, or the start of it. */
-typedef struct {
+typedef struct Readings {
     LIST(Capture) captures;
     int variable; /* whose condition is being looked through, or RT_NO_VARIABLE */
     Layout tested, others;
     Field *state, *start, *start_time, *resume;
     uint32_t tested_size, size;
-    Field *number; /* in the row struct */
+
 } Readings;
 
-/* `n` is all zeros, but for any fields that the engine has added to `others`. */
+/* `n` is all zeros, but for any fields that the engine has added to `others`. With a `state_size`
+ * of 0 it is only for a walk, and holds what the measures read. */
 void readings_lay_out(MatchGen *m, Readings *n, size_t state_size);
 
-/* These are the Engine's functions of the same names. */
-void readings_complete_row(MatchGen *m, IrValue row, IrValue number);
+/* Stores the navigations that a variable's taking a row changes, where `taken` holds. */
 void readings_capture(const MatchScope *scope, int variable, IrValue taken);
 Value readings_navigate(Gen *g, const MatchScope *scope, const Expr *node);
 

@@ -8,12 +8,17 @@ typedef struct {
     Nfa nfa;
     Dfa dfa;
     const char *why_no_dfa; /* NULL if the DFA runs it */
+    const char *why_kept;   /* what a key with no attempt is still needed for, or NULL */
     int lookahead;          /* the farthest NEXT */
-    bool keeps_history;     /* it has PREV or NEXT, so a key is never forgotten */
-    bool reads_match_time;
+    bool reads_match_time, reads_number, tests_number, tests_classifier;
+    bool walks;  /* measures are computed over a match's rows, once those are labelled */
+    bool merges; /* on the NFA, attempts are likely to come to the same future */
 } Automaton;
 
 const Automaton *automaton_build(Arena *arena, const Match *match);
 
 /* Walks every condition, then every measure. */
 void match_walk(const Match *match, bool (*visit)(void *context, const Expr *node), void *context);
+
+/* How many rows after a match's last it may read. */
+int match_lookahead(const Match *match);

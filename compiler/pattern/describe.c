@@ -11,16 +11,13 @@ typedef struct {
     const Match *match;
 } Names;
 
-static const char *variable_name(const Match *match, int variable)
-{
-    return match->variables.items[variable].name;
-}
-
 static void print_navigation(Buffer *out, const Names *names, const Navigation *n)
 {
-    const char *text = names->input.items[n->column].name;
-    if (n->variable != ANY_VARIABLE)
-        text = arena_printf(out->arena, "%s.%s", variable_name(names->match, n->variable), text);
+    const char *text =
+        n->column == CLASSIFIER_COLUMN ? "$label" : names->input.items[n->column].name;
+    if (n->variable >= 0)
+        text =
+            arena_printf(out->arena, "%s.%s", match_variable_name(names->match, n->variable), text);
     const char *end = n->from_first ? "FIRST" : "LAST";
     if (n->offset)
         text = arena_printf(out->arena, "%s(%s, %d)", end, text, n->offset);
@@ -42,17 +39,22 @@ static void print_leaf(void *context, Buffer *out, const Expr *node)
         "COUNT",      "SUM",     "AVG",     "MIN",      "MAX",        "FIRST_VALUE",
         "LAST_VALUE", "LISTAGG", "VAR_POP", "VAR_SAMP", "STDDEV_POP", "STDDEV_SAMP",
         "ARRAY_AGG",  "COLLECT", "MIN_BY",  "MAX_BY"};
+    static const char *const facts[] = {[FACT_TIME] = "MATCH_ROWTIME()",
+                                        [FACT_NUMBER] = "MATCH_NUMBER()",
+                                        [FACT_IS_MATCH] = "$matched"};
     const Names *names = context;
+    if (expr_is_final(node))
+        buffer_printf(out, "FINAL ");
     if (node->kind == EXPR_COLUMN) {
         buffer_printf(out, "%s", names->input.items[node->column].name);
     } else if (node->kind == EXPR_NAVIGATION) {
         print_navigation(out, names, &node->navigation);
-    } else if (node->kind == EXPR_MATCH_TIME) {
-        buffer_printf(out, "MATCH_ROWTIME()");
+    } else if (node->kind == EXPR_MATCH_FACT) {
+        buffer_printf(out, "%s", facts[node->fact]);
     } else {
         buffer_printf(out, "%s(", aggregates[node->aggregate.kind]);
         if (!node->operands.count && node->aggregate.variable != ANY_VARIABLE)
-            buffer_printf(out, "%s.", variable_name(names->match, node->aggregate.variable));
+            buffer_printf(out, "%s.", match_variable_name(names->match, node->aggregate.variable));
         FOR_EACH (operand, node->operands) {
             buffer_printf(out, "%s", operand == node->operands.items ? "" : ", ");
             expr_print(out, *operand, print_leaf, context);
@@ -66,23 +68,48 @@ void describe_expr(Buffer *out, const Expr *expr, ColumnList input, const Match 
     expr_print(out, expr, print_leaf, &(Names){input, match});
 }
 
-static const char *quantifier(Arena *arena, const PatternVariable *v)
+static const char *spell_quantifier(Arena *arena, Quantifier q)
 {
-    if (v->most == UNBOUNDED && v->least <= 1)
-        return v->least ? "+" : "*";
-    if (v->most == UNBOUNDED)
-        return arena_printf(arena, "{%d,}", v->least);
-    if (v->most == 1)
-        return v->least ? "" : "?";
-    return v->least == v->most ? arena_printf(arena, "{%d}", v->most)
-                               : arena_printf(arena, "{%d,%d}", v->least, v->most);
+    if (q.most == UNBOUNDED && q.least <= 1)
+        return q.least ? "+" : "*";
+    if (q.most == UNBOUNDED)
+        return arena_printf(arena, "{%d,}", q.least);
+    if (q.most == 1 && !q.least)
+        return "?";
+    return q.least == q.most ? arena_printf(arena, "{%d}", q.most)
+                             : arena_printf(arena, "{%d,%d}", q.least, q.most);
+}
+
+static void print_pattern(Buffer *out, const Match *match, const Pattern *pattern, bool is_enclosed)
+{
+    static const char *const signs[][3] = {[PATTERN_SEQUENCE] = {"(", " ", ")"},
+                                           [PATTERN_ALTERNATIVES] = {"(", " | ", ")"},
+                                           [PATTERN_PERMUTE] = {"PERMUTE(", ", ", ")"},
+                                           [PATTERN_EXCLUDE] = {"{- ", "", " -}"},
+                                           [PATTERN_START] = {"^", "", ""},
+                                           [PATTERN_END] = {"$", "", ""},
+                                           [PATTERN_REPEAT] = {"", "", ""}};
+    if (pattern->kind == PATTERN_VARIABLE) {
+        buffer_printf(out, "%s", match_variable_name(match, pattern->variable));
+        return;
+    }
+    const char *const *sign = signs[pattern->kind];
+    bool is_bare = is_enclosed && sign[0][0] == '(' && pattern->parts.count;
+    buffer_printf(out, "%s", is_bare ? "" : sign[0]);
+    FOR_EACH (part, pattern->parts) {
+        buffer_printf(out, "%s", part == pattern->parts.items ? "" : sign[1]);
+        print_pattern(out, match, *part,
+                      pattern->kind != PATTERN_SEQUENCE && pattern->kind != PATTERN_REPEAT);
+    }
+    buffer_printf(out, "%s", is_bare ? "" : sign[2]);
+    if (pattern->kind == PATTERN_REPEAT)
+        buffer_printf(out, "%s%s", spell_quantifier(out->arena, pattern->quantifier),
+                      pattern->quantifier.reluctant ? "?" : "");
 }
 
 void describe_pattern(Buffer *out, const Match *match)
 {
-    FOR_EACH (v, match->variables)
-        buffer_printf(out, "%s%s%s%s", v == match->variables.items ? "" : " ", v->name,
-                      quantifier(out->arena, v), v->reluctant && v->least != v->most ? "?" : "");
+    print_pattern(out, match, match->pattern, true);
 }
 
 /* ---- Either automaton as a graph with labels ---- */
@@ -106,9 +133,9 @@ static const char *position_label(Arena *arena, const Automaton *automaton, int 
         return state == RT_STATE_START ? "start" : "waiting match";
     const Position *positions = automaton->nfa.positions.items;
     Position at = positions[state];
-    bool alone = at.count == 1 && (state + 1 == automaton->nfa.states.count ||
+    bool alone = at.count <= 1 && (!at.count || state + 1 == automaton->nfa.states.count ||
                                    positions[state + 1].variable != at.variable);
-    const char *name = variable_name(automaton->match, at.variable);
+    const char *name = match_variable_name(automaton->match, at.variable);
     return alone ? name : arena_printf(arena, "%s#%d", name, at.count);
 }
 
@@ -116,10 +143,12 @@ static const char *edge_label(Arena *arena, const Match *match, const RtEdge *ed
 {
     Buffer label = {.arena = arena};
     if (edge->move.variable != RT_NO_VARIABLE)
-        buffer_printf(&label, "%s", variable_name(match, edge->move.variable));
+        buffer_printf(&label, "%s", match_variable_name(match, edge->move.variable));
     for (int v = 0; v < match->variables.count; v++)
         if (edge->blockers & rt_variable_bit(v))
-            buffer_printf(&label, "%snot %s", label.size ? ", " : "", variable_name(match, v));
+            buffer_printf(&label, "%s%s%s", label.size ? ", " : "",
+                          match->has_start_anchor && !v ? "" : "not ",
+                          match_variable_name(match, v));
     return buffer_text(&label);
 }
 
@@ -198,8 +227,12 @@ void describe_automaton(Buffer *out, const Automaton *automaton, ColumnList inpu
         buffer_printf(out, "  DFA of %d states; a key holds %d rows%s\n", graph.count,
                       dfa->row_slots,
                       dfa->logs ? " and a log of those since its oldest attempt began" : "");
-    if (automaton->keeps_history)
-        buffer_printf(out, "    every key is kept for ever, for PREV or NEXT\n");
+    if (!automaton->why_no_dfa && dfa->is_single)
+        buffer_printf(out, "    it follows the oldest attempt, and reads the log for the next\n");
+    if (automaton->why_no_dfa && automaton->merges)
+        buffer_printf(out, "    attempts with the same future merge, and a key logs its rows\n");
+    if (automaton->why_kept)
+        buffer_printf(out, "    every key is kept for ever, for %s\n", automaton->why_kept);
     describe_tests(out, automaton, input, "    ");
     for (int i = 0; i < graph.count && i < MOST_STATES_LISTED; i++) {
         buffer_printf(out, "    %d (%s)", i, graph.items[i].label);

@@ -3,21 +3,26 @@
  * What keeps the list finite: a reading in the same NFA state as an earlier one has the same
  * future, and is dropped. If it belonged to a later attempt, that attempt is *lost*, and the
  * earlier reading notes its start. The loss is harmless if that reading dies, or if a skip passes
- * the start. Otherwise the transition replays the key's rows from where matching resumes. */
+ * the start. Otherwise the transition replays the key's rows from where matching resumes.
+ *
+ * Where that still leaves too many states, as under a large count, every later attempt is lost. */
 #include "compiler/pattern/dfa.h"
 
 enum {
-    MOST_NFA_STATES = 256,
+    MOST_NFA_EDGES = 50000,
     MOST_TRANSITIONS = 16384,
+    MOST_SINGLE_TRANSITIONS = 65536,
     MOST_READINGS = 40,
     MOST_TAGS = 70,
     MOST_SLOTS = 32,
     MOST_AGES = MOST_READINGS * (MOST_TAGS + 1) + 1,
-    INDEX_SIZE = 2 * MOST_TRANSITIONS,
+    INDEX_SIZE = MOST_SINGLE_TRANSITIONS,
 };
 
 typedef struct {
+    Origin origin; /* only within a transition */
     int state;
+    int is_empty;
     int lost; /* the age of the latest start that it stands in for, or NO_ROW */
     TotalsMove totals;
     int tags[MOST_TAGS];
@@ -46,7 +51,7 @@ typedef struct {
     size_t reading_size;
     LIST(Closure) closures;
     int *index; /* of closures, by hash: a state + 1 */
-    bool too_large;
+    bool walks, too_large;
 
     /* The transition being made: */
     Closure from;
@@ -76,6 +81,7 @@ static Reading old_reading(const Builder *b, int index)
 {
     Reading reading;
     memcpy(&reading, b->from.readings + (size_t)index * b->reading_size, b->reading_size);
+    reading.origin = (Origin){index, RT_NO_VARIABLE};
     tags_age(b->tags, reading.tags);
     reading.lost += reading.lost >= 0;
     return reading;
@@ -83,8 +89,11 @@ static Reading old_reading(const Builder *b, int index)
 
 /* ---- Moving readings ---- */
 
-static Reading moved(const Builder *b, Reading reading, RtMove move)
+static Reading moved(const Builder *b, Reading reading, const RtEdge *edge)
 {
+    RtMove move = edge->move;
+    reading.is_empty |= reading.state == RT_STATE_START && move.variable == RT_NO_VARIABLE;
+    reading.origin.label = (int)rt_label(edge);
     reading.state = move.target;
     if (move.variable != RT_NO_VARIABLE)
         tags_take(b->tags, reading.tags, move.variable);
@@ -109,16 +118,18 @@ static void keep(Builder *b, Reading reading)
         next->items[next->count++] = reading;
 }
 
-/* A finished reading replaces the others of its attempt, and takes over their losses. */
+/* Under Flink's rule a finished reading replaces the others of its attempt, and takes over their
+ * losses. */
 static void finish(Builder *b, Reading reading)
 {
     Readings *next = &b->next;
-    while (next->count && start_of(b, &next->items[next->count - 1]) == start_of(b, &reading))
+    while (!b->nfa->waits_for_preferred && next->count &&
+           start_of(b, &next->items[next->count - 1]) == start_of(b, &reading))
         reading.lost = later(reading.lost, next->items[--next->count].lost);
     keep(b, reading);
 }
 
-/* Returns true if the reading's attempt is decided already, having passed on its loss. */
+/* Returns true if a preferred reading of its attempt has finished, having passed on its loss. */
 static bool absorb(Builder *b, const Reading *reading)
 {
     Reading *last = b->next.count ? &b->next.items[b->next.count - 1] : NULL;
@@ -140,13 +151,21 @@ static void advance(Builder *b, Reading reading, int mask)
                 predicates_bit(predicates, reading.state, edge->move.variable);
 
     const RtEdge *edge = rt_open_edge(nfa_edges(b->nfa, reading.state), fits);
-    if (edge->move.kind >= RT_MOVE_FINISH)
-        finish(b, moved(b, reading, edge->move));
     for (; edge->move.kind == RT_MOVE_TAKE; edge = rt_open_edge(edge + 1, fits))
-        keep(b, moved(b, reading, edge->move));
+        keep(b, moved(b, reading, edge));
+    if (edge->move.kind >= RT_MOVE_FINISH)
+        finish(b, moved(b, reading, edge));
 }
 
 /* ---- Settling attempts ---- */
+
+static void replay_from(Builder *b, int age, bool after)
+{
+    b->dfa->replays = true;
+    b->transition->replay_slot = old_slot(b, age);
+    b->transition->replay_after = after;
+    b->next.count = 0;
+}
 
 /* Matching resumes at the row of this age, or `after` it. */
 static void discard_before(Builder *b, int age, bool after)
@@ -158,10 +177,8 @@ static void discard_before(Builder *b, int age, bool after)
     while (gone < next->count && start_of(b, &next->items[gone]) > oldest_kept)
         lost = later(lost, next->items[gone++].lost);
     if (lost >= 0 && lost <= oldest_kept) {
-        b->dfa->replays = true;
-        b->transition->replay_slot = old_slot(b, age);
-        b->transition->replay_after = after;
-        gone = next->count;
+        replay_from(b, age, after);
+        return;
     }
     next->count -= gone;
     memmove(next->items, next->items + gone, (size_t)next->count * sizeof *next->items);
@@ -172,15 +189,17 @@ static void emit(Builder *b, const Reading *match)
     Emission emission = {match->totals, NEW_ARRAY(b->arena, int, b->dfa->tags.count)};
     for (int i = 0; i < b->dfa->tags.count; i++)
         emission.slots[i] = old_slot(b, match->tags[i]);
+    if (b->walks && !b->transition->emissions.count)
+        PUSH(b->arena, b->transition->origins, match->origin);
     PUSH(b->arena, b->transition->emissions, emission);
 }
 
 static void settle(Builder *b)
 {
-    bool after = !skip_names_variable(b->match);
     while (b->next.count && b->next.items[0].state == RT_STATE_FINISHED) {
         const Reading *match = &b->next.items[0];
-        int target = match->tags[b->skip_tag];
+        bool after = !skip_names_variable(b->match) || match->is_empty;
+        int target = match->is_empty ? start_of(b, match) : match->tags[b->skip_tag];
         if (!after && (target < 0 || target == start_of(b, match))) {
             b->transition->skip_outcome = target < 0 ? RT_SKIP_TO_NO_ROW : RT_SKIP_TO_FIRST_ROW;
             b->next.count = 0;
@@ -195,27 +214,50 @@ static void read_row(Builder *b, int mask)
 {
     for (int i = 0; i < b->from.count; i++)
         advance(b, old_reading(b, i), mask);
-    Reading fresh = {RT_STATE_START, NO_ROW, {0, RT_NO_VARIABLE}, {0}};
+    if (b->dfa->is_single && b->from.count) {
+        for (int i = 0; i < b->next.count; i++)
+            b->next.items[i].lost = 0;
+        Reading oldest = old_reading(b, 0);
+        if (!b->next.count)
+            replay_from(b, start_of(b, &oldest), true);
+        return;
+    }
+    Reading fresh = {{-1, RT_NO_VARIABLE}, RT_STATE_START, .lost = NO_ROW, {0, RT_NO_VARIABLE}};
     tags_clear(b->tags, fresh.tags);
+    fresh.tags[b->start_tag] = 0;
     advance(b, fresh, mask);
 }
 
+static bool is_match(const Builder *b, int state)
+{
+    return state == RT_STATE_FINISHED || b->nfa->states.items[state].accepts_at_end;
+}
+
+/* The oldest attempt is left as one reading: its best match, or else its most preferred. */
 static void expire_oldest(Builder *b)
 {
-    Reading oldest = old_reading(b, 0);
+    Reading best = old_reading(b, 0);
+    int lost = NO_ROW;
+    b->next.count = 1;
     for (int i = 0; i < b->from.count; i++) {
         Reading reading = old_reading(b, i);
-        if (absorb(b, &reading))
+        if (start_of(b, &reading) != start_of(b, &best)) {
+            b->next.items[b->next.count++] = reading;
             continue;
-        if (start_of(b, &reading) == start_of(b, &oldest) &&
-            b->nfa->states.items[reading.state].accepts)
-            finish(b,
-                   moved(b, reading, (RtMove){RT_STATE_FINISHED, RT_NO_VARIABLE, RT_MOVE_FINISH}));
-        else
-            keep(b, reading);
+        }
+        lost = later(lost, reading.lost);
+        if (!is_match(b, best.state) && is_match(b, reading.state))
+            best = reading;
     }
-    if (b->next.items[0].state != RT_STATE_FINISHED)
-        discard_before(b, start_of(b, &oldest), true);
+    best.lost = lost;
+    best.state = is_match(b, best.state) ? RT_STATE_FINISHED : best.state;
+    b->next.items[0] = best;
+    if (best.state == RT_STATE_FINISHED)
+        return;
+    b->transition->times_out = b->match->rows == RT_ONE_ROW_OR_TIMEOUT;
+    if (b->transition->times_out)
+        emit(b, &best);
+    discard_before(b, start_of(b, &best), true);
 }
 
 /* ---- Naming the new state ---- */
@@ -267,10 +309,12 @@ static int totals_slot(Builder *b, TotalsMove move)
 static void add_state(Builder *b, const char *packed, const int *slots)
 {
     int count = b->next.count;
-    DfaState state = {0};
+    bool shows_expiry =
+        b->match->rows == RT_ONE_ROW_OR_TIMEOUT || b->match->rows == RT_ALL_ROWS_AND_UNMATCHED;
+    DfaState state = {.urgent = count && (shows_expiry || b->dfa->is_single)};
     for (const Reading *r = b->next.items; r < b->next.items + count; r++) {
         PUSH(b->arena, state.readings, r->state);
-        state.urgent |= r->state == RT_STATE_FINISHED || b->nfa->states.items[r->state].accepts;
+        state.urgent |= is_match(b, r->state);
     }
     size_t ages = count ? (size_t)start_of(b, b->next.items) + 1 : 0;
     b->dfa->can_be_urgent |= state.urgent;
@@ -278,11 +322,23 @@ static void add_state(Builder *b, const char *packed, const int *slots)
     PUSH(b->arena, b->closures,
          {arena_copy(b->arena, packed, (size_t)count * b->reading_size), count,
           arena_copy(b->arena, slots, ages * sizeof *slots)});
-    b->too_large |= b->closures.count * (b->dfa->predicates.masks.count + 1) > MOST_TRANSITIONS;
+    b->too_large |= b->closures.count * (b->dfa->predicates.masks.count + 1) >
+                    (b->dfa->is_single ? MOST_SINGLE_TRANSITIONS : MOST_TRANSITIONS);
+}
+
+static void note_origins(Builder *b)
+{
+    if (!b->transition->origins.count)
+        PUSH(b->arena, b->transition->origins, {0});
+    for (const Reading *r = b->next.items; r < b->next.items + b->next.count; r++)
+        if (start_of(b, r) == start_of(b, b->next.items))
+            PUSH(b->arena, b->transition->origins, r->origin);
 }
 
 static int name_state(Builder *b)
 {
+    if (b->walks)
+        note_origins(b);
     int slots[MOST_AGES];
     place_rows(b, slots);
     char packed[sizeof b->next.items];
@@ -290,12 +346,13 @@ static int name_state(Builder *b)
     for (Reading *r = b->next.items; r < b->next.items + b->next.count;
          r++, size += b->reading_size) {
         r->totals = (TotalsMove){totals_slot(b, r->totals), RT_NO_VARIABLE};
+        r->origin = (Origin){0};
         memcpy(packed + size, r, b->reading_size);
     }
 
     uint32_t hash = 0;
     for (size_t i = 0; i < size; i += sizeof(int))
-        hash = (hash ^ (uint8_t)packed[i]) * 16777619U;
+        hash = (hash ^ (uint8_t)packed[i] ^ (uint32_t)(uint8_t)packed[i + 1] << 8) * 16777619U;
     for (uint32_t at = hash % INDEX_SIZE;; at = (at + 1) % INDEX_SIZE) {
         if (!b->index[at]) {
             add_state(b, packed, slots);
@@ -335,7 +392,7 @@ static void explore(Builder *b, int state)
 static void construct(Builder *b)
 {
     Dfa *dfa = b->dfa;
-    dfa->logs = dfa->replays || b->match->within;
+    dfa->logs = dfa->replays || b->match->within || b->walks;
     b->stored[b->start_tag] |= dfa->logs;
     b->stored[b->skip_tag] |= dfa->replays;
     dfa->states.count = b->closures.count = b->next.count = 0;
@@ -351,44 +408,60 @@ static void construct(Builder *b)
 static bool note_aggregate(void *context, const Expr *node)
 {
     Builder *b = context;
-    uint64_t all = rt_variable_bit(b->match->variables.count) - 1;
     if (node->kind == EXPR_AGGREGATE)
-        b->dfa->adding |= node->aggregate.variable == ANY_VARIABLE
-                              ? all
-                              : rt_variable_bit(node->aggregate.variable);
+        b->dfa->adding |= match_members(b->match, node->aggregate.variable);
     return true;
 }
 
 static Tag skip_target(const Match *match)
 {
-    return (Tag){skip_names_variable(match) ? match->skip_variable : ANY_VARIABLE,
-                 match->skip == SKIP_TO_NEXT_ROW || match->skip == SKIP_TO_FIRST, 0};
+    return (Tag){
+        match_members(match, skip_names_variable(match) ? match->skip_variable : ANY_VARIABLE),
+        match->skip == SKIP_TO_NEXT_ROW || match->skip == SKIP_TO_FIRST, 0};
 }
 
-const char *dfa_build(Arena *arena, const Match *match, const Nfa *nfa, Dfa *dfa)
+/* Even an empty match has a start, so no variable sets that. */
+static bool list_tags(Builder *b)
 {
-    static const char too_large[] = "its DFA would be too large";
-    *dfa = (Dfa){0};
-    if (nfa->states.count > MOST_NFA_STATES)
-        return too_large;
-    const char *obstacle = predicates_find(arena, match, nfa, &dfa->predicates);
-    if (obstacle)
-        return obstacle;
-
-    Builder *b = NEW(arena, Builder, .arena = arena, .match = match, .nfa = nfa, .dfa = dfa);
-    FOR_EACH (measure, match->measures) {
-        if (!tags_add_all(arena, &b->tags, *measure))
-            return too_large;
-        expr_walk(*measure, note_aggregate, b);
+    static const Tag start = {0, true, 0};
+    Dfa *dfa = b->dfa;
+    if (b->walks)
+        tags_add(b->arena, &b->tags, start);
+    for (int i = 0; !b->walks && i < b->match->measures.count; i++) {
+        if (!tags_add_all(b->arena, &b->tags, b->match, b->match->measures.items[i]))
+            return false;
+        expr_walk(b->match->measures.items[i], note_aggregate, b);
     }
     dfa->tags = b->tags;
     memset(b->stored, true, (size_t)b->tags.count);
-    b->start_tag = tags_add(arena, &b->tags, (Tag){ANY_VARIABLE, true, 0});
-    b->skip_tag = tags_add(arena, &b->tags, skip_target(match));
+    b->start_tag = tags_add(b->arena, &b->tags, start);
+    b->skip_tag = tags_add(b->arena, &b->tags, skip_target(b->match));
     b->reading_size = offsetof(Reading, tags) + (size_t)b->tags.count * sizeof(int);
+    return true;
+}
 
-    construct(b);
-    if (dfa->replays && !b->too_large)
+const char *dfa_build(Arena *arena, const Match *match, const Nfa *nfa, bool walks, Dfa *dfa)
+{
+    static const char too_large[] = "its DFA would be too large";
+    if (match->within && match->has_end_anchor)
+        return "it has both $ and WITHIN";
+    if (nfa->edges.count > MOST_NFA_EDGES)
+        return too_large;
+    Predicates predicates;
+    const char *obstacle = predicates_find(arena, match, nfa, &predicates);
+    if (obstacle)
+        return obstacle;
+
+    for (int is_single = match->engine == ENGINE_SINGLE; is_single <= 1; is_single++) {
+        *dfa = (Dfa){predicates, .replays = is_single, .is_single = is_single};
+        Builder *b = NEW(arena, Builder, arena, match, nfa, dfa, .walks = walks);
+        if (!list_tags(b))
+            break;
         construct(b);
-    return b->too_large ? too_large : NULL;
+        if (dfa->replays && !is_single && !b->too_large)
+            construct(b);
+        if (!b->too_large)
+            return NULL;
+    }
+    return too_large;
 }

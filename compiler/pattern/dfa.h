@@ -22,12 +22,19 @@ typedef struct {
     int *slots; /* of each tag; 0 for no row */
 } Emission;
 
+/* The reading of the old state that one came from, and the label that it gave the row. */
+typedef struct {
+    int reading, label;
+} Origin;
+
 typedef struct {
     int next;
     int consulted;       /* the tests whose failure counts */
     IntList row_sources; /* the old slot of each new one, from slot 1 */
     LIST(TotalsMove) totals;
     LIST(Emission) emissions;
+    bool times_out;       /* the first emission is an attempt that did */
+    LIST(Origin) origins; /* for a walk: of that emission, then of the oldest attempt's readings */
     RtOutcome skip_outcome;
     int replay_slot; /* 0 for no replay */
     bool replay_after;
@@ -41,12 +48,13 @@ typedef struct {
 
 typedef struct {
     Predicates predicates;
-    TagList tags; /* what the measures read */
+    TagList tags; /* what the measures read; for a walk, the attempt's start */
     LIST(DfaState) states;
     uint64_t adding; /* the variables that have aggregates */
     int row_slots, totals_slots;
     bool replays, logs, can_be_urgent;
+    bool is_single; /* it follows only the oldest attempt, and leaves the others to replays */
 } Dfa;
 
 /* Returns NULL, or why the pattern has no DFA. */
-const char *dfa_build(Arena *arena, const Match *match, const Nfa *nfa, Dfa *dfa);
+const char *dfa_build(Arena *arena, const Match *match, const Nfa *nfa, bool walks, Dfa *dfa);

@@ -57,7 +57,7 @@ static void find_ages(Analysis *a)
 
 static int age_of(const Analysis *a, const Expr *node)
 {
-    return a->seen[tags_find(a->tags, tag_of(&node->navigation))];
+    return a->seen[tags_find(a->tags, tag_of(a->match, &node->navigation))];
 }
 
 static bool is_same_column_of_own_row(const void *context, const Expr *leaf)
@@ -73,7 +73,8 @@ static bool is_same_column_of_own_row(const void *context, const Expr *leaf)
 static bool is_never_null(void *context, const Expr *node)
 {
     const Analysis *a = context;
-    if (node->kind != EXPR_NAVIGATION || node->navigation.variable == ANY_VARIABLE)
+    if (node->kind != EXPR_NAVIGATION || node->navigation.variable == ANY_VARIABLE ||
+        node->navigation.variable >= FIRST_SUBSET)
         return false;
     const Expr *condition = a->match->variables.items[node->navigation.variable].condition;
     int age = age_of(a, node);
@@ -91,7 +92,7 @@ static const Expr *relative_to_row(void *context, const Expr *node)
     if (age < 0)
         return expr_null(a->arena, node->type, node->span);
     Expr moved = *node;
-    if (age == UNKNOWN_AGE)
+    if (age == UNKNOWN_AGE || node->navigation.column == CLASSIFIER_COLUMN)
         moved.navigation.offset = UNKNOWN_AGE;
     else
         moved.navigation = (Navigation){ANY_VARIABLE, false, 0, node->navigation.step - age,
@@ -102,7 +103,7 @@ static const Expr *relative_to_row(void *context, const Expr *node)
 static bool find_match_reader(void *context, const Expr *node)
 {
     bool *found = context;
-    *found |= node->kind == EXPR_AGGREGATE || node->kind == EXPR_MATCH_TIME ||
+    *found |= node->kind == EXPR_AGGREGATE || node->kind == EXPR_MATCH_FACT ||
               (node->kind == EXPR_NAVIGATION && node->navigation.offset);
     return !*found;
 }
@@ -161,7 +162,7 @@ const char *predicates_find(Arena *arena, const Match *match, const Nfa *nfa,
 {
     Analysis a = {.arena = arena, .match = match, .nfa = nfa};
     FOR_EACH (variable, match->variables)
-        if (variable->condition && !tags_add_all(arena, &a.tags, variable->condition))
+        if (variable->condition && !tags_add_all(arena, &a.tags, match, variable->condition))
             return "its conditions read too many rows";
     find_ages(&a);
 

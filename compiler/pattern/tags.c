@@ -5,7 +5,7 @@ enum { MOST_TAGS = 64 };
 int tags_find(TagList tags, Tag tag)
 {
     FOR_EACH (known, tags)
-        if (known->variable == tag.variable && known->from_first == tag.from_first &&
+        if (known->variables == tag.variables && known->from_first == tag.from_first &&
             known->offset == tag.offset)
             return (int)(known - tags.items);
     return -1;
@@ -13,7 +13,7 @@ int tags_find(TagList tags, Tag tag)
 
 int tags_add(Arena *arena, TagList *tags, Tag tag)
 {
-    for (Tag step = {tag.variable, tag.from_first, tag.from_first ? tag.offset : 0};
+    for (Tag step = {tag.variables, tag.from_first, tag.from_first ? tag.offset : 0};
          step.offset <= tag.offset; step.offset++)
         if (tags_find(*tags, step) < 0)
             PUSH(arena, *tags, step);
@@ -23,6 +23,7 @@ int tags_add(Arena *arena, TagList *tags, Tag tag)
 typedef struct {
     Arena *arena;
     TagList *tags;
+    const Match *match;
     bool too_many;
 } Collector;
 
@@ -32,14 +33,14 @@ static bool collect(void *context, const Expr *node)
     if (node->kind == EXPR_NAVIGATION) {
         c->too_many |= node->navigation.offset + c->tags->count >= MOST_TAGS;
         if (!c->too_many)
-            tags_add(c->arena, c->tags, tag_of(&node->navigation));
+            tags_add(c->arena, c->tags, tag_of(c->match, &node->navigation));
     }
     return node->kind != EXPR_AGGREGATE;
 }
 
-bool tags_add_all(Arena *arena, TagList *tags, const Expr *expr)
+bool tags_add_all(Arena *arena, TagList *tags, const Match *match, const Expr *expr)
 {
-    Collector c = {arena, tags, false};
+    Collector c = {arena, tags, match, false};
     expr_walk(expr, collect, &c);
     return !c.too_many;
 }
@@ -61,12 +62,12 @@ void tags_take(TagList tags, int *values, int variable)
     /* Backward, so that each row moves on before the next takes its place. */
     for (int i = tags.count - 1; i >= 0; i--) {
         Tag tag = tags.items[i];
-        if (tag.variable != variable && tag.variable != ANY_VARIABLE)
+        if (!(tag.variables & rt_variable_bit(variable)))
             continue;
         if (tag.from_first)
             values[i] += values[i] < 0;
         else if (tag.offset)
-            values[i] = values[tags_find(tags, (Tag){tag.variable, false, tag.offset - 1})];
+            values[i] = values[tags_find(tags, (Tag){tag.variables, false, tag.offset - 1})];
         else
             values[i] = 0;
     }

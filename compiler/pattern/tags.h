@@ -6,10 +6,10 @@
 
 #include <limits.h>
 
-#include "compiler/plan/expr.h"
+#include "compiler/plan/match.h"
 
 typedef struct {
-    int variable; /* or ANY_VARIABLE */
+    uint64_t variables; /* whose rows it counts */
     bool from_first;
     int offset;
 } Tag;
@@ -17,9 +17,10 @@ typedef LIST(Tag) TagList;
 
 enum { NO_ROW = -1, UNKNOWN_AGE = INT_MAX };
 
-static inline Tag tag_of(const Navigation *navigation)
+static inline Tag tag_of(const Match *match, const Navigation *navigation)
 {
-    return (Tag){navigation->variable, navigation->from_first, navigation->offset};
+    return (Tag){match_members(match, navigation->variable), navigation->from_first,
+                 navigation->offset};
 }
 
 /* The tag's index, or -1. */
@@ -29,7 +30,7 @@ int tags_find(TagList tags, Tag tag);
 int tags_add(Arena *arena, TagList *tags, Tag tag);
 
 /* Adds those of an expression's navigations, outside aggregates. False if there are too many. */
-bool tags_add_all(Arena *arena, TagList *tags, const Expr *expr);
+bool tags_add_all(Arena *arena, TagList *tags, const Match *match, const Expr *expr);
 
 void tags_clear(TagList tags, int *values);
 

@@ -127,9 +127,13 @@ static void explain_clauses(Buffer *out, const Plan *plan)
         explain_duration(out, match->within, plan->input->columns.items[match->time_column].type);
     }
     explain_partition(out, plan);
-    buffer_printf(out, "; skip %s%s; Flink's rule\n", skips[match->skip],
-                  skip_names_variable(match) ? match->variables.items[match->skip_variable].name
-                                             : "");
+    static const char *const rows[] = {"", "; shows timeouts", "; all rows",
+                                       "; all rows, but no empty match",
+                                       "; all rows, and unmatched ones"};
+    buffer_printf(out, "%s; skip %s%s; %s rule\n", rows[match->rows], skips[match->skip],
+                  skip_names_variable(match) ? match_variable_name(match, match->skip_variable)
+                                             : "",
+                  match->is_standard ? "the standard's" : "Flink's");
 }
 
 void explain_match(Buffer *out, const Plan *plan, const Node *node)
@@ -137,7 +141,7 @@ void explain_match(Buffer *out, const Plan *plan, const Node *node)
     const Match *match = plan->match;
     explain_clauses(out, plan);
     FOR_EACH (variable, match->variables) {
-        if (!variable->condition)
+        if (!variable->condition || (match->has_start_anchor && variable == match->variables.items))
             continue;
         buffer_printf(out, "  Define %s AS ", variable->name);
         describe_expr(out, variable->condition, plan->input->columns, match);

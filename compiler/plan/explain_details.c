@@ -50,7 +50,7 @@ static void print_keys_bound(Buffer *out, const Node *node)
         buffer_printf(out, "one\n");
     else if (plan->window)
         buffer_printf(out, "those with a window that is still open\n");
-    else if (node->automaton && !node->automaton->keeps_history)
+    else if (node->automaton && !node->automaton->why_kept)
         buffer_printf(out, "those with an attempt under way\n");
     else if (plan->kind == PLAN_OVER && over_forgets_keys(plan))
         buffer_printf(out, "those with a row in a frame\n");

@@ -156,7 +156,7 @@ bool expr_has_user_call(const Expr *expr)
 static bool navigations_equal(const Navigation *a, const Navigation *b)
 {
     return a->variable == b->variable && a->from_first == b->from_first && a->offset == b->offset &&
-           a->step == b->step && a->column == b->column;
+           a->step == b->step && a->column == b->column && a->is_final == b->is_final;
 }
 
 static bool details_equal(const Expr *a, const Expr *b)
@@ -170,9 +170,11 @@ static bool details_equal(const Expr *a, const Expr *b)
     case EXPR_CALL: return a->builtin == b->builtin;
     case EXPR_OVER: return over_calls_equal(a->over, b->over);
     case EXPR_NAVIGATION: return navigations_equal(&a->navigation, &b->navigation);
+    case EXPR_MATCH_FACT: return a->fact == b->fact;
     case EXPR_AGGREGATE:
         return a->aggregate.kind == b->aggregate.kind &&
-               a->aggregate.variable == b->aggregate.variable;
+               a->aggregate.variable == b->aggregate.variable &&
+               a->aggregate.is_final == b->aggregate.is_final;
     default: return true;
     }
 }

@@ -30,7 +30,7 @@ typedef enum {
     /* Only in DEFINE and MEASURES: */
     EXPR_NAVIGATION,
     EXPR_AGGREGATE,
-    EXPR_MATCH_TIME,
+    EXPR_MATCH_FACT,
 } ExprKind;
 
 /* A set of the three ways in which two values can stand. */
@@ -59,7 +59,14 @@ typedef struct {
     };
 } Constant;
 
-enum { ANY_VARIABLE = -1 };
+/* The second is the row that ALL ROWS PER MATCH is showing, even one that no variable has. */
+enum { ANY_VARIABLE = -1, THIS_ROW = -2 };
+
+/* As a navigation's column: the number of the variable that took the row, as a TINYINT. */
+enum { CLASSIFIER_COLUMN = -1 };
+
+/* The last is FALSE for a timeout or an unmatched row. */
+typedef enum { FACT_TIME, FACT_NUMBER, FACT_IS_MATCH } MatchFact;
 
 /* A column of one row of a match: FIRST or LAST of a variable's rows, `offset` of them inward, and
  * from there `step` rows through the partition (back for PREV). */
@@ -68,6 +75,7 @@ typedef struct {
     bool from_first;
     int offset, step;
     int column;
+    bool is_final; /* under ALL ROWS, it sees the whole match */
 } Navigation;
 
 typedef enum {
@@ -111,6 +119,7 @@ static inline bool aggregate_is_moment(AggregateKind kind)
 typedef struct {
     AggregateKind kind;
     int variable;
+    bool is_final;
 } Aggregate;
 
 /* The binder refuses more, so a walk may recurse and may visit a shared subtree each time. */
@@ -132,6 +141,7 @@ struct Expr {
         const struct Builtin *builtin;
         Navigation navigation;
         Aggregate aggregate;
+        MatchFact fact;
         const struct OverCall *over; /* plan/over.h */
         const struct Subquery *subquery;
         const char *target; /* of a cast that refuses NULL: what it fills, for the message */
@@ -148,6 +158,12 @@ const Expr *expr_boolean(Arena *arena, bool value, Span span);
 /* Between a constant and its value as weir.h stores it. */
 Constant constant_load(SqlType type, const void *value);
 void constant_store(const Constant *constant, SqlType type, void *value);
+
+static inline bool expr_is_final(const Expr *node)
+{
+    return node->kind == EXPR_NAVIGATION ? node->navigation.is_final
+                                         : node->kind == EXPR_AGGREGATE && node->aggregate.is_final;
+}
 
 /* Whether this is a constant other than NULL. */
 bool expr_is_value(const Expr *expr);

@@ -216,7 +216,7 @@ static void print_node(const Printer *p, const Expr *expr)
     case EXPR_POISON: buffer_printf(p->out, "?"); break;
     case EXPR_CONSTANT: print_constant(p->out, expr); break;
     case EXPR_CLOCK: buffer_printf(p->out, "PROCTIME()"); break;
-    case EXPR_MATCH_TIME: buffer_printf(p->out, "MATCH_ROWTIME()"); break;
+
     case EXPR_CAST:
     case EXPR_TRY_CAST: print_cast(p, expr); break;
     case EXPR_COMPARE: print_infix(p, expr, comparisons[expr->comparison]); break;
@@ -229,6 +229,7 @@ static void print_node(const Printer *p, const Expr *expr)
     case EXPR_CALL: print_call(p, expr); break;
     case EXPR_OVER: over_print(p->out, expr, p->leaf, p->context); break;
     case EXPR_COLUMN:
+    case EXPR_MATCH_FACT:
     case EXPR_NAVIGATION:
     case EXPR_AGGREGATE: p->leaf(p->context, p->out, expr); break;
     }

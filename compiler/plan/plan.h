@@ -3,6 +3,7 @@
 
 #include "compiler/plan/function.h"
 #include "compiler/plan/join_type.h"
+#include "compiler/plan/match.h"
 #include "runtime/core/join.h"
 #include "runtime/core/relay.h"
 #include "runtime/values/window.h"
@@ -53,54 +54,6 @@ typedef struct {
     bool descending, nulls_first;
 } SortKey;
 typedef LIST(SortKey) SortKeyList;
-
-/* ---- MATCH_RECOGNIZE ---- */
-
-enum { UNBOUNDED = -1 };
-enum { MAX_PATTERN_VARIABLES = 60, MAX_REPETITIONS = 10000, MAX_NAVIGATION_OFFSET = 1000 };
-
-typedef struct {
-    const char *name;
-    Span span;
-    const Expr *condition; /* BOOLEAN; NULL if every row fits */
-    int least, most;
-    bool reluctant;
-} PatternVariable;
-
-static inline bool has_room(const PatternVariable *variable, int count)
-{
-    return variable->most == UNBOUNDED || count < variable->most;
-}
-
-/* A plain `?` goes both ways. */
-static inline bool is_greedy(const PatternVariable *variable)
-{
-    return !variable->reluctant && has_room(variable, variable->least) && has_room(variable, 1);
-}
-
-typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } SkipKind;
-
-/* The fastest engine that can run a pattern, the fastest NFA, or the NFA as a list. */
-typedef enum { ENGINE_AUTO, ENGINE_NFA, ENGINE_LIST } EngineChoice;
-
-/* Conditions and measures hold no EXPR_COLUMN: they read the input through navigations.
- * The result has the partition columns, then the measures. */
-typedef struct {
-    IntList partition;
-    int time_column;                 /* the first ORDER BY key if it is a timestamp, else -1 */
-    LIST(PatternVariable) variables; /* the flat pattern, in order; it cannot match empty */
-    ExprList measures;
-    int64_t within; /* in ticks of the time column; 0 for no limit */
-    SkipKind skip;
-    int skip_variable;
-    EngineChoice engine;
-    Span pattern_span, skip_span;
-} Match;
-
-static inline bool skip_names_variable(const Match *match)
-{
-    return match->skip == SKIP_TO_FIRST || match->skip == SKIP_TO_LAST;
-}
 
 /* ---- Operators ---- */
 

@@ -36,8 +36,8 @@ static void ask_for_column(References *r, int *column) // NOLINT(readability-non
 static bool ask_for_leaf(void *context, const Expr *node)
 {
     if (node->kind == EXPR_COLUMN || node->kind == EXPR_NAVIGATION)
-        ((Pruner *)context)
-            ->asked[node->kind == EXPR_COLUMN ? node->column : node->navigation.column] = true;
+        ask_for_column(context,
+                       &(int){node->kind == EXPR_COLUMN ? node->column : node->navigation.column});
     return true;
 }
 

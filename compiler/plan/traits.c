@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compiler/pattern/shape.h"
 #include "compiler/plan/operator.h"
 #include "runtime/connectors/check.h"
 
@@ -109,15 +110,13 @@ void derive_order(Arena *arena, const Plan *plan, Traits *traits)
 void derive_match(Arena *arena, const Plan *plan, Traits *traits)
 {
     (void)arena;
-    traits->rows /= rows_a_match;
+    traits->rows /= rt_shows_all_rows(plan->match->rows) ? 1 : rows_a_match;
     traits->holds = "attempts at a match, which WITHIN bounds";
     if (plan->match->within)
         return;
     traits->holds = "attempts at a match, which the pattern's length bounds";
-    FOR_EACH (variable, plan->match->variables)
-        if (variable->most == UNBOUNDED)
-            traits->holds =
-                "attempts at a match; without WITHIN, nothing bounds how long they last";
+    if (pattern_longest(plan->match->pattern) == UNBOUNDED)
+        traits->holds = "attempts at a match; without WITHIN, nothing bounds how long they last";
 }
 
 void derive_union(Arena *arena, const Plan *plan, Traits *traits)

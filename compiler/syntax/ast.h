@@ -6,6 +6,7 @@
 
 #include "compiler/plan/expr.h"
 #include "compiler/plan/join_type.h"
+#include "compiler/plan/match.h"
 
 /* A name, or the content of a string or a number. `text` is NULL where none was written. */
 typedef struct {
@@ -145,17 +146,6 @@ typedef LIST(AstItem) AstItemList;
 
 /* ---- MATCH_RECOGNIZE ---- */
 
-typedef enum {
-    PATTERN_VARIABLE,
-    PATTERN_SEQUENCE, /* of no parts, it is the empty pattern */
-    PATTERN_ALTERNATIVES,
-    PATTERN_PERMUTE,
-    PATTERN_REPEAT,
-    PATTERN_EXCLUDE,
-    PATTERN_START,
-    PATTERN_END,
-} AstPatternKind;
-
 typedef struct {
     Word least, most; /* either may be left out; * + and ? are spelt as numbers */
     bool reluctant;
@@ -165,20 +155,12 @@ typedef struct AstPattern AstPattern;
 typedef LIST(AstPattern *) AstPatternList;
 
 struct AstPattern {
-    AstPatternKind kind;
+    PatternKind kind;
     Span span;
     Word variable;
     AstPatternList parts;
     AstQuantifier quantifier;
 };
-
-typedef enum {
-    ROWS_ONE,
-    ROWS_ONE_WITH_TIMEOUTS,
-    ROWS_ALL,
-    ROWS_ALL_OMIT_EMPTY,
-    ROWS_ALL_WITH_UNMATCHED,
-} AstRowsPerMatch;
 
 typedef enum {
     AFTER_DEFAULT,
@@ -204,7 +186,7 @@ typedef struct {
     AstExprList partition;
     AstSortKeyList order;
     AstItemList measures;
-    AstRowsPerMatch rows;
+    RtRowsPerMatch rows;
     AstSkip skip;
     AstPattern *pattern;
     AstExpr *within;

@@ -183,7 +183,7 @@ AstExpr *ast_brackets(Arena *arena, AstExpr *value, AstExprList items, Span span
                     span);
 }
 
-AstPattern *ast_pattern(Arena *arena, AstPatternKind kind, AstPattern *first_part, Span span)
+AstPattern *ast_pattern(Arena *arena, PatternKind kind, AstPattern *first_part, Span span)
 {
     AstPattern *pattern = NEW(arena, AstPattern, .kind = kind, .span = span);
     if (first_part)

@@ -48,5 +48,5 @@ AstExpr *ast_dot_star(Arena *arena, AstExpr *value, Word star, Span span);
 /* value[...]: an element, unless the value is the word ARRAY or MAP. */
 AstExpr *ast_brackets(Arena *arena, AstExpr *value, AstExprList items, Span span);
 
-AstPattern *ast_pattern(Arena *arena, AstPatternKind kind, AstPattern *first_part, Span span);
+AstPattern *ast_pattern(Arena *arena, PatternKind kind, AstPattern *first_part, Span span);
 AstFrom *ast_join(Arena *arena, AstFrom *left, AstJoin join, Span span);

@@ -545,13 +545,13 @@ measure_list
     ;
 
 rows_per_match
-    : %empty                                    { $$ = ROWS_ONE; }
-    | ONE ROW PER MATCH                         { $$ = ROWS_ONE; }
-    | ONE ROW PER MATCH SHOW TIMEOUT MATCHES    { $$ = ROWS_ONE_WITH_TIMEOUTS; }
-    | ALL ROWS PER MATCH                        { $$ = ROWS_ALL; }
-    | ALL ROWS PER MATCH SHOW EMPTY MATCHES     { $$ = ROWS_ALL; }
-    | ALL ROWS PER MATCH OMIT EMPTY MATCHES     { $$ = ROWS_ALL_OMIT_EMPTY; }
-    | ALL ROWS PER MATCH WITH UNMATCHED ROWS    { $$ = ROWS_ALL_WITH_UNMATCHED; }
+    : %empty                                    { $$ = RT_ONE_ROW; }
+    | ONE ROW PER MATCH                         { $$ = RT_ONE_ROW; }
+    | ONE ROW PER MATCH SHOW TIMEOUT MATCHES    { $$ = RT_ONE_ROW_OR_TIMEOUT; }
+    | ALL ROWS PER MATCH                        { $$ = RT_ALL_ROWS; }
+    | ALL ROWS PER MATCH SHOW EMPTY MATCHES     { $$ = RT_ALL_ROWS; }
+    | ALL ROWS PER MATCH OMIT EMPTY MATCHES     { $$ = RT_ALL_ROWS_BUT_EMPTY; }
+    | ALL ROWS PER MATCH WITH UNMATCHED ROWS    { $$ = RT_ALL_ROWS_AND_UNMATCHED; }
     ;
 
 skip

@@ -7,6 +7,44 @@
 
 typedef enum { RT_SKIP_NEXT_ROW, RT_SKIP_PAST_LAST_ROW, RT_SKIP_TO_VARIABLE } RtSkip;
 
+typedef enum {
+    RT_ONE_ROW,
+    RT_ONE_ROW_OR_TIMEOUT,
+    RT_ALL_ROWS,
+    RT_ALL_ROWS_BUT_EMPTY,
+    RT_ALL_ROWS_AND_UNMATCHED,
+} RtRowsPerMatch;
+
+static inline bool rt_shows_all_rows(RtRowsPerMatch rows)
+{
+    return rows >= RT_ALL_ROWS;
+}
+
+/* What every engine knows of its pattern. Those named `..._at` are offsets in generated structs. */
+typedef struct {
+    RtRowsPerMatch rows;
+    int64_t within;
+    bool uses_timers;
+    bool numbers; /* its matches, for MATCH_NUMBER() */
+    bool walks;   /* measures are computed from the log, by way of a reading of this size: */
+    uint32_t reading_size;
+    bool reads_final;
+    uint64_t variables;
+    uint32_t lookahead; /* so many numbers come before the first row's */
+
+    uint32_t log_at, number_at, shown_at; /* from the RtMatchKey */
+    uint32_t row_size, time_at, row_number_at, label_at;
+} RtMatching;
+
+/* Where the measures of one result row are read. An engine fills in what it uses. */
+typedef struct {
+    const void *reading, *final;
+    const int8_t *where; /* the slot of each of the DFA's tags, or the lane of a reading */
+    const char *slots;
+    const void *row; /* in a walk */
+    bool is_match;   /* and not a timeout or an unmatched row */
+} RtFound;
+
 /* ---- The NFA. A set of variables is a bit mask. ---- */
 
 enum { RT_STATE_START, RT_STATE_FINISHED };
@@ -30,13 +68,30 @@ typedef struct {
 typedef struct {
     uint64_t blockers;
     RtMove move;
+    bool is_hidden; /* by an exclusion */
 } RtEdge;
 
-/* Its edges are those that finish, those that go on, and last one that dies and is always open. */
+/* A row's label is the variable that took it, with this bit if it is excluded. */
+enum { RT_HIDDEN = 64 };
+
+static inline int8_t rt_label(const RtEdge *edge)
+{
+    return (int8_t)(edge->move.variable | (edge->is_hidden ? RT_HIDDEN : 0));
+}
+
+/* Rows that a reading has given one label. Runs are numbered from 1. */
+typedef struct {
+    uint32_t before, moved_to;
+    uint64_t first : 56;
+    int64_t label : 8;
+} RtRun;
+
+/* Its edges are in the order of preference, and end with one that dies and is always open. */
 typedef struct {
     uint64_t offered; /* the variables on its edges */
     uint32_t first_edge;
-    bool accepts; /* a reading that is here when its attempt ends is a match */
+    bool accepts;        /* a reading that is here when its attempt runs out of time is a match */
+    bool accepts_at_end; /* or when the input ends */
 } RtNfaState;
 
 static inline uint64_t rt_variable_bit(int variable)
@@ -61,7 +116,8 @@ static inline bool rt_is_offered(const RtEdge *edge, uint64_t fits, int variable
     return false;
 }
 
-/* Numbers that vary with the pattern. Those named `..._at` are offsets in generated structs. */
+enum { RT_READING_INDEX_SIZE = 1 << 15 };
+
 typedef struct {
     const RtNfaState *states;
     const RtEdge *edges;
@@ -72,16 +128,17 @@ typedef struct {
     uint64_t lazy;    /* those that are computed only where the state offers the row to them */
     uint64_t taking, finishing; /* variables on such edges, the start's aside */
     bool has_tail;              /* some state accepts */
+    bool waits_for_preferred;   /* a finished reading does not replace those before it */
 
-    int64_t within;
-    bool uses_timers;
+    bool logs, merges, tests_number;
+    uint32_t fewest_to_merge; /* with fewer readings, it is cheaper to follow them all */
     RtSkip skip;
     uint32_t skip_site, pattern_site; /* RtFaults without their outcome */
 
-    uint32_t row_time_at;
     uint32_t tested_size; /* a reading starts with all that conditions read */
     uint32_t reading_size, state_at, start_at, start_time_at, resume_at;
-    uint32_t taker_at, fault_at, earliest_at; /* in vectors only */
+    uint32_t end_at, lost_at, trail_at, trails_at; /* in a list only */
+    uint32_t taker_at, fault_at, earliest_at;      /* in vectors only */
 } RtNfa;
 
 /* ---- The tagged DFA ---- */
@@ -97,7 +154,8 @@ typedef struct {
     uint8_t row_slot;            /* where the current row goes */
     /* For each of the first row slots, the slot that it is copied from.
      * Then for each totals slot, its source and the variable that adds the row, or RT_NO_VARIABLE.
-     */
+     * Then, for a walk, the origin of its first match and of each reading of the oldest attempt:
+     * the reading that it was, and the row's label or RT_NO_VARIABLE. */
     int8_t moves[];
 } RtDfaStep;
 
@@ -106,6 +164,7 @@ typedef struct {
     bool replays; /* forget all attempts, and read the log again from the row in this slot: */
     uint8_t replay_slot;
     bool replay_after; /* or from the row after it */
+    bool times_out;    /* the first is an attempt that did */
     uint8_t match_count;
     /* For each match: its totals' source and variable, then the row slot of each tag. */
     int8_t matches[];
@@ -124,6 +183,18 @@ typedef struct {
     uint32_t state;
 } RtDfaProgress;
 
+/* See runtime/inline/leaps.h. */
+typedef struct {
+    uint64_t middle; /* of its rows */
+    uint32_t from, to;
+    char slots[];
+} RtDfaLeap;
+
+/* A state's place in RtDfa.chains, that of the first of its chain, and how many come after it. */
+typedef struct {
+    uint32_t place, first, left;
+} RtDfaLink;
+
 typedef struct {
     const char *steps;
     /* By mask of predicates: the offset of a state's step. If NULL, a state has a step for each
@@ -137,13 +208,13 @@ typedef struct {
     bool logs, can_fail, can_be_urgent, reads_match_time;
     bool effects_read_row; /* the current one */
     bool one_match_each;   /* effect, with a skip that does not fail */
-    uint32_t put_off_size; /* of the slots in an RtDfaPutOff; 0 if effects are not put off */
-
-    int64_t within;
-    bool uses_timers;
+    bool puts_off, can_leap;
+    const RtDfaLink *links; /* by state, or NULL */
+    const uint32_t *chains;
     uint32_t skip_site;
 
-    uint32_t row_size, mask_at, number_at, time_at, failed_at, faults_at;
-    uint32_t slots_at, progress_at;  /* from the RtMatchKey */
-    uint32_t totals_at, totals_size; /* from the slots */
+    uint32_t mask_at, failed_at, faults_at, step_at; /* in a row */
+    uint32_t slots_at, progress_at, leaps_at;        /* from the RtMatchKey */
+    uint32_t slots_size, totals_at, totals_size;     /* from the slots */
+    uint32_t origin_at;                              /* in totals */
 } RtDfa;

@@ -15,11 +15,6 @@ static RtMatchKey *key_at(const RtMatcher *matcher, size_t slot)
 
 /* ---- For generated code ---- */
 
-RtFault rt_matcher_grow(RtMatcher *matcher, RtItems *items, size_t count)
-{
-    return rt_items_grow(&matcher->keyed, items, spec_of(matcher)->keyed.lists->item_size, count);
-}
-
 static RtFault add_timer(RtMatcher *matcher, const RtMatchKey *key, int64_t due)
 {
     size_t slot = (size_t)((const char *)key - matcher->keyed.keys.table.states) /
@@ -86,7 +81,8 @@ static weir_status open_matcher(RtNode *node)
     matcher->keyed.is_idle = spec_of(matcher)->keeps_history ? NULL : is_idle;
     matcher->keyed.drop_idle = drop_idle_keys;
     matcher->timers = rt_no_timers();
-    matcher->now = matcher->watermark = INT64_MIN;
+    matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;
+    matcher->last_time = INT64_MAX;
     return status;
 }
 
@@ -126,12 +122,35 @@ static weir_status pass_time(RtMatcher *matcher, int64_t time)
     return rt_stage_conclude(&matcher->keyed.stage, rt_matcher_fire(matcher, time));
 }
 
+/* All keys are looked at only so often that it costs little for each row. */
+static int64_t below_rows_to_show(RtMatcher *matcher, int64_t time)
+{
+    enum { KEYS_A_WATERMARK = 64 };
+    const RtMatcherSpec *spec = spec_of(matcher);
+    uint64_t work = matcher->keyed.arrivals + KEYS_A_WATERMARK * ++matcher->watermarks;
+    if (work >= matcher->next_survey) {
+        matcher->next_survey = work + matcher->keyed.keys.count;
+        int64_t oldest = time;
+        for (size_t slot = 0; slot < matcher->keyed.keys.count; slot++) {
+            int64_t own = spec->oldest_time(key_at(matcher, slot));
+            oldest = own < oldest ? own : oldest;
+        }
+        matcher->oldest_time = oldest > matcher->oldest_time ? oldest : matcher->oldest_time;
+    }
+    if (spec->longest_wait && time > INT64_MIN + spec->longest_wait &&
+        time - spec->longest_wait > matcher->oldest_time)
+        matcher->oldest_time = time - spec->longest_wait;
+    return matcher->oldest_time;
+}
+
 static weir_status take_watermark(RtNode *node, int64_t time)
 {
     RtMatcher *matcher = (RtMatcher *)node;
     if (spec_of(matcher)->follows_clock)
         return WEIR_OK;
     weir_status status = pass_time(matcher, time);
+    if (spec_of(matcher)->oldest_time)
+        time = below_rows_to_show(matcher, time);
     int64_t unit = spec_of(matcher)->ticks_per_result_tick;
     return status ? status
                   : rt_send_watermark(node, unit == 1 ? time : time / unit - (time % unit < 0));
@@ -182,6 +201,7 @@ static RtFault end_keys(RtMatcher *matcher)
 static weir_status finish(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
+    matcher->last_time = matcher->now > matcher->watermark ? matcher->now : matcher->watermark;
     RtFault fault =
         spec_of(matcher)->ends_by_timers ? rt_matcher_fire(matcher, INT64_MAX) : end_keys(matcher);
     weir_status status = rt_stage_conclude(&matcher->keyed.stage, fault);

@@ -5,7 +5,12 @@
 #include "runtime/core/keyed.h"
 #include "runtime/core/timers.h"
 
-enum { RT_MAX_READINGS = 100000 }; /* on one key */
+enum { RT_MAX_READINGS = 100000, RT_MAX_RUNS = 1 << 25 }; /* on one key */
+
+typedef struct {
+    size_t count;
+    RtItems rows;
+} RtRowLog;
 
 /* Follows the key in its state, and is followed by generated fields. */
 typedef struct {
@@ -16,14 +21,21 @@ typedef struct {
     /* A pattern that has no items and does not count rows leaves out the rest. */
     uint64_t seen; /* rows so far, which makes it the number of the current row */
     size_t count;
-    RtItems items; /* the NFA's readings, or the DFA's log of rows */
+    RtItems items; /* the NFA's readings, or with the count, the DFA's RtRowLog */
 } RtMatchKey;
 
 typedef struct {
     RtKeyed keyed;
     RtTimers timers;
-    int64_t now; /* MATCH_ROWTIME() */
+    int64_t now;    /* MATCH_ROWTIME() */
+    int64_t number; /* MATCH_NUMBER() */
     int64_t watermark;
+    int64_t last_time;                 /* of the input, once it has ended; until then INT64_MAX */
+    uint64_t first_walked, end_walked; /* the rows of the match whose measures are being computed */
+
+    int64_t oldest_time;  /* no row that ALL ROWS has yet to show is before this */
+    uint64_t next_survey; /* of all keys, to move that on; in rows and watermarks so far */
+    uint64_t watermarks;
 
     RtItems spare; /* where the NFA builds a key's next readings, if they can multiply */
 } RtMatcher;
@@ -31,15 +43,19 @@ typedef struct {
 enum { RT_NO_TIME_COLUMN = -1 };
 
 typedef struct {
-    RtKeyedSpec keyed; /* its one list, if it has any, is RtMatchKey's */
+    RtKeyedSpec keyed; /* its first list, if it has any, is RtMatchKey's */
     /* Ends the attempts whose time is up at `time`; without a WITHIN, all. */
     RtFault (*expire)(RtMatcher *matcher, RtMatchKey *key, int64_t time);
     /* Whether a row at `time` or later could still be part of one of its attempts. */
     bool (*has_attempts)(RtMatchKey *key, int64_t time);
 
+    /* No row that it has yet to show is before this. NULL unless those keep their event time. */
+    int64_t (*oldest_time)(RtMatchKey *key);
+    int64_t longest_wait; /* of such a row, or 0 for no limit */
+
     int32_t time_column;
     uint32_t lookahead; /* rows wait for this many more, for NEXT */
-    bool keeps_history; /* for PREV and NEXT, so that no key is ever idle */
+    bool keeps_history; /* as for PREV, so that no key is ever idle */
     bool reads_time;    /* for WITHIN or MATCH_ROWTIME(), so that it may not be NULL */
     bool follows_clock; /* the time column is processing time */
     bool ends_by_timers;
@@ -53,6 +69,3 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);
 
 /* Sets the key's one timer, for the end of an attempt that began at `start`. */
 RtFault rt_matcher_arm(RtMatcher *matcher, RtMatchKey *key, int64_t start, int64_t within);
-
-/* Makes room for at least `count` items. New ones are all zeros. */
-RtFault rt_matcher_grow(RtMatcher *matcher, RtItems *items, size_t count);

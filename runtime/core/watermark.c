@@ -129,8 +129,18 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     return status ? status : move_to(watermark, less_delay(last, spec->delay), last);
 }
 
+/* What follows learns how far time has come, for the deadlines that it can decide. */
+static weir_status finish(RtNode *node)
+{
+    const Watermark *watermark = (Watermark *)node;
+    bool has_lagged = watermark->current != INT64_MIN && watermark->moved_by > watermark->current;
+    weir_status status = has_lagged ? rt_send_watermark(node, watermark->moved_by) : WEIR_OK;
+    return status ? status : rt_send_finish(node);
+}
+
 const RtNodeKind rt_watermark_node = {.size = sizeof(Watermark),
                                       .open = open_watermark,
                                       .rows = take_rows,
                                       .watermark = advance,
+                                      .finish = finish,
                                       .close = close_watermark};

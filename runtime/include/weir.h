@@ -300,6 +300,8 @@ ptrdiff_t weir_failed_row(const weir_query *query);
 typedef struct weir_operator_stats {
     const char *name;
     uint64_t rows_in, rows_out, late_rows;
+    uint64_t
+        undecided; /* attempts not shown as timeouts, since the input ended before their time */
 } weir_operator_stats;
 
 /* Fills *stats for an operator, counted from the input; false past the last. */

@@ -10,7 +10,9 @@
 #include "runtime/core/matcher.h"
 #include "runtime/inline/inline.h"
 
-/* ---- The engine's part. See RtMatcherSpec for the last two. ---- */
+extern const RtMatching matching;
+
+/* ---- The engine's part. See RtMatcherSpec for the last three. ---- */
 
 /* `cursor` is a variable of the loop over rows, which starts at the workspace. */
 RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
@@ -19,6 +21,7 @@ RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor);
 void engine_prefetch(const RtMatchKey *key);
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time);
 bool engine_has_attempts(RtMatchKey *key, int64_t time);
+int64_t engine_oldest_time(RtMatchKey *key);
 
 /* ---- The pattern's part ---- */
 
@@ -27,10 +30,10 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time);
 RtFault pattern_take(RtMatcher *matcher, void *reading, const void *row, int variable,
                      uint64_t possible, bool wanted);
 
-/* Computes the measures, and all that is fused after them. `where` is the
- * place of each tag in the DFA's `slots`, and the lane for readings in vectors. */
-RtFault pattern_emit(RtMatcher *matcher, const RtMatchKey *key, const void *reading,
-                     const int8_t *where, const char *slots);
+/* Computes the measures, and all that is fused after them. */
+RtFault pattern_emit(RtMatcher *matcher, const RtMatchKey *key, const RtFound *found);
+
+/* ---- What the engines share ---- */
 
 static inline bool is_over(int64_t start, int64_t within, int64_t time)
 {
@@ -41,4 +44,27 @@ static inline bool is_over(int64_t start, int64_t within, int64_t time)
 static inline bool is_expired(int64_t start, int64_t within, int64_t time)
 {
     return time == INT64_MAX || is_over(start, within, time);
+}
+
+/* Whether something is shown when any attempt runs out of time, and not only when it has a match.
+ */
+static inline ALWAYS_INLINE bool shows_expiries(void)
+{
+    return matching.rows == RT_ONE_ROW_OR_TIMEOUT || matching.rows == RT_ALL_ROWS_AND_UNMATCHED;
+}
+
+/* Numbers a match. Returns false for a timeout that the input ended too soon to decide. */
+static inline ALWAYS_INLINE bool count_result(RtMatcher *matcher, RtMatchKey *key, bool is_match)
+{
+    if (matching.numbers && is_match)
+        matcher->number = ++FIELD(int64_t, key, matching.number_at);
+    bool is_undecided = !is_match && matcher->now > matcher->last_time;
+    if (is_undecided)
+        matcher->keyed.stage.node.stats.undecided++;
+    return !is_undecided;
+}
+
+static inline ALWAYS_INLINE RtFault report(RtMatcher *matcher, RtMatchKey *key, RtFound found)
+{
+    return count_result(matcher, key, found.is_match) ? pattern_emit(matcher, key, &found) : RT_OK;
 }

@@ -84,17 +84,17 @@ static NEVER_INLINE RtFault settle(RtMatcher *matcher, RtMatchKey *key, bool exp
             return RT_OK;
         uint8_t state = STATE(block, oldest.lane);
         uint64_t marked = nfa.skip == RT_SKIP_NEXT_ROW ? 0 : RESUME(block, oldest.lane);
-        if (nfa.within)
+        if (matching.within)
             EARLIEST(key) = START_TIME(block, oldest.lane);
         if (state != RT_STATE_FINISHED) {
-            if (!expiring || (nfa.within && !is_expired(EARLIEST(key), nfa.within, time)))
+            if (!expiring || (matching.within && !is_expired(EARLIEST(key), matching.within, time)))
                 return RT_OK;
             marked = nfa.skip == RT_SKIP_PAST_LAST_ROW ? last + 1 : marked;
         }
         bool matched = state == RT_STATE_FINISHED || nfa.states[state].accepts;
         TRY(find_resume(START(block, oldest.lane), matched, marked, &resume));
         if (matched)
-            TRY(pattern_emit(matcher, key, block, &oldest.lane, NULL));
+            TRY(report(matcher, key, (RtFound){block, .where = &oldest.lane, .is_match = true}));
     }
 }
 
@@ -122,7 +122,7 @@ static ALWAYS_INLINE bool has_waiting_match(const RtMatchKey *key)
 
 static ALWAYS_INLINE RtFault arm(RtMatcher *matcher, RtMatchKey *key, bool waits)
 {
-    return needs_timer(key, waits) ? rt_matcher_arm(matcher, key, EARLIEST(key), nfa.within)
+    return needs_timer(key, waits) ? rt_matcher_arm(matcher, key, EARLIEST(key), matching.within)
                                    : RT_OK;
 }
 
@@ -130,7 +130,8 @@ static NEVER_INLINE RtFault add_block(RtMatcher *matcher, RtMatchKey *key)
 {
     if (key->count * RT_LANES >= RT_MAX_READINGS)
         return nfa.pattern_site | RT_TOO_MANY_ATTEMPTS;
-    return rt_matcher_grow(matcher, &key->items, key->count + 1);
+    return rt_items_grow(&matcher->keyed, &key->items, (size_t)nfa.reading_size * RT_LANES,
+                         key->count + 1);
 }
 
 ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
@@ -138,10 +139,11 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
 {
     (void)cursor;
     (void)index;
-    int64_t time = nfa.within ? FIELD(int64_t, row, nfa.row_time_at) : 0;
-    if (nfa.within && UNLIKELY(is_over(EARLIEST(key), nfa.within, time) & (key->count != 0)))
+    int64_t time = matching.within ? FIELD(int64_t, row, matching.time_at) : 0;
+    if (matching.within &&
+        UNLIKELY(is_over(EARLIEST(key), matching.within, time) & (key->count != 0)))
         TRY(settle(matcher, key, true, time, key->seen - 1));
-    if (nfa.within)
+    if (matching.within)
         EARLIEST(key) = key->count ? EARLIEST(key) : time;
 
     /* Blocks past the count are all free, so the loop runs on into one if it finds no free lane. */
@@ -168,7 +170,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
     }
     key->count = used;
     START(block_at(key, place / RT_LANES), place % RT_LANES) = key->seen;
-    if (nfa.within)
+    if (matching.within)
         START_TIME(block_at(key, place / RT_LANES), place % RT_LANES) = time;
     if (UNLIKELY(waiting)) {
         TRY(settle(matcher, key, false, 0, 0));
@@ -193,7 +195,8 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
     for (size_t index = 0; index < key->count; index++) {
         char *block = block_at(key, index);
         for (Lanes left = in_use(block); left; left &= left - 1)
-            if (!nfa.within || !is_over(START_TIME(block, first_lane(left)), nfa.within, time))
+            if (!matching.within ||
+                !is_over(START_TIME(block, first_lane(left)), matching.within, time))
                 return true;
     }
     return false;

@@ -19,7 +19,7 @@ static inline ALWAYS_INLINE RtFault find_resume(uint64_t start, bool matched, ui
 /* A key needs a timer only where time alone can release a match. */
 static inline ALWAYS_INLINE bool needs_timer(const RtMatchKey *key, bool has_waiting_match)
 {
-    return nfa.uses_timers && (nfa.has_tail || has_waiting_match) &&
+    return matching.uses_timers && (nfa.has_tail || has_waiting_match) &&
            UNLIKELY(!key->armed & (key->count != 0));
 }
 

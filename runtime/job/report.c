@@ -101,6 +101,16 @@ void rt_report_late_rows(const RtLateRows *rows)
                 rt_spell_excerpt(rows->kept_in, strlen(rows->kept_in), path, sizeof path));
 }
 
+void rt_report_undecided(const weir_query *query)
+{
+    weir_operator_stats stats;
+    for (uint32_t i = 0; weir_stats(query, i, &stats); i++)
+        if (stats.undecided)
+            rt_report("note: %" PRIu64 " %s undecided: the input ended before %s time was up",
+                      stats.undecided, stats.undecided == 1 ? "attempt is" : "attempts are",
+                      stats.undecided == 1 ? "its" : "their");
+}
+
 /* ---- Statistics ---- */
 
 void rt_report_stats(const weir_query *query, const RtRunStats *run)

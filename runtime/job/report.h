@@ -36,3 +36,6 @@ typedef struct {
 } RtRunStats;
 
 void rt_report_stats(const weir_query *query, const RtRunStats *run);
+
+/* Of each pattern that shows timeouts. */
+void rt_report_undecided(const weir_query *query);

@@ -192,6 +192,8 @@ bool rt_run_query(RtIo *io, const weir_program *program, const RtJobFlags *flags
     double seconds = (double)(nanoseconds(CLOCK_MONOTONIC) - start) / 1e9;
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
+    if (done)
+        rt_report_undecided(run.query);
     if (flags->stats && done)
         rt_report_stats(run.query,
                         &(RtRunStats){statement, run.rows_read, seconds, io->memory.peak});
