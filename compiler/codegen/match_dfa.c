@@ -338,10 +338,13 @@ static void gen_merge(const MatchGen *m, const DfaGen *d)
 {
     Ir *ir = m->g->ir;
     gen_begin_callback(m->g, "pattern_merge");
+    IrVariable unheard = ir_variable(ir, ir_i32(ir, RT_OK), "fault");
+    m->g->deferred = &unheard; /* an accumulator that can overflow keeps its own fault */
     FOR_EACH (accumulator, m->accumulators)
         if (d->origin)
             accumulator_merge(m->g, accumulator, ir_parameter(ir, 1), ir_parameter(ir, 2));
-    ir_return(ir, NULL);
+    m->g->deferred = NULL;
+ir_return(ir, NULL);
 }
 
 static void define(MatchGen *m)

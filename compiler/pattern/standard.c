@@ -220,22 +220,25 @@ static void explore(Builder *b, int index, PathStack *stack)
 static void add_junction(Builder *b, const Junction *junction, Nfa *nfa, RtEdge *edges)
 {
     uint64_t blockers = 0;
-    for (int i = 0; i < junction->tries.count; i++) {
-        Try try = junction->tries.items[i];
-        edges[i] = (RtEdge){blockers | try.needs_start,
-                            {RT_STATE_FINISHED, RT_NO_VARIABLE, RT_MOVE_FINISH}};
-        if (try.take == ACCEPTED)
-            continue;
-        Instruction take = b->program.items[try.take];
-        const Junction *target = &b->junctions.items[b->junction_at[take.next] - 1];
-        edges[i].move =
-            (RtMove){(uint16_t)target->state, (int8_t)take.variable,
-                     target->state == RT_STATE_FINISHED ? RT_MOVE_FINISH : RT_MOVE_TAKE};
-        edges[i].is_hidden = take.is_hidden;
-        blockers |= target->accepts && !try.needs_start ? rt_variable_bit(take.variable) : 0;
+    int count = 0;
+    FOR_EACH (try, junction->tries) {
+        RtEdge edge = {blockers | try->needs_start,
+                       {RT_STATE_FINISHED, RT_NO_VARIABLE, RT_MOVE_FINISH}};
+        Instruction take = b->program.items[try->take];
+        if (take.action == DO_TAKE) {
+            const Junction *target = &b->junctions.items[b->junction_at[take.next] - 1];
+            if (!target->tries.count && !target->accepts_at_end)
+                continue;
+            edge.move =
+                (RtMove){(uint16_t)target->state, (int8_t)take.variable,
+                         target->state == RT_STATE_FINISHED ? RT_MOVE_FINISH : RT_MOVE_TAKE};
+            edge.is_hidden = take.is_hidden;
+            blockers |= target->accepts && !try->needs_start ? rt_variable_bit(take.variable) : 0;
+        }
+        edges[count++] = edge;
     }
     bool has_rows = junction->state != RT_STATE_START;
-    nfa_add_state(b->arena, nfa, (Position){junction->variable}, edges, junction->tries.count,
+    nfa_add_state(b->arena, nfa, (Position){junction->variable}, edges, count,
                   (RtNfaState){.accepts = has_rows && junction->accepts,
                                .accepts_at_end = has_rows && junction->accepts_at_end});
 }

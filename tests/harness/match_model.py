@@ -103,11 +103,12 @@ class Match(NamedTuple):
 
 
 def attempt(
-    query: Query, rows: Sequence[Row], start: int
+    query: Query, rows: Sequence[Row], start: int, expired: list[Reading] | None = None
 ) -> Iterator[tuple[Moment, Reading | None]]:
     """Yield the readings from `start` as they finish, best first; then None, when no reading is left.
 
     Only the first item decides the attempt. The rest shows which other readings there were.
+    `expired` gets the readings that were open when the time or the input ended.
     """
     pattern = query.pattern
 
@@ -160,6 +161,8 @@ def attempt(
         if not alive:
             yield now, None
             return
+    if expired is not None and query.within is not None:
+        expired += map(reading, alive)
     yield from (
         (limit, reading(labels)) for labels in alive if satisfied(labels)
     )  # a trailing greedy variable
