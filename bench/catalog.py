@@ -21,7 +21,7 @@ class Query:
 
     @property
     def is_pattern(self) -> bool:
-        return self.by_hand_limit is not None
+        return "MATCH_RECOGNIZE" in self.sql()
 
     def sql(self, engine: str = "weir") -> str:
         own = FOLDER / f"{self.stand_ins.get(engine, f'{self.name}.{engine}')}.sql"
@@ -30,8 +30,8 @@ class Query:
 
 JVMS = ("flink", "trino")
 ALL = ("duckdb", *JVMS)
-LEAST_LEADS = {"duckdb": 6, "flink": 30}  # the targets of queries that are not patterns
-OTHERS = tuple(LEAST_LEADS)
+LEAST_LEADS = {"duckdb": 6, "flink": 30, "trino": 50}  # the targets where by-hand is none
+OTHERS, TRINO = ("duckdb", "flink"), ("trino",)
 
 QUERIES = {
     query.name: query
@@ -40,6 +40,15 @@ QUERIES = {
         Query("vshape-last", ALL, 2, {"duckdb": "vshape.duckdb"}),
         Query("burst", JVMS, 1.5),
         Query("breakout", JVMS, 4),
+        Query("alternation", TRINO),
+        Query("permute", TRINO),
+        Query("all-rows", TRINO),
+        Query("timeout", ()),
+        Query("two-loops", TRINO, most_rows={"trino": 200_000}),
+        Query("nested-loops", TRINO, most_rows={"trino": 200_000}),
+        Query("late-count", TRINO, most_rows={"trino": 200_000}),
+        Query("long-count", TRINO),
+        Query("long-within", ()),
         Query("dedup-first", OTHERS),
         Query("dedup-last", OTHERS),
         Query("top3", OTHERS),

@@ -73,8 +73,10 @@ class Bench:
         return self.at_most(query.most_rows.get(rival, most))
 
     def variants(self, query: Query) -> dict[str, Ticks]:
-        if query.is_pattern:
+        if query.by_hand_limit:
             return {shape: Ticks(self.ticks.rows, shape) for shape in SHAPES}
+        if query.is_pattern:
+            return {"plain": self.ticks}
         return {"plain": self.ticks, "many keys": Ticks(self.ticks.rows, symbols=MANY_KEYS)}
 
     def check(self, query: Query) -> None:
@@ -191,7 +193,8 @@ class Bench:
                 ours, theirs = (1000 / self.rate(query, who) for who in ("plain", name))
                 lead = query.leads.get(name, LEAST_LEADS[name])
                 add(f"{query.name}: weir / {name}", ours, theirs, "ns a row", 1 / lead)
-            add_times("a million symbols / 1,000", query, "many keys", "plain", MANY_KEYS_LIMIT)
+            if not query.is_pattern:
+                add_times("a million symbols / 1,000", query, "many keys", "plain", MANY_KEYS_LIMIT)
         if (VSHAPE.name, "cold") in self.best:
             what = f"weir with an empty cache / duckdb, {self.at_most(COLD_ROWS).rows:,} rows"
             add_times(what, VSHAPE, "cold", "cold duckdb", 1 / 3)

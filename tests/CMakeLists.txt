@@ -38,7 +38,7 @@ if(NOT WEIR_SANITIZE)
   weir_test(cases_exe ${check_cases} --exe)
 endif()
 
-foreach(engine auto nfa nfa-list)
+foreach(engine auto dfa-single nfa nfa-list)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
   weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60)
   weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10)

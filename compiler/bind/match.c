@@ -217,6 +217,15 @@ static void bind_results(Scope scope, AstItemList measures, IntList order, Colum
     IntList shown = {0};
     FOR_EACH (column, order)
         show_input_column(&scope, *column, &shown, results);
+    FOR_EACH (item, measures)
+        if (rt_shows_all_rows(scope.match->match->rows) &&
+            find_exact_name(scope.b, NAMES_OF(scope.columns), item->name.text) != NOT_FOUND) {
+            report_error(scope.b->d, item->name.span, "the match has two result columns named %s",
+                         item->name.text);
+            report_help(scope.b->d,
+                        "ALL ROWS shows the input's columns too, so give the measure another name");
+            return;
+        }
     bind_measures(scope, measures, results);
     for (int i = 0; i < scope.columns.count; i++)
         show_input_column(&scope, i, &shown, results);

@@ -344,7 +344,7 @@ static void gen_merge(const MatchGen *m, const DfaGen *d)
         if (d->origin)
             accumulator_merge(m->g, accumulator, ir_parameter(ir, 1), ir_parameter(ir, 2));
     m->g->deferred = NULL;
-ir_return(ir, NULL);
+    ir_return(ir, NULL);
 }
 
 static void define(MatchGen *m)

@@ -221,8 +221,9 @@ static bool is_plain(const MatchGen *m)
     const Automaton *automaton = m->automaton;
     const Match *match = m->match;
     return match->engine != ENGINE_LIST && !match->is_standard && match->rows == RT_ONE_ROW &&
-           !match->subsets.count && !automaton->walks && !automaton->merges &&
-           !automaton->tests_number && !automaton->tests_classifier;
+           !match->subsets.count && !automaton->walks &&
+           (!automaton->merges || match->engine == ENGINE_NFA) && !automaton->tests_number &&
+           !automaton->tests_classifier;
 }
 
 static bool lay_out(MatchGen *m)

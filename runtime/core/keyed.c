@@ -38,7 +38,7 @@ void rt_items_free(RtKeyed *keyed, RtItems *items, size_t item_size)
     items->capacity = 0;
 }
 
-static void free_lists(RtKeyed *keyed, char *state)
+void rt_keyed_free_lists(RtKeyed *keyed, void *state)
 {
     const RtKeyedSpec *spec = spec_of(keyed);
     for (uint32_t i = 0; i < spec->list_count; i++)
@@ -68,7 +68,7 @@ void rt_keyed_empty(RtKeyed *keyed, void *state)
 {
     const RtKeyedSpec *spec = spec_of(keyed);
     int64_t expiry = spec->ttl ? *expiry_of(keyed, state) : 0;
-    free_lists(keyed, state);
+    rt_keyed_free_lists(keyed, state);
     memset(state, 0, spec->key.state_size - key_size(keyed));
     if (spec->ttl)
         *expiry_of(keyed, state) = expiry;
@@ -96,7 +96,7 @@ static bool keep_key(void *context, char *key)
     char *state = key + key_size(keyed);
     if (!has_expired(keyed, state) && !(keyed->is_idle && keyed->is_idle(keyed, state)))
         return true;
-    free_lists(keyed, state);
+    rt_keyed_free_lists(keyed, state);
     return false;
 }
 
@@ -169,7 +169,7 @@ void rt_keyed_close(RtNode *node)
 {
     RtKeyed *keyed = (RtKeyed *)node;
     for (size_t slot = 0; spec_of(keyed)->list_count && slot < keyed->keys.count; slot++)
-        free_lists(keyed, rt_keyed_state(keyed, slot));
+        rt_keyed_free_lists(keyed, rt_keyed_state(keyed, slot));
     if (keyed->workspace)
         rt_free(node->memory, keyed->workspace, spec_of(keyed)->workspace_size + 1);
     rt_keys_close(&keyed->keys);

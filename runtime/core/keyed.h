@@ -89,6 +89,8 @@ bool rt_keyed_drop_idle(RtKeyed *keyed);
 /* Whether only its final rows are wanted. */
 bool rt_keyed_holds_back(const RtKeyed *keyed);
 
+void rt_keyed_free_lists(RtKeyed *keyed, void *state);
+
 /* Makes a state as good as new. Its time to live stands. */
 void rt_keyed_empty(RtKeyed *keyed, void *state);
 

@@ -57,6 +57,19 @@ static bool is_idle(RtKeyed *keyed, void *state)
     return !key->armed && !spec_of(matcher)->has_attempts(key, matcher->now);
 }
 
+/* A key that is kept for its history can still let go of its attempts' memory. */
+static bool shed_attempts(RtKeyed *keyed, void *state)
+{
+    const RtMatcherSpec *spec = spec_of((RtMatcher *)keyed);
+    RtMatchKey *key = state;
+    if (spec->lookahead ? !spec->has_attempts(key, INT64_MIN) : is_idle(keyed, state)) {
+        key->state = 0;
+        key->count = 0;
+        rt_keyed_free_lists(keyed, state);
+    }
+    return false;
+}
+
 static bool drop_idle_keys(RtKeyed *keyed)
 {
     RtMatcher *matcher = (RtMatcher *)keyed;
@@ -78,7 +91,9 @@ static weir_status open_matcher(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
     weir_status status = rt_keyed_open(node);
-    matcher->keyed.is_idle = spec_of(matcher)->keeps_history ? NULL : is_idle;
+    matcher->keyed.is_idle = is_idle;
+    if (spec_of(matcher)->keeps_history)
+        matcher->keyed.is_idle = spec_of(matcher)->keyed.list_count ? shed_attempts : NULL;
     matcher->keyed.drop_idle = drop_idle_keys;
     matcher->timers = rt_no_timers();
     matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;

@@ -184,6 +184,8 @@ static inline ALWAYS_INLINE RtFault prepare_step(Step *step, RtItems *room)
         TRY(make_room(step->matcher, room, key->count + 2));
     size_t most = (key->count + 1) * nfa.fan_out;
     most = most < (size_t)2 * RT_MAX_READINGS ? most : (size_t)2 * RT_MAX_READINGS;
+    if (matching.walks && !key->count)
+        trails_of(key)->count = 0;
     if (matching.walks && UNLIKELY(trails_of(key)->count + most > trails_of(key)->rows.capacity))
         TRY(make_room_for_runs(step->matcher, key, most));
     if (nfa.tests_number)

@@ -1,11 +1,12 @@
 """What the fuzzer's model does not cover: failures, limits, clocks, and the choice of engine."""
 
+import random
 import statistics
 import subprocess
 
 from workspace import WEIR, Workspace, csv_table
 
-ENGINES = ("auto", "nfa", "nfa-list")
+ENGINES = ("auto", "dfa-single", "nfa", "nfa-list")
 BIGGEST = 2**63 - 1
 
 
@@ -108,9 +109,62 @@ class Patterns(Workspace):
                      NEXT(A.v, 9) AS d, NEXT(A.v, 40) AS e PATTERN (S A{100}) DEFINE S AS v = 60"""
         self.assert_rows(self.script(range(200), clauses), [[90, 141, 10, 169, None]])
 
-    def test_a_long_run_that_never_ends_is_cheap_on_the_dfa(self):
-        clauses = "MEASURES COUNT(*) AS n PATTERN (A+ B+) DEFINE A AS v = 1, B AS v = 2"
-        self.assertEqual(self.rows(self.script([1] * 200_000, clauses)), [])
+    def test_long_runs_pass_no_limit(self):
+        """Each has far more attempts open than could be followed one by one in the time allowed."""
+        rows, days = 200_000, "WITHIN INTERVAL '2' DAY"
+        for pattern, within, end, wanted in [
+            ("A+ B+", "", "v = 3", []),
+            ("(A+)+ B+", "", "v < LAST(A.v)", []),
+            ("(A | B)* A{12} B", "", "v = 3", []),
+            ("A X*? B", days, "v < LAST(X.v, 9)", []),
+            ("A X*? B", days, "v = 2", [[172_799, 3, 172_801]]),
+            ("A+ X{9} B | A", "", "v = 3", [[rows, 1, 1]]),
+            ("A{1000} B?", "", "v = 3", [[rows - 999, 1000, 1000]]),
+        ]:
+            clauses = f"""MEASURES SUM(v) AS n PATTERN ({pattern}) {within}
+                          DEFINE A AS v = 1, B AS {end}"""
+            sql = self.script([1] * rows + [2], clauses)
+            with self.subTest(pattern):
+                self.assertEqual(self.rows(sql.replace("*", "COUNT(*), MIN(n), MAX(n)", 1)), wanted)
+
+    def test_all_rows_keep_their_event_time(self):
+        rng = random.Random(1)
+        self.write(
+            "t.csv", "".join(f"{i},{rng.randrange(5)},{rng.randrange(4)}\n" for i in range(5000))
+        )
+        columns = "id BIGINT, k INT, v INT, ts AS TO_TIMESTAMP_LTZ(id, 0), WATERMARK FOR ts AS ts"
+        for within in ("", "WITHIN INTERVAL '20' SECOND"):
+            sql = csv_table("t", columns, "t.csv")
+            sql += f"""SET 'weir.batch-size' = '9'; SELECT id FROM t MATCH_RECOGNIZE (
+                PARTITION BY k ORDER BY ts ALL ROWS PER MATCH WITH UNMATCHED ROWS
+                AFTER MATCH SKIP PAST LAST ROW PATTERN ((A)+ B) {within} DEFINE A AS v > 0) ORDER BY ts"""
+            self.assert_rows(sql, [[i] for i in range(5000)])
+
+    def test_the_watermark_alone_shows_a_timeout(self):
+        columns = "k INT, s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts"
+        sql = csv_table("t", columns, "-", {"csv.header": "false"})
+        sql += """SELECT * FROM (SELECT * FROM t WHERE k > 0) MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts
+                  MEASURES B.s AS s ONE ROW PER MATCH SHOW TIMEOUT MATCHES
+                  PATTERN (A B) WITHIN INTERVAL '5' SECOND DEFINE B AS TRUE)"""
+        for script in self.on_each_engine(sql):
+            process = self.start(script, "--format", "json")
+            process.stdin.write(b"7,0\n0,5\n")
+            self.assertEqual(self.next_line(process).replace(" ", ""), '{"k":7,"s":null}\n')
+
+    def test_bounded_rows_need_no_order(self):
+        sql = """SELECT * FROM (VALUES (3), (1), (2)) t (v) MATCH_RECOGNIZE (
+                 MEASURES CLASSIFIER() AS c ALL ROWS PER MATCH PATTERN (^ A (B | C)+ $) DEFINE B AS v = 2)"""
+        self.assert_rows(sql, [["A", 3], ["C", 1], ["B", 2]])
+
+    def test_patterns_that_are_too_large_are_refused(self):
+        for pattern, phrase in [
+            ("((A B){200}){200}", "at most 10000"),
+            ("PERMUTE(A+, B, C, D, E, F, G)", "at most 10000"),
+            ("(A?){5000} B", "X{0,n}"),
+            ("(" * 16 + "A" + ")+" * 16, "at most 15 deep"),
+        ]:
+            sql = self.script([], f"MEASURES 1 AS one PATTERN ({pattern}) DEFINE A AS TRUE")
+            self.assert_fails(sql, phrase, code=2)
 
     def test_too_many_readings_stop_the_run(self):
         clauses = """MEASURES COUNT(*) AS n PATTERN (S A*? B*? C*? D*? Z)

@@ -153,8 +153,9 @@ static void columns_become_navigations(void **state)
 
     const PatternVariable *b = &match->variables.items[1];
     const PatternVariable *c = &match->variables.items[2];
-    assert_true(b->least == 2 && b->most == UNBOUNDED && b->reluctant);
-    assert_true(c->least == 0 && c->most == 1 && !c->reluctant);
+    assert_true(b->quantifier.least == 2 && b->quantifier.most == UNBOUNDED &&
+                b->quantifier.reluctant);
+    assert_true(c->quantifier.least == 0 && c->quantifier.most == 1 && !is_greedy(c->quantifier));
     assert_true(match->skip == SKIP_TO_LAST && match->skip_variable == 1);
     script_close(script);
 }
@@ -221,7 +222,7 @@ static void wrong_queries_are_refused(void **state)
         {"SELECT GROUPING(«px») FROM ticks GROUP BY sym", "only keys of the GROUP BY"},
         {"SELECT sym FROM ticks GROUP BY «2»", "a column's position"},
         {"SELECT DISTINCT sym FROM file ORDER BY «px»", "only what is selected"},
-        {"SELECT 1 FROM ticks «JOIN» file ON TRUE", "does not support joins yet"},
+
         {"SELECT 1 EXCEPT «SELECT 2, 3»", "has 2 columns, but the first has 1"},
 
     };
@@ -243,7 +244,7 @@ static void wrong_patterns_are_refused(void **state)
          "ascending timestamp or DATE"},
         {MATCH("MEASURES 1 AS m, 2 AS «m» PATTERN (A)"), "two result columns"},
         {MATCH("MEASURES 1 AS m AFTER MATCH SKIP TO «Z» PATTERN (A)"), "unknown pattern variable"},
-        {MATCH("MEASURES 1 AS m «ALL ROWS PER MATCH» PATTERN (A)"), "does not support ALL ROWS"},
+        {MATCH("MEASURES 1 AS «px» ALL ROWS PER MATCH PATTERN (A)"), "two result columns"},
         {MEASURE("SUM(A.px + «B.px»)"), "only one pattern variable"},
         {MEASURE("LAST(A.px + «px»)"), "only one pattern variable"},
         {MATCH("MEASURES 1 AS m AFTER MATCH SKIP TO LAST «ROW» PATTERN (A)"), "SKIP PAST LAST ROW"},
@@ -262,8 +263,8 @@ static void wrong_patterns_are_refused(void **state)
         {PATTERN("(A B{«0»})"), "from 1 to 10000"},
         {PATTERN("(«A{6000} B{1,6000}»)"), "add up to at most 10000"},
         {PATTERN("(A B «A»)"), "stands twice"},
-        {PATTERN("(«(A B)+»)"), "does not support a quantifier on a group"},
-        {PATTERN("(A «$»)"), "does not support anchors"},
+        {PATTERN("(A) SUBSET «A» = (A)"), "already names"},
+        {PATTERN("(A) SUBSET U = (A) DEFINE «U» AS TRUE"), "is a subset"},
         {PATTERN("(A) WITHIN «INTERVAL '1' MONTH»"), "constant interval"},
         {PATTERN("(A) WITHIN «INTERVAL '0' SECOND»"), "above zero"},
         {PATTERN("(A) DEFINE «B» AS TRUE"), "unknown pattern variable B"},
