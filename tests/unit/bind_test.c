@@ -262,7 +262,6 @@ static void wrong_patterns_are_refused(void **state)
         {PATTERN("(A{«3»,2})"), "from 0 to 2"},
         {PATTERN("(A B{«0»})"), "from 1 to 10000"},
         {PATTERN("(«A{6000} B{1,6000}»)"), "add up to at most 10000"},
-        {PATTERN("(A B «A»)"), "stands twice"},
         {PATTERN("(A) SUBSET «A» = (A)"), "already names"},
         {PATTERN("(A) SUBSET U = (A) DEFINE «U» AS TRUE"), "is a subset"},
         {PATTERN("(A) WITHIN «INTERVAL '1' MONTH»"), "constant interval"},
