@@ -3,7 +3,7 @@
 #include "compiler/bind/window.h"
 
 #include "compiler/bind/typing_rules.h"
-#include "compiler/plan/operator.h"
+#include "compiler/plan/window.h"
 
 /* What is to be grouped. `keys` are those other than the window. */
 typedef struct {
@@ -40,12 +40,50 @@ static Groups group_labelled(const Request *r, Plan *rows, WindowBounds bounds)
                     keys.count};
 }
 
-static bool can_merge(const Grouping *grouping)
+static bool has_one_source(const Plan *rows)
+{
+    while (plan_input_count(rows) == 1)
+        rows = rows->input;
+    return !rows->input;
+}
+
+/* A cover takes a window that has closed to one row to have closed to all that follow. That is not
+ * so where each table's rows are judged by its own watermark. */
+static bool can_cover(const Expr *call, Timed timed)
+{
+    return call->aggregate.kind == AGGREGATE_COUNT && timed.window->shape.kind != RT_SESSION &&
+           (timed.window->clock != TIME_EVENT || has_one_source(timed.rows));
+}
+
+static bool can_use_panes(const Grouping *grouping, Timed timed)
 {
     FOR_EACH (call, grouping->calls)
-        if (call->call && (call->distinct || !aggregate_can_merge(call->call->aggregate.kind)))
+        if (call->call && !(call->distinct ? can_cover(call->call, timed)
+                                           : aggregate_can_merge(call->call->aggregate.kind)))
             return false;
-    return true;
+    return timed.window->shape.kind != RT_TUMBLE && !timed.rows->updating;
+}
+
+/* Puts a cover below the slices, for a COUNT(DISTINCT). Its filter has made its operand NULL. */
+static const Expr *covered(Binder *b, Plan *slices, const Expr *call, Timed timed)
+{
+    Plan *cover = slices->input = plan_over(b, PLAN_COVER, slices->input, call->span);
+    cover->window = timed.window;
+    cover->window_column = timed.time_column;
+    cover->ttl = 0;
+    FOR_EACH (key, slices->group.keys)
+        add_key(b, &cover->group.keys, *key);
+    add_key(b, &cover->group.keys, call->operands.items[0]->column);
+
+    Expr count = *call;
+    count.operands = (ExprList){0};
+    PUSH(b->arena, count.operands, call->operands.items[0]);
+    for (int i = COVER_FIRST; i <= COVER_LAST; i++) {
+        PUSH(b->arena, cover->columns,
+             (Column){"$new", part_column(timed.window, WINDOW_END).type});
+        PUSH(b->arena, count.operands, read_column(b, cover, cover->columns.count - 1, call->span));
+    }
+    return expr_new(b->arena, count);
 }
 
 /* Panes are not merged in the order of arrival, which MIN_BY and MAX_BY keep for their ties. */
@@ -65,6 +103,16 @@ static const Expr *in_any_order(Binder *b, const Expr *call)
     return expr_new(b->arena, keyed);
 }
 
+static Grouping without_distinct(Binder *b, const Grouping *grouping)
+{
+    Grouping plain = *grouping;
+    plain.calls.items = arena_copy(b->arena, plain.calls.items,
+                                   (size_t)plain.calls.count * sizeof *plain.calls.items);
+    FOR_EACH (call, plain.calls)
+        call->distinct = false;
+    return plain;
+}
+
 static Groups group_timed(const Request *r, Timed timed)
 {
     Binder *b = r->b;
@@ -74,16 +122,22 @@ static Groups group_timed(const Request *r, Timed timed)
     FOR_EACH (key, r->keys)
         add_key(b, &keys, *key);
     timed.partition = keys;
-    if (window->shape.kind == RT_TUMBLE || timed.rows->updating || !can_merge(r->grouping))
+    if (!can_use_panes(r->grouping, timed))
         return group_labelled(r, plan_labelled(b, timed, width),
                               (WindowBounds){window, width + WINDOW_START, width + WINDOW_END});
 
+    Grouping unmarked = without_distinct(b, r->grouping);
     Plan *plan =
-        plan_aggregates(b, plan_in_time(b, timed), r->grouping, keys, r->reads, (WindowBounds){0});
+        plan_aggregates(b, plan_in_time(b, timed), &unmarked, keys, r->reads, (WindowBounds){0});
     plan->kind = window->shape.kind == RT_SESSION ? PLAN_SESSION_GROUP : PLAN_SLICES;
     plan->updating = false;
-    FOR_EACH (call, plan->group.calls)
-        *call = in_any_order(b, *call);
+    const Expr **call = plan->group.calls.items;
+    FOR_EACH (written, r->grouping->calls) {
+        if (!written->call)
+            continue;
+        *call = written->distinct ? covered(b, plan, *call, timed) : in_any_order(b, *call);
+        call++;
+    }
     return (Groups){plan, add_window_bounds(b, plan, timed), keys.count};
 }
 

@@ -1,16 +1,24 @@
-/* Slices and sessions: what lies in a pane of runtime/core/panes.h, and what is done with it. */
+/* Slices, sessions and covers: what lies in a pane of runtime/core/panes.h, and what is done with
+ * it. */
 #include "compiler/codegen/window.h"
 
 #include "compiler/codegen/accumulator.h"
-#include "runtime/core/panes.h"
+#include "compiler/plan/window.h"
+#include "runtime/core/cover.h"
+
+/* A call has one of the two. */
+typedef struct {
+    Accumulator accumulator; /* in each pane */
+    const Field *count;      /* an RtWindowCount in the state */
+} Total;
 
 typedef struct {
     Keyed keyed;
     const Plan *plan;
     Layout pane;
     RtPaneShape shape;
-    Accumulator *accumulators; /* for each call; or, for rows that are held, */
-    Cell *cells;               /* for each column, and then for the kind of change */
+    Total *totals; /* for each call; or, for rows that are held, */
+    Cell *cells;   /* for each column, and then for the kind of change */
 } Paner;
 
 static bool is_session(const Paner *p)
@@ -36,14 +44,32 @@ static IrValue find_pane(const Paner *p, const Reader *reader, IrValue state)
     return ir_get(ir, pane);
 }
 
-static void add_row(const Paner *p, const Reader *reader, IrValue pane)
+static void count_run(Gen *g, const Expr *call, const Reader *reader, IrValue count, IrValue slice)
+{
+    Ir *ir = g->ir;
+    Value operands[COVER_LAST + 1];
+    for (int i = 0; i <= COVER_LAST; i++)
+        operands[i] = reader_value(g, reader, call->operands.items[i]->column, g->row_index);
+    IrIf known = ir_if(ir, ir_not(ir, operands[0].is_null), "known");
+    gen_check_fault(g, IR_CALL(ir, "rt_count_run", g->stage, count, slice,
+                               operands[COVER_FIRST].payload, operands[COVER_LAST].payload));
+    ir_end_if(ir, &known);
+}
+
+static void add_row(const Paner *p, const Reader *reader, IrValue state, IrValue pane)
 {
     Gen *g = p->keyed.g;
     const Group *group = &p->plan->group;
-    for (int i = 0; i < group->calls.count; i++)
-        accumulator_take(g, &p->accumulators[i], pane,
-                         reader_passes(g, reader, group->filters.items[i]), reader_scope(g, reader),
-                         keyed_heap(g));
+    for (int i = 0; i < group->calls.count; i++) {
+        const Total *total = &p->totals[i];
+        if (total->count)
+            count_run(g, group->calls.items[i], reader, field_address(g, total->count, state),
+                      pane);
+        else
+            accumulator_take(g, &total->accumulator, pane,
+                             reader_passes(g, reader, group->filters.items[i]),
+                             reader_scope(g, reader), keyed_heap(g));
+    }
 }
 
 static void hold_row(const Paner *p, const Reader *reader, IrValue state, IrValue pane)
@@ -75,7 +101,7 @@ static void take_row(Keyed *k, const Reader *reader, IrValue state)
     if (p->cells)
         hold_row(p, reader, state, pane);
     else
-        add_row(p, reader, pane);
+        add_row(p, reader, state, pane);
     ir_end_if(k->g->ir, &found);
 }
 
@@ -91,10 +117,28 @@ static IrValue gen_merge(const Paner *p)
     IrVariable unread = ir_variable(ir, ir_i32(ir, RT_OK), "fault");
     g->deferred = &unread;
     for (int i = 0; i < p->plan->group.calls.count; i++)
-        accumulator_merge(g, &p->accumulators[i], ir_parameter(ir, 1), ir_parameter(ir, 2));
+        if (!p->totals[i].count)
+            accumulator_merge(g, &p->totals[i].accumulator, ir_parameter(ir, 1),
+                              ir_parameter(ir, 2));
     g->deferred = NULL;
     ir_return(ir, NULL);
     return function;
+}
+
+static IrValue end_of(Ir *ir, IrValue pane)
+{
+    return ir_load(ir, ir->i64, ir_offset(ir, pane, offsetof(RtPane, last)));
+}
+
+static Value call_result(const Paner *p, int call, IrValue state, IrValue pane)
+{
+    Gen *g = p->keyed.g;
+    const Total *total = &p->totals[call];
+    if (!total->count)
+        return accumulator_result(g, &total->accumulator, pane);
+    IrValue count = IR_CALL(g->ir, "rt_window_count_read", field_address(g, total->count, state),
+                            end_of(g->ir, pane));
+    return value_of(g, count, p->plan->group.calls.items[call]->type);
 }
 
 static IrValue gen_emit(const Paner *p)
@@ -114,14 +158,13 @@ static IrValue gen_emit(const Paner *p)
         const Group *group = &p->plan->group;
         gen_load_key(g, &p->keyed.key, ir_parameter(ir, 1), values);
         for (int i = 0; i < group->calls.count; i++)
-            values[group->keys.count + i] = accumulator_result(g, &p->accumulators[i], pane);
+            values[group->keys.count + i] = call_result(p, i, ir_parameter(ir, 1), pane);
     }
     int end = columns.count - 1;
     SqlType bound = columns.items[end].type;
     if (is_session(p))
         values[end - 1] = value_of(g, ir_load(ir, ir->i64, pane), bound);
-    values[end] =
-        value_of(g, ir_load(ir, ir->i64, ir_offset(ir, pane, offsetof(RtPane, last))), bound);
+    values[end] = value_of(g, end_of(ir, pane), bound);
     gen_emit_row(g, p->keyed.node, values,
                  p->cells && p->plan->updating ? field_load(g, p->cells[width].payload, row)
                                                : NULL);
@@ -135,9 +178,19 @@ static void lay_out_calls(Paner *p)
 {
     Arena *arena = p->keyed.g->arena;
     ExprList calls = p->plan->group.calls;
-    p->accumulators = NEW_ARRAY(arena, Accumulator, calls.count);
+    p->totals = NEW_ARRAY(arena, Total, calls.count);
     for (int i = 0; i < calls.count; i++)
-        p->accumulators[i] = accumulator_add(arena, &p->pane, calls.items[i]);
+        if (!counts_cover(calls.items[i]))
+            p->totals[i].accumulator = accumulator_add(arena, &p->pane, calls.items[i]);
+}
+
+static void add_counts(Paner *p)
+{
+    ExprList calls = p->plan->group.calls;
+    for (int i = 0; i < calls.count; i++)
+        if (counts_cover(calls.items[i]))
+            p->totals[i].count = keyed_add_list(&p->keyed, sizeof(RtWindowCount),
+                                                sizeof(RtCountChange), (Layout){0}, 0);
 }
 
 static const Field *add_rows(Paner *p, RtPanesSpec *spec)
@@ -165,8 +218,9 @@ static void lay_out_state(Paner *p, RtPanesSpec *spec)
     uint32_t size = layout_finish(p->pane, is_session(p) ? sizeof(RtSession) : sizeof(RtPane));
     keyed_add_list(k, sizeof(RtPanes), size, p->pane, 0);
     const Field *rows = holds_rows ? add_rows(p, spec) : NULL;
+    add_counts(p);
 
-    uint32_t panes = is_session(p) ? 1 : 2;
+    uint32_t panes = p->plan->kind == PLAN_SLICES ? 2 : 1;
     uint32_t sole_at = keyed_finish_layout(k, 0, panes * size);
     for (uint32_t i = 0; i < panes; i++)
         layout_list_texts(k->g->arena, p->pane, sole_at + i * size, &k->more_texts);
@@ -188,4 +242,37 @@ IrValue gen_panes(Gen *g, const Node *node)
         blob_point(&blob, (void *)&spec->merge, gen_merge(&p));
     blob_point(&blob, (void *)&spec->emit, gen_emit(&p));
     return blob_end(&blob, "panes.spec");
+}
+
+/* ---- Covers ---- */
+
+static void cover_row(Keyed *k, const Reader *reader, IrValue state)
+{
+    const Paner *p = (Paner *)k;
+    Gen *g = k->g;
+    Ir *ir = g->ir;
+    IrVariable run = ir_variable(ir, ir_int(ir->i128, 0), "run");
+    gen_check_fault(g, IR_CALL(ir, "rt_cover_time", g->stage, state,
+                               ir_bytes(ir, &p->shape, sizeof p->shape),
+                               gen_window_shape(g, p->plan->window),
+                               gen_window_time(g, p->plan, reader), run.address));
+    int width = reader->columns.count;
+    Value *values = NEW_ARRAY(g->arena, Value, p->plan->columns.count);
+    for (int i = 0; i < width; i++)
+        values[i] = reader_value(g, reader, i, g->row_index);
+    SqlType bound = p->plan->columns.items[width].type;
+    values[width] = value_of(g, ir_load(ir, ir->i64, run.address), bound);
+    values[width + 1] = value_of(g, end_of(ir, run.address), bound);
+    gen_emit_row(g, k->node, values, NULL);
+}
+
+IrValue gen_cover(Gen *g, const Node *node)
+{
+    Paner p = {keyed_begin(g, node, false), node->head};
+    p.keyed.take_row = cover_row;
+    Blob blob;
+    RtPanesSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
+    lay_out_state(&p, spec);
+    keyed_describe(&p.keyed, &blob, &spec->keyed);
+    return blob_end(&blob, "cover.spec");
 }

@@ -122,6 +122,7 @@ static const struct {
     [PLAN_PROJECT] = {"rt_pipeline_node", gen_pipeline},
     [PLAN_UNNEST] = {"rt_unnest_node", gen_unnest},
     [PLAN_SPREAD] = {"rt_unnest_node", gen_spread},
+    [PLAN_COVER] = {"rt_cover_node", gen_cover},
     [PLAN_SESSION] = {"rt_sessions_node", gen_panes},
     [PLAN_SLICES] = {"rt_slices_node", gen_panes},
     [PLAN_SESSION_GROUP] = {"rt_sessions_node", gen_panes},

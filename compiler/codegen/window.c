@@ -36,7 +36,7 @@ static bool keeps_row_time(const Node *node)
 static int64_t lag_of(const Node *node)
 {
     const RtWindow *shape = &node->head->window->shape;
-    if (node->head->kind == PLAN_MARK)
+    if (node->head->kind == PLAN_MARK || node->head->kind == PLAN_COVER)
         return 0;
     return node->head->kind == PLAN_TOP && keeps_row_time(node) ? shape->size : shape->grain;
 }
@@ -52,6 +52,8 @@ IrValue gen_window_spec(const Keyed *k)
     RtWindowSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     spec->shape = window->shape;
     spec->clock = clocks[window->clock];
+    if (plan->kind == PLAN_COVER && spec->clock == RT_BY_SORT) /* the slices need the sort's too */
+        spec->clock = RT_BY_WATERMARK;
     if (ir->zone && window->time.kind == WEIR_TIMESTAMP_LTZ && window->clock != TIME_NONE)
         blob_point(&blob, (void *)&spec->zone, ir->zone);
     spec->per_second = rt_ticks_per_second(window->time.precision);

@@ -3,8 +3,9 @@
 
 #include "compiler/codegen/keyed.h"
 
-/* The details of a node: a spread; and slices or sessions. */
+/* The details of a node: a spread; a cover; and slices or sessions. */
 IrValue gen_spread(Gen *g, const Node *node);
+IrValue gen_cover(Gen *g, const Node *node);
 IrValue gen_panes(Gen *g, const Node *node);
 
 /* The addresses of an RtWindow, and of an operator's RtWindowSpec. */

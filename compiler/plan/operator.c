@@ -147,6 +147,7 @@ static const Operator *const operators[] = {
                                  .derive = derive_unchanged, .explain = explain_project},
     [PLAN_UNNEST] = &unnest_operator,
     [PLAN_SPREAD] = &spread_operator,
+    [PLAN_COVER] = &cover_operator,
     [PLAN_SESSION] = &session_operator,
     [PLAN_SLICES] = &slices_operator,
     [PLAN_SESSION_GROUP] = &session_group_operator,

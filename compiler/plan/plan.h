@@ -64,7 +64,8 @@ typedef enum {
     PLAN_FILTER,
     PLAN_PROJECT,
     PLAN_UNNEST,
-    PLAN_SPREAD, /* these four are in plan/window.h */
+    PLAN_SPREAD, /* these five are in plan/window.h */
+    PLAN_COVER,
     PLAN_SESSION,
     PLAN_SLICES,
     PLAN_SESSION_GROUP,

@@ -123,6 +123,36 @@ const Operator session_operator = {"Session",
                                    .derive = derive_session,
                                    .explain = explain_session};
 
+/* ---- Covers ---- */
+
+static void derive_cover(Arena *arena, const Plan *plan, Traits *traits)
+{
+    derive_unchanged(arena, plan, traits);
+    traits->holds = "no rows; an item for each run of open windows that have its value";
+}
+
+static void explain_cover(Buffer *out, const Plan *plan, const Node *node)
+{
+    (void)node;
+    buffer_printf(out, "Mark distinct");
+    explain_partition(out, plan);
+    buffer_printf(out, "; once for all its ");
+    explain_window(out, plan->window);
+    buffer_printf(out, "\n");
+}
+
+const Operator cover_operator = {"Cover",
+                                 .passes_input = true,
+                                 .keeps_order = true,
+                                 .generated = true,
+                                 .references = group_references,
+                                 .same = same_group,
+                                 .partition = group_keys,
+                                 .ignores_arrival = always,
+                                 .heeds_watermark = closes_by_watermark,
+                                 .derive = derive_cover,
+                                 .explain = explain_cover};
+
 /* ---- Groups in panes ---- */
 
 static void drop_calls(Arena *arena, Plan *plan, bool *wanted)

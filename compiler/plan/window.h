@@ -17,6 +17,18 @@ extern const Operator session_operator;
  * of sessions, the start and the end. */
 extern const Operator slices_operator, session_group_operator;
 
+/* Adds the ends of the first and last windows to which a row is the first to bring its key, which
+ * is a Group's keys and a value. In slices, a COUNT of the value and these two is a distinct one.
+ */
+extern const Operator cover_operator;
+
+enum { COVER_FIRST = 1, COVER_LAST }; /* the places of those operands */
+
+static inline bool counts_cover(const Expr *call)
+{
+    return call->aggregate.kind == AGGREGATE_COUNT && call->operands.count > COVER_LAST;
+}
+
 /* Whether the two lie alike, on the same clock. Either may be NULL. */
 bool window_equal(const Window *a, const Window *b);
 

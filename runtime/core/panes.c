@@ -44,6 +44,19 @@ RtPane *rt_panes_insert(RtPaned *paned, RtPanes *panes, uint32_t place)
     return memset(pane, 0, size);
 }
 
+uint32_t rt_panes_search(const RtPaned *paned, RtPanes *panes, int64_t time)
+{
+    uint32_t low = panes->next, high = panes->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (rt_pane_at(panes, paned->spec->pane, middle)->last < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool rt_paned_set_timer(RtPaned *paned, const RtPanes *panes, int64_t due, uint64_t arrival)
 {
     const RtKeys *keys = &paned->windowed.keyed.keys;

@@ -57,6 +57,9 @@ void rt_paned_close(RtNode *node);
 /* Adds a pane of zeros, `place` panes after `next`. NULL if memory ran out. Panes may move. */
 RtPane *rt_panes_insert(RtPaned *paned, RtPanes *panes, uint32_t place);
 
+/* Among panes that do not overlap, the first from `next` on that does not end before `time`. */
+uint32_t rt_panes_search(const RtPaned *paned, RtPanes *panes, int64_t time);
+
 bool rt_paned_set_timer(RtPaned *paned, const RtPanes *panes, int64_t due, uint64_t arrival);
 
 /* ---- For generated code. The first two find a row's pane, or leave NULL if it has none. ---- */

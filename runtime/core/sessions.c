@@ -10,20 +10,6 @@ static RtSession *session_at(const RtPaned *paned, RtPanes *panes, size_t index)
     return (RtSession *)rt_pane_at(panes, paned->spec->pane, index);
 }
 
-/* The first that does not end before `time`. */
-static uint32_t search(const RtPaned *paned, RtPanes *panes, int64_t time)
-{
-    uint32_t low = panes->next, high = panes->count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (session_at(paned, panes, middle)->pane.last < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* ---- Held rows: a list for each session, from the newest arrival back ---- */
 
 static RtSessionRows *rows_in(const RtPaned *paned, void *state)
@@ -123,7 +109,7 @@ RtFault rt_sessions_find(RtPaned *paned, RtPanes *panes, int64_t time, uint64_t 
                          RtPane **found)
 {
     int64_t end = time + paned->windowed.spec->shape.size;
-    uint32_t index = search(paned, panes, time);
+    uint32_t index = rt_panes_search(paned, panes, time);
     uint32_t met = starts_by(paned, panes, index, end) + starts_by(paned, panes, index + 1, end);
     if (met && session_at(paned, panes, index + met - 1)->pane.last > end)
         end = session_at(paned, panes, index + met - 1)->pane.last;
@@ -152,7 +138,7 @@ static RtFault fire(RtPaned *paned, RtTimer timer)
 {
     RtWindowed *windowed = &paned->windowed;
     RtPanes *panes = rt_keyed_state(&windowed->keyed, timer.slot);
-    uint32_t index = search(paned, panes, timer.due);
+    uint32_t index = rt_panes_search(paned, panes, timer.due);
     RtSession *session = session_at(paned, panes, index);
     if (index == panes->count || session->arrival != timer.arrival)
         return RT_OK;

@@ -1,6 +1,7 @@
 /* The hot paths of keyed state. The shape is a constant where these are called, so their loops
  * unroll. */
 #include "runtime/core/bag.h"
+#include "runtime/core/cover.h"
 #include "runtime/core/matcher.h"
 #include "runtime/core/panes.h"
 #include "runtime/core/tree.h"
@@ -24,19 +25,26 @@ typedef RtFault PaneFinder(RtPaned *paned, RtPanes *panes, const RtPaneShape *sh
 PaneFinder rt_slice_of, rt_session_of;
 void rt_fetch_pane(RtPanes *panes, const RtPaneShape *shape);
 
+/* For COUNT(DISTINCT). The second counts a value in those windows of a run that its slice is in. */
+RtFault rt_cover_time(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
+                      const RtWindow *window, int64_t time, RtPane *run);
+RtFault rt_count_run(RtWindowed *windowed, RtWindowCount *count, const RtPane *slice, int64_t first,
+                     int64_t last);
+
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
-    (void (*)(void))rt_stage_send,    (void (*)(void))rt_matcher_fire,
-    (void (*)(void))rt_heap_keep,     (void (*)(void))rt_heap_append,
-    (void (*)(void))rt_items_grow,    (void (*)(void))rt_tree_count,
-    (void (*)(void))rt_tree_at,       (void (*)(void))rt_tree_find,
-    (void (*)(void))rt_tree_insert,   (void (*)(void))rt_tree_remove,
-    (void (*)(void))rt_keyed_empty,   (void (*)(void))rt_bag_add,
-    (void (*)(void))rt_bag_remove,    (void (*)(void))rt_bag_end,
-    (void (*)(void))rt_bag_join,      (void (*)(void))rt_bag_collect,
-    (void (*)(void))rt_collect_add,   (void (*)(void))rt_collect_result,
-    (void (*)(void))rt_totals_change, (void (*)(void))rt_totals_sum,
-    (void (*)(void))rt_totals_spread, (void (*)(void))rt_sessions_hold,
+    (void (*)(void))rt_stage_send,        (void (*)(void))rt_matcher_fire,
+    (void (*)(void))rt_heap_keep,         (void (*)(void))rt_heap_append,
+    (void (*)(void))rt_items_grow,        (void (*)(void))rt_tree_count,
+    (void (*)(void))rt_tree_at,           (void (*)(void))rt_tree_find,
+    (void (*)(void))rt_tree_insert,       (void (*)(void))rt_tree_remove,
+    (void (*)(void))rt_keyed_empty,       (void (*)(void))rt_bag_add,
+    (void (*)(void))rt_bag_remove,        (void (*)(void))rt_bag_end,
+    (void (*)(void))rt_bag_join,          (void (*)(void))rt_bag_collect,
+    (void (*)(void))rt_collect_add,       (void (*)(void))rt_collect_result,
+    (void (*)(void))rt_totals_change,     (void (*)(void))rt_totals_sum,
+    (void (*)(void))rt_totals_spread,     (void (*)(void))rt_sessions_hold,
+    (void (*)(void))rt_window_count_read,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)
@@ -174,4 +182,22 @@ ALWAYS_INLINE RtFault rt_session_of(RtPaned *paned, RtPanes *panes, const RtPane
         return rt_sessions_find(paned, panes, time, arrival, found);
     pane->last = time + window->size > pane->last ? time + window->size : pane->last;
     return RT_OK;
+}
+
+ALWAYS_INLINE RtFault rt_cover_time(RtPaned *paned, RtPanes *panes, const RtPaneShape *shape,
+                                    const RtWindow *window, int64_t time, RtPane *run)
+{
+    *run = (RtPane){rt_window_first_end(window, time), rt_window_last_end(window, time)};
+    const RtPane *newest = newest_pane(panes, shape);
+    if (!newest || newest->first > run->first || newest->last < run->last)
+        return rt_cover(paned, panes, run);
+    run->first = run->last + window->step;
+    return RT_OK;
+}
+
+ALWAYS_INLINE RtFault rt_count_run(RtWindowed *windowed, RtWindowCount *count, const RtPane *slice,
+                                   int64_t first, int64_t last)
+{
+    first = first > slice->first ? first : slice->first;
+    return first > last ? RT_OK : rt_window_count_add(windowed, count, first, last);
 }

@@ -143,8 +143,15 @@ MERGED = {
     "LAST_VALUE(s)": lambda rows: (known(rows, "s") or [None])[-1],
     "FIRST_VALUE(v)": lambda rows: (known(rows) or [None])[0],
 }
-LABELLED = {
+COVERED = {
     "COUNT(DISTINCT v)": lambda rows: len(set(known(rows))),
+    "COUNT(DISTINCT s)": lambda rows: len(set(known(rows, "s"))),
+    "COUNT(DISTINCT v) FILTER (WHERE id % 3 = 0)": lambda rows: len(
+        set(known(row for row in rows if row["id"] % 3 == 0))
+    ),
+}
+LABELLED = {
+    "SUM(DISTINCT v)": lambda rows: sum(set(known(rows))) if known(rows) else None,
     "LISTAGG(CAST(v AS STRING))": lambda rows: ",".join(map(str, known(rows))) or None,
 }
 HEED_ARRIVAL = ("MIN_BY", "FIRST_VALUE", "LAST_VALUE", "LISTAGG")
@@ -157,6 +164,8 @@ def aggregate(rng, source, where, keeps_order, older_form=None):
     calls = {**MERGED, **(LABELLED if rng.random() < 0.3 else {})}
     usable = [call for call in calls if keeps_order or not call.startswith(HEED_ARRIVAL)]
     chosen = rng.sample(usable, rng.randint(0, 4))
+    calls |= COVERED
+    chosen += rng.sample(list(COVERED), rng.choice([0, 0, 1, 2]))
     columns = ", ".join(["k", *chosen])
     if older_form:
         kind, arguments = older_form

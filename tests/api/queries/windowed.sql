@@ -10,7 +10,7 @@ EXECUTE STATEMENT SET BEGIN
   FROM TUMBLE(TABLE ticks, DESCRIPTOR(ts), INTERVAL '0.05' SECOND)
   GROUP BY symbol, window_start, window_end, window_time;
 
-  INSERT INTO counts SELECT COUNT(*), window_time, MAX(note)
+  INSERT INTO counts SELECT COUNT(*) + 0 * COUNT(DISTINCT note), window_time, MAX(note)
   FROM HOP(TABLE ticks, DESCRIPTOR(ts), INTERVAL '0.01' SECOND, INTERVAL '0.08' SECOND)
   GROUP BY symbol, window_start, window_end, window_time;
 
