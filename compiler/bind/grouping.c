@@ -305,8 +305,6 @@ static Plan *plan_set(Binder *b, Plan *input, const Grouping *grouping, const Ke
 
 Plan *plan_grouped(Binder *b, Plan *input, const Grouping *grouping)
 {
-    if (grouping->by.window)
-        input = plan_rows_with_time(b, input, grouping->by.time);
     Plan *project = plan_over(b, PLAN_PROJECT, input, grouping->span);
     FOR_EACH (key, grouping->keys)
         project_expr(b, project, name_of(b, input, *key), *key);

@@ -11,10 +11,8 @@ typedef struct {
     IntList partition; /* of a session */
 } Timed;
 
-/* In batch mode a row with a NULL time is in no window. Elsewhere it stops the run. */
-Plan *plan_rows_with_time(Binder *b, Plan *rows, const Expr *time);
-
-/* Adds to a projection the wall-clock time that `time` stands for, and returns its index. */
+/* Adds to a projection the wall-clock time that `time` stands for, and returns its index. A
+ * NULL stops the run, even in batch mode, where Flink would drop the row in silence. */
 int project_wall_clock(Binder *b, Plan *project, const Expr *time, const Window *window);
 
 /* The rows, sorted if no watermark or clock would close their windows. */

@@ -253,7 +253,7 @@ Plan *bind_window_function(Binder *b, const AstExpr *written)
         return NULL;
     const Expr *time = expr_column(b->arena, column, data.plan->columns.items[column].type,
                                    call.arguments[1]->span);
-    timed.rows = plan_first_columns(b, plan_rows_with_time(b, data.plan, time), width, call.span);
+    timed.rows = plan_first_columns(b, data.plan, width, call.span);
     timed.time_column = project_wall_clock(b, timed.rows, time, timed.window);
     return without_window_columns(b, plan_labelled(b, timed, width), width);
 }

@@ -78,16 +78,6 @@ int project_window_part(Binder *b, Plan *project, WindowBounds bounds, WindowPar
                            part_column(bounds.window, part));
 }
 
-Plan *plan_rows_with_time(Binder *b, Plan *rows, const Expr *time)
-{
-    if (!b->settings.batch || !time->type.nullable)
-        return rows;
-    const Expr *is_null = typed_call(b->d, "IS NULL", time->span, OPERANDS(b->d, time), time->span);
-    Plan *filter = plan_over(b, PLAN_FILTER, rows, time->span);
-    filter->predicate = typed_call(b->d, "NOT", time->span, OPERANDS(b->d, is_null), time->span);
-    return filter;
-}
-
 /* Processing time is read anew: the row may have waited since its table was read. */
 int project_wall_clock(Binder *b, Plan *project, const Expr *time, const Window *window)
 {
