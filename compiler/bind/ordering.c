@@ -26,6 +26,14 @@ bool can_be_held_whole(const Plan *input)
     return input->bounded && !has_watermark(input);
 }
 
+static bool has_window_bound(const Plan *rows)
+{
+    FOR_EACH (column, rows->columns)
+        if (column->window && column->window->clock != TIME_NONE)
+            return true;
+    return false;
+}
+
 void suggest_time_attribute(Binder *b, const Plan *input, const char *verb)
 {
     FOR_EACH (column, input->columns) {
@@ -34,7 +42,9 @@ void suggest_time_attribute(Binder *b, const Plan *input, const char *verb)
             return;
         }
     }
-    if (has_watermark(input))
+    if (has_window_bound(input))
+        report_help(b->d, "%s window_time; to have it, select it and add it to any GROUP BY", verb);
+    else if (has_watermark(input))
         report_help(b->d, "select the WATERMARK column as it is, or measure MATCH_ROWTIME(): any "
                           "other expression is a plain timestamp");
     else

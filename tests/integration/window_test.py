@@ -66,7 +66,8 @@ class Windows(Workspace):
         for sql, shares in [
             (grouped(hop, "FIRST_VALUE(n), VAR_POP(n)", "WHERE n > 0"), True),
             (grouped(f"(SELECT UPPER(k) AS k, n, window_start, window_end FROM {hop})"), True),
-            (grouped(hop, "COUNT(DISTINCT n)"), False),
+            (grouped(hop, "COUNT(DISTINCT n), COUNT(DISTINCT n / 2) FILTER (WHERE n > 0)"), True),
+            (grouped(hop, "SUM(DISTINCT n)"), False),
             (grouped(hop, where="WHERE HOUR(window_end) > 9"), False),
         ]:
             with self.subTest(sql):
