@@ -63,6 +63,13 @@ bool rt_table_reads_standard_input(const weir_table *table)
     return connector && connector->reads_standard_input && connector->reads_standard_input(table);
 }
 
+bool rt_tables_share_a_pipe(const weir_table *a, const weir_table *b)
+{
+    const RtConnector *connector = rt_connector_of(a);
+    return connector && connector == rt_connector_of(b) && connector->share_a_pipe &&
+           connector->share_a_pipe(a, b);
+}
+
 void rt_table_estimate_rows(const weir_table *table, double *rows)
 {
     const RtConnector *connector = rt_connector_of(table);

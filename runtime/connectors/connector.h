@@ -13,8 +13,11 @@ typedef struct {
     /* Each takes a table that is checked for the use, and gives NULL on failure. */
     RtSource *(*open_source)(RtIo *io, const weir_table *table);
     RtSink *(*open_sink)(RtIo *io, const weir_table *table);
-    bool (*reads_standard_input)(const weir_table *table);        /* may be NULL */
-    void (*estimate_rows)(const weir_table *table, double *rows); /* and so may this */
+
+    /* These may be NULL. */
+    bool (*reads_standard_input)(const weir_table *table);
+    bool (*share_a_pipe)(const weir_table *a, const weir_table *b);
+    void (*estimate_rows)(const weir_table *table, double *rows);
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
@@ -26,5 +29,6 @@ extern const RtConnector *const rt_connectors[];
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
 
-/* Takes a checked input. */
+/* These take checked inputs. */
 bool rt_table_reads_standard_input(const weir_table *table);
+bool rt_tables_share_a_pipe(const weir_table *a, const weir_table *b);

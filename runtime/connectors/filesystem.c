@@ -1,5 +1,8 @@
 #include "runtime/connectors/filesystem.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "runtime/formats/format.h"
 
 static const char *const known_keys[] = {
@@ -85,6 +88,19 @@ static bool reads_standard_input(const weir_table *table)
     return strcmp(rt_local_path(table, "path"), "-") == 0;
 }
 
+static bool find_pipe(const weir_table *table, struct stat *status)
+{
+    int failed = reads_standard_input(table) ? fstat(STDIN_FILENO, status)
+                                             : stat(rt_local_path(table, "path"), status);
+    return !failed && S_ISFIFO(status->st_mode);
+}
+
+static bool share_a_pipe(const weir_table *a, const weir_table *b)
+{
+    struct stat x, y;
+    return find_pipe(a, &x) && find_pipe(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
 const RtConnector rt_filesystem_connector = {
     .name = "filesystem",
     .bounded = true,
@@ -93,4 +109,5 @@ const RtConnector rt_filesystem_connector = {
     .open_sink = rt_file_sink_open,
     .estimate_rows = rt_file_estimate_rows,
     .reads_standard_input = reads_standard_input,
+    .share_a_pipe = share_a_pipe,
 };

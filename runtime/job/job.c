@@ -40,10 +40,26 @@ static bool check_input(const weir_table *input, bool *standard_input_taken)
     return true;
 }
 
+/* Each would get only some of its rows. */
+static bool check_pipe(const weir_table *input, const weir_table *others)
+{
+    if (!rt_tables_share_a_pipe(input, input))
+        return true;
+    for (const weir_table *other = others; other < input; other++) {
+        if (rt_tables_share_a_pipe(input, other)) {
+            rt_report("table %s would read a pipe that this statement already reads, as table %s",
+                      input->name, other->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_program(const weir_program *program, bool *standard_input_taken)
 {
     for (uint32_t i = 0; i < program->input_count; i++)
-        if (!check_input(&program->inputs[i], standard_input_taken))
+        if (!check_input(&program->inputs[i], standard_input_taken) ||
+            !check_pipe(&program->inputs[i], program->inputs))
             return false;
     for (uint32_t i = 0; i < program->output_count; i++)
         if (!check_table(&program->outputs[i], RT_TABLE_WRITTEN))
