@@ -11,7 +11,7 @@ function(api_query name script)
 endfunction()
 
 foreach(name runs notes rises clicks echo staged changes quotes trees frames totals windowed clocked
-             staged_windows)
+             staged_windows staged_joins joined)
   api_query(${name} ${name})
 endforeach()
 api_query(runs_lanes runs SET weir.match.engine=nfa)

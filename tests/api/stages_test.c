@@ -8,6 +8,7 @@
 
 #include "runtime/values/type.h"
 #include "staged.h"
+#include "staged_joins.h"
 #include "staged_windows.h"
 
 enum { ROWS = 4000, BATCH = 50, COPIES = 2, GROUPS = 128, MOST_STAGES = 8, MOST_TABLES = 4 };
@@ -57,7 +58,7 @@ static weir_batch batch_of(const Table *table, int first, weir_column columns[MO
     return (weir_batch){columns, BATCH};
 }
 
-/* An id is the first of at most one pair in each output. */
+/* For each output, the sum of what each id is paired with. */
 typedef struct {
     int64_t others[2][2 * ROWS];
     int rows[2], late_rows;
@@ -68,7 +69,7 @@ static void add_results(Results *results, int32_t output, const weir_batch *batc
 {
     const int64_t *ids = batch->columns[0].values, *others = batch->columns[1].values;
     for (size_t row = 0; row < batch->rows; row++, results->rows[output]++)
-        results->others[output][ids[row]] = others[row];
+        results->others[output][ids[row]] += others[row];
 }
 
 static bool add_late_row(void *user, const weir_late_row *late)
@@ -189,7 +190,7 @@ static int open_stages(const weir_program *program, Results *results)
 
 static void run_by_stages(const weir_program *program, Results *results)
 {
-    assert_int_equal(open_stages(program, results), 2);
+    assert_true(open_stages(program, results) >= 2);
     weir_column columns[MOST_COLUMNS];
     for (int first = 0; first < ROWS; first += BATCH) {
         for (uint32_t input = 2; input-- > 0;) { /* yet ties must go to the first */
@@ -295,6 +296,8 @@ int main(void)
                                   (void *)&staged_program),
         cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
                                   (void *)&staged_windows_program),
+        cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
+                                  (void *)&staged_joins_program),
         cmocka_unit_test(key_groups_follow_the_documented_encoding),
     };
     return cmocka_run_group_tests(tests, make_tables, NULL);

@@ -196,6 +196,9 @@ CONDITIONS = {
     "l.a = r.a AND l.b > r.b AND r.k = 'x'": lambda x, y: (
         is_same(x[1], y[1]) and y[2] is not None and is_above(x[2], y[2]) and y[0] == "x"
     ),
+    "(l.a = r.a AND l.k = r.k OR l.b > r.b AND l.a = r.a)": lambda x, y: (
+        is_same(x[1], y[1]) and (is_same(x[0], y[0]) or (y[2] is not None and is_above(x[2], y[2])))
+    ),
     "l.a + l.b = r.a * 4": lambda x, y: None not in (*x[1:], y[1]) and x[1] + x[2] == y[1] * 4,
 }
 
@@ -246,6 +249,38 @@ OPERATORS = [keep, project, distinct, group_by_text, group_by_sets, top, top, li
 OPERATORS += [join, join, exists]
 
 
+def time_of(index):
+    """Of a row of the log, in seconds. They are out of order, but never late."""
+    return index ^ 1
+
+
+def windowed(rng, log):
+    """Windows need event time, so they read the log, and the other operators stand on them."""
+    slide, size = rng.choice([(4, 4), (3, 9), (20, 40)])
+    slide_sql, size_sql = (f"INTERVAL '{n}' SECOND" for n in (slide, size))
+    function, lengths = ("TUMBLE", size_sql) if slide == size else ("HOP", f"{slide_sql}, {size_sql}")
+    sql = f"{function}(TABLE timed, DESCRIPTOR(ts), {lengths})"
+    rows = [
+        (*row, time_of(index) // slide - earlier)
+        for index, row in enumerate(log)
+        for earlier in range(size // slide)
+    ]
+    groups = [[r[:3] for r in group] for _, group in groups_of(rows, lambda r: (r[0], r[3]))]
+    key = "k, window_start, window_end"
+    if rng.random() < 0.3:
+        return (
+            f"SELECT k, a, b FROM {sql} "
+            f"QUALIFY ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY a, b) <= 2",
+            [row for group in groups for row in ranked(group, False)[:2]],
+        )
+    first, second = rng.sample(sorted(AGGREGATES), 2)
+    return (
+        f"SELECT k, CAST({first} AS BIGINT) AS a, CAST({second} AS BIGINT) % 50 AS b "
+        f"FROM {sql} GROUP BY {key}",
+        [(g[0][0], AGGREGATES[first](g), remainder(AGGREGATES[second](g), 50)) for g in groups],
+    )
+
+
 def random_row(rng):
     number = lambda: None if rng.random() < 0.1 else rng.randint(-3, 4)  # noqa: E731
     return (rng.choice(KEYS), number(), number())
@@ -271,6 +306,11 @@ def write_rows(rows, path):
     return rows
 
 
+def write_timed(log, path):
+    rows = (dict(zip("kabt", (*row, time_of(i)), strict=True)) for i, row in enumerate(log))
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
 def fold(output):
     """The table that the changes leave, or None if one takes back a row that is not there."""
     table = Counter()
@@ -283,9 +323,12 @@ def fold(output):
     return +table
 
 
-def declare(name, form):
+TIME = ", t BIGINT, ts AS TO_TIMESTAMP_LTZ(t, 0), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND"
+
+
+def declare(name, form, more=""):
     return (
-        f"CREATE TABLE {name} (k STRING, a BIGINT, b BIGINT) "
+        f"CREATE TABLE {name} (k STRING, a BIGINT, b BIGINT{more}) "
         f"WITH ('connector' = 'filesystem', 'path' = '{name}.{form}', 'format' = '{form}');\n"
     )
 
@@ -297,18 +340,21 @@ def check(weir, seed, folder):
         "feed": write_rows(write_feed(rng, folder / "feed.debezium-json"), folder / "feed.json"),
         "log": write_rows(log, folder / "log.json"),
     }
+    write_timed(log, folder / "timed.json")
 
     def draw(depth):
         if depth:
             return rng.choice(OPERATORS)(rng, lambda: draw(rng.choice([depth - 1] * 3 + [0])))
+        if rng.random() < 0.25:
+            return windowed(rng, log)
         name = rng.choice(sorted(tables))
         return f"SELECT * FROM {name}", tables[name]
 
     sql, wanted = draw(3)
     for mode in MODES:
         feed = "json" if mode.endswith("=batch") else "debezium-json"
-        script = declare("feed", feed) + declare("log", "json") + sql
-        (folder / "query.sql").write_text(script)
+        script = declare("feed", feed) + declare("log", "json") + declare("timed", "json", TIME)
+        (folder / "query.sql").write_text(script + sql)
         command = [weir, "run", "query.sql", "--format", "json", *mode.split()]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         got = fold(run.stdout)
