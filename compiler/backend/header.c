@@ -213,7 +213,8 @@ static void write_on(Header *h, const Port *port, PortList outputs)
 static void write_ports(Header *h, PortList ports)
 {
     for (int i = 0; i < ports.count; i++)
-        WRITE(h, "enum { %s = %d };\n%s", ports.items[i].number, i,
+        WRITE(h, "enum { %s = %d };%s\n%s", ports.items[i].number, i,
+              ports.items[i].table->is_lookup ? " /* a lookup table: push its rows first */" : "",
               i + 1 < ports.count ? "" : "\n");
     FOR_EACH (port, ports) {
         if (port->repeats)

@@ -25,9 +25,17 @@ static const Expr *role_constant(Binder *b, int role, Span span)
     return typed_integer(b->d, type_of_kind(WEIR_TINYINT), role, span);
 }
 
+static bool may_be_unknown(const Expr *value)
+{
+    return value->type.nullable || type_is_floating(value->type);
+}
+
+/* NaN, like NULL, passes no comparison, though it would be found as a key and be put in order. */
 static const Expr *is_known(Binder *b, const Expr *value)
 {
     Span span = value->span;
+    if (type_is_floating(value->type))
+        return typed_compare(b->d, COMPARE_EQUAL, value, value, span);
     const Expr *is_null = typed_call(b->d, "IS NULL", span, OPERANDS(b->d, value), span);
     return typed_call(b->d, "NOT", span, OPERANDS(b->d, is_null), span);
 }
@@ -73,7 +81,8 @@ static int add_shared_column(AsOf *a, const Expr *left, const Expr *right)
     return add_column(a, name, left, right);
 }
 
-/* A column that is there already, as a key or the time, is not added again. */
+/* A column that is there already, as a key or the time, is not added again. The right's are
+ * named as the compiler's own, so that a message about a left row does not show their fillers. */
 static void add_own_columns(AsOf *a, int side, int shared)
 {
     Binder *b = a->b;
@@ -87,8 +96,10 @@ static void add_own_columns(AsOf *a, int side, int shared)
             if (expr_equal(a->rows[side]->projections.items[*place], values[side]) &&
                 type_equal(a->rows[!side]->columns.items[*place].type, values[side]->type))
                 break;
+        const char *name = input->columns.items[i].name;
         if (*place == shared)
-            *place = add_column(a, input->columns.items[i].name, values[RT_LEFT], values[RT_RIGHT]);
+            *place = add_column(a, side ? arena_printf(b->arena, "$%s", name) : name,
+                                values[RT_LEFT], values[RT_RIGHT]);
     }
 }
 
@@ -117,7 +128,7 @@ static void drop_unknown_versions(AsOf *a)
 {
     ExprList known = {0};
     FOR_EACH (key, a->keys[RT_RIGHT])
-        if ((*key)->type.nullable)
+        if (may_be_unknown(*key))
             PUSH(a->b->arena, known, is_known(a->b, *key));
     if (role_of(a, RT_RIGHT) != TIME_EVENT)
         PUSH(a->b->arena, known, is_known(a->b, a->times[RT_RIGHT]));
@@ -211,7 +222,7 @@ static Plan *plan_as_of(AsOf *a)
     Span span = a->request.span;
     int left_width = a->request.sides[RT_LEFT]->columns.count;
     ColumnList right = a->request.sides[RT_RIGHT]->columns;
-    if (role_of(a, RT_LEFT) != TIME_EVENT && a->times[RT_LEFT]->type.nullable)
+    if (role_of(a, RT_LEFT) != TIME_EVENT && may_be_unknown(a->times[RT_LEFT]))
         PUSH(b->arena, a->residual, is_known(b, a->times[RT_LEFT]));
     a->places = NEW_ARRAY(b->arena, int, left_width + right.count);
     Latest latest = {0};
@@ -244,7 +255,11 @@ static bool check_time(const AsOf *a, int side)
         return true;
     report_error(a->b->d, a->times[side]->span,
                  "on a stream, ASOF JOIN must compare event time attributes");
-    suggest_time_attribute(a->b, rows, "compare");
+    const Expr *uncast = without_cast(a->times[side]);
+    if (type_is_timestamp(uncast->type) && uncast->type.kind != a->times[!side]->type.kind)
+        report_help(a->b->d, "both must be TIMESTAMP, or both TIMESTAMP_LTZ");
+    else
+        suggest_time_attribute(a->b, rows, "compare");
     return false;
 }
 
@@ -358,16 +373,24 @@ static bool find_versioning(Binder *b, const Plan *rows, Versioning *found)
     return found->time_column != NOT_FOUND && !int_list_has(found->key, NOT_FOUND);
 }
 
+/* A cast that narrows would make several keys one. */
+static bool is_whole_column(Binder *b, const Expr *expr, int column)
+{
+    const Expr *read = without_cast(expr);
+    SqlType common;
+    return read->kind == EXPR_COLUMN && read->column == column &&
+           common_type(b->arena, read->type, expr->type, &common) &&
+           common.kind == expr->type.kind && common.scale == expr->type.scale;
+}
+
 static bool take_key(AsOf *a, int column)
 {
     Binder *b = a->b;
     for (int i = 0; i < a->residual.count; i++) {
         CrossTerm cross;
         if (!read_cross_term(b, &a->request, a->residual.items[i], &cross) ||
-            cross.how != COMPARE_EQUAL || cross.nulls_match)
-            continue;
-        const Expr *right = without_cast(cross.operands[RT_RIGHT]);
-        if (right->kind != EXPR_COLUMN || right->column != column)
+            cross.how != COMPARE_EQUAL || cross.nulls_match ||
+            !is_whole_column(b, cross.operands[RT_RIGHT], column))
             continue;
         for (int side = RT_LEFT; side <= RT_RIGHT; side++)
             PUSH(b->arena, a->keys[side], cross.operands[side]);

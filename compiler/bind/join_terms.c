@@ -92,6 +92,43 @@ bool read_cross_term(Binder *b, const JoinRequest *request, const Expr *term, Cr
     return true;
 }
 
+static bool has_term(Binder *b, const Expr *condition, const Expr *term)
+{
+    if (condition->kind != EXPR_AND)
+        return spend(b, 1) && expr_equal(condition, term);
+    FOR_EACH (operand, condition->operands)
+        if (has_term(b, *operand, term))
+            return true;
+    return false;
+}
+
+/* One that can fail stays where it is, behind whatever guards it. */
+static void list_common_terms(Binder *b, const JoinRequest *request, ExprList choices,
+                              ExprList *terms)
+{
+    ExprList candidates = {0};
+    list_terms(b, choices.items[0], &candidates);
+    FOR_EACH (term, candidates) {
+        CrossTerm cross;
+        bool is_common = read_cross_term(b, request, *term, &cross) && !expr_can_fail(*term);
+        for (int i = 1; is_common && i < choices.count; i++)
+            is_common = has_term(b, choices.items[i], *term);
+        if (is_common)
+            PUSH(b->arena, *terms, *term);
+    }
+}
+
+ExprList with_common_terms(Binder *b, const JoinRequest *request)
+{
+    ExprList terms = {0};
+    FOR_EACH (term, request->terms) {
+        if ((*term)->kind == EXPR_OR)
+            list_common_terms(b, request, (*term)->operands, &terms);
+        PUSH(b->arena, terms, *term);
+    }
+    return terms;
+}
+
 static bool is_null_when_padded(const JoinRequest *request, int side, const Expr *expr)
 {
     if (expr->kind == EXPR_COLUMN)

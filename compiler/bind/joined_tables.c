@@ -134,7 +134,6 @@ static Plan *plan_lookup_join(Binder *b, JoinRequest request)
     if (right->bounded && has_rows_before_any_table(left)) {
         request.sides[RT_RIGHT] = plan_folded(b, right);
         request.at_end = true;
-
     } else if (mark_as_lookup(right)) {
         request.is_lookup = true;
     } else {
@@ -148,12 +147,13 @@ static Plan *plan_lookup_join(Binder *b, JoinRequest request)
 static Plan *plan_by_system_time(const Joined *j, JoinRequest request, const AstExpr *written)
 {
     Binder *b = j->b;
-    Scope left = {b, "AS OF", {j->scope.columns.items, request.sides[RT_LEFT]->columns.count}};
+    ColumnList columns = request.sides[RT_LEFT]->columns;
+    Scope left = {b, "AS OF", {j->scope.columns.items, columns.count}};
     const Expr *time = bind_expr(&left, written);
     if (time->kind == EXPR_POISON)
         return NULL;
     if (is_call_of(written, "PROCTIME") ||
-        (time->kind == EXPR_COLUMN && left.columns.items[time->column].time == TIME_PROCESSING))
+        (time->kind == EXPR_COLUMN && columns.items[time->column].time == TIME_PROCESSING))
         return plan_lookup_join(b, request);
     return plan_temporal_join(b, request, time);
 }

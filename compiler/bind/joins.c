@@ -196,7 +196,7 @@ Plan *plan_requested_join(Binder *b, JoinRequest request)
         b, kept, NEW(b->arena, Join, request.type, .at_end = request.at_end, .request = kept),
         .places = NEW_ARRAY(b->arena, int, width_of(kept, RT_LEFT) + width_of(kept, RT_RIGHT))};
     Join *join = builder.join;
-    ExprList terms = request.terms;
+    ExprList terms = with_common_terms(b, kept);
     builder.band = take_band(b, kept, &terms);
     join->kind = builder.band.kind;
     join->at_end |= builder.band.windows[RT_LEFT] != NULL;
@@ -301,9 +301,11 @@ Plan *push_into_joins(Binder *b, Plan *input, ExprList *terms)
 
     int *sources = NEW_ARRAY(b->arena, int, input->columns.count);
     int *results = NEW_ARRAY(b->arena, int, input->input->columns.count);
-    for (int i = 0; i < input->columns.count; i++)
-        if ((sources[i] = plan_source_column(input, i)) >= 0)
+    for (int i = 0; i < input->columns.count; i++) {
+        sources[i] = plan_source_column(input, i);
+        if (sources[i] >= 0)
             results[sources[i]] = i;
+    }
     ExprList below = {0};
     ExprList above = {0};
     FOR_EACH (term, *terms) {

@@ -53,6 +53,9 @@ typedef struct {
 } CrossTerm;
 bool read_cross_term(Binder *b, const JoinRequest *request, const Expr *term, CrossTerm *cross);
 
+/* The request's terms, and each comparison between the sides that all choices of an OR make. */
+ExprList with_common_terms(Binder *b, const JoinRequest *request);
+
 /* Whether the term is never TRUE where all of the side's columns are NULL. */
 bool rejects_padding(const JoinRequest *request, int side, const Expr *term);
 

@@ -22,8 +22,9 @@ static bool same(const Plan *a, const Plan *b)
 {
     const Join *x = a->join;
     const Join *y = b->join;
-    bool same = x->type == y->type && x->kind == y->kind && x->lower == y->lower &&
-                x->upper == y->upper && int_lists_equal(x->nulls_match, y->nulls_match) &&
+    bool same = x->type == y->type && x->kind == y->kind && x->at_end == y->at_end &&
+                x->lower == y->lower && x->upper == y->upper &&
+                int_lists_equal(x->nulls_match, y->nulls_match) &&
                 (x->residual && y->residual ? expr_equal(x->residual, y->residual)
                                             : x->residual == y->residual);
     for (int i = 0; same && i < 2; i++)

@@ -85,7 +85,9 @@ static void spell_row(const RtStage *stage, char *out, size_t capacity)
     for (uint32_t i = 0; i < spec->input_count && used < capacity; i++) {
         char text[RT_SPELLING_MAX + 1];
         const weir_field *field = &spec->inputs[i];
-        if (!field->unused && field->name[0] != '$') /* such a column is the compiler's own */
+        bool is_absent = i >= stage->first_absent && i < stage->first_absent + stage->absent_count;
+        bool is_compilers_own = field->name[0] == '$';
+        if (!field->unused && !is_absent && !is_compilers_own)
             used += (size_t)snprintf(out + used, capacity - used, "%s%s = %s",
                                      used ? ", " : ", at the row ", field->name,
                                      spell_cell(field, &stage->inputs[i], stage->failed_row, text));

@@ -324,18 +324,27 @@ static weir_status take_late_row(RtJoin *join, const weir_batch *batch, size_t r
     return status;
 }
 
-static weir_status take_rows(RtNode *node, const weir_batch *batch)
+/* One side's batch, with the node's columns. */
+static weir_batch widened(RtJoin *join, const weir_batch *batch)
 {
     static const weir_text unread[RT_BATCH_ROWS];
+    RtStage *stage = &join->keyed.stage;
+    uint32_t left_width = join->shape->left_width, width = stage->node.spec->input_count;
+    bool is_right = stage->node.port == RT_RIGHT;
+    for (uint32_t i = 0; i < width; i++)
+        join->columns[i] = (i >= left_width) == is_right
+                               ? batch->columns[is_right ? i - left_width : i]
+                               : (weir_column){unread};
+    stage->first_absent = is_right ? 0 : left_width;
+    stage->absent_count = is_right ? left_width : width - left_width;
+    return (weir_batch){join->columns, batch->rows, batch->changes};
+}
+
+static weir_status take_rows(RtNode *node, const weir_batch *batch)
+{
     RtJoin *join = (RtJoin *)node;
     const RtJoinShape *shape = join->shape;
-    for (uint32_t i = 0; i < node->spec->input_count; i++) {
-        bool is_right = i >= shape->left_width;
-        join->columns[i] = is_right == node->port
-                               ? batch->columns[is_right ? i - shape->left_width : i]
-                               : (weir_column){unread};
-    }
-    weir_batch both = {join->columns, batch->rows, batch->changes};
+    weir_batch both = widened(join, batch);
     join->keyed.holds_back = rt_keyed_holds_back(&join->keyed);
     join->stores = needs_rows(join, (int)node->port);
     join->floor = INT64_MIN;

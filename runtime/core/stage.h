@@ -15,7 +15,8 @@ typedef struct {
     weir_column *inputs; /* of the batch being read; `nulls` is never NULL here */
     const uint8_t *input_changes;
     size_t first_input_row, input_rows;
-    size_t failed_row; /* set by generated code, where it knows */
+    size_t failed_row;                   /* set by generated code, where it knows */
+    uint32_t first_absent, absent_count; /* columns that only hold a place: a join's other side */
 
     char *block; /* the kinds of change, then the result columns */
     weir_column *results;

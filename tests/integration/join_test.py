@@ -45,6 +45,23 @@ class Names(Workspace):
         self.assertIn(["-0.0", "0.0"], hashed)
         self.assertCountEqual(hashed, self.rows(tables + select + "a.x <= b.x AND a.x >= b.x"))
 
+    def test_nan_finds_no_version_as_a_key_or_as_a_time(self):
+        nan = "CAST('NaN' AS DOUBLE)"
+        sides = f"WITH a (k, t) AS (VALUES ({nan}, 2e0), (1e0, {nan}), (1e0, 2e0)), b AS "
+        sides += "(SELECT * FROM a) SELECT COUNT(*) FROM a ASOF JOIN b ON a.k = b.k AND "
+        for comparison, count in [("a.t >= b.t", 1), ("a.t <= b.t", 1), ("a.t < b.t", 0)]:
+            with self.subTest(comparison):
+                found = self.rows("SET 'execution.runtime-mode' = 'batch';" + sides + comparison)
+                self.assertEqual(found, [[count]])
+
+    def test_a_failure_shows_only_values_that_a_row_has(self):
+        self.write("a.csv", line("x", 5, 1))
+        self.write("b.csv", line("x", 7, 0))
+        for join in ["JOIN b ON a.k = b.k", "ASOF JOIN b ON a.k = b.k AND a.ts >= b.ts"]:
+            with self.subTest(join):
+                _, err = self.run_sql(f"{TABLES} SELECT a.v / (b.v - 7) FROM a {join}", code=1)
+                self.assertIn(re.findall(r"v = (\d+)", err), (["5"], ["7"]))
+
 
 class Refusals(Workspace):
     def test_each_names_its_cause(self):
@@ -64,6 +81,17 @@ class Refusals(Workspace):
             with self.subTest(sql):
                 self.assert_fails(TABLES + sql, phrase, code=2)
 
+    def test_a_cast_hides_a_key_or_an_event_time(self):
+        columns = "id INT PRIMARY KEY NOT ENFORCED, ts {}, WATERMARK FOR ts AS ts"
+        tables = TABLES + csv_table("c", columns.format("TIMESTAMP(3)"), "c.csv")
+        tables += csv_table("d", columns.format("TIMESTAMP_LTZ(3)"), "d.csv")
+        for join, phrase in [
+            ("JOIN c FOR SYSTEM_TIME AS OF a.ts ON (v > 0) = CAST(id AS BOOLEAN)", "primary key"),
+            ("ASOF JOIN d ON a.ts >= d.ts", "both TIMESTAMP_LTZ"),
+        ]:
+            with self.subTest(join):
+                self.assert_fails(f"{tables} SELECT 1 FROM a {join}", phrase, code=2)
+
 
 class Plans(Workspace):
     def test_the_condition_picks_the_operator(self):
@@ -71,6 +99,7 @@ class Plans(Workspace):
             (f"FROM a, b WHERE {NEAR}", "Inner interval join on k = k"),
             (f"FROM a FULL JOIN b ON {NEAR} WHERE a.v > 0", "Left interval join"),
             ("FROM a LEFT JOIN b ON a.k = b.k WHERE b.v IS NOT NULL", "Inner join on k = k\n"),
+            ("FROM a, b WHERE a.k = b.k AND a.v = b.v OR b.v > 1 AND a.k = b.k", "on k = k; each"),
             ("FROM a JOIN b ON b.ts = TIMESTAMPADD(MINUTE, -2, a.ts)", "from -120 s up to -120 s"),
             ("FROM a JOIN b FOR SYSTEM_TIME AS OF a.pt ON a.k = b.k", "Inner lookup join"),
         ]:
@@ -107,6 +136,11 @@ class Timing(Workspace):
         process = self.start_live(f"SELECT l.v, r.v AS w FROM a l LEFT JOIN a r ON {near}")
         self.send(process, ("x", 1, 0))
         self.assertEqual([self.next_line(process) for _ in range(2)], ["v,w\n", "1,\n"])
+
+    def test_a_pipe_is_not_shared_between_a_lookup_and_another_read(self):
+        process = self.start_live("SELECT 1 FROM a JOIN a FOR SYSTEM_TIME AS OF a.pt r ON TRUE")
+        self.assertIn(b"already reads", process.communicate()[1])
+        self.assertEqual(process.returncode, 2)
 
     def test_late_rows_are_counted(self):
         self.write("a.csv", line("x", 1, 10) + line("x", 2, 9) + line("x", 3, 0))
