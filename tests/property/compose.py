@@ -258,7 +258,9 @@ def windowed(rng, log):
     """Windows need event time, so they read the log, and the other operators stand on them."""
     slide, size = rng.choice([(4, 4), (3, 9), (20, 40)])
     slide_sql, size_sql = (f"INTERVAL '{n}' SECOND" for n in (slide, size))
-    function, lengths = ("TUMBLE", size_sql) if slide == size else ("HOP", f"{slide_sql}, {size_sql}")
+    function, lengths = (
+        ("TUMBLE", size_sql) if slide == size else ("HOP", f"{slide_sql}, {size_sql}")
+    )
     sql = f"{function}(TABLE timed, DESCRIPTOR(ts), {lengths})"
     rows = [
         (*row, time_of(index) // slide - earlier)
