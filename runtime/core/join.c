@@ -77,23 +77,52 @@ static RtFault retire_all(RtJoin *join, char *state, int side)
     return fault;
 }
 
-static void drop_outlived(const RtJoinSide *side, char *state, int64_t clock)
+static bool is_within(const char *word, int64_t least, int64_t most)
+{
+    return *(const int64_t *)word >= least && *(const int64_t *)word <= most;
+}
+
+/* Keeps the rows whose word at `offset` is from `least` to `most`. */
+static void keep_only(const RtJoinSide *side, char *state, uint32_t offset, int64_t least,
+                      int64_t most)
 {
     RtJoinRows *rows = rt_join_rows(side, state);
     uint32_t kept = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const char *row = rt_join_item(side, rows, i);
-        if (*(const int64_t *)(row + side->expiry_at) > clock)
+        if (is_within(row + offset, least, most))
             memmove(rt_join_item(side, rows, kept++), row, side->item_size);
     }
     rows->count = kept;
     const char *row;
     for (size_t i = 0; (row = stray_at(side, state, i));) {
-        if (*(const int64_t *)(row + side->expiry_at) > clock)
+        if (is_within(row + offset, least, most))
             i++;
         else
             rt_tree_remove(rt_join_strays(side, state), &side->order, i);
     }
+}
+
+static bool has_matched(const RtJoinSide *side, const char *row)
+{
+    return row && *(const uint64_t *)(row + side->matches_at);
+}
+
+void rt_join_drop_settled(RtJoin *join, char *state)
+{
+    const RtJoinSide *left = &join->shape->sides[RT_LEFT];
+    RtJoinRows *rows = rt_join_rows(left, state);
+    for (; rows->count && has_matched(left, rt_join_item(left, rows, 0)); rows->count--)
+        rows->first++;
+    while (has_matched(left, stray_at(left, state, 0)))
+        rt_tree_remove(rt_join_strays(left, state), &left->order, 0);
+    size_t count = rows->count;
+    if (has_strays(left, state))
+        count += rt_tree_count(rt_join_strays(left, state), &left->order);
+    if (join->passed_over < count)
+        return;
+    join->passed_over = 0;
+    keep_only(left, state, left->matches_at, 0, 0);
 }
 
 /* Rows that are owed a showing leave by their timers, so none is shown here. */
@@ -106,7 +135,8 @@ static bool tidy(RtKeyed *keyed, void *state)
         if (!own->is_stored)
             continue;
         if (own->ttl)
-            drop_outlived(own, state, keyed->stage.node.query->clock);
+            keep_only(own, state, own->expiry_at, rt_join_shift(keyed->stage.node.query->clock, 1),
+                      INT64_MAX);
         if (rt_join_expires(join->shape->kind) && !own->shows_unmatched)
             retire_expired(join, state, side);
         if (rt_join_rows(own, state)->count || has_strays(own, state))

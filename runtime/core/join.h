@@ -64,9 +64,10 @@ typedef struct {
 typedef struct {
     RtKeyed keyed;
     const RtJoinShape *shape;
-    bool stores;   /* the rows being taken may yet be met */
-    int64_t floor; /* their own table's watermark if they are late, or else INT64_MIN */
-    int64_t now;   /* rows whose band ends before this have expired */
+    bool stores;        /* the rows being taken may yet be met */
+    int64_t floor;      /* their own table's watermark if they are late, or else INT64_MIN */
+    int64_t now;        /* rows whose band ends before this have expired */
+    size_t passed_over; /* how often a walk has met a settled row, since some were dropped */
 
     int64_t watermarks[2], sweep_at_time;
     bool finished[2];
@@ -88,6 +89,10 @@ RtFault rt_join_store(RtJoin *join, char *state, int side, const char *row);
 
 /* Takes out the row with these values, and copies it to `row`. False if there is none. */
 bool rt_join_remove(const RtJoinSide *side, char *state, char *row);
+
+/* A left row of a semi or anti join is *settled* by a match that cannot be taken back. This drops
+ * a key's: the first few at once, and the rest when passing over such rows has cost as much. */
+void rt_join_drop_settled(RtJoin *join, char *state);
 
 /* Has the key's rows looked at once `due` has passed. */
 RtFault rt_join_set_timer(RtJoin *join, char *state, int64_t due);

@@ -30,7 +30,7 @@ typedef struct {
     char *state, *row;
     int side, change;
     bool adds;
-    uint64_t matches;
+    uint64_t matches, settled_partners;
 } Visit;
 
 static ALWAYS_INLINE bool counts_matches(const RtJoinSide *side)
@@ -123,6 +123,7 @@ static ALWAYS_INLINE RtFault meet(Visit *visit, char *partner)
     uint64_t unused = 0;
     uint64_t *matches =
         counts_matches(other) ? &FIELD(uint64_t, partner, other->matches_at) : &unused;
+    visit->settled_partners += is_settled(!visit->side, *matches);
     if (is_gone(visit, partner) || is_settled(!visit->side, *matches))
         return RT_OK;
     const char *left = visit->side == RT_LEFT ? visit->row : partner;
@@ -137,7 +138,9 @@ static ALWAYS_INLINE RtFault meet(Visit *visit, char *partner)
         TRY(turn(visit, partner));
     if (join.shows_pairs)
         TRY(join_emit(visit->node, visit->state, left, right, true, true, visit->change));
-    return !visit->adds && *matches && !--*matches ? turn(visit, partner) : RT_OK;
+    if (visit->adds || !*matches)
+        return RT_OK;
+    return --*matches ? RT_OK : turn(visit, partner);
 }
 
 /* The first of a side's listed rows whose time is not below `time`. */
@@ -242,6 +245,10 @@ ALWAYS_INLINE RtFault join_row(RtJoin *node, char *state, char *row, int side, i
     Visit visit = {node, state, row, side, change, adds};
     if (can_match && join.sides[!side].is_stored)
         TRY(meet_partners(&visit));
+    if (visit.settled_partners && !join.sides[RT_LEFT].retracts) {
+        node->passed_over += visit.settled_partners;
+        rt_join_drop_settled(node, state);
+    }
     if (!adds && stays && counts_matches(own))
         visit.matches = FIELD(uint64_t, row, own->matches_at);
     if (visit.matches || !stays || !puts_off(node))

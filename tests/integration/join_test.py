@@ -161,10 +161,12 @@ class Memory(Workspace):
         return float(number) * 1000 ** "kMG".index(unit[0])
 
     def test_it_does_not_grow_with_the_input(self):
+        later = "b.ts > a.ts AND b.ts < a.ts + INTERVAL '30' DAY"
         for sql, keys in [
             (f"SELECT a.k, b.k AS c FROM a FULL JOIN b ON {NEAR} AND a.v <> b.v", 10**9),
             (f"SELECT a.k, b.v FROM a JOIN b ON {NEAR}", 3),
             ("SELECT a.k, b.v FROM a ASOF JOIN b ON a.k = b.k AND a.ts >= b.ts", 100),
+            (f"SELECT v FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE a.k = b.k AND {later})", 3),
             ("SELECT a.k, small.v FROM a JOIN b small ON a.k = small.k", 10**9),
         ]:
             with self.subTest(sql):
