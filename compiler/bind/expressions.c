@@ -137,8 +137,6 @@ static const Expr *bind_null_treatment(const Scope *scope, const AstExpr *call)
     bool ignores = strcasecmp(word.text, "IGNORE") == 0;
     if (!is_call_of(call, "ARRAY_AGG"))
         return refuse(scope, word.span, "IGNORE NULLS or RESPECT NULLS outside ARRAY_AGG");
-    if (ignores && scope->match)
-        return refuse(scope, word.span, "IGNORE NULLS in a pattern");
     AstExpr plain = *call;
     plain.call.nulls = (Word){0};
     if (ignores) {

@@ -83,20 +83,6 @@ static const Expr *register_aggregate(void *context, const Expr *node)
     return add_call(r->scope, r->call, *node);
 }
 
-/* COUNT(DISTINCT a, b) counts the pairs that have no NULL. */
-static ExprList as_one_operand(Binder *b, ExprList operands, Span span)
-{
-    ExprList arms = {0};
-    FOR_EACH (operand, operands) {
-        PUSH(b->arena, arms, typed_call(b->d, "IS NULL", span, (ExprList){operand, 1}, span));
-        PUSH(b->arena, arms, expr_null(b->arena, type_of_kind(WEIR_NULL), span));
-    }
-    PUSH(b->arena, arms, typed_call(b->d, "ROW", span, operands, span));
-    ExprList one = {0};
-    PUSH(b->arena, one, typed_case(b->d, arms, span));
-    return one;
-}
-
 const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written)
 {
     Binder *b = scope->b;
@@ -127,7 +113,7 @@ const Expr *bind_grouped_call(const Scope *scope, const AstExpr *written)
     if (is_grouping(written))
         return bind_grouping(scope, r.call, operands);
     if (is_count && operands.count > 1)
-        operands = as_one_operand(b, operands, span);
+        operands = counted_as_one(b->d, operands, span);
     if (written->call.filter)
         r.call.filter = typed_condition(b->d, bind_expr(&inside, written->call.filter), "FILTER");
     return expr_rewrite(b->arena,
@@ -157,11 +143,7 @@ static const Expr *filtered_operand(Binder *b, const GroupedCall *call, int inde
     const Expr *operand = call->call->operands.items[index];
     if (!call->filter || !(call->distinct || expr_can_fail(operand)))
         return operand;
-    ExprList arms = {0};
-    PUSH(b->arena, arms, call->filter);
-    PUSH(b->arena, arms, operand);
-    PUSH(b->arena, arms, expr_null(b->arena, operand->type, operand->span));
-    return typed_case(b->d, arms, operand->span);
+    return typed_only_where(b->d, call->filter, operand);
 }
 
 static CallColumns project_call(Binder *b, Plan *project, int from, const GroupedCall *call)

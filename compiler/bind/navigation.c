@@ -127,11 +127,9 @@ static bool check_modifiers(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
     bool is_aggregate = is_aggregate_name(call->word.text);
-    const char *modifier = call->call.distinct ? "DISTINCT" : "FILTER";
-    if ((call->call.distinct || call->call.filter) && is_aggregate)
-        refuse_unsupported(b, call->span, arena_printf(b->arena, "%s in an aggregate", modifier));
-    else if (call->call.distinct || call->call.filter)
-        report_error(b->d, call->span, "%s takes no %s", call->word.text, modifier);
+    if ((call->call.distinct || call->call.filter) && !is_aggregate)
+        report_error(b->d, call->span, "%s takes no %s", call->word.text,
+                     call->call.distinct ? "DISTINCT" : "FILTER");
     else if (call->call.view && !is_aggregate && !is_logical(call))
         report_error(b->d, call->span,
                      "RUNNING and FINAL apply only to FIRST, LAST and aggregates");
@@ -195,18 +193,6 @@ const Expr *row_is_present(Binder *b, MatchScope *clause, Navigation move, Span 
     return navigation_node(b, move, type_of_kind(WEIR_BOOLEAN), span);
 }
 
-/* With no row, PREV and NEXT are NULL even of COALESCE(x, 0); under the standard FIRST and LAST
- * too. */
-static const Expr *null_without_row(const Scope *scope, const Expr *value, Navigation move)
-{
-    Binder *b = scope->b;
-    ExprList arms = {0};
-    PUSH(b->arena, arms, row_is_present(b, scope->match, move, value->span));
-    PUSH(b->arena, arms, value);
-    PUSH(b->arena, arms, expr_null(b->arena, value->type, value->span));
-    return typed_case(b->d, arms, value->span);
-}
-
 static const Expr *bind_navigation(const Scope *scope, const AstExpr *call)
 {
     Binder *b = scope->b;
@@ -232,36 +218,80 @@ static const Expr *bind_navigation(const Scope *scope, const AstExpr *call)
     if (value.kind == EXPR_POISON || !needs_row || is_null_without_row(&value) ||
         is_call_of(operand, "CLASSIFIER"))
         return expr_new(b->arena, value);
-    return null_without_row(scope, expr_new(b->arena, value), enclosure.move);
+    /* With no row, PREV and NEXT are NULL even of COALESCE(x, 0); under the standard FIRST and LAST
+     * too. */
+    return typed_only_where(b->d, row_is_present(b, scope->match, enclosure.move, call->span),
+                            expr_new(b->arena, value));
 }
 
 /* ---- Aggregates ---- */
 
-static const Expr *as_final(void *context, const Expr *node)
+typedef struct {
+    const Scope *scope;
+    const AstExpr *call;
+    const Expr *filter;
+} Written;
+
+/* A row that the filter leaves out gives NULLs, which all but ARRAY_AGG pass over. */
+static ExprList filtered_operands(Diagnostics *d, const Expr *aggregate, const Expr *filter)
 {
+    AggregateKind kind = aggregate->aggregate.kind;
+    ExprList operands = {0};
+    FOR_EACH (operand, aggregate->operands) {
+        bool is_separator = kind == AGGREGATE_LISTAGG && operands.count;
+        const Expr *filtered = is_separator ? *operand : typed_only_where(d, filter, *operand);
+        PUSH(d->arena, operands, filtered);
+    }
+    if (!operands.count)
+        PUSH(d->arena, operands,
+             typed_only_where(d, filter, expr_boolean(d->arena, true, filter->span)));
+    if (kind == AGGREGATE_ARRAY_AGG)
+        PUSH(d->arena, operands, filter);
+    return operands;
+}
+
+/* The aggregate may lie under a cast. */
+static const Expr *add_modifiers(void *context, const Expr *node)
+{
+    const Written *written = context;
     if (node->kind != EXPR_AGGREGATE)
         return NULL;
-    Expr final = *node;
-    final.aggregate.is_final = true;
-    return expr_new(((Binder *)context)->arena, final);
+    Expr modified = *node;
+    AggregateKind kind = node->aggregate.kind;
+    modified.aggregate.is_final = is_final(written->scope, written->call);
+    modified.aggregate.is_distinct =
+        written->call->call.distinct && kind != AGGREGATE_MIN && kind != AGGREGATE_MAX;
+    if (written->filter)
+        modified.operands = filtered_operands(written->scope->b->d, node, written->filter);
+    return expr_new(written->scope->b->arena, modified);
 }
 
 static const Expr *bind_aggregate(const Scope *scope, const AstExpr *call)
 {
+    Binder *b = scope->b;
     Enclosure enclosure = {.call = call, .move.variable = ANY_VARIABLE};
-    ExprList operands = {0};
-    if (is_call_of(call, "COUNT") && call->operands.count == 1 &&
-        call->operands.items[0]->kind == AST_STAR) {
+    bool is_count = is_call_of(call, "COUNT");
+    bool counts_rows = is_count && call->operands.count == 1 &&
+                       call->operands.items[0]->kind == AST_STAR && !call->call.distinct;
+    if (counts_rows) {
         if (!resolve_variable(scope, call->operands.items[0]->path, &enclosure.move.variable))
             return poison(scope, call);
-    } else {
-        scope->match->enclosure = &enclosure;
-        operands = bind_exprs(scope, call->operands);
-        scope->match->enclosure = NULL;
+        enclosure.has_variable = enclosure.move.variable != ANY_VARIABLE;
     }
-    const Expr *value = typed_aggregate(scope->b->d, call->word.text, enclosure.move.variable,
-                                        operands, call->span);
-    return is_final(scope, call) ? expr_rewrite(scope->b->arena, value, as_final, scope->b) : value;
+    scope->match->enclosure = &enclosure;
+    ExprList operands = counts_rows ? (ExprList){0} : bind_exprs(scope, call->operands);
+    Written written = {scope, call};
+    if (call->call.filter)
+        written.filter = typed_condition(b->d, bind_expr(scope, call->call.filter), "FILTER");
+    scope->match->enclosure = NULL;
+    if (written.filter && written.filter->kind == EXPR_POISON)
+        return written.filter;
+    if (is_count && operands.count > 1)
+        operands = counted_as_one(b->d, operands, call->span);
+    return expr_rewrite(
+        b->arena,
+        typed_aggregate(b->d, call->word.text, enclosure.move.variable, operands, call->span),
+        add_modifiers, &written);
 }
 
 /* ---- CLASSIFIER ---- */

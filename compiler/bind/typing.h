@@ -68,6 +68,12 @@ const Expr *typed_call(Diagnostics *d, const char *name, Span name_span, ExprLis
 
 bool is_aggregate_name(const char *name);
 
+/* COUNT(DISTINCT a, b) counts the pairs that have no NULL. */
+ExprList counted_as_one(Diagnostics *d, ExprList operands, Span span);
+
+/* The value where the condition is TRUE. Elsewhere it is NULL, and is not computed. */
+const Expr *typed_only_where(Diagnostics *d, const Expr *condition, const Expr *value);
+
 /* An aggregate over a variable's rows. COUNT(*) has no operands. */
 const Expr *typed_aggregate(Diagnostics *d, const char *name, int variable, ExprList operands,
                             Span span);

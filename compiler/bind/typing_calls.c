@@ -129,6 +129,28 @@ bool is_aggregate_name(const char *name)
     return builtin && builtin->operation == OP_AGGREGATE;
 }
 
+ExprList counted_as_one(Diagnostics *d, ExprList operands, Span span)
+{
+    ExprList arms = {0};
+    FOR_EACH (operand, operands) {
+        PUSH(d->arena, arms, typed_call(d, "IS NULL", span, (ExprList){operand, 1}, span));
+        PUSH(d->arena, arms, expr_null(d->arena, type_of_kind(WEIR_NULL), span));
+    }
+    PUSH(d->arena, arms, typed_call(d, "ROW", span, operands, span));
+    ExprList one = {0};
+    PUSH(d->arena, one, typed_case(d, arms, span));
+    return one;
+}
+
+const Expr *typed_only_where(Diagnostics *d, const Expr *condition, const Expr *value)
+{
+    ExprList arms = {0};
+    PUSH(d->arena, arms, condition);
+    PUSH(d->arena, arms, value);
+    PUSH(d->arena, arms, expr_null(d->arena, value->type, value->span));
+    return typed_case(d, arms, value->span);
+}
+
 static SqlType average_type(SqlType type)
 {
     if (type.kind != WEIR_DECIMAL)

@@ -55,6 +55,8 @@ Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
             cell_add(arena, &a.fields, is_sum(kind) ? sum_type(operand->type) : call->type, 1);
     if (kind == AGGREGATE_COUNT || kind == AGGREGATE_AVG || aggregate_is_moment(kind))
         a.count = layout_add(arena, &a.fields, sizeof(int64_t));
+    if (call->aggregate.is_distinct)
+        a.seen = cell_add(arena, &a.fields, type_of_kind(WEIR_STRING), 1);
     if (aggregate_is_moment(kind))
         a.spread = layout_add(arena, &a.fields, sizeof(double));
     if (operand && aggregate_has_key(kind)) {
@@ -191,6 +193,23 @@ static void add_to_collection(Gen *g, const Addition *a)
     ir_end_if(ir, &counts);
 }
 
+/* Adds the operand to those seen. Returns whether the row still counts. */
+static IrValue add_to_seen(Gen *g, const Addition *a)
+{
+    Ir *ir = g->ir;
+    Cell cell = a->accumulator->seen;
+    Value before = cell_load(g, cell, a->record, NULL);
+    IrIf counts = ir_if(ir, a->counts, "distinct");
+    IrValue seen = value_address(g, before);
+    check_memory(g,
+                 IR_CALL(ir, "rt_seen_add", a->heap, seen, gen_type(ir, a->operand.type),
+                         value_address(g, a->operand), a->operand.is_null),
+                 a->accumulator->call->span);
+    cell_store(g, cell, a->record, NULL, value_of(g, ir_load(ir, ir->i128, seen), cell.type));
+    ir_end_if(ir, &counts);
+    return ir_compare(ir, LLVMIntNE, before.payload, cell_load(g, cell, a->record, NULL).payload);
+}
+
 static void keep_if(Gen *g, const Addition *a, Cell cell, IrValue chosen, Value value)
 {
     cell_update(g, cell, a->record, chosen,
@@ -238,6 +257,12 @@ static void add_row(Gen *g, Addition *a, const Scope *scope)
         if (kind != AGGREGATE_ARRAY_AGG && !aggregate_has_key(kind))
             a->counts = ir_and(ir, a->counts, ir_not(ir, a->operand.is_null));
     }
+    if (kind == AGGREGATE_ARRAY_AGG && accumulator->call->operands.count > 1)
+        a->counts =
+            ir_and(ir, a->counts,
+                   value_is_true(g, gen_expr(g, accumulator->call->operands.items[1], scope)));
+    if (accumulator->call->aggregate.is_distinct)
+        a->counts = add_to_seen(g, a);
     IrValue count = NULL;
     if (accumulator->count) {
         count = field_load(g, accumulator->count, a->record);
@@ -376,7 +401,7 @@ bool accumulator_merges_exactly(const Expr *call)
 {
     AggregateKind kind = call->aggregate.kind;
     bool rounds = aggregate_is_moment(kind) || (is_sum(kind) && type_is_floating(call->type));
-    return aggregate_can_merge(kind) && !rounds;
+    return aggregate_can_merge(kind) && !rounds && !call->aggregate.is_distinct;
 }
 
 /* Chan's formula. Each count is a DOUBLE. */

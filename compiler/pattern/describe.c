@@ -52,11 +52,14 @@ static void print_leaf(void *context, Buffer *out, const Expr *node)
     } else if (node->kind == EXPR_MATCH_FACT) {
         buffer_printf(out, "%s", facts[node->fact]);
     } else {
-        buffer_printf(out, "%s(", aggregates[node->aggregate.kind]);
+        buffer_printf(out, "%s(%s", aggregates[node->aggregate.kind],
+                      node->aggregate.is_distinct ? "DISTINCT " : "");
         if (!node->operands.count && node->aggregate.variable != ANY_VARIABLE)
             buffer_printf(out, "%s.", match_variable_name(names->match, node->aggregate.variable));
         FOR_EACH (operand, node->operands) {
-            buffer_printf(out, "%s", operand == node->operands.items ? "" : ", ");
+            if (operand != node->operands.items)
+                buffer_printf(out, node->aggregate.kind == AGGREGATE_ARRAY_AGG ? ") FILTER (WHERE "
+                                                                               : ", ");
             expr_print(out, *operand, print_leaf, context);
         }
         buffer_printf(out, "%s)", node->operands.count ? "" : "*");

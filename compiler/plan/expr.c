@@ -174,7 +174,8 @@ static bool details_equal(const Expr *a, const Expr *b)
     case EXPR_AGGREGATE:
         return a->aggregate.kind == b->aggregate.kind &&
                a->aggregate.variable == b->aggregate.variable &&
-               a->aggregate.is_final == b->aggregate.is_final;
+               a->aggregate.is_final == b->aggregate.is_final &&
+               a->aggregate.is_distinct == b->aggregate.is_distinct;
     default: return true;
     }
 }
@@ -380,7 +381,7 @@ bool expr_is_cheap(const Expr *expr)
 {
     if (expr->kind == EXPR_AGGREGATE) /* it is read, and at most the row under test is added */
         return (expr->aggregate.kind != AGGREGATE_AVG || expr->type.kind != WEIR_DECIMAL) &&
-               !expr_has_user_call(expr);
+               !expr->aggregate.is_distinct && !expr_has_user_call(expr);
     if (expr->weight > CHEAP_WEIGHT || !node_is_cheap(expr))
         return false;
     FOR_EACH (operand, expr->operands)

@@ -91,7 +91,7 @@ typedef enum {
     AGGREGATE_VAR_SAMP,
     AGGREGATE_STDDEV_POP,
     AGGREGATE_STDDEV_SAMP,
-    AGGREGATE_ARRAY_AGG, /* takes NULL as a value */
+    AGGREGATE_ARRAY_AGG, /* takes NULL as a value; in a pattern, a second operand is its FILTER */
     AGGREGATE_COLLECT,
     AGGREGATE_MIN_BY, /* as do these two, whose second operand is the key */
     AGGREGATE_MAX_BY,
@@ -119,7 +119,7 @@ static inline bool aggregate_is_moment(AggregateKind kind)
 typedef struct {
     AggregateKind kind;
     int variable;
-    bool is_final;
+    bool is_final, is_distinct;
 } Aggregate;
 
 /* The binder refuses more, so a walk may recurse and may visit a shared subtree each time. */

@@ -2,10 +2,14 @@
 
 #include "runtime/values/text.h"
 
-/* Stands before a text's bytes. Views of different lengths may share them, and only the longest may
- * grow in place. */
-typedef struct {
-    uint32_t used, capacity;
+/* Stands before a text's bytes, which views of different lengths may share. Once they are outgrown,
+ * it says instead where they went. */
+typedef union {
+    struct {
+        uint32_t has_moved : 1, used : 31; /* the lowest bit, which is free in an aligned address */
+        uint32_t capacity;
+    };
+    char *moved; /* one past the new address */
 } Header;
 
 static char *copy_with_room(RtArena *heap, const weir_text *text, uint32_t capacity)
@@ -13,7 +17,7 @@ static char *copy_with_room(RtArena *heap, const weir_text *text, uint32_t capac
     Header *header = rt_arena_allocate(heap, sizeof *header + capacity);
     if (!header)
         return NULL;
-    *header = (Header){text->size, capacity};
+    *header = (Header){.used = text->size, .capacity = capacity};
     return memcpy(header + 1, weir_text_bytes(text), text->size);
 }
 
@@ -41,10 +45,36 @@ static Header *header_of(const char *bytes)
     return (Header *)bytes - 1;
 }
 
-static bool can_grow_in_place(const weir_text *text, uint32_t size)
+static char *latest_bytes(const weir_text *text)
 {
-    return text->size > WEIR_TEXT_INLINE && header_of(text->bytes)->used == text->size &&
-           header_of(text->bytes)->capacity >= size;
+    char *bytes = (char *)text->bytes;
+    while (header_of(bytes)->has_moved)
+        bytes = header_of(bytes)->moved - 1;
+    return bytes;
+}
+
+/* Returns bytes that start with the text and then `more`, or NULL if memory ran out. */
+static char *extend(RtArena *heap, const weir_text *text, const weir_text *more)
+{
+    uint32_t size = text->size + more->size;
+    char *bytes = text->size > WEIR_TEXT_INLINE ? latest_bytes(text) : NULL;
+    Header *header = bytes ? header_of(bytes) : NULL;
+    if (header && header->used >= size &&
+        !memcmp(bytes + text->size, weir_text_bytes(more), more->size))
+        return bytes;
+
+    bool is_longest = header && header->used == text->size;
+    if (!is_longest || header->capacity < size) {
+        weir_text latest = bytes ? weir_text_of(bytes, text->size) : *text;
+        bytes = copy_with_room(heap, &latest, size + size / 2);
+        if (!bytes)
+            return NULL;
+        if (is_longest)
+            header->moved = bytes + 1;
+    }
+    header_of(bytes)->used = size;
+    memcpy(bytes + text->size, weir_text_bytes(more), more->size);
+    return bytes;
 }
 
 RtOutcome rt_heap_append(RtArena *heap, weir_text *text, const weir_text *more)
@@ -53,17 +83,13 @@ RtOutcome rt_heap_append(RtArena *heap, weir_text *text, const weir_text *more)
         return RT_TEXT_TOO_LONG;
     uint32_t size = text->size + more->size;
     char few[WEIR_TEXT_INLINE];
-    char *bytes = few;
     if (size <= WEIR_TEXT_INLINE) {
         memcpy(few, weir_text_bytes(text), text->size);
-    } else {
-        bytes = can_grow_in_place(text, size) ? (char *)text->bytes
-                                              : copy_with_room(heap, text, size + size / 2);
-        if (!bytes)
-            return RT_NO_MEMORY;
-        header_of(bytes)->used = size;
+        memcpy(few + text->size, weir_text_bytes(more), more->size);
     }
-    memcpy(bytes + text->size, weir_text_bytes(more), more->size);
+    const char *bytes = size <= WEIR_TEXT_INLINE ? few : extend(heap, text, more);
+    if (!bytes)
+        return RT_NO_MEMORY;
     *text = weir_text_of(bytes, size);
     return RT_OK;
 }

@@ -7,6 +7,7 @@
 #include "runtime/core/tree.h"
 #include "runtime/inline/inline.h"
 #include "runtime/values/collect.h"
+#include "runtime/values/seen.h"
 #include "runtime/values/totals.h"
 
 /* Finding a batch's keys takes a pass for each of these. Apart, their cache misses overlap.
@@ -44,7 +45,7 @@ void (*const state_imports[])(void) = {
     (void (*)(void))rt_collect_add,       (void (*)(void))rt_collect_result,
     (void (*)(void))rt_totals_change,     (void (*)(void))rt_totals_sum,
     (void (*)(void))rt_totals_spread,     (void (*)(void))rt_sessions_hold,
-    (void (*)(void))rt_window_count_read,
+    (void (*)(void))rt_window_count_read, (void (*)(void))rt_seen_add,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)

@@ -127,6 +127,26 @@ class Patterns(Workspace):
             with self.subTest(pattern):
                 self.assertEqual(self.rows(sql.replace("*", "COUNT(*), MIN(n), MAX(n)", 1)), wanted)
 
+    def test_distinct_and_filter_take_any_value(self):
+        clauses = """MEASURES COUNT(DISTINCT v) AS a, COUNT(DISTINCT A.v, MOD(A.id, 2)) AS b,
+            CARDINALITY(ARRAY_AGG(DISTINCT NULLIF(id / 2, 1))) AS c,
+            LISTAGG(DISTINCT REPEAT('x', CAST(id / 3 AS INT)), '-') AS d,
+            ARRAY_AGG(6 / id) FILTER (WHERE id > 3) AS e, COUNT(A.*) FILTER (WHERE A.v = 0) AS f,
+            ARRAY_AGG(NULLIF(id / 2, 1) IGNORE NULLS) AS g, MAX_BY(id, id) FILTER (WHERE id < 2) AS h
+            AFTER MATCH SKIP PAST LAST ROW PATTERN (A+ B) DEFINE A AS id < 5"""
+        sql = self.script(["0.0", "-0.0", "NaN", "NaN", "0.0", "1.5"], clauses, "DOUBLE")
+        self.assert_rows(sql, [[3, 4, 3, "-x", [1, 1], 3, [0, 0, 2, 2], 1]])
+
+    def test_many_distinct_values_take_linear_time(self):
+        """Every row parts two readings, which must go on sharing what they have seen."""
+        values = 100_000
+        clauses = """MEASURES COUNT(DISTINCT v) AS n AFTER MATCH SKIP PAST LAST ROW
+                      PATTERN (S (A | B)+ C) DEFINE S AS id = 0, A AS v >= 0, B AS v >= 0, C AS v < 0"""
+        rows = [*range(values), *range(values), -1]
+        self.assert_rows(self.script(rows, clauses), [[values + 1]])
+        tested = clauses.replace("v < 0", f"COUNT(DISTINCT v) > {values}")
+        self.assertEqual(self.rows(self.script(rows, tested)), [[values + 1]])
+
     def test_all_rows_keep_their_event_time(self):
         rng = random.Random(1)
         self.write(

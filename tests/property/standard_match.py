@@ -2,7 +2,8 @@
 
 Pattern number i depends only on seed + i. weir runs each on every engine. Some are flat, and follow
 Flink's rule. Running Trino checks the model itself, so it gets only what it has and is right about:
-no WITHIN, no flat rule, no loop whose body can be empty, and no RUNNING FIRST under ALL ROWS.
+no WITHIN, no flat rule, no DISTINCT or FILTER, no loop whose body can be empty, and no RUNNING FIRST
+under ALL ROWS.
 """
 
 import argparse
@@ -18,7 +19,9 @@ from pathlib import Path
 from tests.harness import match_model
 from tests.harness.casefile import trim_fraction
 from tests.harness.random_match import (
+    AGGREGATES,
     aggregate,
+    column,
     compare,
     connect,
     constant,
@@ -116,6 +119,23 @@ def final(value):
     return f"FINAL {value[0]}", lambda r: value[1](r.whole or r)
 
 
+def selective(rng, variable):
+    """An aggregate with DISTINCT, FILTER or both. The text is long, so that it is kept in a heap."""
+    how, name = rng.choice([("COUNT", "v"), ("SUM", "v"), ("COUNT", "id")])
+    modulus, least = rng.choice([3, 7, 100]), rng.choice([0, 0, 2])
+    distinct = rng.random() < 0.8
+    operand = f"MOD({column(variable, name)}, {modulus})"
+    if how == "COUNT" and rng.random() < 0.5:
+        operand = f"'a rather long text ' || CAST({operand} AS VARCHAR)"
+
+    def meaning(r):
+        values = [v % modulus for v in r.values(variable, name) if v >= least]
+        return AGGREGATES[how](set(values) if distinct else values)
+
+    sql = f"{how}({'DISTINCT ' * distinct}{operand})"
+    return sql + f" FILTER (WHERE {column(variable, name)} >= {least})" * bool(least), meaning
+
+
 NUMBER = ("MATCH_NUMBER()", lambda r: r.number)
 
 
@@ -169,6 +189,9 @@ class Trial:
             label, other = classifier(rng, rng.choice([None, "U"]), False), rng.choice(self.names)
             differs = compare(label, "<>", (f"'{other}'", lambda _: other))
             return connect(connect(is_null(label), "OR", differs), rng.choice(["AND", "OR"]), plain)
+        if kind > 0.85 and not self.for_trino:
+            few = selective(rng, rng.choice([None, "U", name]))
+            return connect(compare(few, "<=", constant(rng.randint(1, 4))), "OR", plain)
         return (
             connect(compare(navigate("", None), ">", NUMBER), "OR", plain) if kind < 0.2 else plain
         )
@@ -183,6 +206,8 @@ class Trial:
         if self.for_trino and "ALL" in self.shows:
             measures = [final(m) if "FIRST" in m[0] else m for m in measures]
         measures += [final(aggregate("SUM", variable()))] * (rng.random() < 0.3)
+        if not self.for_trino and rng.random() < 0.3:
+            measures += [rng.choice([final, tuple])(selective(rng, variable()))]
         measures += [classifier(rng, variable(), True)] * (rng.random() < 0.3)
         return measures + [NUMBER] * (rng.random() < 0.3)
 
