@@ -39,6 +39,12 @@ bool is_match_function(const char *name);
 /* Whether the name is that of the clause's input, or of any table or view in sight. */
 bool names_table(const Scope *scope, const char *name);
 
+/* The variable or subset before a column, or ANY_VARIABLE. Reports any other name. */
+bool resolve_match_variable(const Scope *scope, WordList qualifiers, int *variable);
+
+/* Whether FINAL stands before the call, and makes a difference. */
+bool call_is_final(const Scope *scope, const AstExpr *call);
+
 /* A column, with or without a variable before it. */
 const Expr *bind_match_column(const Scope *scope, const AstExpr *name);
 
@@ -49,6 +55,10 @@ const Expr *match_fact(Binder *b, MatchFact fact, SqlType type, Span span);
 
 /* An aggregate or a match function. */
 const Expr *bind_match_call(const Scope *scope, const AstExpr *call);
+
+/* match_aggregates.c */
+
+const Expr *bind_match_aggregate(const Scope *scope, const AstExpr *call);
 
 /* outside_table.c */
 

@@ -33,7 +33,7 @@ bool names_table(const Scope *scope, const char *name)
            match_name(scope->b, NAMES_OF(scope->b->catalog), name).index != NOT_FOUND;
 }
 
-static bool resolve_variable(const Scope *scope, WordList qualifiers, int *variable)
+bool resolve_match_variable(const Scope *scope, WordList qualifiers, int *variable)
 {
     Binder *b = scope->b;
     *variable = ANY_VARIABLE;
@@ -87,7 +87,7 @@ static bool settle_variable(const Scope *scope, int variable, Span span)
 /* The way to the row that a column of these qualifiers is read from. */
 static bool resolve_row(const Scope *scope, WordList qualifiers, Span span, Navigation *navigation)
 {
-    if (!resolve_variable(scope, qualifiers, &navigation->variable))
+    if (!resolve_match_variable(scope, qualifiers, &navigation->variable))
         return false;
     if (!scope->match->enclosure)
         return true;
@@ -142,7 +142,7 @@ static bool check_modifiers(const Scope *scope, const AstExpr *call)
 }
 
 /* With one row for a match, that row is its last, and so sees all of it anyway. */
-static bool is_final(const Scope *scope, const AstExpr *call)
+bool call_is_final(const Scope *scope, const AstExpr *call)
 {
     return call->call.view == VIEW_FINAL && rt_shows_all_rows(scope->match->match->rows);
 }
@@ -151,7 +151,7 @@ static bool is_final(const Scope *scope, const AstExpr *call)
 static bool read_move(const Scope *scope, const AstExpr *call, Navigation *move)
 {
     Binder *b = scope->b;
-    move->is_final |= is_final(scope, call);
+    move->is_final |= call_is_final(scope, call);
     if (call->operands.count < 1 || call->operands.count > 2) {
         report_error(b->d, call->span, "%s takes a value, and may take an offset", call->word.text);
         return false;
@@ -222,76 +222,6 @@ static const Expr *bind_navigation(const Scope *scope, const AstExpr *call)
      * too. */
     return typed_only_where(b->d, row_is_present(b, scope->match, enclosure.move, call->span),
                             expr_new(b->arena, value));
-}
-
-/* ---- Aggregates ---- */
-
-typedef struct {
-    const Scope *scope;
-    const AstExpr *call;
-    const Expr *filter;
-} Written;
-
-/* A row that the filter leaves out gives NULLs, which all but ARRAY_AGG pass over. */
-static ExprList filtered_operands(Diagnostics *d, const Expr *aggregate, const Expr *filter)
-{
-    AggregateKind kind = aggregate->aggregate.kind;
-    ExprList operands = {0};
-    FOR_EACH (operand, aggregate->operands) {
-        bool is_separator = kind == AGGREGATE_LISTAGG && operands.count;
-        const Expr *filtered = is_separator ? *operand : typed_only_where(d, filter, *operand);
-        PUSH(d->arena, operands, filtered);
-    }
-    if (!operands.count)
-        PUSH(d->arena, operands,
-             typed_only_where(d, filter, expr_boolean(d->arena, true, filter->span)));
-    if (kind == AGGREGATE_ARRAY_AGG)
-        PUSH(d->arena, operands, filter);
-    return operands;
-}
-
-/* The aggregate may lie under a cast. */
-static const Expr *add_modifiers(void *context, const Expr *node)
-{
-    const Written *written = context;
-    if (node->kind != EXPR_AGGREGATE)
-        return NULL;
-    Expr modified = *node;
-    AggregateKind kind = node->aggregate.kind;
-    modified.aggregate.is_final = is_final(written->scope, written->call);
-    modified.aggregate.is_distinct =
-        written->call->call.distinct && kind != AGGREGATE_MIN && kind != AGGREGATE_MAX;
-    if (written->filter)
-        modified.operands = filtered_operands(written->scope->b->d, node, written->filter);
-    return expr_new(written->scope->b->arena, modified);
-}
-
-static const Expr *bind_aggregate(const Scope *scope, const AstExpr *call)
-{
-    Binder *b = scope->b;
-    Enclosure enclosure = {.call = call, .move.variable = ANY_VARIABLE};
-    bool is_count = is_call_of(call, "COUNT");
-    bool counts_rows = is_count && call->operands.count == 1 &&
-                       call->operands.items[0]->kind == AST_STAR && !call->call.distinct;
-    if (counts_rows) {
-        if (!resolve_variable(scope, call->operands.items[0]->path, &enclosure.move.variable))
-            return poison(scope, call);
-        enclosure.has_variable = enclosure.move.variable != ANY_VARIABLE;
-    }
-    scope->match->enclosure = &enclosure;
-    ExprList operands = counts_rows ? (ExprList){0} : bind_exprs(scope, call->operands);
-    Written written = {scope, call};
-    if (call->call.filter)
-        written.filter = typed_condition(b->d, bind_expr(scope, call->call.filter), "FILTER");
-    scope->match->enclosure = NULL;
-    if (written.filter && written.filter->kind == EXPR_POISON)
-        return written.filter;
-    if (is_count && operands.count > 1)
-        operands = counted_as_one(b->d, operands, call->span);
-    return expr_rewrite(
-        b->arena,
-        typed_aggregate(b->d, call->word.text, enclosure.move.variable, operands, call->span),
-        add_modifiers, &written);
 }
 
 /* ---- CLASSIFIER ---- */
@@ -448,5 +378,5 @@ const Expr *bind_match_call(const Scope *scope, const AstExpr *call)
     }
     if (!check_modifiers(scope, call))
         return poison(scope, call);
-    return function ? function->bind(scope, call) : bind_aggregate(scope, call);
+    return function ? function->bind(scope, call) : bind_match_aggregate(scope, call);
 }

@@ -142,15 +142,36 @@ MatchScope match_row_scope(MatchGen *m, IrValue row)
     return (MatchScope){{row_leaf}, m, .row = row};
 }
 
-void match_take(const MatchScope *scope, int variable, IrValue taken)
+static RtTakeParts part_of(const MatchGen *m, const Accumulator *accumulator)
+{
+    bool is_tested = m->readings && accumulator->fields.items[0]->offset < m->readings->tested_size;
+    return is_tested ? RT_TAKE_REST : RT_TAKE_MEASURED;
+}
+
+static void take_part(const MatchScope *scope, int variable, IrValue taken, RtTakeParts part)
 {
     MatchGen *m = scope->m;
-    if (m->readings)
+    if (m->readings && part == RT_TAKE_REST)
         readings_capture(scope, variable, taken);
     FOR_EACH (accumulator, m->accumulators)
-        if (accumulator->call->aggregate.variable == variable)
+        if (accumulator->call->aggregate.variable == variable && part_of(m, accumulator) == part)
             accumulator_take(m->g, accumulator, scope->reading, taken, &scope->scope,
                              keyed_heap(m->g));
+}
+
+void match_take(const MatchScope *scope, int variable, IrValue taken)
+{
+    Ir *ir = scope->m->g->ir;
+    for (RtTakeParts part = RT_TAKE_MEASURED; part <= RT_TAKE_REST; part++) {
+        if (!scope->parts) {
+            take_part(scope, variable, taken, part);
+            continue;
+        }
+        IrIf takes = ir_if(
+            ir, ir_nonzero(ir, ir_binary(ir, LLVMAnd, scope->parts, ir_i32(ir, part))), "part");
+        take_part(scope, variable, taken, part);
+        ir_end_if(ir, &takes);
+    }
 }
 
 /* Whether a row may be given to a dead reading, to spare a test. */
@@ -169,6 +190,7 @@ void match_define_take(MatchGen *m)
     MatchScope scope = match_row_scope(m, ir_parameter(ir, 2));
     scope.reading = ir_parameter(ir, 1);
     IrValue variable = scope.label = ir_parameter(ir, 3);
+    scope.parts = ir_parameter(ir, 6);
     IrValue possible = ir_parameter(ir, 4);
     IrValue wanted = may_take_in_vain(m) ? ir_parameter(ir, 5) : ir_bool(ir, false);
 

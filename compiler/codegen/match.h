@@ -28,6 +28,7 @@ typedef struct {
     MatchGen *m;
     IrValue row, reading, key;
     IrValue label;                         /* an i32: the variable that the row is given to */
+    IrValue parts;                         /* the RtTakeParts that take it, or NULL for all */
     IrValue final, where, slots, is_match; /* of an RtFound */
     int variable;                          /* whose condition this is, or RT_NO_VARIABLE */
 } MatchScope;

@@ -427,6 +427,10 @@ static bool list_tags(Builder *b)
     Dfa *dfa = b->dfa;
     if (b->walks)
         tags_add(b->arena, &b->tags, start);
+    /* A match that waited for a preferred reading may be far shorter than its attempt. With $, what
+     * is a match at its last row is not yet known. */
+    if (b->walks && b->nfa->waits_for_preferred && !b->match->has_end_anchor)
+        tags_add(b->arena, &b->tags, (Tag){match_members(b->match, ANY_VARIABLE)});
     for (int i = 0; !b->walks && i < b->match->measures.count; i++) {
         if (!tags_add_all(b->arena, &b->tags, b->match, b->match->measures.items[i]))
             return false;

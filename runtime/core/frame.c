@@ -14,6 +14,7 @@ RtFault rt_ring_grow(RtKeyed *keyed, RtItems *spilled, const char *ring, size_t 
     memcpy(grown.bytes, ring, size);
     memcpy(grown.bytes + size, ring, size);
     rt_items_free(keyed, spilled, item_size);
+    keyed->item_bytes += 2 * size;
     *spilled = grown;
     return RT_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "runtime/core/query.h"
 
-enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_TEXT_TO_SWEEP = 1 << 20, LEAST_ITEM_BYTES = 256 };
+enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_BYTES_TO_SWEEP = 1 << 20, LEAST_ITEM_BYTES = 256 };
 
 static const RtKeyedSpec *spec_of(const RtKeyed *keyed)
 {
@@ -28,6 +28,7 @@ RtFault rt_items_grow(RtKeyed *keyed, RtItems *items, size_t item_size, size_t c
                            capacity * item_size))
         return RT_NO_MEMORY;
     memset(items->bytes + items->capacity * item_size, 0, (capacity - items->capacity) * item_size);
+    keyed->item_bytes += (capacity - items->capacity) * item_size;
     items->capacity = capacity;
     return RT_OK;
 }
@@ -35,6 +36,7 @@ RtFault rt_items_grow(RtKeyed *keyed, RtItems *items, size_t item_size, size_t c
 void rt_items_free(RtKeyed *keyed, RtItems *items, size_t item_size)
 {
     rt_resize_aligned(keyed->stage.node.memory, &items->bytes, items->capacity * item_size, 0);
+    keyed->item_bytes -= items->capacity * item_size;
     items->capacity = 0;
 }
 
@@ -133,19 +135,23 @@ static bool move_live_text(RtKeyed *keyed)
         outcome = move_text_of(keyed, slot, &walked);
     rt_arena_free(&old);
     /* Every list may at once be copied again, with half as much to spare. */
-    keyed->sweep_at_text = 3 * keyed->keys.heap.used + walked + LEAST_TEXT_TO_SWEEP;
+    keyed->sweep_at_text = 3 * keyed->keys.heap.used + walked + LEAST_BYTES_TO_SWEEP;
     return !outcome;
 }
 
-/* Runs only when the keys have doubled or the text has tripled, so its cost for each row is
- * constant. */
+/* Runs only when the keys or their lists have doubled or the text has tripled, so its cost for each
+ * row is constant. */
 static bool sweep(RtKeyed *keyed)
 {
     RtKeys *keys = &keyed->keys;
-    if (keys->count >= keyed->sweep_at_keys && (keyed->is_idle || spec_of(keyed)->ttl)) {
+    bool has_grown =
+        keys->count >= keyed->sweep_at_keys || keyed->item_bytes >= keyed->sweep_at_items;
+    if (has_grown && (keyed->is_idle || spec_of(keyed)->ttl)) {
         if (!keyed->drop_idle(keyed))
             return false;
         keyed->sweep_at_keys = 2 * keys->count + FEWEST_KEYS_TO_SWEEP;
+        keyed->sweep_at_items =
+            2 * keyed->item_bytes + keys->count * keys->shape->state_size + LEAST_BYTES_TO_SWEEP;
     }
     return keys->heap.used < keyed->sweep_at_text || move_live_text(keyed);
 }
@@ -160,7 +166,7 @@ weir_status rt_keyed_open(RtNode *node)
     keyed->is_idle = spec->is_idle;
     keyed->drop_idle = rt_keyed_drop_idle;
     keyed->sweep_at_keys = FEWEST_KEYS_TO_SWEEP;
-    keyed->sweep_at_text = LEAST_TEXT_TO_SWEEP;
+    keyed->sweep_at_text = keyed->sweep_at_items = LEAST_BYTES_TO_SWEEP;
     keyed->workspace = rt_allocate_zeroed(node->memory, spec->workspace_size + 1);
     return keyed->workspace ? rt_stage_open(node) : WEIR_NO_MEMORY;
 }

@@ -35,6 +35,7 @@ typedef struct RtKeyed {
     bool only_gains;   /* its input could update, but will not in this run */
     char *workspace;   /* generated code's, and at first all zeros */
     size_t sweep_at_keys, sweep_at_text;
+    size_t item_bytes, sweep_at_items; /* in all lists */
     int64_t sweep_at_time;
 
     /* A kind may set these after opening, in place of the spec's and rt_keyed_drop_idle. */

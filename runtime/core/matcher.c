@@ -138,7 +138,7 @@ static weir_status pass_time(RtMatcher *matcher, int64_t time)
 }
 
 /* All keys are looked at only so often that it costs little for each row. */
-static int64_t below_rows_to_show(RtMatcher *matcher, int64_t time)
+static weir_status find_oldest_time(RtMatcher *matcher, int64_t time)
 {
     enum { KEYS_A_WATERMARK = 64 };
     const RtMatcherSpec *spec = spec_of(matcher);
@@ -147,7 +147,10 @@ static int64_t below_rows_to_show(RtMatcher *matcher, int64_t time)
         matcher->next_survey = work + matcher->keyed.keys.count;
         int64_t oldest = time;
         for (size_t slot = 0; slot < matcher->keyed.keys.count; slot++) {
-            int64_t own = spec->oldest_time(key_at(matcher, slot));
+            int64_t own;
+            RtFault fault = spec->oldest_time(matcher, key_at(matcher, slot), &own);
+            if (fault)
+                return rt_stage_conclude(&matcher->keyed.stage, fault);
             oldest = own < oldest ? own : oldest;
         }
         matcher->oldest_time = oldest > matcher->oldest_time ? oldest : matcher->oldest_time;
@@ -155,7 +158,7 @@ static int64_t below_rows_to_show(RtMatcher *matcher, int64_t time)
     if (spec->longest_wait && time > INT64_MIN + spec->longest_wait &&
         time - spec->longest_wait > matcher->oldest_time)
         matcher->oldest_time = time - spec->longest_wait;
-    return matcher->oldest_time;
+    return WEIR_OK;
 }
 
 static weir_status take_watermark(RtNode *node, int64_t time)
@@ -164,8 +167,10 @@ static weir_status take_watermark(RtNode *node, int64_t time)
     if (spec_of(matcher)->follows_clock)
         return WEIR_OK;
     weir_status status = pass_time(matcher, time);
-    if (spec_of(matcher)->oldest_time)
-        time = below_rows_to_show(matcher, time);
+    if (!status && spec_of(matcher)->oldest_time) {
+        status = find_oldest_time(matcher, time);
+        time = matcher->oldest_time;
+    }
     int64_t unit = spec_of(matcher)->ticks_per_result_tick;
     return status ? status
                   : rt_send_watermark(node, unit == 1 ? time : time / unit - (time % unit < 0));

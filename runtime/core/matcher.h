@@ -7,6 +7,9 @@
 
 enum { RT_MAX_READINGS = 100000, RT_MAX_RUNS = 1 << 25 }; /* on one key */
 
+/* The parts of a reading that take a row: the totals that only measures read, and the rest. */
+typedef enum { RT_TAKE_MEASURED = 1, RT_TAKE_REST = 2, RT_TAKE_ALL = 3 } RtTakeParts;
+
 typedef struct {
     size_t count;
     RtItems rows;
@@ -50,7 +53,7 @@ typedef struct {
     bool (*has_attempts)(RtMatchKey *key, int64_t time);
 
     /* No row that it has yet to show is before this. NULL unless those keep their event time. */
-    int64_t (*oldest_time)(RtMatchKey *key);
+    RtFault (*oldest_time)(RtMatcher *matcher, RtMatchKey *key, int64_t *time);
     int64_t longest_wait; /* of such a row, or 0 for no limit */
 
     int32_t time_column;

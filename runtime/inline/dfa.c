@@ -21,8 +21,8 @@ static ALWAYS_INLINE const int8_t *origin_in(const RtDfaStep *step, int reading)
 }
 
 /* Runs the attempt from `first` again, as the oldest, and traces its result back to label its rows.
- * Returns the row after its last. */
-static ALWAYS_INLINE uint64_t label_rows(RtMatchKey *key, uint64_t first)
+ * The result has no row after `last`. Returns the row after its last. */
+static ALWAYS_INLINE uint64_t label_rows(RtMatchKey *key, uint64_t first, uint64_t last)
 {
     int64_t start = matching.within ? time_of(logged_row(key, first)) : 0;
     const RtDfaStep *step = NULL;
@@ -30,8 +30,7 @@ static ALWAYS_INLINE uint64_t label_rows(RtMatchKey *key, uint64_t first)
     int reading = -1;
     for (uint32_t state = 0; !step || !step->effect; state = step->next, next++) {
         char *row = logged_row(key, next);
-        if (next > key->seen ||
-            (matching.within && is_over(start, matching.within, time_of(row)))) {
+        if (next > last || (matching.within && is_over(start, matching.within, time_of(row)))) {
             reading = (int)origin_in(expiry_step(state), reading)[0];
             break;
         }
@@ -52,9 +51,10 @@ static ALWAYS_INLINE uint64_t label_rows(RtMatchKey *key, uint64_t first)
 static ALWAYS_INLINE RtFault show(RtMatcher *matcher, RtMatchKey *key, char *slots,
                                   const int8_t *match, bool is_match)
 {
-    if (matching.walks) {
+    if (matching.walks) { /* its tags are its start and perhaps its last row */
         uint64_t first = NUMBER(row_slot(slots, (uint8_t)match[2]));
-        return walk(matcher, key, first, label_rows(key, first), is_match);
+        uint64_t last = dfa.tag_count > 1 ? NUMBER(row_slot(slots, (uint8_t)match[3])) : key->seen;
+        return walk(matcher, key, first, label_rows(key, first, later(first, last)), is_match);
     }
     if (dfa.totals_slots)
         TRY(move_totals(matcher, slots, 1, match, row_slot(slots, dfa.spare_slot)));
@@ -272,7 +272,11 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
                            is_over(time_of(logged_row(key, key->seen)), matching.within, time));
 }
 
-int64_t engine_oldest_time(RtMatchKey *key)
+/* The log may begin long before the oldest attempt, which only the slots know. */
+RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time)
 {
-    return key->state ? time_of(key->items.bytes) : INT64_MAX;
+    if (key->state)
+        TRY(catch_up(matcher, key, false, 0));
+    *time = key->state ? time_of(oldest_row(key)) : INT64_MAX;
+    return RT_OK;
 }

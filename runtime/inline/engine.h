@@ -21,19 +21,24 @@ RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor);
 void engine_prefetch(const RtMatchKey *key);
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time);
 bool engine_has_attempts(RtMatchKey *key, int64_t time);
-int64_t engine_oldest_time(RtMatchKey *key);
+RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time);
 
 /* ---- The pattern's part ---- */
 
 /* Gives the row to a variable, which is among the constant `possible` or is RT_NO_VARIABLE.
  * If only one is possible and `wanted` is set, it is taken to be that one. */
 RtFault pattern_take(RtMatcher *matcher, void *reading, const void *row, int variable,
-                     uint64_t possible, bool wanted);
+                     uint64_t possible, bool wanted, RtTakeParts parts);
 
 /* Computes the measures, and all that is fused after them. */
 RtFault pattern_emit(RtMatcher *matcher, const RtMatchKey *key, const RtFound *found);
 
 /* ---- What the engines share ---- */
+
+static inline ALWAYS_INLINE uint64_t later(uint64_t row, uint64_t other)
+{
+    return row > other ? row : other;
+}
 
 static inline bool is_over(int64_t start, int64_t within, int64_t time)
 {

@@ -67,7 +67,8 @@ static inline ALWAYS_INLINE RtFault show_unmatched(RtMatcher *matcher, RtMatchKe
 static inline ALWAYS_INLINE RtFault take_labelled(RtMatcher *matcher, void *reading,
                                                   const char *row)
 {
-    return pattern_take(matcher, reading, row, LABEL(row) & ~RT_HIDDEN, matching.variables, false);
+    return pattern_take(matcher, reading, row, LABEL(row) & ~RT_HIDDEN, matching.variables, false,
+                        RT_TAKE_ALL);
 }
 
 static inline ALWAYS_INLINE RtFault walk_rows(RtMatcher *matcher, RtMatchKey *key, bool is_match)

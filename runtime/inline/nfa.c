@@ -201,7 +201,9 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
     return !is_over(latest, matching.within, time);
 }
 
-int64_t engine_oldest_time(RtMatchKey *key)
+RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time)
 {
-    return key->count ? time_of(logged_row(key, oldest_start(key))) : INT64_MAX;
+    (void)matcher;
+    *time = key->count ? time_of(logged_row(key, oldest_start(key))) : INT64_MAX;
+    return RT_OK;
 }

@@ -52,7 +52,7 @@ static inline ALWAYS_INLINE RtFault move_totals(RtMatcher *matcher, char *slots,
 {
     char *totals = totals_slot(slots, true, slot);
     memcpy(totals, totals_slot(slots, false, (uint8_t)move[0]), dfa.totals_size);
-    return pattern_take(matcher, totals, row, move[1], dfa.adding, false);
+    return pattern_take(matcher, totals, row, move[1], dfa.adding, false, RT_TAKE_ALL);
 }
 
 static inline ALWAYS_INLINE RtFault apply(RtMatcher *matcher, char *slots, uint32_t *state,

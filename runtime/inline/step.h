@@ -49,18 +49,21 @@ static inline ALWAYS_INLINE char *end_of(const RtMatchKey *key)
     return key->items.bytes + key->count * nfa.reading_size;
 }
 
-static inline ALWAYS_INLINE uint64_t later(uint64_t start, uint64_t other)
+/* A walk computes the measures afresh. */
+static inline ALWAYS_INLINE RtFault take(Step *step, RtMove move, uint64_t possible, bool wanted,
+                                         RtTakeParts parts)
 {
-    return start > other ? start : other;
+    return pattern_take(step->matcher, step->end, step->row, move.variable, possible, wanted,
+                        matching.walks ? parts & RT_TAKE_REST : parts);
 }
 
 /* Writes the reading after the last one, as it is once `move` is made. */
 static inline ALWAYS_INLINE RtFault write_moved(Step *step, const char *reading, RtMove move,
-                                                uint64_t possible, bool wanted)
+                                                uint64_t possible, bool wanted, RtTakeParts parts)
 {
     char *moved = memmove(step->end, reading, nfa.reading_size);
     STATE(moved) = move.target;
-    return pattern_take(step->matcher, moved, step->row, move.variable, possible, wanted);
+    return take(step, move, possible, wanted, parts);
 }
 
 /* Under Flink's rule the first reading to finish replaces all the others of its attempt. */
@@ -75,7 +78,8 @@ static inline ALWAYS_INLINE RtFault finish(Step *step, const char *reading, RtMo
         lost = nfa.merges ? later(lost, LOST(step->end)) : 0;
     }
     TRY(write_moved(step, reading, move,
-                    is_new ? nfa.states[RT_STATE_START].offered : nfa.finishing, false));
+                    is_new ? nfa.states[RT_STATE_START].offered : nfa.finishing, false,
+                    RT_TAKE_ALL));
     bool has_row = move.variable != RT_NO_VARIABLE;
     if (nfa.merges)
         LOST(step->end) = lost;
@@ -132,7 +136,7 @@ static inline ALWAYS_INLINE RtFault advance(Step *step, const char *reading, boo
         RtMove move = nfa.moves[state << nfa.variable_count | fits];
         if (UNLIKELY(move.kind >= RT_MOVE_FINISH))
             return finish(step, reading, move, NULL, is_new);
-        TRY(write_moved(step, reading, move, possible, true));
+        TRY(write_moved(step, reading, move, possible, true, RT_TAKE_ALL));
         if (!step->merges || !move.kind || !is_redundant(step))
             step->end += (size_t)move.kind * nfa.reading_size;
         return RT_OK;
@@ -141,8 +145,10 @@ static inline ALWAYS_INLINE RtFault advance(Step *step, const char *reading, boo
          edge = rt_open_edge(edge + 1, fits)) {
         if (edge->move.kind >= RT_MOVE_FINISH)
             return finish(step, reading, edge->move, edge, is_new);
-        TRY(write_moved(step, reading, edge->move, possible, true));
+        TRY(write_moved(step, reading, edge->move, possible, true, RT_TAKE_REST));
         if ((nfa.fan_out == 1 && !step->merges) || !is_redundant(step)) {
+            /* Only now, or a reading that is dropped would add to a list that another shares. */
+            TRY(take(step, edge->move, possible, true, RT_TAKE_MEASURED));
             if (matching.walks)
                 extend_trail(step->key, step->end, step->number, edge);
             step->end += nfa.reading_size;

@@ -1,5 +1,6 @@
 """What the fuzzer's model does not cover: failures, limits, clocks, and the choice of engine."""
 
+import os
 import random
 import statistics
 import subprocess
@@ -146,6 +147,44 @@ class Patterns(Workspace):
         self.assert_rows(self.script(rows, clauses), [[values + 1]])
         tested = clauses.replace("v < 0", f"COUNT(DISTINCT v) > {values}")
         self.assertEqual(self.rows(self.script(rows, tested)), [[values + 1]])
+
+    def test_a_reading_that_is_dropped_copies_no_list(self):
+        clauses = """MEASURES COUNT(DISTINCT B.id) AS n, CARDINALITY(ARRAY_AGG(B.id)) AS m
+                     AFTER MATCH SKIP PAST LAST ROW PATTERN (S (A | B)+ C)
+                     DEFINE S AS id = 0, A AS v = 1, B AS v < 2, C AS v = 2"""
+        self.assert_rows(self.script([1, 0] * 200_000 + [2], clauses), [[200_000, 200_000]])
+
+    def test_a_short_match_of_a_long_attempt_is_labelled_quickly(self):
+        clauses = "ALL ROWS PER MATCH PATTERN (A+ B | A) DEFINE A AS v = 1, B AS v = 2"
+        sql = self.script([1] * 300_000, clauses).replace("*", "COUNT(*)", 1)
+        self.assertEqual(self.rows(sql), [[300_000]])
+
+    def test_the_watermark_waits_only_for_open_attempts(self):
+        """Some attempt is always open, but the one match ends at 2 and its window at 4."""
+        columns = "s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts"
+        sql = csv_table("t", columns, "-", {"csv.header": "false"})
+        sql += """CREATE VIEW m AS SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts ALL ROWS PER MATCH
+                  PATTERN (A B) DEFINE B AS s = 2);
+                  SELECT COUNT(*) AS n FROM TABLE(TUMBLE(TABLE m, DESCRIPTOR(ts), INTERVAL '4' SECOND))
+                  GROUP BY window_start, window_end"""
+        for script in self.on_each_engine(sql):
+            process = self.start(script, "--format", "json")
+            process.stdin.write(b"1\n2\n3\n4\n5\n6\n")
+            self.assertEqual(self.next_line(process).replace(" ", ""), '{"n":2}\n')
+
+    def test_keys_give_back_the_logs_of_attempts_that_have_ended(self):
+        """The keys are all there from the start, and each in turn has one long attempt."""
+
+        def peak(keys):
+            rows = [*range(keys), *(v for k in range(keys) for v in [k] * 5000 + [k + keys])]
+            clauses = f"ALL ROWS PER MATCH PATTERN (A+ B) DEFINE A AS v < {keys}, B AS v < 0"
+            sql = self.script(rows, clauses).replace(
+                "(ORDER", f"(PARTITION BY MOD(v, {keys}) ORDER"
+            )
+            process = self.start(sql, stdout=subprocess.DEVNULL)
+            return os.wait4(process.pid, 0)[2].ru_maxrss
+
+        self.assertLess(peak(200), peak(20) + 20_000)
 
     def test_all_rows_keep_their_event_time(self):
         rng = random.Random(1)

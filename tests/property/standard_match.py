@@ -1,7 +1,8 @@
 """Compare weir, or Trino, with the backtracking model on random patterns, skips and output modes.
 
 Pattern number i depends only on seed + i. weir runs each on every engine. Some are flat, and follow
-Flink's rule. Running Trino checks the model itself, so it gets only what it has and is right about:
+Flink's rule. Some get many copies of each partition, so that keys are swept and text is moved.
+Running Trino checks the model itself, so it gets only what it has and is right about:
 no WITHIN, no flat rule, no DISTINCT or FILTER, no loop whose body can be empty, and no RUNNING FIRST
 under ALL ROWS.
 """
@@ -20,6 +21,8 @@ from tests.harness import match_model
 from tests.harness.casefile import trim_fraction
 from tests.harness.random_match import (
     AGGREGATES,
+    NOTE,
+    PADDING,
     aggregate,
     column,
     compare,
@@ -136,6 +139,11 @@ def selective(rng, variable):
     return sql + f" FILTER (WHERE {column(variable, name)} >= {least})" * bool(least), meaning
 
 
+def through_text(value):
+    """Reads the id from the end of a long text, which the engine has to keep."""
+    return f"CAST(SUBSTRING({value[0].replace('id', 'note')}, {PADDING + 1}) AS INT)", value[1]
+
+
 NUMBER = ("MATCH_NUMBER()", lambda r: r.number)
 
 
@@ -143,6 +151,9 @@ class Trial:
     def __init__(self, seed, for_trino):
         self.rng = rng = random.Random(seed)
         self.for_trino, self.is_long = for_trino, seed % 4 == 0
+        is_crowded = not for_trino and seed % 3 == 0
+        self.copies = (30 if self.is_long else 250) if is_crowded else 1
+        self.batch_size = rng.choice([7, 64, 1024])
         self.is_flat = not for_trino and rng.random() < 0.25
         self.choose_pattern()
         self.subsets = {"U": rng.sample(self.names, rng.randint(1, len(self.names)))}
@@ -208,6 +219,9 @@ class Trial:
         measures += [final(aggregate("SUM", variable()))] * (rng.random() < 0.3)
         if not self.for_trino and rng.random() < 0.3:
             measures += [rng.choice([final, tuple])(selective(rng, variable()))]
+        if self.copies > 1:
+            ids = [navigate("LAST", variable(), 0, "id"), aggregate("MAX", variable(), "id")]
+            measures += map(through_text, ids)
         measures += [classifier(rng, variable(), True)] * (rng.random() < 0.3)
         return measures + [NUMBER] * (rng.random() < 0.3)
 
@@ -217,10 +231,10 @@ class Trial:
         names = ["g", *["id"] * ("ALL" in self.shows), *(item.split()[-1] for item in listed)]
         pattern = spell(self.pattern)
         return (
-            "SET 'match.semantics' = 'standard';\n"
-            * (not self.is_flat)
+            "SET 'match.semantics' = 'standard';\n" * (not self.is_flat)
             + "CREATE TABLE ev (g INT, id INT, v INT, ts TIMESTAMP(3), "
-            "WATERMARK FOR ts AS ts - INTERVAL '2' SECOND) WITH ('connector' = 'filesystem', "
+            + f"note AS {NOTE}, " * (self.copies > 1)
+            + "WATERMARK FOR ts AS ts - INTERVAL '2' SECOND) WITH ('connector' = 'filesystem', "
             "'path' = 'ev.csv', 'format' = 'csv', 'csv.null-literal' = 'NULL');\n"
             f"SELECT {', '.join(names)} FROM ev MATCH_RECOGNIZE (PARTITION BY g ORDER BY ts, id\n"
             f"MEASURES {', '.join(listed)}\n"
@@ -285,6 +299,9 @@ class Trial:
                 "ts": time,
             }
 
+    def keys(self, row):
+        return range(row["g"] * self.copies, (row["g"] + 1) * self.copies)
+
     def partitions(self):
         """The rows of each and what is wanted of it. One that the model cannot answer is left out."""
         decide = self.decide_by_flink if self.is_flat else self.decide_by_standard
@@ -312,8 +329,9 @@ class Trial:
         ]
 
 
-def run_weir(weir, engine, folder):
+def run_weir(weir, engine, trial, folder):
     command = [weir, "run", "query.sql", "--format=json", f"--set=weir.match.engine={engine}"]
+    command.append(f"--set=weir.batch-size={trial.batch_size}")
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
     if run.returncode:
         return f"exit {run.returncode}: {run.stderr}"
@@ -330,10 +348,11 @@ def difference(trial, answer, partitions):
     for rows, shown in sorted(partitions, key=lambda partition: len(partition[0])):
         if "TIMEOUT" in trial.shows:
             shown = [s for s in shown if s.reading.number or s.emitted.time <= last_time]
-        wanted, theirs = [trial.result_row(s, last_time) for s in shown], got[rows[0]["g"]]
-        if wanted != theirs:
-            listed = " ".join(f"{row['v']}@{row['ts']}" for row in rows)
-            return f"{listed}\ngot    {theirs}\nwanted {wanted}"
+        wanted = [trial.result_row(s, last_time) for s in shown]
+        for key in trial.keys(rows[0]):
+            if wanted != got[key]:
+                listed = " ".join(f"{row['v']}@{row['ts']}" for row in rows)
+                return f"{listed}\ngot    {got[key]}\nwanted {wanted}"
     return None
 
 
@@ -344,14 +363,14 @@ def check(seed, weir, trino, folder):
     if not partitions or (trino and "AVG" in trial.sql()):
         return 0, None
     rows = sorted((row for rows, _ in partitions for row in rows), key=lambda row: row["ts"])
-    lines = (f"{r['g']},{r['id']},{r['v']},{stamp(r['ts'])}\n" for r in rows)
+    lines = (f"{g},{r['id']},{r['v']},{stamp(r['ts'])}\n" for r in rows for g in trial.keys(r))
     (folder / "ev.csv").write_text("".join(lines).replace("None", "NULL"))
     (folder / "query.sql").write_text(trial.sql())
     for engine in ["trino"] if trino else ENGINES:
         answer = (
             [row for _, row in trino.run(trial.sql(), folder).changes]
             if trino
-            else run_weir(weir, engine, folder)
+            else run_weir(weir, engine, trial, folder)
         )
         if problem := difference(trial, answer, partitions):
             return 0, f"{engine}:\n{trial.sql()}\n{problem}"
