@@ -89,6 +89,7 @@ static bool read_bytes(RtSource *base)
         return errno == EINTR || errno == EAGAIN || rt_io_cannot(source->io, "read", source->name);
     source->format->fill(source->decoder, (size_t)size);
     source->file_ended = size == 0;
+    base->bytes_done += (uint64_t)size;
     return true;
 }
 
@@ -135,6 +136,7 @@ static bool check_entries(FileSource *source, bool event_time)
                               "table's folder yet",
                               source->entry_path);
         filled += status.st_size > 0;
+        source->base.bytes_total += (uint64_t)status.st_size;
     }
     return !event_time || filled <= 1 ||
            rt_io_fail(
@@ -157,6 +159,7 @@ static bool open_input(FileSource *source, const weir_table *table, struct stat 
     if (!S_ISDIR(status->st_mode)) {
         source->base.live = !S_ISREG(status->st_mode);
         source->base.descriptor = source->file;
+        source->base.bytes_total = source->base.live ? 0 : (uint64_t)status->st_size;
         return true;
     }
     close_file(source);

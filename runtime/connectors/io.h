@@ -39,7 +39,8 @@ typedef struct {
     bool live;      /* `read` may block, and so waits until */
     int descriptor; /* this can be read */
     bool ended;
-    const char *late_rows_path; /* where `keep_late_row` puts rows, or NULL */
+    const char *late_rows_path;       /* where `keep_late_row` puts rows, or NULL */
+    uint64_t bytes_done, bytes_total; /* as they are stored; the total is 0 if it is not known */
 } RtSource;
 
 typedef struct RtSourceKind {
