@@ -4,6 +4,7 @@
 #include "runtime/formats/decoder.h"
 #include "runtime/formats/encoder.h"
 #include "runtime/formats/options.h"
+#include "runtime/formats/sample.h"
 
 typedef struct RtFormat {
     const char *name;
@@ -13,6 +14,7 @@ typedef struct RtFormat {
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
     const RtDecoderKind *decoder;
     const RtEncoderKind *encoder;
+    RtDescribe *describe; /* NULL if a file must be declared with CREATE TABLE */
 } RtFormat;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
