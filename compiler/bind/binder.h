@@ -31,7 +31,7 @@ typedef struct {
     const char *name;
     AstTable definition; /* with what LIKE brought in */
     ColumnList physical;
-    IntList primary_key;
+    IntList primary_key, partition_keys;
 } Table;
 
 /* A table or a view. With neither, its CREATE failed, and naming it reports nothing more. */
@@ -363,6 +363,7 @@ const Table *resolve_table(Binder *b, WordList path);
 /* ---- tables.c, like.c and options.c ---- */
 
 const Table *declare_table(Binder *b, Word name, const AstTable *written);
+bool is_partition_key(const Table *table, int column);
 Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span);
 
 /* Adds to a definition what its LIKE clause brings in. */

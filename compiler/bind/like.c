@@ -100,5 +100,12 @@ bool inherit_definition(Binder *b, AstTable *definition)
             refuse_clash(b, definition->primary_keys.items[0].span, "a PRIMARY KEY",
                          FEATURE_CONSTRAINTS);
     }
+    if (base->partitioned_by.count && modes[FEATURE_PARTITIONS] != LIKE_EXCLUDING) {
+        if (!definition->partitioned_by.count)
+            definition->partitioned_by = base->partitioned_by;
+        else if (modes[FEATURE_PARTITIONS] == LIKE_INCLUDING)
+            refuse_clash(b, definition->partitioned_by.items[0].span, "a PARTITIONED BY",
+                         FEATURE_PARTITIONS);
+    }
     return !failed_since(b, errors);
 }

@@ -65,7 +65,9 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
                               .fields = fields,
                               .field_count = (uint32_t)table->physical.count,
                               .options = options,
-                              .option_count = (uint32_t)written.count};
+                              .option_count = (uint32_t)written.count,
+                              .partition_key_count = (uint32_t)table->partition_keys.count,
+                              .partition_keys = (const uint32_t *)table->partition_keys.items};
 
     RtOptionProblem problem = {0};
     if (!written.count || rt_table_check(described, use, &problem))

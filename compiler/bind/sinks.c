@@ -29,33 +29,69 @@ Plan *plan_result(Binder *b, Plan *query)
 
 /* ---- INSERT ---- */
 
-/* For each of the table's columns, the query's column that fills it, or NOT_FOUND. */
-static int *assign_columns(Binder *b, const Table *table, WordList names)
+/* What fills a column of the table. With neither, it is NULL. */
+typedef struct {
+    int column;        /* of the query, or NOT_FOUND */
+    const Expr *value; /* from PARTITION (...) */
+} Filling;
+
+static Filling *claim_column(Binder *b, const Table *table, Filling *fillings, Word name)
 {
-    int *sources = NEW_ARRAY(b->arena, int, table->physical.count);
-    for (int i = 0; i < table->physical.count; i++)
-        sources[i] = names.count ? NOT_FOUND : i;
-    for (int i = 0; i < names.count; i++) {
-        int column = resolve_name(b, NAMES_OF(table->physical), names.items[i], "physical column");
-        if (column == NOT_FOUND)
-            return NULL;
-        if (sources[column] != NOT_FOUND) {
-            report_error(b->d, names.items[i].span, "column %s is named twice",
-                         names.items[i].text);
-            return NULL;
-        }
-        sources[column] = i;
-    }
-    return sources;
+    int column = resolve_name(b, NAMES_OF(table->physical), name, "physical column");
+    if (column == NOT_FOUND)
+        return NULL;
+    if (fillings[column].column == NOT_FOUND && !fillings[column].value)
+        return &fillings[column];
+    report_error(b->d, name.span, "column %s is named twice", name.text);
+    return NULL;
 }
 
-static Plan *plan_insert(Binder *b, Plan *query, const Table *table, WordList names,
-                         AstOptionList hints, Span span)
+/* The value is cast, as Flink's users write every type's as text. */
+static bool fix_partition(Binder *b, const Table *table, Filling *fillings, AstItem item)
 {
-    int errors = b->d->errors;
-    const int *sources = assign_columns(b, table, names);
-    int wanted = names.count ? names.count : table->physical.count;
-    if (!sources)
+    Filling *filling = claim_column(b, table, fillings, item.name);
+    if (!filling)
+        return false;
+    int column = (int)(filling - fillings);
+    if (!is_partition_key(table, column)) {
+        report_error(b->d, item.name.span, "table %s is not PARTITIONED BY %s", table->name,
+                     item.name.text);
+        return false;
+    }
+    const Expr *value = bind_expr(&(Scope){.b = b, .clause = "PARTITION"}, item.expr);
+    filling->value =
+        typed_cast(b->d, value, table->physical.items[column].type, false, item.expr->span);
+    return true;
+}
+
+/* One for each of the table's columns. Sets *taken to how many the query must give. */
+static Filling *assign_columns(Binder *b, const Table *table, const AstStatement *insert,
+                               int *taken)
+{
+    Filling *fillings = NEW_ARRAY(b->arena, Filling, table->physical.count);
+    for (int i = 0; i < table->physical.count; i++)
+        fillings[i].column = NOT_FOUND;
+    FOR_EACH (item, insert->partition)
+        if (!fix_partition(b, table, fillings, *item))
+            return NULL;
+    FOR_EACH (name, insert->columns) {
+        Filling *filling = claim_column(b, table, fillings, *name);
+        if (!filling)
+            return NULL;
+        filling->column = (*taken)++;
+    }
+    for (int i = 0; !insert->columns.count && i < table->physical.count; i++)
+        if (!fillings[i].value)
+            fillings[i].column = (*taken)++;
+    return fillings;
+}
+
+static Plan *plan_insert(Binder *b, Plan *query, const Table *table, const AstStatement *insert,
+                         Span span)
+{
+    int errors = b->d->errors, wanted = 0;
+    const Filling *fillings = assign_columns(b, table, insert, &wanted);
+    if (!fillings)
         return NULL;
     if (query->columns.count != wanted) {
         report_error(b->d, span, "this INSERT fills %d column%s of %s, but its query gives %d",
@@ -67,15 +103,17 @@ static Plan *plan_insert(Binder *b, Plan *query, const Table *table, WordList na
         Column column = table->physical.items[i];
         const char *target =
             arena_printf(b->arena, "column %s of table %s", column.name, table->name);
-        if (sources[i] == NOT_FOUND && !column.type.nullable)
+        const Expr *value = fillings[i].column == NOT_FOUND
+                                ? fillings[i].value
+                                : column_as_written(b, query, fillings[i].column);
+        if (!value && !column.type.nullable)
             report_error(b->d, span, "%s is NOT NULL, so it cannot be left out", target);
-        const Expr *value = sources[i] == NOT_FOUND
-                                ? expr_null(b->arena, type_of_kind(WEIR_NULL), span)
-                                : column_as_written(b, query, sources[i]);
+        if (!value)
+            value = expr_null(b->arena, type_of_kind(WEIR_NULL), span);
         project_expr(b, project, column.name, typed_assignment(b->d, value, column.type, target));
         project->columns.items[i] = column;
     }
-    return failed_since(b, errors) ? NULL : plan_sink(b, project, table, hints, span);
+    return failed_since(b, errors) ? NULL : plan_sink(b, project, table, insert->hints, span);
 }
 
 Plan *bind_insert(Binder *b, const AstStatement *insert)
@@ -83,12 +121,12 @@ Plan *bind_insert(Binder *b, const AstStatement *insert)
     Span span = insert->path.items[insert->path.count - 1].span;
     if (insert->overwrite) {
         refuse_unsupported(b, span, "INSERT OVERWRITE");
+        report_help(b->d, "write INSERT INTO, which adds files and never removes any");
         return NULL;
     }
     const Table *table = resolve_table(b, insert->path);
     Plan *query = bind_query(b, insert->query);
-    return table && query ? plan_insert(b, query, table, insert->columns, insert->hints, span)
-                          : NULL;
+    return table && query ? plan_insert(b, query, table, insert, span) : NULL;
 }
 
 /* ---- CREATE TABLE AS ---- */
@@ -112,5 +150,5 @@ Plan *bind_create_as(Binder *b, const AstStatement *create, Word name, const Tab
     *table = declare_table(b, name, &definition);
     if (!*table)
         return NULL;
-    return plan_insert(b, query, *table, (WordList){0}, (AstOptionList){0}, name.span);
+    return plan_insert(b, query, *table, &(AstStatement){0}, name.span);
 }

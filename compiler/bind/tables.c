@@ -179,11 +179,30 @@ static void declare_primary_key(Binder *b, Table *table, AstPrimaryKey key)
     }
 }
 
+bool is_partition_key(const Table *table, int column)
+{
+    FOR_EACH (key, table->partition_keys)
+        if (*key == column)
+            return true;
+    return false;
+}
+
+static void declare_partition_key(Binder *b, Table *table, Word name)
+{
+    int column = resolve_name(b, NAMES_OF(table->physical), name, "physical column");
+    if (column == NOT_FOUND)
+        return;
+    if (is_partition_key(table, column))
+        report_error(b->d, name.span, "column %s is named twice", name.text);
+    else if (rt_type_is_nested(table->physical.items[column].type))
+        report_error(b->d, name.span,
+                     "column %s holds nested values, which cannot name a partition", name.text);
+    PUSH(b->arena, table->partition_keys, column);
+}
+
 static bool check_table_form(Binder *b, const AstTable *definition, Span span)
 {
-    if (definition->partitioned_by.count)
-        refuse_unsupported(b, definition->partitioned_by.items[0].span, "PARTITIONED BY");
-    else if (definition->watermarks.count > 1)
+    if (definition->watermarks.count > 1)
         report_error(b->d, definition->watermarks.items[1].column.span,
                      "a table may have only one WATERMARK");
     else if (definition->primary_keys.count > 1)
@@ -211,6 +230,8 @@ const Table *declare_table(Binder *b, Word name, const AstTable *written)
     }
     FOR_EACH (key, table->definition.primary_keys)
         declare_primary_key(b, table, *key);
+    FOR_EACH (key, table->definition.partitioned_by)
+        declare_partition_key(b, table, *key);
 
     /* Planning a read is what checks the computed columns and the watermark. */
     Plan *scan = plan_scan(b, table, name.span);

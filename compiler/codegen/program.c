@@ -55,6 +55,10 @@ static IrValue gen_tables(Ir *ir, PlanList plans)
         copy->key_count = table->key_count;
         blob_point(&blob, (void *)&copy->key,
                    ir_bytes(ir, table->key, table->key_count * sizeof *table->key));
+        copy->partition_key_count = table->partition_key_count;
+        blob_point(&blob, (void *)&copy->partition_keys,
+                   ir_bytes(ir, table->partition_keys,
+                            table->partition_key_count * sizeof *table->partition_keys));
         copy++;
     }
     return blob_end(&blob, "tables");

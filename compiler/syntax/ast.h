@@ -358,7 +358,7 @@ typedef enum {
     STATEMENT_DROP_FUNCTION,
     STATEMENT_CREATE_FUNCTION, /* path, function */
     STATEMENT_QUERY,           /* query */
-    STATEMENT_INSERT,          /* path, hints, columns, query */
+    STATEMENT_INSERT,          /* path, hints, partition, columns, query */
     STATEMENT_GROUP,           /* a statement set: inserts */
 } AstStatementKind;
 
@@ -372,6 +372,7 @@ struct AstStatement {
     bool conditional; /* IF EXISTS or IF NOT EXISTS */
     WordList path, columns;
     WordList details; /* of EXPLAIN */
+    AstItemList partition;
     AstQuery *query;
     union {
         AstOption setting;

@@ -152,7 +152,7 @@ struct Parse;
 %type <word> language library
 %type <members> parameters
 %type <item> select_item
-%type <items> select_items measures measure_list define definitions
+%type <items> select_items measures measure_list define definitions partition partition_values
 %type <like_options> like_options
 %type <limit> limit
 %type <match> match
@@ -228,8 +228,18 @@ insert
     | insert_target name_list query { $$ = $1; $$->columns = $2; $$->query = $3; $$->span = @$; }
     ;
 
-insert_target: INSERT insert_mode path hints
-    { $$ = NODE(AstStatement, STATEMENT_INSERT, @$, .overwrite = $2, .path = $3, .hints = $4); } ;
+insert_target: INSERT insert_mode path hints partition
+    {
+        $$ = NODE(AstStatement, STATEMENT_INSERT, @$, .overwrite = $2, .path = $3, .hints = $4,
+                  .partition = $5);
+    } ;
+
+partition: %empty { NONE($$); } | PARTITION "(" partition_values ")" { $$ = $3; } ;
+
+partition_values
+    : name "=" expr                         { FIRST_OF($$, (AstItem){$3, $1}); }
+    | partition_values "," name "=" expr    { $$ = $1; ADD($$, (AstItem){$5, $3}); }
+    ;
 
 insert_mode:   INTO   { $$ = false; } | OVERWRITE     { $$ = true; } ;
 temporary:     %empty { $$ = false; } | TEMPORARY     { $$ = true; } ;

@@ -182,6 +182,10 @@ typedef struct weir_table {
     bool has_key;
     uint32_t key_count;
     const uint32_t *key;
+
+    /* The columns of PARTITIONED BY, as indexes of `fields`, from the outermost folder in. */
+    uint32_t partition_key_count;
+    const uint32_t *partition_keys;
 } weir_table;
 
 /* An update is the old row, then the new one. A filter may let only one of the two through. */
