@@ -16,6 +16,7 @@ typedef struct {
 #define DECIMAL_TYPE {.kind = WEIR_DECIMAL, .precision = 10}, 2, 1, RT_MAX_DECIMAL_DIGITS
 #define TEXT_TYPE(is_padded) \
     {.kind = WEIR_STRING, .precision = 1, .padded = is_padded}, 1, 1, INT32_MAX
+#define BINARY_TYPE {.kind = WEIR_BYTES}, 1, 1, INT32_MAX
 #define TIME_TYPE(of_kind, digits) {.kind = of_kind, .precision = digits}, 1, 0, MAX_FRACTION_DIGITS
 
 static const TypeName type_names[] = {
@@ -46,9 +47,9 @@ static const TypeName type_names[] = {
     {"MAP", .type.kind = WEIR_MAP},
     {"MULTISET", .type.kind = WEIR_MULTISET},
     {"ROW", .type.kind = WEIR_ROW},
-    {.name = "BINARY"},
-    {.name = "VARBINARY"},
-    {.name = "BYTES"},
+    {"BYTES", .type.kind = WEIR_BYTES},
+    {"BINARY", BINARY_TYPE},
+    {"VARBINARY", BINARY_TYPE},
     {.name = "VARIANT"},
 };
 
@@ -77,7 +78,7 @@ static bool apply_sizes(Binder *b, const TypeName *named, WordList sizes, SqlTyp
                      named->sizes ? "only one number" : "no size");
         return false;
     }
-    const char *what = type->kind == WEIR_STRING ? "a length" : "a precision";
+    const char *what = rt_type_is_string_or_bytes(*type) ? "a length" : "a precision";
     int scale = 0;
     if (sizes.count > 0 &&
         !read_count(b, sizes.items[0], named->least, named->most, what, &type->precision))
@@ -88,6 +89,8 @@ static bool apply_sizes(Binder *b, const TypeName *named, WordList sizes, SqlTyp
     /* Flink's VARCHAR with no length, or with the greatest, is STRING. */
     if (type->kind == WEIR_STRING && !type->padded &&
         (!sizes.count || type->precision == INT32_MAX))
+        type->precision = 0;
+    if (type->kind == WEIR_BYTES)
         type->precision = 0;
     return true;
 }

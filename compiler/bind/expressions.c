@@ -191,7 +191,7 @@ static const Expr *bind_typed_string(const Scope *scope, const AstExpr *literal)
     Binder *b = scope->b;
     Word type = literal->type_name;
     if (strcasecmp(type.text, "X") == 0 && type.span.end == literal->word.span.start)
-        return refuse(scope, literal->span, "binary strings");
+        return typed_bytes(b->d, literal->word.text, literal->span);
     Names names = {types, COUNT_OF(types), sizeof *types};
     int index = match_name(b, names, type.text).index;
     if (index != NOT_FOUND)

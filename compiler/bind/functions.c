@@ -85,8 +85,8 @@ static SqlType bind_value_type(Binder *b, const AstType *written)
 {
     SqlType type = {0};
     bind_type(b, written, &type);
-    if (rt_type_is_nested(type))
-        refuse_unsupported(b, written->span, "rows, arrays and maps in C functions");
+    if (rt_type_is_nested(type) || type.kind == WEIR_BYTES)
+        refuse_unsupported(b, written->span, "BYTES, rows, arrays and maps in C functions");
     if (type.kind == WEIR_STRING)
         type = type_of_kind(WEIR_STRING);
     type.nullable = true;

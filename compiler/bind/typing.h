@@ -10,6 +10,7 @@ const Expr *typed_poison(Diagnostics *d, Span span);
 /* Literals. A number is spelled as in the script, with a leading '-' if it is negated. */
 const Expr *typed_number(Diagnostics *d, const char *digits, Span span);
 const Expr *typed_string(Diagnostics *d, const char *bytes, size_t size, Span span);
+const Expr *typed_bytes(Diagnostics *d, const char *hex_digits, Span span);
 /* DATE '...', TIME '...' or TIMESTAMP '...' */
 const Expr *typed_datetime(Diagnostics *d, weir_kind kind, const char *text, Span span);
 /* INTERVAL 'text' from [TO to]. Units are names in any case, singular or plural; `to` may be NULL.

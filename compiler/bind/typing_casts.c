@@ -59,6 +59,8 @@ static bool can_cast(SqlType from, SqlType to)
         return all_members(can_cast, from, to);
     if (from.kind == to.kind || from.kind == WEIR_NULL || to.kind == WEIR_STRING)
         return true;
+    if (to.kind == WEIR_BYTES)
+        return from.kind == WEIR_STRING;
     if (type_is_number(to) || to.kind == WEIR_BOOLEAN)
         return type_is_number(from) || from.kind == WEIR_BOOLEAN || from.kind == WEIR_STRING;
     if (!type_is_datetime(to))
@@ -93,7 +95,7 @@ static const Expr *fold_cast(Diagnostics *d, const Expr *value, SqlType type, Sp
         return expr_null(d->arena, type, span);
     if (value->kind != EXPR_CONSTANT)
         return NULL;
-    if (type_stores_as(from, type))
+    if (type_stores_as(from, type) || type.kind == WEIR_BYTES)
         return typed_constant(d, type, value->constant, span);
     if (rt_type_is_view(type))
         return NULL;

@@ -1,6 +1,7 @@
 /* Constants, as a script spells them. */
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "compiler/bind/typing_rules.h"
 #include "compiler/support/nearest.h"
@@ -91,6 +92,20 @@ const Expr *typed_string(Diagnostics *d, const char *bytes, size_t size, Span sp
     weir_text text = weir_text_of(arena_string(d->arena, bytes, size), (uint32_t)size);
     SqlType type = {.kind = WEIR_STRING, .precision = rt_text_length(&text), .padded = size > 0};
     return typed_constant(d, type, (Constant){.text = text}, span);
+}
+
+const Expr *typed_bytes(Diagnostics *d, const char *hex_digits, Span span)
+{
+    size_t size = strlen(hex_digits) / 2;
+    if (hex_digits[2 * size] || strspn(hex_digits, "0123456789abcdefABCDEF") != 2 * size) {
+        report_error(d, span, "a literal of BYTES takes two hexadecimal digits for each");
+        return typed_poison(d, span);
+    }
+    char *bytes = arena_allocate(d->arena, size + 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)strtol((char[3]){hex_digits[2 * i], hex_digits[2 * i + 1]}, NULL, 16);
+    Constant constant = {.text = weir_text_of(bytes, (uint32_t)size)};
+    return typed_constant(d, type_of_kind(WEIR_BYTES), constant, span);
 }
 
 /* ---- Dates and times ---- */

@@ -29,6 +29,7 @@ static const struct {
     [PARAMETER_INTEGER] = {INTEGERS, {.kind = WEIR_BIGINT}, "an integer"},
     [PARAMETER_DOUBLE] = {NUMBERS, {.kind = WEIR_DOUBLE}, "a number"},
     [PARAMETER_TEXT] = {KIND(STRING), {.kind = WEIR_STRING}, "text"},
+    [PARAMETER_BYTES] = {KIND(BYTES), {.kind = WEIR_BYTES}, "BYTES"},
     [PARAMETER_PATTERN] = {KIND(STRING), {.kind = WEIR_STRING}, "a pattern"},
     [PARAMETER_REGEX] = {KIND(STRING), {.kind = WEIR_STRING}, "a regular expression"},
     [PARAMETER_ZONE] = {KIND(STRING), {.kind = WEIR_STRING}, "the name of a time zone"},
@@ -56,7 +57,7 @@ static const struct {
 
 /* Flink has these, so they are not misspellings. */
 static const char *const unsupported[] = {
-    "JSON_ARRAYAGG", "JSON_OBJECTAGG", "DECODE", "ENCODE", "RAND", "RAND_INTEGER", "UNHEX", "UUID",
+    "JSON_ARRAYAGG", "JSON_OBJECTAGG", "DECODE", "ENCODE", "RAND", "RAND_INTEGER", "UUID",
 };
 
 /* What other dialects call them. */

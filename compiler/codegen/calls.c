@@ -25,6 +25,7 @@ static void pass_operand(Step *step, IrValueList *list, const Expr *call, int in
     case PARAMETER_MULTISET:
     case PARAMETER_SEPARATOR:
     case PARAMETER_TEXT:
+    case PARAMETER_BYTES:
     case PARAMETER_REGEX:
     case PARAMETER_PATTERN: PUSH(g->arena, *list, value_address(g, value)); break;
     case PARAMETER_ZONE: {

@@ -8,12 +8,15 @@ static IrValue to_text(Step *step, Value value, SqlType type)
 {
     Gen *g = step->g;
     Ir *ir = step->ir;
+    if (value.type.kind == WEIR_BYTES)
+        value.payload =
+            STEP_CALL(step, ir->i128, "rt_text_from_bytes", STEP_RESULT, value_address(g, value));
     step->lenient = false; /* only memory can run out, and that is no reason for a NULL */
     if (rt_type_is_nested(value.type)) {
         value.payload = STEP_CALL(step, ir->i128, "rt_text_from_nested", gen_scratch(g),
                                   STEP_RESULT, value_address(g, value), gen_type(ir, value.type));
         value.type = type;
-    } else if (value.type.kind != WEIR_STRING) {
+    } else if (!rt_type_is_string_or_bytes(value.type)) {
         value.payload = STEP_CALL(step, ir->i128, "rt_text_from_value", gen_scratch(g), STEP_RESULT,
                                   value_address(g, value), gen_type(ir, value.type));
         value.type = type;
@@ -92,7 +95,7 @@ IrValue emit_cast(Step *step, Value value, SqlType type)
         return value_null(g, type).payload;
     if (type.kind == WEIR_STRING)
         return to_text(step, value, type);
-    if (type_equal(value.type, type))
+    if (type_equal(value.type, type) || type.kind == WEIR_BYTES)
         return value.payload;
     if (rt_type_is_nested(type))
         return emit_nested_cast(step, value, type);

@@ -273,6 +273,7 @@ static const Builtin regular_expressions[] = {
 };
 
 #define RECODES(function) {TEXT}, GIVES(STRING), CALL(function, SCRATCH, RESULT, ARG(0))
+#define SPELLS(function) {PARAMETER_BYTES}, GIVES(STRING), CALL(function, SCRATCH, RESULT, ARG(0))
 #define SHA2(bits) {TEXT}, GIVES(STRING), CALL(rt_text_sha2, SCRATCH, RESULT, ARG(0), CONSTANT(bits))
 #define DIGITS(bits) \
     {INTEGER}, GIVES(STRING), CALL(rt_text_of_bits, SCRATCH, RESULT, ARG(0), CONSTANT(bits))
@@ -286,12 +287,16 @@ static const Builtin encodings[] = {
     {"SHA256", SHA2(256)},
     {"SHA384", SHA2(384)},
     {"SHA512", SHA2(512)},
-    {"TO_BASE64", RECODES(rt_text_to_base64), DOC("TO_BASE64(s)", "Its bytes in base 64.")},
+    {"TO_BASE64", RECODES(rt_text_to_base64), DOC("TO_BASE64(s)", "Text or BYTES in base 64.")},
+    {"TO_BASE64", SPELLS(rt_text_to_base64)},
     {"FROM_BASE64", RECODES(rt_text_from_base64), OR_NULL,
      DOC("FROM_BASE64(s)", "An error if s is not base 64; NULL if the bytes are not UTF-8.")},
     {"HEX", DIGITS(4),
-     DOC("HEX(n), HEX(s)", "An integer of 64 bits, or the bytes of text, in capital digits.")},
+     DOC("HEX(n), HEX(s)", "An integer of 64 bits, text or BYTES, in capital digits.")},
     {"HEX", RECODES(rt_text_to_hex)},
+    {"HEX", SPELLS(rt_text_to_hex)},
+    {"UNHEX", {TEXT}, GIVES(BYTES), OR_NULL, CALL(rt_bytes_from_hex, SCRATCH, RESULT, ARG(0)),
+     DOC("UNHEX(s)", "BYTES, or NULL for anything but pairs of hexadecimal digits.")},
     {"BIN", DIGITS(1), DOC("BIN(n)", "An integer of 64 bits in binary.")},
     {"URL_ENCODE", RECODES(rt_url_encode),
      DOC("URL_ENCODE(s)", "As in an HTML form, where a space is `+`.")},

@@ -14,6 +14,7 @@ typedef enum {
     PARAMETER_INTEGER, /* as BIGINT */
     PARAMETER_DOUBLE,  /* any number, as DOUBLE */
     PARAMETER_TEXT,
+    PARAMETER_BYTES,
     PARAMETER_PATTERN,  /* text in the letters of date_pattern.h */
     PARAMETER_REGEX,    /* text that is a regular expression */
     PARAMETER_ZONE,     /* a constant that names a time zone */

@@ -269,7 +269,7 @@ static bool cast_can_fail(SqlType from, SqlType to)
     if (to.kind == WEIR_STRING)
         return from.kind != WEIR_STRING || to.precision > 0; /* for want of memory */
     if (from.kind == WEIR_STRING)
-        return true;
+        return to.kind != WEIR_BYTES;
     if (type_equal(from, to) || type_is_floating(to) || to.kind == WEIR_BOOLEAN)
         return false;
     if (type_is_exact(from))
@@ -359,7 +359,7 @@ static bool call_is_cheap(const Expr *call)
         return !type_is_wide_decimal(call->type) &&
                !type_is_wide_decimal(call->operands.items[0]->type);
     case OP_GREATEST:
-    case OP_LEAST: return call->type.kind != WEIR_STRING;
+    case OP_LEAST: return !rt_type_is_string_or_bytes(call->type);
     default: return false;
     }
 }
@@ -370,7 +370,7 @@ static bool node_is_cheap(const Expr *node)
     case EXPR_CAST:
     case EXPR_TRY_CAST: return cast_is_cheap(node->operands.items[0]->type, node->type);
     case EXPR_COMPARE:
-        return node->operands.items[0]->type.kind != WEIR_STRING ||
+        return !rt_type_is_string_or_bytes(node->operands.items[0]->type) ||
                node->comparison == COMPARE_EQUAL || node->comparison == COMPARE_NOT_EQUAL;
     case EXPR_CALL: return call_is_cheap(node);
     default: return true;

@@ -106,6 +106,11 @@ static void print_collection(Buffer *out, SqlType type, const weir_text *nested)
     buffer_printf(out, "]");
 }
 
+static void print_piece(void *out, RtSpan piece)
+{
+    buffer_printf(out, "%.*s", (int)rt_span_size(piece), piece.begin);
+}
+
 static void print_constant(Buffer *out, const Expr *expr)
 {
     if (expr->constant.is_null)
@@ -114,6 +119,8 @@ static void print_constant(Buffer *out, const Expr *expr)
         print_collection(out, expr->type, &expr->constant.text);
     else if (expr->type.kind == WEIR_STRING)
         print_text(out, &expr->constant.text);
+    else if (expr->type.kind == WEIR_BYTES)
+        rt_spell_view(&(RtSpeller){print_piece, out}, &expr->type, &expr->constant.text);
     else if (expr->type.kind == WEIR_INTERVAL)
         print_interval(out, expr->constant.integer, expr->type.precision);
     else if (expr->type.kind == WEIR_INTERVAL_MONTHS)

@@ -16,6 +16,8 @@ static const Wording wordings[] = {
                              "NULLIF(divisor, 0) gives NULL for such rows"},
     [RT_BAD_TEXT] = {WEIR_BAD_DATA, "text that cannot be read in",
                      "TRY_CAST gives NULL for such text"},
+    [RT_NOT_UTF8] = {WEIR_BAD_DATA, "bytes that are not UTF-8 in",
+                     "HEX and TO_BASE64 take any bytes, and TRY_CAST gives NULL"},
     [RT_AMBIGUOUS_DATE] = {WEIR_BAD_DATA, "a date that could be day first or month first in",
                            "give a pattern, as in TO_DATE(text, 'dd/MM/yyyy')"},
     [RT_BAD_ARGUMENT] = {WEIR_BAD_DATA, "an argument that is not allowed in", NULL},
@@ -60,9 +62,9 @@ static const char *spell_cell(const weir_field *field, const weir_column *column
     const void *value = rt_column_value(column, field->type, row);
     if (rt_column_is_null(column, row))
         return "NULL";
-    if (rt_type_is_nested(field->type)) {
+    if (rt_type_is_view(field->type) && field->type.kind != WEIR_STRING) {
         Beginning beginning = {.size = 0};
-        rt_spell_nested(&(RtSpeller){add_piece, &beginning}, &field->type, value);
+        rt_spell_view(&(RtSpeller){add_piece, &beginning}, &field->type, value);
         return rt_spell_excerpt(beginning.bytes, beginning.size, text, RT_SPELLING_MAX);
     }
     if (field->type.kind != WEIR_STRING) {

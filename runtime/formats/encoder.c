@@ -1,5 +1,6 @@
 #include "runtime/formats/encoder.h"
 
+#include "runtime/values/encodings.h"
 #include "runtime/values/nested.h"
 
 RtEncoder *rt_encoder_open(RtMemory *memory, const RtEncoderKind *kind, const weir_table *table,
@@ -62,6 +63,13 @@ size_t rt_spell_instant(const weir_type *type, const void *value, char text[RT_S
     return size + 1;
 }
 
+void rt_add_base64(RtBuffer *buffer, RtSpan bytes)
+{
+    char *end = rt_buffer_room(buffer, (rt_span_size(bytes) + 2) / 3 * 4);
+    if (end)
+        buffer->size += (size_t)(rt_put_base64(end, bytes) - end);
+}
+
 static bool is_plain_ascii(const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -90,15 +98,11 @@ static void add_shown_piece(void *buffer, RtSpan piece)
 
 void rt_add_shown_value(RtBuffer *buffer, const weir_type *type, const void *value)
 {
-    if (rt_type_is_nested(*type)) {
-        rt_spell_nested(&(RtSpeller){add_shown_piece, buffer, .lower_case = true}, type, value);
+    if (rt_type_is_view(*type)) {
+        rt_spell_view(&(RtSpeller){add_shown_piece, buffer, .lower_case = true}, type, value);
         return;
     }
-    if (type->kind == WEIR_STRING) {
-        const weir_text *text = value;
-        rt_add_shown_text(buffer, weir_text_bytes(text), text->size);
-        return;
-    }
+
     char *end = rt_buffer_room(buffer, RT_SPELLING_MAX);
     if (end)
         buffer->size += rt_spell_datum(type, value, end);

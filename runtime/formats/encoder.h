@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/formats/buffer.h"
+#include "runtime/values/span.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
@@ -61,6 +62,9 @@ size_t rt_spell_datum(const weir_type *type, const void *value, char text[RT_SPE
 
 /* An instant for programs to read: in UTC, and ending in Z. */
 size_t rt_spell_instant(const weir_type *type, const void *value, char text[RT_SPELLING_MAX]);
+
+/* BYTES, as formats of text hold them. */
+void rt_add_base64(RtBuffer *buffer, RtSpan bytes);
 
 /* Adds text for people to read: control characters and bad UTF-8 become escapes. */
 void rt_add_shown_text(RtBuffer *buffer, const char *text, size_t size);

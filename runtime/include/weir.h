@@ -47,6 +47,7 @@ typedef enum weir_kind {
     WEIR_FLOAT,           /* float */
     WEIR_DOUBLE,          /* double */
     WEIR_STRING,          /* weir_text */
+    WEIR_BYTES,           /* weir_text, of any bytes */
     WEIR_DATE,            /* int32_t: days since 1970-01-01 */
     WEIR_TIME,            /* int64_t: ticks since midnight */
     WEIR_TIMESTAMP,       /* int64_t: ticks since 1970-01-01 00:00:00 on a wall clock */

@@ -100,7 +100,7 @@ RtOutcome rt_text_from_nested(RtArena *scratch, weir_text *result, const weir_te
     RtTextWriter out;
     rt_writer_open(&out);
     do
-        rt_spell_nested(&(RtSpeller){write_piece, &out}, nested_type, nested);
+        rt_spell_view(&(RtSpeller){write_piece, &out}, nested_type, nested);
     while (!rt_writer_close(&out, scratch, result));
     return out.outcome;
 }

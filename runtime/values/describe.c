@@ -22,6 +22,7 @@ static const char *type_name(const weir_type *type)
         if (type->padded)
             return "CHAR";
         return type->precision ? "VARCHAR" : "STRING";
+    case WEIR_BYTES: return "BYTES";
     case WEIR_DATE: return "DATE";
     case WEIR_TIME: return "TIME";
     case WEIR_TIMESTAMP: return "TIMESTAMP";

@@ -34,15 +34,27 @@ static int value_of_digit(const char *digits, char digit)
 
 /* ---- Base 64 ---- */
 
-static void write_base64(RtTextWriter *out, RtSpan text)
+char *rt_put_base64(char *out, RtSpan bytes)
 {
-    for (size_t at = 0; at < rt_span_size(text); at += 3) {
-        size_t count = rt_span_size(text) - at;
+    for (size_t at = 0; at < rt_span_size(bytes); at += 3) {
+        size_t count = rt_span_size(bytes) - at;
         uint32_t bits = 0;
         for (size_t i = 0; i < 3; i++)
-            bits = bits << 8 | (i < count ? (uint8_t)text.begin[at + i] : 0);
+            bits = bits << 8 | (i < count ? (uint8_t)bytes.begin[at + i] : 0);
         for (size_t i = 0; i < 4; i++)
-            rt_write_byte(out, (char)(i <= count ? base64_digits[bits >> (18 - 6 * i) & 63] : '='));
+            *out++ = (char)(i <= count ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
+    }
+    return out;
+}
+
+static void write_base64(RtTextWriter *out, RtSpan text)
+{
+    enum { PIECE = 48 };
+    char digits[PIECE / 3 * 4];
+    while (!rt_span_is_empty(text)) {
+        RtSpan piece = {text.begin, rt_span_size(text) > PIECE ? text.begin + PIECE : text.end};
+        rt_write(out, (RtSpan){digits, rt_put_base64(digits, piece)});
+        text.begin = piece.end;
     }
 }
 
@@ -76,6 +88,13 @@ RtOutcome rt_text_from_base64(RtArena *scratch, weir_text *result, const weir_te
     return decode(read_base64, scratch, result, text);
 }
 
+RtOutcome rt_bytes_from_base64(RtArena *scratch, weir_text *result, RtSpan text)
+{
+    weir_text digits = rt_text_of_span(text);
+    RtOutcome outcome = encode(read_base64, scratch, result, &digits);
+    return outcome == RT_BAD_ARGUMENT ? RT_BAD_TEXT : outcome;
+}
+
 /* ---- Hexadecimal and binary ---- */
 
 static void write_hex(RtTextWriter *out, RtSpan text)
@@ -89,6 +108,38 @@ static void write_hex(RtTextWriter *out, RtSpan text)
 RtOutcome rt_text_to_hex(RtArena *scratch, weir_text *result, const weir_text *text)
 {
     return encode(write_hex, scratch, result, text);
+}
+
+static int take_hex_digit(RtSpan *text)
+{
+    return rt_span_is_empty(*text) ? -1
+                                   : value_of_digit(hex_digits, rt_ascii_upper(*text->begin++));
+}
+
+static void read_hex_byte(RtTextWriter *out, RtSpan *text)
+{
+    int high = take_hex_digit(text);
+    int low = take_hex_digit(text);
+    if (high < 0 || low < 0)
+        out->outcome = RT_NULL;
+    rt_write_byte(out, (char)(high * 16 + low));
+}
+
+static void read_hex(RtTextWriter *out, RtSpan text)
+{
+    while (!rt_span_is_empty(text))
+        read_hex_byte(out, &text);
+}
+
+RtOutcome rt_bytes_from_hex(RtArena *scratch, weir_text *result, const weir_text *text)
+{
+    return encode(read_hex, scratch, result, text);
+}
+
+RtOutcome rt_text_from_bytes(weir_text *result, const weir_text *bytes)
+{
+    *result = *bytes;
+    return rt_is_utf8(rt_span_of(bytes)) ? RT_OK : RT_NOT_UTF8;
 }
 
 RtOutcome rt_text_of_bits(RtArena *scratch, weir_text *result, int64_t number, int32_t digit_bits)
@@ -119,25 +170,14 @@ static void write_form(RtTextWriter *out, RtSpan text)
     }
 }
 
-static int take_hex_digit(RtSpan *text)
-{
-    return rt_span_is_empty(*text) ? -1
-                                   : value_of_digit(hex_digits, rt_ascii_upper(*text->begin++));
-}
-
 static void read_form(RtTextWriter *out, RtSpan text)
 {
     while (!rt_span_is_empty(text)) {
         char byte = *text.begin++;
-        if (byte != '%') {
+        if (byte == '%')
+            read_hex_byte(out, &text);
+        else
             rt_write_byte(out, (char)(byte == '+' ? ' ' : byte));
-            continue;
-        }
-        int high = take_hex_digit(&text);
-        int low = take_hex_digit(&text);
-        if (high < 0 || low < 0)
-            out->outcome = RT_NULL;
-        rt_write_byte(out, (char)(high * 16 + low));
     }
 }
 

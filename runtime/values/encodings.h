@@ -2,6 +2,7 @@
  * unless it is UTF-8. */
 #pragma once
 
+#include "runtime/values/span.h"
 #include "runtime/values/text.h"
 
 /* ---- digest.c: in small hexadecimal digits ---- */
@@ -19,7 +20,17 @@ RtOutcome rt_text_to_base64(RtArena *scratch, weir_text *result, const weir_text
 /* The padding may be left out. Anything else that is amiss is RT_BAD_ARGUMENT. */
 RtOutcome rt_text_from_base64(RtArena *scratch, weir_text *result, const weir_text *text);
 
+/* For formats. The first writes 4 digits for each 3 bytes begun, and returns where it ended. The
+ * second gives RT_BAD_TEXT for what is amiss. */
+char *rt_put_base64(char *out, RtSpan bytes);
+RtOutcome rt_bytes_from_base64(RtArena *scratch, weir_text *result, RtSpan text);
+
 RtOutcome rt_text_to_hex(RtArena *scratch, weir_text *result, const weir_text *text);
+
+/* RT_NULL for anything but pairs of digits. */
+RtOutcome rt_bytes_from_hex(RtArena *scratch, weir_text *result, const weir_text *text);
+
+RtOutcome rt_text_from_bytes(weir_text *result, const weir_text *bytes);
 
 /* HEX and BIN: all 64 bits, at 4 or 1 to a digit, without leading zeros. */
 RtOutcome rt_text_of_bits(RtArena *scratch, weir_text *result, int64_t number, int32_t digit_bits);

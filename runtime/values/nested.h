@@ -72,8 +72,9 @@ typedef struct {
     bool lower_case; /* null, true and false */
 } RtSpeller;
 
-/* As CAST does: [1, 2] for an array, (7, abc) for a row and {abc=7} for a map. */
-void rt_spell_nested(const RtSpeller *speller, const weir_type *type, const weir_text *nested);
+/* Any value that is a weir_text, as CAST does: [1, 2] for an array, (7, abc) for a row and {abc=7}
+ * for a map. BYTES are x'0a1b'. */
+void rt_spell_view(const RtSpeller *speller, const weir_type *type, const weir_text *view);
 
 /* ---- Building ---- */
 

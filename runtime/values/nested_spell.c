@@ -1,4 +1,4 @@
-/* rt_spell_nested. */
+/* rt_spell_view. */
 #include "runtime/values/nested.h"
 
 static void put_word(const RtSpeller *speller, const char *word)
@@ -12,17 +12,15 @@ static void put_element(const RtSpeller *speller, const weir_type *type, RtEleme
     char text[RT_SPELLING_MAX];
     if (!element.begin)
         put_word(speller, speller->lower_case ? "null" : "NULL");
-    else if (rt_type_is_nested(*type))
-        rt_spell_nested(speller, type, &value.text);
-    else if (type->kind == WEIR_STRING)
-        speller->put(speller->user, element);
+    else if (rt_type_is_view(*type))
+        rt_spell_view(speller, type, &value.text);
     else if (type->kind == WEIR_BOOLEAN && speller->lower_case)
         put_word(speller, value.i8 ? "true" : "false");
     else
         speller->put(speller->user, (RtSpan){text, text + rt_spell_value(type, &value, text)});
 }
 
-void rt_spell_nested(const RtSpeller *speller, const weir_type *type, const weir_text *nested)
+static void put_nested(const RtSpeller *speller, const weir_type *type, const weir_text *nested)
 {
     bool has_keys = rt_type_has_keys(*type);
     const char *brackets = type->kind == WEIR_ROW ? "()" : "[]";
@@ -35,4 +33,23 @@ void rt_spell_nested(const RtSpeller *speller, const weir_type *type, const weir
         put_element(speller, rt_element_type(type, i), rt_element(nested, i));
     }
     put_word(speller, brackets + 1);
+}
+
+static void put_bytes(const RtSpeller *speller, RtSpan bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    put_word(speller, "x'");
+    for (const char *byte = bytes.begin; byte < bytes.end; byte++)
+        put_word(speller, (char[3]){digits[(uint8_t)*byte / 16], digits[(uint8_t)*byte % 16]});
+    put_word(speller, "'");
+}
+
+void rt_spell_view(const RtSpeller *speller, const weir_type *type, const weir_text *view)
+{
+    if (type->kind == WEIR_STRING)
+        speller->put(speller->user, rt_span_of(view));
+    else if (type->kind == WEIR_BYTES)
+        put_bytes(speller, rt_span_of(view));
+    else
+        put_nested(speller, type, view);
 }

@@ -9,6 +9,7 @@ typedef enum {
     RT_DIVISION_BY_ZERO,
     RT_BAD_TEXT,       /* text that does not spell a value of the type */
     RT_AMBIGUOUS_DATE, /* such as 03/01/2025 */
+    RT_NOT_UTF8,
     RT_BAD_ARGUMENT,
     RT_TEXT_TOO_LONG,
     RT_NULL_NOT_ALLOWED,

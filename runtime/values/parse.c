@@ -151,6 +151,7 @@ RtOutcome rt_parse_value(const weir_type *type, RtReading reading, const char *t
     case WEIR_INTERVAL_MONTHS: return rt_parse_months(span, value);
     case WEIR_NULL:
     case WEIR_STRING:
+    case WEIR_BYTES:
     case WEIR_ROW:
     case WEIR_ARRAY:
     case WEIR_MAP:

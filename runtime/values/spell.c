@@ -149,6 +149,7 @@ static char *put_value(char *out, const weir_type *type, const void *value)
     case WEIR_INTERVAL: return put_interval(out, *(const int64_t *)value, precision);
     case WEIR_INTERVAL_MONTHS: return put_months(out, *(const int32_t *)value);
     case WEIR_STRING:
+    case WEIR_BYTES:
     case WEIR_ROW:
     case WEIR_ARRAY:
     case WEIR_MAP:

@@ -7,14 +7,15 @@
 /* CAST is the more forgiving: it reads '12.7' as the INT 12 and 'yes' as TRUE. A file does not. */
 typedef enum { RT_READ_AS_FIELD, RT_READ_AS_CAST } RtReading;
 
-/* Reads any type but text and nested ones into *value, which has rt_type_size(*type) bytes. Spaces
- * around the text are passed over. Gives RT_OK, RT_BAD_TEXT, RT_OVERFLOW or RT_AMBIGUOUS_DATE. */
+/* Reads any type but text, BYTES and nested ones into *value, which has rt_type_size(*type) bytes.
+ * Spaces around the text are passed over. Gives RT_OK, RT_BAD_TEXT, RT_OVERFLOW or
+ * RT_AMBIGUOUS_DATE. */
 RtOutcome rt_parse_value(const weir_type *type, RtReading reading, const char *text, size_t size,
                          void *value);
 
 enum { RT_SPELLING_MAX = 64, RT_TYPE_SPELLING_MAX = 256 };
 
-/* Writes any type but text and nested ones as CAST does. Returns the length, and adds no
+/* Writes any type but text, BYTES and nested ones as CAST does. Returns the length, and adds no
  * terminator. */
 size_t rt_spell_value(const weir_type *type, const void *value, char text[RT_SPELLING_MAX]);
 

@@ -15,10 +15,15 @@ static inline bool rt_type_has_keys(weir_type type)
     return type.kind == WEIR_MAP || type.kind == WEIR_MULTISET;
 }
 
+static inline bool rt_type_is_string_or_bytes(weir_type type)
+{
+    return type.kind == WEIR_STRING || type.kind == WEIR_BYTES;
+}
+
 /* Whether a value is a weir_text, whose bytes must be copied if it is to be kept. */
 static inline bool rt_type_is_view(weir_type type)
 {
-    return type.kind == WEIR_STRING || rt_type_is_nested(type);
+    return rt_type_is_string_or_bytes(type) || rt_type_is_nested(type);
 }
 
 static inline size_t rt_type_size(weir_type type)

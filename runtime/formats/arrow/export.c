@@ -176,7 +176,7 @@ static size_t values_size(Child child)
 {
     if (rt_type_is_nested(child.type))
         return child.offsets ? (child.rows + 1) * sizeof *child.offsets : 0;
-    if (child.type.kind == WEIR_STRING)
+    if (rt_type_is_string_or_bytes(child.type))
         return (child.rows + 1) * sizeof(int64_t);
     return child.type.kind == WEIR_BOOLEAN ? bitmap_size(child.rows)
                                            : child.rows * value_width(child.type);
@@ -191,7 +191,7 @@ static uint32_t text_size(Child child, size_t row)
 static size_t child_array_size(Child child)
 {
     size_t bytes = WEIR_TEXT_INLINE; /* that copy_texts may write past the end */
-    for (size_t row = 0; child.type.kind == WEIR_STRING && row < child.rows; row++)
+    for (size_t row = 0; rt_type_is_string_or_bytes(child.type) && row < child.rows; row++)
         bytes += text_size(child, row);
     size_t size = padded(sizeof(ChildArray)) + padded(bitmap_size(child.rows)) +
                   padded(values_size(child)) + padded(bytes) +
@@ -256,7 +256,7 @@ static struct ArrowArray *make_child_array(Block *block, Child child)
     block->shares++;
     uint8_t *validity = take(block, bitmap_size(child.rows));
     void *values = take(block, values_size(child));
-    bool is_text = child.type.kind == WEIR_STRING;
+    bool is_text = rt_type_is_string_or_bytes(child.type);
     const bool *nulls = child.column.nulls;
     bool any_null = nulls && memchr(nulls, true, child.rows);
     made->array = (struct ArrowArray){

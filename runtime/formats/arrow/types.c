@@ -19,6 +19,9 @@ static const struct {
     {"tsm:", {RT_ARROW_TIMESTAMP, 8, 3, "timestamp"}},
     {"tsu:", {RT_ARROW_TIMESTAMP, 8, 6, "timestamp"}},
     {"tsn:", {RT_ARROW_TIMESTAMP, 8, 9, "timestamp"}},
+    {"z", {RT_ARROW_TEXT, 4, 0, "binary", true}},
+    {"Z", {RT_ARROW_TEXT, 8, 0, "large binary", true}},
+    {"vz", {RT_ARROW_TEXT_VIEW, 16, 0, "binary view", true}},
     {"n", {RT_ARROW_NULL, 0, 0, "null"}},
     {"b", {RT_ARROW_BOOLEAN, 0, 0, "boolean"}},
     {"c", {RT_ARROW_SIGNED, 1, 0, "int8"}},
@@ -82,7 +85,7 @@ bool rt_arrow_fits(RtArrowType from, weir_kind to)
     case RT_ARROW_DECIMAL: return to == WEIR_DECIMAL;
     case RT_ARROW_FLOATING: return to == WEIR_DOUBLE || (to == WEIR_FLOAT && from.width == 4);
     case RT_ARROW_TEXT:
-    case RT_ARROW_TEXT_VIEW: return to == WEIR_STRING;
+    case RT_ARROW_TEXT_VIEW: return to == (from.is_binary ? WEIR_BYTES : WEIR_STRING);
     case RT_ARROW_DATE: return to == WEIR_DATE;
     case RT_ARROW_TIME: return to == WEIR_TIME;
     case RT_ARROW_TIMESTAMP: return to == WEIR_TIMESTAMP || to == WEIR_TIMESTAMP_LTZ;
@@ -99,15 +102,25 @@ void rt_arrow_format_of(weir_type type, char format[RT_ARROW_FORMAT_MAX])
 {
     /* A question mark stands for the unit. */
     static const char formats[][RT_ARROW_FORMAT_MAX] = {
-        [WEIR_BOOLEAN] = "b",      [WEIR_TINYINT] = "c",
-        [WEIR_SMALLINT] = "s",     [WEIR_INT] = "i",
-        [WEIR_BIGINT] = "l",       [WEIR_FLOAT] = "f",
-        [WEIR_DOUBLE] = "g",       [WEIR_STRING] = "U",
-        [WEIR_DATE] = "tdD",       [WEIR_TIME] = "tt?",
-        [WEIR_TIMESTAMP] = "ts?:", [WEIR_TIMESTAMP_LTZ] = "ts?:UTC",
-        [WEIR_INTERVAL] = "tD?",   [WEIR_INTERVAL_MONTHS] = "tiM",
-        [WEIR_ROW] = "+s",         [WEIR_ARRAY] = "+l",
-        [WEIR_MAP] = "+m",         [WEIR_MULTISET] = "+m",
+        [WEIR_BOOLEAN] = "b",
+        [WEIR_TINYINT] = "c",
+        [WEIR_SMALLINT] = "s",
+        [WEIR_INT] = "i",
+        [WEIR_BIGINT] = "l",
+        [WEIR_FLOAT] = "f",
+        [WEIR_DOUBLE] = "g",
+        [WEIR_STRING] = "U",
+        [WEIR_BYTES] = "Z",
+        [WEIR_DATE] = "tdD",
+        [WEIR_TIME] = "tt?",
+        [WEIR_TIMESTAMP] = "ts?:",
+        [WEIR_TIMESTAMP_LTZ] = "ts?:UTC",
+        [WEIR_INTERVAL] = "tD?",
+        [WEIR_INTERVAL_MONTHS] = "tiM",
+        [WEIR_ROW] = "+s",
+        [WEIR_ARRAY] = "+l",
+        [WEIR_MAP] = "+m",
+        [WEIR_MULTISET] = "+m",
     };
     memcpy(format, formats[type.kind], RT_ARROW_FORMAT_MAX);
     if (format[2] == '?')

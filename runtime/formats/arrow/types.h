@@ -28,6 +28,7 @@ typedef struct {
     uint8_t width; /* bytes of a value, or of an offset into text or a list */
     uint8_t scale; /* decimal places of a number, or of a time in seconds */
     const char *name;
+    bool is_binary; /* laid out as text is, but of any bytes */
 } RtArrowType;
 
 /* The places of an array's buffers. */

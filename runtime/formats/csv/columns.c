@@ -105,7 +105,7 @@ static void find_spans(RtCsvDecoder *decoder, uint32_t position, bool exact, Row
 static bool spells_value(const char *word, const weir_type *type)
 {
     weir_int128 value = 0;
-    return word && (type->kind == WEIR_STRING ||
+    return word && (rt_type_is_string_or_bytes(*type) ||
                     rt_parse_value(type, RT_READ_AS_FIELD, word, strlen(word), &value) == RT_OK);
 }
 

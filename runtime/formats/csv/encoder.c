@@ -137,7 +137,7 @@ static void add_nested(CsvEncoder *csv, RtBuffer *out, const weir_type *type,
 {
     csv->nested.size = 0;
     if (csv->is_result)
-        rt_spell_nested(&(RtSpeller){add_piece, &csv->nested, .lower_case = true}, type, nested);
+        rt_spell_view(&(RtSpeller){add_piece, &csv->nested, .lower_case = true}, type, nested);
     for (size_t i = 0; !csv->is_result && i < weir_element_count(nested); i++) {
         if (i)
             rt_buffer_add_byte(&csv->nested, (char)csv->dialect.element_delimiter);
@@ -151,6 +151,13 @@ static void add_value(CsvEncoder *csv, RtBuffer *out, const weir_type *type, con
 {
     if (rt_type_is_nested(*type)) {
         add_nested(csv, out, type, value);
+        return;
+    }
+    if (type->kind == WEIR_BYTES) {
+        csv->nested.size = 0;
+        rt_add_base64(&csv->nested, rt_span_of(value));
+        out->failed |= csv->nested.failed;
+        add_text(csv, out, csv->nested.bytes, csv->nested.size);
         return;
     }
     if (type->kind == WEIR_STRING) {

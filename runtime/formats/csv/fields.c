@@ -1,6 +1,7 @@
 /* Reads one field, however it is spelled. This defines what the kernels must agree with. */
 #include "runtime/formats/csv/nested.h"
 #include "runtime/formats/csv/state.h"
+#include "runtime/values/encodings.h"
 #include "runtime/values/spelling.h"
 
 static char unescape(char c)
@@ -65,7 +66,7 @@ static bool equals(RtCsvText text, const char *word)
 static bool means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind)
 {
     const RtCsvDialect *dialect = &decoder->file.dialect;
-    bool can_be_empty = kind == WEIR_STRING || kind == WEIR_ARRAY;
+    bool can_be_empty = kind == WEIR_STRING || kind == WEIR_BYTES || kind == WEIR_ARRAY;
     if (can_be_empty ? dialect->empty_string_as_null && !text.size : !rt_csv_trim(text).size)
         return true;
     /* The raw text counts too, so that \N works where \ is the escape character. */
@@ -87,6 +88,9 @@ RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_ty
         return RT_NULL;
     if (!rt_type_is_view(*type))
         return rt_parse_value(type, RT_READ_AS_FIELD, text.bytes, text.size, value);
+    if (type->kind == WEIR_BYTES)
+        return rt_bytes_from_base64(&decoder->scratch, value,
+                                    (RtSpan){text.bytes, text.bytes + text.size});
     if ((decoder->file.scan.saw & RT_CSV_SAW_NON_ASCII) &&
         !decoder->kernels->is_utf8(text.bytes, text.size))
         return RT_BAD_TEXT;

@@ -3,7 +3,7 @@
 static bool fits_a_field(const weir_type *type)
 {
     for (uint32_t i = 0; i < type->member_count; i++)
-        if (rt_type_is_nested(type->members[i].type))
+        if (rt_type_is_view(type->members[i].type) && type->members[i].type.kind != WEIR_STRING)
             return false;
     return !rt_type_has_keys(*type);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "runtime/formats/json/write.h"
+#include "runtime/values/encodings.h"
 #include "runtime/values/floats.h"
 #include "runtime/values/nested.h"
 
@@ -213,6 +214,9 @@ static RtOutcome read_value(RtJsonRows *rows, Shape *shape, const RtJson *json, 
         return RT_NULL;
     if (shape->type.kind == WEIR_STRING)
         return read_text(rows, json, value);
+    if (shape->type.kind == WEIR_BYTES && json->kind == RT_JSON_STRING)
+        return rt_bytes_from_base64(&rows->values, value,
+                                    (RtSpan){json->text, json->text + json->size});
     if (rt_type_is_nested(shape->type))
         return read_nested(rows, shape, json, value);
     return rt_json_is_scalar(json) ? read_scalar(&shape->type, json, value) : RT_BAD_TEXT;

@@ -179,6 +179,13 @@ static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const weir
     return written;
 }
 
+static void write_bytes(RtBuffer *out, const weir_text *bytes)
+{
+    rt_buffer_add_byte(out, '"');
+    rt_add_base64(out, rt_span_of(bytes));
+    rt_buffer_add_byte(out, '"');
+}
+
 bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
                          const void *value)
 {
@@ -187,6 +194,8 @@ bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, const weir
         rt_buffer_add_string(out, "null");
     else if (type->kind == WEIR_STRING)
         rt_json_write_string(out, weir_text_bytes(text), text->size);
+    else if (type->kind == WEIR_BYTES)
+        write_bytes(out, text);
     else if (rt_type_is_nested(*type))
         return write_nested(out, options, type, text);
     else
