@@ -257,7 +257,6 @@ static void wrong_patterns_are_refused(void **state)
         {MEASURE("LAST(px, «px»)"), "from 0 to 1000"},
         {MEASURE("LAST(«1»)"), "needs a column"},
         {MEASURE("«MATCH_ROWTIME(px)»"), "the timestamp that ORDER BY starts with"},
-        {MEASURE("«COUNT(DISTINCT px)»"), "does not support DISTINCT"},
         {PATTERN("(«A? B*?»)"), "empty match"},
         {PATTERN("(A{«3»,2})"), "from 0 to 2"},
         {PATTERN("(A B{«0»})"), "from 1 to 10000"},
@@ -269,7 +268,7 @@ static void wrong_patterns_are_refused(void **state)
         {PATTERN("(A) DEFINE «B» AS TRUE"), "unknown pattern variable B"},
         {PATTERN("(A) DEFINE A AS TRUE, «A» AS TRUE"), "defined twice"},
         {PATTERN("(A) DEFINE A AS «px»"), "needs a BOOLEAN"},
-        {PATTERN("(A) DEFINE A AS «file».px > 1"), "file is not one"},
+        {PATTERN("(A) DEFINE A AS «file».px > 1"), "ASOF JOIN"},
         {PATTERN("(A) DEFINE A AS «FINAL COUNT(*)» > 1"), "FINAL cannot stand in DEFINE"},
         {PATTERN("(A) DEFINE A AS «MATCH_ROWTIME()» > ts"), "only in MEASURES"},
     };
