@@ -28,35 +28,9 @@ static void apply_runtime_mode(Settings *settings, const char *value)
     settings->batch = value && strcasecmp(value, "batch") == 0;
 }
 
-/* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
-static int64_t read_duration(const char *text)
-{
-    static const struct {
-        const char *names;
-        int64_t milliseconds;
-    } units[] = {{"  ms milli millis millisecond milliseconds ", 1},
-                 {" s sec secs second seconds ", 1000},
-                 {" m min minute minutes ", 60000},
-                 {" h hour hours ", 3600000},
-                 {" d day days ", 86400000}};
-    char *end = NULL;
-    long long number = strtoll(text, &end, 10);
-    char unit[20];
-    const char *word = end + strspn(end, " ");
-    snprintf(unit, sizeof unit, " %.*s ", (int)strcspn(word, " "), word);
-    if (end == text || number < 0 ||
-        word[strcspn(word, " ") + strspn(word + strcspn(word, " "), " ")])
-        return -1;
-    for (int i = 0; i < COUNT_OF(units); i++)
-        if (strcasestr(units[i].names, unit))
-            return number > INT64_MAX / units[i].milliseconds ? INT64_MAX
-                                                              : number * units[i].milliseconds;
-    return -1;
-}
-
 static void apply_ttl(Settings *settings, const char *value)
 {
-    settings->ttl = value ? read_duration(value) : 0;
+    settings->ttl = value ? rt_read_duration(value) : 0;
 }
 
 static const char *const engine_names[] = {[ENGINE_AUTO] = "auto",
@@ -206,7 +180,7 @@ static void apply_zone(Binder *b, Word name)
 
 static bool check_duration(Binder *b, AstOption setting)
 {
-    if (read_duration(setting.value.text) >= 0)
+    if (rt_read_duration(setting.value.text) >= 0)
         return true;
     report_error(b->d, setting.value.span, "'%s' must be a length of time, but is '%s'",
                  setting.key.text, setting.value.text);
@@ -245,7 +219,7 @@ int64_t hinted_ttl(Binder *b, AstOptionList hints, const char *name)
     int64_t ttl = b->settings.ttl;
     FOR_EACH (hint, hints)
         if (name && strcasecmp(hint->key.text, name) == 0)
-            ttl = read_duration(hint->value.text);
+            ttl = rt_read_duration(hint->value.text);
     return ttl;
 }
 

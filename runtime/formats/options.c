@@ -1,5 +1,7 @@
 #include "runtime/formats/options.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +32,60 @@ bool rt_option_boolean(const weir_table *table, const char *key, bool *value,
                                "'%s' must be 'true' or 'false'", key);
     *value = strcasecmp(text, "true") == 0;
     return true;
+}
+
+bool rt_option_integer(const weir_table *table, const char *key, int64_t least, int64_t most,
+                       int64_t *value, RtOptionProblem *problem)
+{
+    const char *text = rt_option_text(table, key);
+    if (!text)
+        return true;
+    char *end = NULL;
+    errno = 0;
+    int64_t number = strtoll(text, &end, 10);
+    if (errno || end == text || *end || number < least || number > most)
+        return rt_refuse_value(problem, rt_option_find(table, key),
+                               "'%s' must be a whole number from %" PRId64 " to %" PRId64, key,
+                               least, most);
+    *value = number;
+    return true;
+}
+
+int64_t rt_read_duration(const char *text)
+{
+    static const struct {
+        const char *names;
+        int64_t milliseconds;
+    } units[] = {{"  ms milli millis millisecond milliseconds ", 1},
+                 {" s sec secs second seconds ", 1000},
+                 {" m min minute minutes ", 60000},
+                 {" h hour hours ", 3600000},
+                 {" d day days ", 86400000}};
+    char *end = NULL;
+    long long number = strtoll(text, &end, 10);
+    char unit[20];
+    const char *word = end + strspn(end, " ");
+    snprintf(unit, sizeof unit, " %.*s ", (int)strcspn(word, " "), word);
+    if (end == text || number < 0 ||
+        word[strcspn(word, " ") + strspn(word + strcspn(word, " "), " ")])
+        return -1;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcasestr(units[i].names, unit))
+            return number > INT64_MAX / units[i].milliseconds ? INT64_MAX
+                                                              : number * units[i].milliseconds;
+    return -1;
+}
+
+bool rt_option_duration(const weir_table *table, const char *key, int64_t *milliseconds,
+                        RtOptionProblem *problem)
+{
+    const char *text = rt_option_text(table, key);
+    if (!text)
+        return true;
+    *milliseconds = rt_read_duration(text);
+    return *milliseconds >= 0 ||
+           rt_refuse_value(problem, rt_option_find(table, key),
+                           "'%s' must be a duration, such as '500 ms', '10 s' or '1 h'", key);
 }
 
 /* The code that the text spells, or -1. */

@@ -25,6 +25,13 @@ bool rt_option_boolean(const weir_table *table, const char *key, bool *value,
                        RtOptionProblem *problem);
 bool rt_option_character(const weir_table *table, const char *key, char *value,
                          RtOptionProblem *problem);
+bool rt_option_integer(const weir_table *table, const char *key, int64_t least, int64_t most,
+                       int64_t *value, RtOptionProblem *problem);
+bool rt_option_duration(const weir_table *table, const char *key, int64_t *milliseconds,
+                        RtOptionProblem *problem);
+
+/* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
+int64_t rt_read_duration(const char *text);
 
 typedef struct {
     const char *prefix;       /* only keys that begin so are judged */
