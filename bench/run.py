@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
 from bench.catalog import LEAST_LEADS, QUERIES, Query
 from bench.embedding import Embedding
 from bench.engines import RIVALS, SHAPES, Rival, Ticks, Weir, by_hand, cold_seconds
+from bench.report import plain, print_table, progress
 from tests.harness.casefile import Row, trim_fraction
 from tests.peers import PeerError
 
@@ -29,16 +29,7 @@ MEMORY_LIMIT = 1.02  # "the same", but for the noise in a process's resident siz
 VSHAPE, AS_OF = QUERIES["vshape"], QUERIES["as-of"]
 
 
-def progress(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
 def comparable(rows: Iterable[Row]) -> Counter[tuple[object, ...]]:
-    def plain(value: object) -> object:
-        if isinstance(value, str):
-            return trim_fraction(value)
-        return float(f"{value:.12g}") if isinstance(value, Decimal) else value
-
     return Counter(tuple(map(plain, row)) for row in rows)
 
 
@@ -46,12 +37,6 @@ def last_times(ticks: Ticks) -> set[str]:
     """The time of each symbol's last tick."""
     rows = (line.split(",") for line in (ticks.folder() / "ticks.csv").read_text().splitlines())
     return set({row[0]: trim_fraction(row[-1]) for row in rows}.values())
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for cells in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(cells) + " |")
-    print()
 
 
 @dataclass

@@ -13,7 +13,7 @@ ANSWER = """
 import decimal, duckdb, json, sys
 def text(value):
     return f"{value:f}" if isinstance(value, decimal.Decimal) else json.dumps(value, default=str)
-result = duckdb.connect().execute(sys.stdin.read())
+result = duckdb.connect().execute("SET enable_progress_bar = false;" + sys.stdin.read())
 print(json.dumps([[column[0], str(column[1])] for column in result.description]))
 for row in result.fetchall():
     print("[" + ",".join(map(text, row)) + "]")

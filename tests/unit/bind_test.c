@@ -268,7 +268,7 @@ static void wrong_patterns_are_refused(void **state)
         {PATTERN("(A) DEFINE «B» AS TRUE"), "unknown pattern variable B"},
         {PATTERN("(A) DEFINE A AS TRUE, «A» AS TRUE"), "defined twice"},
         {PATTERN("(A) DEFINE A AS «px»"), "needs a BOOLEAN"},
-        {PATTERN("(A) DEFINE A AS «file».px > 1"), "ASOF JOIN"},
+        {PATTERN("(A) DEFINE A AS «file».px > 1"), "cannot name table file"},
         {PATTERN("(A) DEFINE A AS «FINAL COUNT(*)» > 1"), "FINAL cannot stand in DEFINE"},
         {PATTERN("(A) DEFINE A AS «MATCH_ROWTIME()» > ts"), "only in MEASURES"},
     };

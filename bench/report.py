@@ -1,0 +1,23 @@
+"""What the benchmarks share in comparing rows and printing figures."""
+
+import sys
+from decimal import Decimal
+
+from tests.harness.casefile import trim_fraction
+
+
+def plain(value: object) -> object:
+    """A value without the differences that mean nothing between engines."""
+    if isinstance(value, str):
+        return trim_fraction(value)
+    return float(f"{value:.12g}") if isinstance(value, Decimal) else value
+
+
+def progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for cells in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(cells) + " |")
+    print()
