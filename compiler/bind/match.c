@@ -234,9 +234,13 @@ static void bind_results(Scope scope, AstItemList measures, IntList order, Colum
 /* Rows that wait for NEXT are older than anything that the watermark is held for. */
 static void forget_old_times(const Match *match, ColumnList results)
 {
-    for (int i = 0; match_lookahead(match) && i < match->measures.count; i++)
-        if (match->measures.items[i]->kind == EXPR_NAVIGATION)
-            forget_time(&results.items[match->partition.count + i]);
+    if (!match_lookahead(match))
+        return;
+    FOR_EACH (column, results) {
+        ptrdiff_t measure = column - results.items - match->partition.count;
+        if (measure >= 0 && match->measures.items[measure]->kind == EXPR_NAVIGATION)
+            forget_time(column);
+    }
 }
 
 static bool check_form(Binder *b, const AstMatch *written)

@@ -51,7 +51,8 @@ static bool read_repeat(Reader *r, const AstPattern *written, Pattern *repeat)
     if (!read_quantifier(r->b, written->quantifier, &repeat->quantifier))
         return false;
     int is_loop = repeat->quantifier.most == UNBOUNDED;
-    if ((r->loop_depth += is_loop) > MAX_LOOP_DEPTH) {
+    r->loop_depth += is_loop;
+    if (r->loop_depth > MAX_LOOP_DEPTH) {
         report_error(r->b->d, written->span,
                      "loops with no upper count may be nested at most %d deep", MAX_LOOP_DEPTH);
         return false;

@@ -151,7 +151,7 @@ struct Parse;
 %type <flag> function_scope
 %type <word> language library
 %type <members> parameters
-%type <item> select_item
+%type <item> select_item measure
 %type <items> select_items measures measure_list define definitions partition partition_values
 %type <like_options> like_options
 %type <limit> limit
@@ -549,9 +549,11 @@ match: MATCH_RECOGNIZE "(" partition_by optional_order_by measures rows_per_matc
 
 measures: %empty { NONE($$); } | MEASURES measure_list { $$ = $2; } ;
 
-measure_list
-    : expr AS NAME                  { FIRST_OF($$, (AstItem){$1, $3}); }
-    | measure_list "," expr AS NAME { $$ = $1; ADD($$, (AstItem){$3, $5}); }
+measure_list: measure { FIRST_OF($$, $1); } | measure_list "," measure { $$ = $1; ADD($$, $3); } ;
+
+measure
+    : expr NAME    { $$ = (AstItem){$1, $2}; }
+    | expr AS NAME { $$ = (AstItem){$1, $3}; }
     ;
 
 rows_per_match

@@ -7,8 +7,9 @@
 
 enum { RT_MAX_READINGS = 100000, RT_MAX_RUNS = 1 << 25 }; /* on one key */
 
-/* The parts of a reading that take a row: the totals that only measures read, and the rest. */
-typedef enum { RT_TAKE_MEASURED = 1, RT_TAKE_REST = 2, RT_TAKE_ALL = 3 } RtTakeParts;
+/* Bits for the parts of a reading that take a row: the totals that only measures read, and the
+ * rest. */
+typedef enum { RT_TAKE_NONE, RT_TAKE_MEASURED, RT_TAKE_REST, RT_TAKE_ALL } RtTakeParts;
 
 typedef struct {
     size_t count;

@@ -68,5 +68,5 @@ static inline ALWAYS_INLINE void label_rows(RtMatchKey *key, const char *reading
 {
     for (uint32_t trail = TRAIL(reading); trail; trail = run_at(key, trail)->before)
         while (end > run_at(key, trail)->first)
-            LABEL(logged_row(key, --end)) = run_at(key, trail)->label;
+            LABEL(logged_row(key, --end)) = (int8_t)run_at(key, trail)->label;
 }

@@ -129,7 +129,7 @@ class Patterns(Workspace):
                 self.assertEqual(self.rows(sql.replace("*", "COUNT(*), MIN(n), MAX(n)", 1)), wanted)
 
     def test_distinct_and_filter_take_any_value(self):
-        clauses = """MEASURES COUNT(DISTINCT v) AS a, COUNT(DISTINCT A.v, MOD(A.id, 2)) AS b,
+        clauses = """MEASURES COUNT(DISTINCT v) a, COUNT(DISTINCT A.v, MOD(A.id, 2)) AS b,
             CARDINALITY(ARRAY_AGG(DISTINCT NULLIF(id / 2, 1))) AS c,
             LISTAGG(DISTINCT REPEAT('x', CAST(id / 3 AS INT)), '-') AS d,
             ARRAY_AGG(6 / id) FILTER (WHERE id > 3) AS e, COUNT(A.*) FILTER (WHERE A.v = 0) AS f,

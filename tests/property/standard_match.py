@@ -107,6 +107,14 @@ def random_flat_pattern(rng, counts):
     return Pattern("sequence", tuple(parts))
 
 
+def overlapping_pattern(rng, least):
+    """Attempts fall into step in its loop, so the engines merge them, and later read them again."""
+    loop = Pattern("repeat", (Pattern("variable", name="A"),), "", least, INF, rng.random() < 0.5)
+    return Pattern(
+        "sequence", (loop, *(Pattern("variable", name=name) for name in "BC"[: rng.randint(1, 2)]))
+    )
+
+
 def classifier(rng, variable, may_step):
     call, offset = f"CLASSIFIER({variable or ''})", rng.randint(0, 2)
     choices = [
@@ -155,9 +163,12 @@ class Trial:
         self.copies = (30 if self.is_long else 250) if is_crowded else 1
         self.batch_size = rng.choice([7, 64, 1024])
         self.is_flat = not for_trino and rng.random() < 0.25
+        self.overlaps = not for_trino and seed % 8 in (2, 4)
         self.choose_pattern()
         self.subsets = {"U": rng.sample(self.names, rng.randint(1, len(self.names)))}
         self.within = None if for_trino else rng.choice([None, None, 3, 6, 12])
+        if self.overlaps and not self.is_long:
+            self.within = rng.choice([3, 4, 6])
         self.within = self.within and self.within * (15 if self.is_long else 1)
         self.physical = rng.choice([[], [], ["PREV"], ["PREV"], ["PREV", "NEXT"]])
         kinds = {piece.kind for piece in pieces(self.pattern)}
@@ -165,8 +176,10 @@ class Trial:
         shows = SHOWS[: -1 if "exclude" in kinds else None]
         self.shows = rng.choice(shows + [TIMEOUTS] * 3 * bool(self.within and self.knows_time))
         self.skip = rng.choice(["TO NEXT ROW", "PAST LAST ROW"] * 3 + ["TO FIRST", "TO LAST"])
+        if self.overlaps:
+            self.shows, self.skip = rng.choice(SHOWS[: 1 if self.is_long else 5]), "TO NEXT ROW"
         self.target = None if "ROW" in self.skip else rng.choice([*self.names, "U"])
-        self.is_row_only = self.is_long or rng.random() < 0.5
+        self.is_row_only = self.is_long or self.overlaps or rng.random() < 0.5
         self.conditions = {n: self.condition(n) for n in self.names if rng.random() < 0.9}
         self.conditions = self.conditions or {self.names[0]: self.condition(self.names[0])}
         self.measures = self.choose_measures()
@@ -174,7 +187,9 @@ class Trial:
     def choose_pattern(self):
         rng, counts = self.rng, LONG_COUNTS if self.is_long else COUNTS
         while True:
-            if self.is_flat or rng.random() < (0.5 if self.is_long else 0.1):
+            if self.overlaps:
+                self.pattern = overlapping_pattern(rng, rng.randint(66, 80) if self.is_long else 1)
+            elif self.is_flat or rng.random() < (0.5 if self.is_long else 0.1):
                 self.pattern = random_flat_pattern(rng, counts)
             else:
                 self.pattern = random_pattern(rng, 2 if self.is_long else 3, counts)
@@ -189,6 +204,12 @@ class Trial:
 
     def condition(self, name):
         rng = self.rng
+        if self.overlaps:
+            return compare(
+                navigate("", None),
+                "<>" if name == "A" else ">",
+                constant(5 if name == "A" else rng.randint(1, 3)),
+            )
         if self.is_long:
             how = rng.choice(["<>", "<>", "<", "="])
             return compare(navigate("", None), how, constant(rng.randint(3, 5)))
@@ -210,20 +231,25 @@ class Trial:
     def choose_measures(self):
         rng = self.rng
         variable = lambda: rng.choice([None, "U", *self.names])  # noqa: E731
-        measures = [navigate("FIRST", None, 0, "id"), aggregate("COUNT", variable(), "id")]
+        counted = None if self.overlaps else variable()
+        measures = [navigate("FIRST", None, 0, "id"), aggregate("COUNT", counted, "id")]
         measures += [random_value(rng, variable()) for _ in range(rng.randint(0, 3))]
         if self.for_trino:  # whose AVG is a DOUBLE
             measures = [m for m in measures if "AVG" not in m[0]]
         if self.for_trino and "ALL" in self.shows:
             measures = [final(m) if "FIRST" in m[0] else m for m in measures]
         measures += [final(aggregate("SUM", variable()))] * (rng.random() < 0.3)
+        if self.overlaps and self.is_long:  # what follows could keep it from leaping
+            return measures + self.text_measures(variable)
         if not self.for_trino and rng.random() < 0.3:
             measures += [rng.choice([final, tuple])(selective(rng, variable()))]
-        if self.copies > 1:
-            ids = [navigate("LAST", variable(), 0, "id"), aggregate("MAX", variable(), "id")]
-            measures += map(through_text, ids)
+        measures += self.text_measures(variable)
         measures += [classifier(rng, variable(), True)] * (rng.random() < 0.3)
         return measures + [NUMBER] * (rng.random() < 0.3)
+
+    def text_measures(self, variable):
+        ids = [navigate("LAST", variable(), 0, "id"), aggregate("MAX", variable(), "id")]
+        return [through_text(value) for value in ids if self.copies > 1]
 
     def sql(self):
         listed = [f"{sql} AS m{i}" for i, (sql, _) in enumerate(self.measures)]
