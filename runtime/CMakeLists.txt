@@ -4,6 +4,7 @@ add_compile_options(-ffunction-sections -fdata-sections)
 file(GLOB sources CONFIGURE_DEPENDS
      core/*.c values/*.c formats/*.c formats/*/*.c connectors/*.c job/*.c)
 list(FILTER sources EXCLUDE REGEX "/values/(digest|regex_engine|text_case)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/connectors/decompress\\.c$")
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime
@@ -15,3 +16,7 @@ target_link_libraries(weir_runtime PUBLIC m)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 include(values/Libraries.cmake)
+
+find_library(WEIR_ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(WEIR_ZSTD_ARCHIVE libzstd.a REQUIRED)
+weir_seal(decompress connectors/decompress.c ${WEIR_ZLIB_ARCHIVE} ${WEIR_ZSTD_ARCHIVE})

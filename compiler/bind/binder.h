@@ -32,6 +32,7 @@ typedef struct {
     AstTable definition; /* with what LIKE brought in */
     ColumnList physical;
     IntList primary_key, partition_keys;
+    ColumnList metadata;
 } Table;
 
 /* A table or a view. With neither, its CREATE failed, and naming it reports nothing more. */
@@ -360,11 +361,20 @@ void catalog_drop(Binder *b, const AstStatement *drop);
 /* For LIKE and INSERT, which cannot take a view. */
 const Table *resolve_table(Binder *b, WordList path);
 
-/* ---- tables.c, like.c and options.c ---- */
+/* ---- tables.c, metadata.c, like.c and options.c ---- */
 
 const Table *declare_table(Binder *b, Word name, const AstTable *written);
 bool is_partition_key(const Table *table, int column);
 Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span);
+
+static inline bool is_metadata(const AstColumn *column)
+{
+    return span_is_place(column->metadata.span);
+}
+
+/* Adds the METADATA columns to a scan whose table is described. NULL after a report. */
+Plan *plan_metadata(Binder *b, const Table *table, Plan *scan);
+bool check_metadata_is_virtual(Binder *b, const Table *table);
 
 /* Adds to a definition what its LIKE clause brings in. */
 bool inherit_definition(Binder *b, AstTable *definition);

@@ -44,18 +44,31 @@ static void refuse_clash(Binder *b, Span span, const char *what, Feature feature
     report_help(b->d, "add (EXCLUDING %s) after its name", feature_names[feature]);
 }
 
+/* A physical column's is FEATURE_ALL, and cannot be excluded or overwritten. */
+static Feature feature_of(const AstColumn *column)
+{
+    if (column->computed)
+        return FEATURE_GENERATED;
+    return is_metadata(column) ? FEATURE_METADATA : FEATURE_ALL;
+}
+
+static bool has_mode(const AstColumn *column, const AstLikeMode *modes, AstLikeMode mode)
+{
+    return feature_of(column) != FEATURE_ALL && modes[feature_of(column)] == mode;
+}
+
 static AstColumnList merge_columns(Binder *b, AstColumnList base, AstColumnList own,
-                                   AstLikeMode mode)
+                                   const AstLikeMode *modes)
 {
     AstColumnList merged = {0};
     FOR_EACH (column, base)
-        if (!column->computed || mode != LIKE_EXCLUDING)
+        if (!has_mode(column, modes, LIKE_EXCLUDING))
             PUSH(b->arena, merged, *column);
     Names inherited = NAMES_OF(merged);
     FOR_EACH (column, own) {
-        bool may_replace = mode == LIKE_OVERWRITING && column->computed && merged.count;
+        bool may_replace = has_mode(column, modes, LIKE_OVERWRITING) && merged.count;
         int index = may_replace ? find_exact_name(b, inherited, column->name.text) : NOT_FOUND;
-        if (index != NOT_FOUND && merged.items[index].computed)
+        if (index != NOT_FOUND && feature_of(&merged.items[index]) == feature_of(column))
             merged.items[index] = *column;
         else
             PUSH(b->arena, merged, *column);
@@ -83,8 +96,7 @@ bool inherit_definition(Binder *b, AstTable *definition)
         return false;
     const AstTable *base = &source->definition;
 
-    definition->columns =
-        merge_columns(b, base->columns, definition->columns, modes[FEATURE_GENERATED]);
+    definition->columns = merge_columns(b, base->columns, definition->columns, modes);
     inherit_options(b, definition, base->options, modes[FEATURE_OPTIONS]);
     if (base->watermarks.count && modes[FEATURE_WATERMARKS] != LIKE_EXCLUDING) {
         if (!definition->watermarks.count)

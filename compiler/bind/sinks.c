@@ -4,7 +4,8 @@
 static Plan *plan_sink(Binder *b, Plan *input, const Table *table, AstOptionList hints, Span span)
 {
     Plan *sink = plan_over(b, PLAN_SINK, input, span);
-    if (!describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table))
+    if (!check_metadata_is_virtual(b, table) ||
+        !describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table))
         return NULL;
     sink->table.updating = sink->updating;
     return check_sink_takes_changes(b, sink) ? sink : NULL;

@@ -2,6 +2,8 @@
  * if some are computed, and the watermark. */
 #include "compiler/bind/binder.h"
 
+#include "compiler/plan/operator.h"
+#include "runtime/connectors/connector.h"
 #include "runtime/formats/format.h"
 
 /* ---- Reading ---- */
@@ -13,6 +15,8 @@ static Plan *plan_scan(Binder *b, const Table *table, Span span)
     scan->primary_key = table->primary_key;
     FOR_EACH (column, table->physical)
         PUSH(b->arena, scan->columns, *column);
+    FOR_EACH (column, table->metadata)
+        PUSH(b->arena, scan->columns, *column);
     return scan;
 }
 
@@ -20,14 +24,15 @@ static Plan *plan_computed_columns(Binder *b, const Table *table, Plan *scan)
 {
     if (table->definition.columns.count == table->physical.count)
         return scan;
-    Scope scope = {.b = b, .clause = "a computed column", .columns = table->physical};
+    Scope scope = {.b = b, .clause = "a computed column", .columns = scan->columns};
     Plan *project = plan_over(b, PLAN_PROJECT, scan, scan->span);
-    int physical = 0;
+    int physical = 0, metadata = table->physical.count;
     FOR_EACH (column, table->definition.columns) {
         if (column->computed)
             project_written(&scope, project, column->name.text, column->computed);
         else
-            project_column(b, project, physical++, column->name.span);
+            project_column(b, project, is_metadata(column) ? metadata++ : physical++,
+                           column->name.span);
     }
     return project;
 }
@@ -117,6 +122,28 @@ static Plan *plan_above_scan(Binder *b, const Table *table, Plan *scan, bool wit
     return failed_since(b, errors) ? NULL : plan;
 }
 
+/* `rows` is the whole plan that reads the table. A time that is computed gets a plan of its own. */
+static Timing *plan_timing(Binder *b, const Table *table, weir_table described, const Plan *rows)
+{
+    while (rows && rows->kind != PLAN_WATERMARK)
+        rows = rows->input;
+    if (!rows || !rt_connector_of(&described))
+        return NULL;
+    Timing *timing = NEW(b->arena, Timing, .column = rows->watermark.time_column);
+    if (plan_below_fused(rows->input, &timing->column))
+        return timing;
+    Plan *scan = plan_scan(b, table, rows->span);
+    scan->table = described;
+    Plan *columns = plan_metadata(b, table, scan);
+    columns = columns ? plan_above_scan(b, table, columns, false) : NULL;
+    if (!columns)
+        return NULL;
+    Plan *time = plan_over(b, PLAN_PROJECT, columns, rows->span);
+    project_column(b, time, rows->watermark.time_column, rows->span);
+    timing->sink = plan_result(b, time);
+    return timing;
+}
+
 Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
 {
     Plan *scan = plan_scan(b, table, span);
@@ -141,7 +168,10 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
     }
     struct Subquery *subquery = b->subquery;
     b->subquery = NULL; /* its definition names only its own columns */
-    Plan *plan = plan_above_scan(b, table, scan, !b->settings.batch);
+    weir_table described = scan->table;
+    Plan *plan = plan_metadata(b, table, scan);
+    plan = plan ? plan_above_scan(b, table, plan, !b->settings.batch) : NULL;
+    scan->timing = plan_timing(b, table, described, plan);
     b->subquery = subquery;
     return plan;
 }
@@ -156,11 +186,10 @@ static void declare_columns(Binder *b, Table *table)
         if (find_exact_name(b, NAMES_OF(columns), written->name.text) < i)
             report_error(b->d, written->name.span, "table %s has two columns named %s", table->name,
                          written->name.text);
-        if (span_is_place(written->metadata.span))
-            refuse_unsupported(b, written->metadata.span, "METADATA columns");
         Column column = {.name = written->name.text};
+        ColumnList *list = is_metadata(written) ? &table->metadata : &table->physical;
         if (written->type && bind_type(b, written->type, &column.type))
-            PUSH(b->arena, table->physical, column);
+            PUSH(b->arena, *list, column);
     }
 }
 
@@ -225,7 +254,8 @@ const Table *declare_table(Binder *b, Word name, const AstTable *written)
     if (failed_since(b, errors))
         return NULL;
     if (!table->physical.count) {
-        report_error(b->d, name.span, "table %s needs a column that is not computed", name.text);
+        report_error(b->d, name.span, "table %s needs a column that is not computed or METADATA",
+                     name.text);
         return NULL;
     }
     FOR_EACH (key, table->definition.primary_keys)

@@ -95,6 +95,7 @@ static void export_connectors_and_formats(Exporter *e)
     }
     export_as(e, gen_connector_list(e->ir, tables), "rt_connectors");
     export_as(e, gen_format_list(e->ir, tables), "rt_formats");
+    export_as(e, gen_path_filter_list(e->ir, tables), "rt_path_filters");
 }
 
 static void export_main(Exporter *e)

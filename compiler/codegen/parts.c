@@ -1,7 +1,7 @@
 #include "compiler/codegen/parts.h"
 
 #include "compiler/codegen/bitcode.h"
-#include "runtime/connectors/connector.h"
+#include "runtime/connectors/filesystem.h"
 #include "runtime/formats/format.h"
 
 typedef LIST(IrValue) Parts;
@@ -33,6 +33,15 @@ IrValue gen_connector_list(Ir *ir, PlanList tables)
         if (connector)
             add_once(ir, &parts, connector->name, "connector");
     }
+    return gen_list(ir, parts);
+}
+
+IrValue gen_path_filter_list(Ir *ir, PlanList tables)
+{
+    Parts parts = {0};
+    FOR_EACH (plan, tables)
+        if (rt_option_text(&(*plan)->table, RT_PATTERN_OPTION))
+            add_once(ir, &parts, "regex", "path_filter");
     return gen_list(ir, parts);
 }
 

@@ -6,4 +6,5 @@
 #include "compiler/plan/plan.h"
 
 IrValue gen_connector_list(Ir *ir, PlanList tables);
+IrValue gen_path_filter_list(Ir *ir, PlanList tables);
 IrValue gen_format_list(Ir *ir, PlanList tables);

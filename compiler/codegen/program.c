@@ -36,7 +36,19 @@ static IrValue gen_options(Ir *ir, const weir_table *table)
     return blob_end(&blob, "options");
 }
 
-static IrValue gen_tables(Ir *ir, PlanList plans)
+static IrValue gen_timing(Ir *ir, const Source *source, const Timing *timing)
+{
+    Blob blob;
+    RtTiming *copy = blob_begin(&blob, ir, sizeof *copy);
+    if (timing->graph)
+        blob_point(&blob, (void *)&copy->program, gen_program(ir, source, timing->graph, NULL));
+    else
+        copy->column = (uint32_t)timing->column;
+    return blob_end(&blob, "timing");
+}
+
+/* With no source, as for a stage, they have no timings. */
+static IrValue gen_tables(Ir *ir, const Source *source, PlanList plans)
 {
     Blob blob;
     weir_table *copy = blob_begin(&blob, ir, (size_t)plans.count * sizeof *copy);
@@ -59,6 +71,8 @@ static IrValue gen_tables(Ir *ir, PlanList plans)
         blob_point(&blob, (void *)&copy->partition_keys,
                    ir_bytes(ir, table->partition_keys,
                             table->partition_key_count * sizeof *table->partition_keys));
+        if (source && (*plan)->timing)
+            blob_point(&blob, (void *)&copy->timing, gen_timing(ir, source, (*plan)->timing));
         copy++;
     }
     return blob_end(&blob, "tables");
@@ -224,8 +238,8 @@ static IrValue gen_sites(Gen *g, const Source *source)
 }
 
 /* Begins a weir_program with what a whole statement and a stage both have. */
-static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *details,
-                                    IrValue sites, Blob *blob)
+static weir_program *describe_graph(Ir *ir, const Source *source, const Graph *graph,
+                                    const IrValue *details, IrValue sites, Blob *blob)
 {
     weir_program *program = blob_begin(blob, ir, sizeof *program);
     program->abi_version = WEIR_ABI_VERSION;
@@ -235,8 +249,8 @@ static weir_program *describe_graph(Ir *ir, const Graph *graph, const IrValue *d
     program->row_at_a_time = graph->row_at_a_time;
     program->any_input_order = graph->any_input_order;
     program->batch_rows = (uint32_t)graph->batch_rows;
-    blob_point(blob, (void *)&program->inputs, gen_tables(ir, graph->scans));
-    blob_point(blob, (void *)&program->outputs, gen_tables(ir, graph->sinks));
+    blob_point(blob, (void *)&program->inputs, gen_tables(ir, source, graph->scans));
+    blob_point(blob, (void *)&program->outputs, gen_tables(ir, source, graph->sinks));
     blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, details));
     blob_point(blob, (void *)&program->sites, sites);
     blob_point(blob, (void *)&program->formats, gen_format_list(ir, graph->scans));
@@ -272,7 +286,7 @@ static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrVa
         details[i] = stage->origins.items[i] < 0 ? gen_details(g, &stage->graph.nodes.items[i])
                                                  : shared[stage->origins.items[i]];
     Blob blob;
-    weir_program *program = describe_graph(g->ir, &stage->graph, details, sites, &blob);
+    weir_program *program = describe_graph(g->ir, NULL, &stage->graph, details, sites, &blob);
     blob_point(&blob, (void *)&program->routes, gen_routes(g->ir, stage));
     blob_point(&blob, (void *)&program->results, gen_ints(g->ir, stage->results));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);
@@ -297,7 +311,7 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue ch
                    gen_stage(&g, &stages.items[i], details, sites, check_cpu));
 
     Blob blob;
-    weir_program *program = describe_graph(ir, graph, details, sites, &blob);
+    weir_program *program = describe_graph(ir, source, graph, details, sites, &blob);
     program->stage_count = (uint32_t)stages.count;
     blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);

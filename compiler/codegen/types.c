@@ -34,6 +34,7 @@ IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
     for (size_t i = 0; i < count; i++) {
         blob_point_at_string(&blob, (void *)&copies[i].name, fields[i].name);
         copy_type(&blob, &copies[i].type, fields[i].type);
+        blob_point_at_string(&blob, (void *)&copies[i].metadata, fields[i].metadata);
         copies[i].unused = fields[i].unused;
         copies[i].offset = fields[i].offset;
         copies[i].null_offset = fields[i].null_offset;

@@ -157,6 +157,14 @@ static int place(Cutter *c, Plan *plan)
     return at;
 }
 
+static void build_timing(Arena *arena, Timing *timing, const char *zone)
+{
+    if (!timing || !timing->sink || timing->graph)
+        return;
+    Graph graph = graph_build(arena, &(Statement){.sinks = {&timing->sink, 1}, .zone = zone});
+    timing->graph = arena_copy(arena, &graph, sizeof graph);
+}
+
 Graph graph_build(Arena *arena, const Statement *statement)
 {
     PlanList plans =
@@ -175,6 +183,8 @@ Graph graph_build(Arena *arena, const Statement *statement)
         if ((*plan)->kind == PLAN_SINK)
             PUSH(arena, c.graph.sinks, *plan);
     }
+    FOR_EACH (scan, c.graph.scans)
+        build_timing(arena, (*scan)->timing, statement->zone);
     find_final_rows(arena, &c.graph);
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);

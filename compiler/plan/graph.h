@@ -23,7 +23,7 @@ typedef struct Node {
     bool takes_final_rows; /* none is taken back, if only the final table is wanted */
 } Node;
 
-typedef struct {
+typedef struct Graph {
     PlanList scans, sinks; /* the program's inputs and outputs */
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
     bool row_at_a_time, any_input_order;

@@ -184,6 +184,14 @@ typedef struct {
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
 
+/* Where a scan's event time is: in a column, or else in the result of a plan over the same table.
+ */
+typedef struct {
+    int column;
+    struct Plan *sink;
+    const struct Graph *graph; /* of that, once the scan's own is built */
+} Timing;
+
 /* The binder makes trees: a view that is named twice is bound twice. */
 typedef struct Plan {
     PlanKind kind;
@@ -201,6 +209,7 @@ typedef struct Plan {
     IntList primary_key;         /* of a scan */
     const Window *window;        /* see plan/window.h */
     int window_column;
+    Timing *timing; /* of a scan whose table has a connector and a WATERMARK */
     union {
         weir_table table; /* of a scan or a sink */
         LIST(ExprList) rows;

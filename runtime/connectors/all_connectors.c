@@ -6,5 +6,6 @@ const RtConnector *const rt_connectors[] = {
     &rt_filesystem_connector,
     &rt_print_connector,
     &rt_blackhole_connector,
+    &rt_datagen_connector,
     NULL,
 };

@@ -54,7 +54,7 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
 bool rt_table_is_bounded(const weir_table *table)
 {
     const RtConnector *connector = rt_connector_of(table);
-    return connector && connector->bounded;
+    return connector && connector->is_bounded && connector->is_bounded(table);
 }
 
 bool rt_table_reads_standard_input(const weir_table *table)

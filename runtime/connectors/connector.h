@@ -6,7 +6,6 @@
 
 typedef struct {
     const char *name;
-    bool bounded;
     bool takes_changes; /* as a sink: updates and deletes, and not only inserts */
     bool (*check)(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
 
@@ -15,13 +14,16 @@ typedef struct {
     RtSink *(*open_sink)(RtIo *io, const weir_table *table);
 
     /* These may be NULL. */
+    const weir_field *metadata; /* the keys that a source gives, and then one with no name */
+    bool (*is_bounded)(const weir_table *table); /* the table need not be checked */
     bool (*reads_standard_input)(const weir_table *table);
     bool (*share_a_pipe)(const weir_table *a, const weir_table *b);
     void (*estimate_rows)(const weir_table *table, double *rows);
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
-extern const RtConnector rt_filesystem_connector, rt_print_connector, rt_blackhole_connector;
+extern const RtConnector rt_filesystem_connector, rt_print_connector, rt_blackhole_connector,
+    rt_datagen_connector;
 
 /* Those in this program, and then NULL. */
 extern const RtConnector *const rt_connectors[];

@@ -1,197 +1,218 @@
-/* Reads a file, a pipe, or the files that a folder holds when the source is opened. Bytes go
- * straight into the decoder's buffer. */
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
+/* Reads a filesystem table: one file or pipe as it is, or a merge of the files that it has when the
+ * source is opened. A table that is watched is then listed again and again, and each time that
+ * there are new files, those are merged. */
+#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/connectors/alarm.h"
+#include "runtime/connectors/event_times.h"
+#include "runtime/connectors/file_list.h"
+#include "runtime/connectors/file_split.h"
 #include "runtime/connectors/filesystem.h"
-#include "runtime/connectors/folder.h"
-#include "runtime/connectors/late_file.h"
-#include "runtime/formats/format.h"
-
-enum { READ_BYTES = 64 << 10 }; /* so that they are still in the cache when they are decoded */
+#include "runtime/connectors/merge.h"
+#include "runtime/connectors/stored.h"
 
 typedef struct {
     RtSource base;
-    RtIo *io;
-    const RtDecoderKind *format;
-    void *decoder;
-    RtLateFile late;
+    const weir_table *table;
+    RtFileTable shared;
+    weir_field *fields; /* room for both of its tables' */
+    RtFileList list;
+    RtSource *rows; /* a split or a merge; NULL while a watched table has no new file */
 
-    const char *path;
-    RtListing listing; /* empty unless the path is a folder */
-    int next_entry;
-    char entry_path[PATH_MAX];
-
-    int file; /* -1 between files */
-    const char *name;
-    bool file_ended;
+    int64_t interval; /* in milliseconds; 0 unless it is watched */
+    int alarm;
+    void *seen; /* a search tree of paths */
 } FileSource;
 
-static void warn(void *user, const RtRemark *remark)
+/* ---- Listing ---- */
+
+static RtSource *open_split(void *user, uint32_t split, bool is_glance)
 {
     FileSource *source = user;
-    source->io->warn(source->name, remark->line, remark->message);
+    return rt_file_split_open(&source->shared, source->list.files[split].path, is_glance);
 }
 
-/* Opening a named pipe must not wait for its writer, as that would hold up the other inputs. */
-static bool open_file(FileSource *source, const char *path)
+static void choose_columns(FileSource *source, bool with_time)
 {
-    source->name = path;
-    source->file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    return source->file >= 0 || rt_io_cannot(source->io, "read", path);
+    const weir_table *table = source->table;
+    for (uint32_t i = 0; i < table->field_count; i++) {
+        source->fields[i] = table->fields[i];
+        source->fields[i].unused &= !(with_time && rt_timing_reads(table->timing, i));
+    }
+    source->shared.table = *table;
+    source->shared.table.fields = source->fields;
+    source->shared.stored =
+        rt_stored_table(&source->shared.table, source->fields + table->field_count);
 }
 
-static void close_file(FileSource *source)
+static int compare_paths(const void *a, const void *b)
 {
-    source->format->report(source->decoder, warn, source);
-    source->format->reset(source->decoder);
-    close(source->file);
-    source->file = -1;
-    source->file_ended = false;
+    return strcmp(a, b);
 }
 
-static bool find_entry(FileSource *source, int entry)
+static bool is_new(void *user, const char *path, bool *keeps)
 {
-    return rt_folder_path(source->io, source->path, source->listing.entries[entry]->d_name,
-                          source->entry_path);
+    FileSource *source = user;
+    *keeps = !tfind(path, &source->seen, compare_paths);
+    if (!*keeps)
+        return true;
+    char *copy = strdup(path);
+    if (copy && tsearch(copy, &source->seen, compare_paths))
+        return true;
+    free(copy);
+    return rt_io_no_memory(source->shared.io);
 }
+
+/* Changes are never merged by time: a retraction has the time of the row that it takes back. */
+static bool merge_files(FileSource *source)
+{
+    RtFileList *list = &source->list;
+    rt_file_list_free(list);
+    if (!rt_file_list(list, source->shared.io, source->table) ||
+        (source->interval && !rt_file_list_keep(list, is_new, source)))
+        return false;
+    for (size_t i = 0; i < list->count; i++) {
+        if (!rt_late_file_check(&source->shared.late, list->files[i].path))
+            return false;
+        source->base.bytes_total += source->interval ? 0 : list->files[i].size;
+    }
+    bool by_time = source->table->timing && !source->table->updating && list->count > 1;
+    choose_columns(source, by_time);
+    source->rows = rt_merge_open(source->shared.io, source->table,
+                                 (RtSplits){(uint32_t)list->count, by_time, open_split, source});
+    return source->rows;
+}
+
+/* ---- The source ---- */
 
 static bool next(RtSource *base, weir_batch *batch)
 {
     FileSource *source = (FileSource *)base;
-    RtRemark failure;
-    if (!source->format->next(source->decoder, batch, &failure))
-        return rt_io_fail(source->io, "%s:%" PRIu64 ": %s", source->name, failure.line,
-                          failure.message);
+    RtSource *rows = source->rows;
+    if (!rows->kind->next(rows, batch))
+        return false;
     if (batch->rows)
         return true;
-    if (source->file_ended)
-        close_file(source);
-    base->ended = source->file < 0 && source->next_entry == source->listing.count;
-    return rt_late_file_flush(&source->late);
+    base->ended = rows->ended && !source->interval;
+    base->descriptor = rows->ended ? source->alarm : rows->descriptor;
+    base->bytes_done = source->shared.bytes_done;
+    return rt_late_file_flush(&source->shared.late);
 }
 
-static bool read_bytes(RtSource *base)
+static bool read_more(RtSource *base)
 {
     FileSource *source = (FileSource *)base;
-    if (source->file < 0 &&
-        !(find_entry(source, source->next_entry++) && open_file(source, source->entry_path)))
-        return false;
-    size_t capacity = 0;
-    char *space = source->format->space(source->decoder, &capacity);
-    if (!space)
-        return rt_io_no_memory(source->io);
-    ssize_t size = read(source->file, space, capacity < READ_BYTES ? capacity : READ_BYTES);
-    if (size < 0)
-        return errno == EINTR || errno == EAGAIN || rt_io_cannot(source->io, "read", source->name);
-    source->format->fill(source->decoder, (size_t)size);
-    source->file_ended = size == 0;
-    base->bytes_done += (uint64_t)size;
-    return true;
+    if (!source->rows->ended)
+        return source->rows->kind->read(source->rows);
+    source->rows->kind->close(source->rows);
+    source->rows = NULL;
+    rt_alarm_set(source->alarm, source->interval);
+    return merge_files(source);
 }
 
 static RtRowOrigin origin(RtSource *base, size_t row)
 {
-    FileSource *source = (FileSource *)base;
-    return (RtRowOrigin){source->name, source->format->row_line(source->decoder, row),
-                         source->format->row_text(source->decoder, row)};
+    RtSource *rows = ((FileSource *)base)->rows;
+    return rows->kind->origin(rows, row);
 }
 
 static bool keep_late_row(RtSource *base, size_t row)
 {
-    FileSource *source = (FileSource *)base;
-    return rt_late_file_add(&source->late, source->format->header_text(source->decoder),
-                            source->format->row_text(source->decoder, row));
+    RtSource *rows = ((FileSource *)base)->rows;
+    return rows->kind->keep_late_row(rows, row);
 }
 
 static void close_source(RtSource *base)
 {
     FileSource *source = (FileSource *)base;
-    if (source->file >= 0)
-        close_file(source);
-    if (source->decoder)
-        source->format->close(source->decoder);
-    rt_late_file_close(&source->late);
-    rt_listing_free(&source->listing);
+    if (source->rows)
+        source->rows->kind->close(source->rows);
+    if (source->alarm >= 0)
+        close(source->alarm);
+    tdestroy(source->seen, free);
+    rt_late_file_close(&source->shared.late);
+    rt_file_list_free(&source->list);
+    free(source->fields);
     free(source);
 }
 
-/* Files are read one after another, so under a watermark one would make the next one's rows late.
- */
-static bool check_entries(FileSource *source, bool event_time)
-{
-    int filled = 0;
-    for (int entry = 0; entry < source->listing.count; entry++) {
-        struct stat status;
-        if (!find_entry(source, entry))
-            return false;
-        if (stat(source->entry_path, &status) != 0)
-            return rt_io_cannot(source->io, "read", source->entry_path);
-        if (!S_ISREG(status.st_mode))
-            return rt_io_fail(source->io,
-                              "cannot read %s: weir does not support folders or pipes within a "
-                              "table's folder yet",
-                              source->entry_path);
-        filled += status.st_size > 0;
-        source->base.bytes_total += (uint64_t)status.st_size;
-    }
-    return !event_time || filled <= 1 ||
-           rt_io_fail(
-               source->io,
-               "%s holds %d files, and weir does not support merging files by event time yet; "
-               "remove the table's WATERMARK to have all rows sorted",
-               source->path, filled);
-}
+/* ---- Opening ---- */
 
-static bool open_input(FileSource *source, const weir_table *table, struct stat *status)
+static bool check_pattern(const weir_table *table, RtOptionProblem *problem)
 {
-    if (rt_table_reads_standard_input(table)) {
-        source->name = "standard input";
-        source->file = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (!open_file(source, source->path)) {
-        return false;
-    }
-    if (source->file < 0 || fstat(source->file, status) != 0)
-        return rt_io_cannot(source->io, "read", source->name);
-    if (!S_ISDIR(status->st_mode)) {
-        source->base.live = !S_ISREG(status->st_mode);
-        source->base.descriptor = source->file;
-        source->base.bytes_total = source->base.live ? 0 : (uint64_t)status->st_size;
+    int option = rt_option_find(table, RT_PATTERN_OPTION);
+    char reason[sizeof problem->message];
+    if (option < 0)
         return true;
-    }
-    close_file(source);
-    return rt_folder_list(source->io, source->path, &source->listing) &&
-           check_entries(source, table->event_time);
+    if (!rt_path_filters[0])
+        return rt_refuse_key(problem, option, "the script was compiled without the option '%s'",
+                             RT_PATTERN_OPTION);
+    return rt_path_filters[0]->check(table->options[option].value, reason, sizeof reason) ||
+           rt_refuse_value(problem, option, "this is no regular expression: %s", reason);
 }
 
-static bool start(FileSource *source, const weir_table *table)
+bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem)
 {
-    struct stat input;
-    const char *late_path = source->base.late_rows_path;
-    source->decoder = source->format->open(&source->io->memory, table);
-    if (!source->decoder)
-        return rt_io_no_memory(source->io);
-    return open_input(source, table, &input) &&
-           (!late_path || rt_late_file_open(&source->late, source->io, late_path, &input));
+    int monitor = rt_option_find(table, RT_MONITOR_OPTION);
+    int listing = monitor >= 0 ? monitor : rt_option_find(table, RT_PATTERN_OPTION);
+    int64_t interval = 1;
+    if (listing >= 0 && rt_table_reads_standard_input(table))
+        return rt_refuse_key(problem, listing, "'%s' is for files, and '-' is standard input",
+                             table->options[listing].key);
+    return check_pattern(table, problem) &&
+           rt_option_duration(table, RT_MONITOR_OPTION, &interval, problem) &&
+           (interval || rt_refuse_value(problem, monitor, "the interval must be more than 0"));
+}
+
+static bool start_one(FileSource *source, const char *path)
+{
+    choose_columns(source, false);
+    source->rows = rt_file_split_open(&source->shared, path, false);
+    if (!source->rows)
+        return false;
+    source->base.live = source->rows->live;
+    source->base.bytes_total = source->rows->bytes_total;
+    return true;
+}
+
+static bool start_watching(FileSource *source)
+{
+    source->base.live = true;
+    source->alarm = rt_alarm_open(source->shared.io);
+    rt_alarm_set(source->alarm, source->interval);
+    return source->alarm >= 0;
+}
+
+static bool start(FileSource *source)
+{
+    const weir_table *table = source->table;
+    RtIo *io = source->shared.io;
+    const char *path = rt_local_path(table, "path"), *late_path = source->base.late_rows_path;
+    source->fields = rt_io_allocate(io, 2 * sizeof *source->fields * table->field_count);
+    rt_option_duration(table, RT_MONITOR_OPTION, &source->interval, &(RtOptionProblem){0});
+    if (!source->fields || (source->interval && !start_watching(source)) ||
+        (late_path && !rt_late_file_open(&source->shared.late, io, late_path, path)))
+        return false;
+    bool is_listed =
+        source->interval || rt_option_text(table, RT_PATTERN_OPTION) || rt_path_names_many(path);
+    return is_listed ? merge_files(source) : start_one(source, path);
 }
 
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table)
 {
-    static const RtSourceKind kind = {next, read_bytes, origin, keep_late_row, close_source};
+    static const RtSourceKind kind = {next, read_more, origin, keep_late_row, close_source};
     FileSource *source = rt_io_allocate(io, sizeof *source);
     if (!source)
         return NULL;
     *source = (FileSource){
         .base = {.kind = &kind, .late_rows_path = rt_local_path(table, RT_LATE_ROWS_OPTION)},
-        .io = io,
-        .format = rt_format_of(table)->decoder,
-        .path = rt_local_path(table, "path"),
-        .file = -1,
+        .table = table,
+        .shared.io = io,
+        .alarm = -1,
     };
-    if (start(source, table))
+    if (start(source))
         return &source->base;
     close_source(&source->base);
     return NULL;

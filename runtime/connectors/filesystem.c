@@ -1,8 +1,10 @@
 #include "runtime/connectors/filesystem.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/connectors/stored.h"
 #include "runtime/formats/format.h"
 
 static const char *const known_keys[] = {
@@ -10,14 +12,14 @@ static const char *const known_keys[] = {
     "path",
     "format",
     RT_LATE_ROWS_OPTION,
+    RT_MONITOR_OPTION,
+    RT_PATTERN_OPTION,
     "sink.parallelism",
     "source.report-statistics", /* these two only tune a cluster */
     NULL,
 };
 
 static const char *const later_keys[] = {
-    "source.monitor-interval",
-    "source.path.regex-pattern",
     "scan.watermark.",
     "partition.",
     "sink.partition-commit.",
@@ -36,6 +38,25 @@ const char *rt_local_path(const weir_table *table, const char *key)
     if (path && strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/')
         return path + strlen("file:");
     return path;
+}
+
+const char *rt_default_partition(const weir_table *table)
+{
+    const char *name = rt_option_text(table, "partition.default-name");
+    return name ? name : "__DEFAULT_PARTITION__";
+}
+
+static bool check_format(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
+{
+    weir_field *fields = calloc(table->field_count, sizeof *fields);
+    if (!fields)
+        return rt_refuse_table(problem, "out of memory");
+    weir_table stored = rt_stored_table(table, fields);
+    bool fits = stored.field_count
+                    ? rt_format_check(format, &stored, problem)
+                    : rt_refuse_table(problem, "the table needs a column that is no partition's");
+    free(fields);
+    return fits;
 }
 
 static bool check_path(const weir_table *table, const char *key, bool written,
@@ -67,7 +88,7 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
     bool has_format = rt_option_text(table, "format");
     if (use == RT_TABLE_DECLARED && (!has_format || (!format && rt_names_known_format(table))))
         return true;
-    if (!rt_format_check(format, table, problem))
+    if (!check_format(format, table, problem))
         return false;
     if (!rt_option_check_keys(table, &keys, problem)) {
         problem->rare_choices = problem->choices && format ? format->option_keys : NULL;
@@ -80,7 +101,13 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
         return rt_problem_help(problem, "add 'path' = 'FILE OR FOLDER'");
     }
     return check_path(table, "path", use == RT_TABLE_WRITTEN, problem) &&
-           check_path(table, RT_LATE_ROWS_OPTION, true, problem);
+           check_path(table, RT_LATE_ROWS_OPTION, true, problem) &&
+           (use != RT_TABLE_READ || rt_file_source_check(table, problem));
+}
+
+static bool is_bounded(const weir_table *table)
+{
+    return !rt_option_text(table, RT_MONITOR_OPTION);
 }
 
 static bool reads_standard_input(const weir_table *table)
@@ -103,7 +130,8 @@ static bool share_a_pipe(const weir_table *a, const weir_table *b)
 
 const RtConnector rt_filesystem_connector = {
     .name = "filesystem",
-    .bounded = true,
+    .metadata = rt_file_metadata,
+    .is_bounded = is_bounded,
     .check = check,
     .open_source = rt_file_source_open,
     .open_sink = rt_file_sink_open,

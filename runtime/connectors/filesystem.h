@@ -4,10 +4,18 @@
 #include "runtime/connectors/connector.h"
 
 #define RT_LATE_ROWS_OPTION "scan.late-rows.path"
+#define RT_MONITOR_OPTION "source.monitor-interval"
+#define RT_PATTERN_OPTION "source.path.regex-pattern"
 
 /* The value of a checked path option, without any file: scheme; NULL if it is absent. */
 const char *rt_local_path(const weir_table *table, const char *key);
 
+/* What a partition's folder has in place of a NULL. */
+const char *rt_default_partition(const weir_table *table);
+
+extern const weir_field rt_file_metadata[];
+
+bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem);
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table);
 RtSink *rt_file_sink_open(RtIo *io, const weir_table *table);
 void rt_file_estimate_rows(const weir_table *table, double *rows);

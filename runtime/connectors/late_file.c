@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "runtime/connectors/filesystem.h"
@@ -14,18 +15,42 @@ static bool is_same_file(const char *path, const struct stat *other)
            status.st_ino == other->st_ino;
 }
 
-bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const struct stat *input)
+static bool lies_in(const char *path, const struct stat *input)
 {
-    char copy[PATH_MAX];
+    char copy[PATH_MAX], folder[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
-    if (is_same_file(path, input) || is_same_file(dirname(copy), input))
-        return rt_io_fail(
-            io, "'" RT_LATE_ROWS_OPTION "' must lie outside the table's own input: %s", path);
+    char *slash = realpath(dirname(copy), folder) ? strchr(folder, '\0') : NULL;
+    for (; slash; slash = strrchr(folder, '/')) {
+        *slash = '\0';
+        if (is_same_file(folder, input))
+            return true;
+    }
+    return is_same_file(path, input);
+}
+
+static bool refuse_input(RtIo *io, const char *path)
+{
+    return rt_io_fail(io, "'" RT_LATE_ROWS_OPTION "' must lie outside the table's own input: %s",
+                      path);
+}
+
+bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const char *input)
+{
+    struct stat status;
+    int missing = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input, &status);
+    if (!missing && lies_in(path, &status))
+        return refuse_input(io, path);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
     if (file < 0)
         return rt_io_cannot(io, "write late rows to", path);
-    *late = (RtLateFile){.io = io, .path = path, .file = file, .pending.memory = &io->memory};
-    return true;
+    *late = (RtLateFile){.io = io, .path = path, .file = file};
+    late->pending.memory = late->header.memory = &io->memory;
+    return fstat(file, &late->status) == 0 || rt_io_cannot(io, "write late rows to", path);
+}
+
+bool rt_late_file_check(const RtLateFile *late, const char *input)
+{
+    return !late->path || !is_same_file(input, &late->status) || refuse_input(late->io, late->path);
 }
 
 static void add_line(RtLateFile *late, RtBytes line)
@@ -65,6 +90,8 @@ static bool start_rows(RtLateFile *late, RtBytes header)
 {
     struct stat status;
     late->has_rows = true;
+    if (header.size)
+        rt_buffer_add(&late->header, header.bytes, header.size);
     if (fstat(late->file, &status) == 0 && status.st_size > 0)
         return join_earlier_rows(late, header);
     if (header.size)
@@ -76,6 +103,13 @@ bool rt_late_file_add(RtLateFile *late, RtBytes header, RtBytes row)
 {
     if (!late->has_rows && !start_rows(late, header))
         return false;
+    if (late->header.failed)
+        return rt_io_no_memory(late->io);
+    if (header.size != late->header.size ||
+        (header.size && memcmp(header.bytes, late->header.bytes, header.size) != 0))
+        return rt_io_fail(late->io,
+                          "cannot add late rows to %s: they come from files whose headers differ",
+                          late->path);
     add_line(late, row);
     return !late->pending.failed || rt_io_no_memory(late->io);
 }
@@ -96,5 +130,6 @@ void rt_late_file_close(RtLateFile *late)
         return;
     rt_late_file_flush(late);
     rt_buffer_free(&late->pending);
+    rt_buffer_free(&late->header);
     close(late->file);
 }

@@ -12,11 +12,15 @@ typedef struct {
     const char *path;
     int file;
     bool has_rows;
-    RtBuffer pending;
+    struct stat status;
+    RtBuffer pending, header;
 } RtLateFile;
 
-/* Refuses a path that is the input, or lies in it. */
-bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const struct stat *input);
+/* Refuses a path that is the input, or lies below it. */
+bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const char *input);
+
+/* Refuses a file of the input that is this one, as a glob or a link can make it. */
+bool rt_late_file_check(const RtLateFile *late, const char *input);
 
 bool rt_late_file_add(RtLateFile *late, RtBytes header, RtBytes row);
 bool rt_late_file_flush(RtLateFile *late);

@@ -29,6 +29,13 @@ typedef struct {
     bool takes_final_rows;     /* then, none of its input is taken back */
 } RtNodeSpec;
 
+/* An input's event time is a column; or, if it is computed, the one result of a program that takes
+ * the same rows. */
+typedef struct weir_timing {
+    uint32_t column;
+    const weir_program *program;
+} RtTiming;
+
 /* Where in the script generated code can fail. */
 typedef struct {
     const char *place; /* file:line:column */

@@ -95,6 +95,8 @@ static bool check_table(const weir_query *query, uint32_t input, const RtFormat 
     }
     if (!rt_format_check(format, table, problem) || !format)
         return false;
+    if (table->partition_key_count || table->fields[table->field_count - 1].metadata)
+        return rt_refuse_table(problem, "bytes cannot fill partition or METADATA columns");
     if (format->holds_changes != table->updating)
         return rt_refuse_table(problem, "the query was compiled for a format that holds %s",
                                table->updating ? "changes" : "only inserts");

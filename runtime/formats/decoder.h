@@ -31,7 +31,8 @@ typedef struct {
     char *(*space)(void *decoder, size_t *capacity); /* NULL if memory ran out */
     void (*fill)(void *decoder, size_t size);        /* a size of 0 ends the stream */
 
-    /* The batch lives until the next call of `next`, `space` or `reset`. False at a bad row. */
+    /* The batch has at most RT_BATCH_ROWS rows, and lives until the next call of `next`, `space` or
+     * `reset`. False at a bad row. */
     bool (*next)(void *decoder, weir_batch *batch, RtRemark *failure);
 
     /* A row of that batch, and the header (empty if there is none), as the stream has them. */

@@ -160,6 +160,7 @@ typedef struct weir_field {
     weir_type type;
     bool unused; /* the query never reads this input column, so a batch may leave it out */
     uint32_t offset, null_offset; /* in the table's row struct; the flag only if it is nullable */
+    const char *metadata;         /* the key of a METADATA column; those come last */
 } weir_field;
 
 typedef struct weir_option {
@@ -187,6 +188,8 @@ typedef struct weir_table {
     /* The columns of PARTITIONED BY, as indexes of `fields`, from the outermost folder in. */
     uint32_t partition_key_count;
     const uint32_t *partition_keys;
+
+    const struct weir_timing *timing; /* for merging the files of an input with a WATERMARK */
 } weir_table;
 
 /* An update is the old row, then the new one. A filter may let only one of the two through. */

@@ -1,5 +1,6 @@
 #include "runtime/job/options.h"
 
+#include "runtime/connectors/check.h"
 #include "runtime/core/overrides.h"
 #include "runtime/job/report.h"
 
@@ -37,6 +38,22 @@ static bool can_change(const char *key)
     return false;
 }
 
+/* A plan for input that ends may hold all of its results back until then. */
+static bool inputs_still_end(const weir_program *compiled, const weir_program *program)
+{
+    for (uint32_t i = 0; i < program->input_count; i++) {
+        const weir_table *input = &program->inputs[i];
+        if (rt_table_is_bounded(&compiled->inputs[i]) && !rt_table_is_bounded(input) &&
+            rt_table_check(input, RT_TABLE_READ, &(RtOptionProblem){0})) {
+            rt_report("--option cannot make table %s endless, as the script was planned for input "
+                      "that ends",
+                      input->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static const RtScript *no_memory(void)
 {
     rt_report("out of memory");
@@ -67,6 +84,8 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
             rt_override_options(arena, statements[i].program, overrides, flags->option_count);
         if (!statements[i].program)
             return no_memory();
+        if (!inputs_still_end(script->statements[i].program, statements[i].program))
+            return NULL;
     }
     return copy;
 }

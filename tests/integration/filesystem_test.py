@@ -39,15 +39,6 @@ class Source(Workspace):
         }.items():
             self.write(f"in/{name}", text)
         self.assertEqual(self.rows(numbers("in") + ALL), [[1], [2], [3]])
-        self.write("in/g/h", "4\n")
-        self.assert_fails(numbers("in") + ALL, "in/g", "does not support")
-
-    def test_refuses_several_files_under_a_watermark(self):
-        sql = csv_table("t", "ts TIMESTAMP(0), WATERMARK FOR ts AS ts", "in") + IN_ORDER
-        self.write("in/a", "2025-01-02 00:00:00\n")
-        self.assertEqual(self.rows(sql), [["2025-01-02 00:00:00"]])
-        self.write("in/b", "2025-01-01 00:00:00\n")
-        self.assert_fails(sql, "2 files", "WATERMARK")
 
     def test_a_missing_file_is_named_and_nothing_is_made(self):
         self.assert_fails(numbers("absent.csv") + COPY, "absent.csv", "No such file")

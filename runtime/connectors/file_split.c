@@ -1,0 +1,126 @@
+#include "runtime/connectors/file_split.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runtime/connectors/file_values.h"
+#include "runtime/formats/format.h"
+
+enum {
+    READ_BYTES = 64 << 10, /* so that they are still in the cache when they are decoded */
+    CROWDED_READ_BYTES = 16 << 10,
+    GLANCE_BYTES = 2 << 10,
+    CROWD = 32, /* with more splits open than this, each holds a descriptor only while it reads */
+};
+
+typedef struct {
+    RtSource base;
+    RtFileTable *shared;
+    const RtDecoderKind *format;
+    void *decoder;
+    RtFileReader file;
+    RtFileValues values; /* if the table has more columns than are stored */
+    bool is_glance;
+} FileSplit;
+
+static bool next(RtSource *base, weir_batch *batch)
+{
+    FileSplit *split = (FileSplit *)base;
+    RtRemark failure;
+    if (!split->format->next(split->decoder, batch, &failure))
+        return rt_io_fail(split->shared->io, "%s:%" PRIu64 ": %s", split->file.name, failure.line,
+                          failure.message);
+    if (batch->rows && split->values.table)
+        rt_file_values_add(&split->values, batch);
+    base->ended = !batch->rows && split->file.ended;
+    return true;
+}
+
+static bool read_bytes(RtSource *base)
+{
+    FileSplit *split = (FileSplit *)base;
+    RtFileTable *shared = split->shared;
+    bool is_crowded = shared->open_count > CROWD;
+    size_t size = 0, most = is_crowded ? CROWDED_READ_BYTES : READ_BYTES;
+    char *space = split->format->space(split->decoder, &size);
+    if (!space)
+        return rt_io_no_memory(shared->io);
+    most = split->is_glance ? GLANCE_BYTES : most;
+    size = size < most ? size : most;
+    if (!rt_reader_read(&split->file, space, &size))
+        return false;
+    if (size || split->file.ended)
+        split->format->fill(split->decoder, size);
+    if (is_crowded)
+        rt_reader_rest(&split->file);
+    base->descriptor = split->file.has_more ? -1 : split->file.file;
+    uint64_t position = split->is_glance ? 0 : rt_reader_position(&split->file);
+    shared->bytes_done += position - base->bytes_done;
+    base->bytes_done = position;
+    return true;
+}
+
+static RtRowOrigin origin(RtSource *base, size_t row)
+{
+    FileSplit *split = (FileSplit *)base;
+    return (RtRowOrigin){split->file.name, split->format->row_line(split->decoder, row),
+                         split->format->row_text(split->decoder, row)};
+}
+
+static bool keep_late_row(RtSource *base, size_t row)
+{
+    FileSplit *split = (FileSplit *)base;
+    return rt_late_file_add(&split->shared->late, split->format->header_text(split->decoder),
+                            split->format->row_text(split->decoder, row));
+}
+
+static void warn(void *user, const RtRemark *remark)
+{
+    FileSplit *split = user;
+    split->shared->io->warn(split->file.name, remark->line, remark->message);
+}
+
+static void close_split(RtSource *base)
+{
+    FileSplit *split = (FileSplit *)base;
+    if (split->decoder && !split->is_glance)
+        split->format->report(split->decoder, warn, split);
+    if (split->decoder)
+        split->format->close(split->decoder);
+    rt_file_values_close(&split->values);
+    rt_reader_close(&split->file);
+    split->shared->open_count--;
+    free(split);
+}
+
+static bool start(FileSplit *split, const char *path)
+{
+    RtFileTable *shared = split->shared;
+    const RtFormat *format = rt_format_of(&shared->table);
+    if (!rt_reader_open(&split->file, shared->io, path))
+        return false;
+    split->file.takes_any_bytes = strcmp(format->name, "raw") == 0;
+    split->base.live = !S_ISREG(split->file.status.st_mode);
+    split->base.descriptor = split->file.file;
+    split->base.bytes_total = split->base.live ? 0 : (uint64_t)split->file.status.st_size;
+    if (shared->stored.field_count < shared->table.field_count &&
+        !rt_file_values_open(&split->values, &shared->table, path, &split->file))
+        return false;
+    split->format = format->decoder;
+    split->decoder = split->format->open(&shared->io->memory, &shared->stored);
+    return split->decoder || rt_io_no_memory(shared->io);
+}
+
+RtSource *rt_file_split_open(RtFileTable *shared, const char *path, bool is_glance)
+{
+    static const RtSourceKind kind = {next, read_bytes, origin, keep_late_row, close_split};
+    FileSplit *split = rt_io_allocate(shared->io, sizeof *split);
+    if (!split)
+        return NULL;
+    *split = (FileSplit){{&kind}, shared, .is_glance = is_glance};
+    shared->open_count++;
+    if (start(split, path))
+        return &split->base;
+    close_split(&split->base);
+    return NULL;
+}

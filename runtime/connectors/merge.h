@@ -1,0 +1,22 @@
+/* One source made of many *splits*, such as files, each of which is a source itself.
+ *
+ * By time, the next row is always the earliest of those that the splits have next, and of equals
+ * that of the first split. No other split can then have moved the watermark past a row's time, so a
+ * row is late only if its own split makes it so. Otherwise the splits follow one another.
+ *
+ * A split is open only from when its first row is due until its end. To learn when that is, the
+ * merge takes a *glance*: it opens the split, takes one batch and closes it again. */
+#pragma once
+
+#include "runtime/connectors/io.h"
+
+typedef struct {
+    uint32_t count;
+    bool by_time; /* by the table's timing, whose columns the splits must give; only inserts */
+
+    /* A split's batches have at most RT_BATCH_ROWS rows. A glance must report nothing. */
+    RtSource *(*open)(void *user, uint32_t split, bool is_glance);
+    void *user;
+} RtSplits;
+
+RtSource *rt_merge_open(RtIo *io, const weir_table *table, RtSplits splits);
