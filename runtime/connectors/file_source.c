@@ -19,7 +19,7 @@ typedef struct {
     RtFileTable shared;
     weir_field *fields; /* room for both of its tables' */
     RtFileList list;
-    RtSource *rows; /* a split or a merge; NULL while a watched table has no new file */
+    RtSource *rows; /* a split or a merge */
 
     int64_t interval; /* in milliseconds; 0 unless it is watched */
     int alarm;
@@ -37,6 +37,7 @@ static RtSource *open_split(void *user, uint32_t split, bool is_glance)
 static void choose_columns(FileSource *source, bool with_time)
 {
     const weir_table *table = source->table;
+    rt_file_table_drop_spare(&source->shared);
     for (uint32_t i = 0; i < table->field_count; i++) {
         source->fields[i] = table->fields[i];
         source->fields[i].unused &= !(with_time && rt_timing_reads(table->timing, i));
@@ -131,6 +132,7 @@ static void close_source(RtSource *base)
         source->rows->kind->close(source->rows);
     if (source->alarm >= 0)
         close(source->alarm);
+    rt_file_table_drop_spare(&source->shared);
     tdestroy(source->seen, free);
     rt_late_file_close(&source->shared.late);
     rt_file_list_free(&source->list);

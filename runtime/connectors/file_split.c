@@ -80,13 +80,30 @@ static void warn(void *user, const RtRemark *remark)
     split->shared->io->warn(split->file.name, remark->line, remark->message);
 }
 
+void rt_file_table_drop_spare(RtFileTable *shared)
+{
+    if (shared->spare_decoder)
+        rt_format_of(&shared->table)->decoder->close(shared->spare_decoder);
+    shared->spare_decoder = NULL;
+}
+
+static void *take_decoder(RtFileTable *shared, const RtDecoderKind *format)
+{
+    void *decoder = shared->spare_decoder;
+    shared->spare_decoder = NULL;
+    if (!decoder)
+        return format->open(&shared->io->memory, &shared->stored);
+    format->reset(decoder);
+    return decoder;
+}
+
 static void close_split(RtSource *base)
 {
     FileSplit *split = (FileSplit *)base;
     if (split->decoder && !split->is_glance)
         split->format->report(split->decoder, warn, split);
-    if (split->decoder)
-        split->format->close(split->decoder);
+    rt_file_table_drop_spare(split->shared);
+    split->shared->spare_decoder = split->decoder;
     rt_file_values_close(&split->values);
     rt_reader_close(&split->file);
     split->shared->open_count--;
@@ -107,7 +124,7 @@ static bool start(FileSplit *split, const char *path)
         !rt_file_values_open(&split->values, &shared->table, path, &split->file))
         return false;
     split->format = format->decoder;
-    split->decoder = split->format->open(&shared->io->memory, &shared->stored);
+    split->decoder = take_decoder(shared, split->format);
     return split->decoder || rt_io_no_memory(shared->io);
 }
 

@@ -10,7 +10,11 @@ typedef struct {
     RtLateFile late;
     uint64_t bytes_done;
     size_t open_count;
+    void *spare_decoder; /* small files take less time to read than a decoder does to open */
 } RtFileTable;
+
+/* Call it before the tables change or go. */
+void rt_file_table_drop_spare(RtFileTable *shared);
 
 /* Borrows the path. A glance reads little at a time, and reports nothing. */
 RtSource *rt_file_split_open(RtFileTable *shared, const char *path, bool is_glance);

@@ -13,9 +13,12 @@
 
 enum { LONG_RUN = 64 }; /* rows that cost less as a batch of their own than to copy */
 
-/* A time, and below that a split's number. */
-typedef RtUint128 Turn;
-#define NEVER (~(Turn)0)
+/* Ordered by time, and then by split. */
+typedef struct {
+    uint64_t time, split;
+} Turn;
+
+static const Turn never = {UINT64_MAX, UINT64_MAX};
 
 typedef struct {
     const int64_t *times; /* of the batch */
@@ -53,14 +56,19 @@ typedef struct {
 
 static Turn turn_at(int64_t time, uint32_t split)
 {
-    return (Turn)((uint64_t)time ^ (uint64_t)INT64_MIN) << 64 | split;
+    return (Turn){(uint64_t)time ^ (uint64_t)INT64_MIN, split};
+}
+
+static bool is_before(Turn a, Turn b)
+{
+    return ((RtUint128)a.time << 64 | a.split) < ((RtUint128)b.time << 64 | b.split);
 }
 
 /* Which split is next is as good as random, so this must not branch. */
 static Turn earlier(Turn a, Turn b)
 {
-    uint64_t mask = -(uint64_t)(a < b);
-    return b ^ ((a ^ b) & ((Turn)mask << 64 | mask));
+    uint64_t mask = -(uint64_t)is_before(a, b);
+    return (Turn){b.time ^ ((a.time ^ b.time) & mask), b.split ^ ((a.split ^ b.split) & mask)};
 }
 
 /* Returns the split that is now first. */
@@ -72,7 +80,7 @@ static inline uint32_t set_turn(Merge *merge, uint32_t split, Turn turn)
         turn = earlier(turn, turns[at ^ 1]);
     }
     turns[1] = turn;
-    return (uint32_t)turn;
+    return (uint32_t)turn.split;
 }
 
 /* The end of the rows that the first split can give before any other has its turn. */
@@ -81,11 +89,11 @@ static size_t end_of_run(const Merge *merge, uint32_t number)
     const Split *split = &merge->splits[number];
     if (!merge->maker.by_time)
         return split->batch.rows;
-    Turn rival = NEVER;
+    Turn rival = never;
     for (size_t at = (size_t)merge->maker.count + number; at > 1; at /= 2)
         rival = earlier(rival, merge->turns[at ^ 1]);
     size_t end = split->row + 1;
-    while (end < split->batch.rows && turn_at(split->times[end], number) < rival)
+    while (end < split->batch.rows && is_before(turn_at(split->times[end], number), rival))
         end++;
     return end;
 }
@@ -129,7 +137,7 @@ static bool feed_hungry(Merge *merge)
         set_turn(merge, number, turn_at(split->times[0], number));
     }
     if (!split->batch.rows && !split->needs_glance)
-        set_turn(merge, number, NEVER);
+        set_turn(merge, number, never);
     if (!split->batch.rows || split->needs_glance)
         close_split(split);
     return true;
@@ -218,10 +226,10 @@ static bool next(RtSource *base, weir_batch *batch)
     for (;;) {
         if (merge->hungry && !feed_hungry(merge))
             return false;
-        base->ended = merge->turns[1] == NEVER;
+        base->ended = !is_before(merge->turns[1], never);
         if (merge->hungry || base->ended)
             return true;
-        uint32_t first = (uint32_t)merge->turns[1];
+        uint32_t first = (uint32_t)merge->turns[1].split;
         if (merge->splits[first].source) {
             *batch = take_batch(merge, first);
             return true;
@@ -283,7 +291,7 @@ static bool start(Merge *merge)
     merge->slice = rt_io_allocate(io, table->field_count * sizeof *merge->slice);
     if (!merge->splits || !merge->turns || !merge->slice)
         return false;
-    merge->turns[1] = NEVER;
+    merge->turns[1] = never;
     for (uint32_t i = 0; i < count; i++) {
         merge->splits[i].needs_glance = merge->maker.by_time;
         set_turn(merge, i, turn_at(INT64_MIN, i));
