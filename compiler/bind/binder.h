@@ -64,6 +64,7 @@ typedef struct {
     Arena *arena;
     Settings settings;
     LIST(Relation) catalog;
+    LIST(Relation) implied_tables; /* of files, by the place where each is named */
     LIST(DeclaredFunction) functions;
     FunctionList called; /* by the statement being bound */
     CommonTable *common_tables;

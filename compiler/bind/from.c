@@ -1,4 +1,5 @@
 /* The FROM clause. A view is bound anew wherever it is named, under the settings in force there. */
+#include "compiler/bind/files.h"
 #include "compiler/bind/joins.h"
 
 static Plan *bind_apart(Binder *b, const AstQuery *query, CommonTable *visible)
@@ -80,6 +81,13 @@ static Candidate resolve_source(Binder *b, WordList path)
     return resolve_inexactly(b, visible, name);
 }
 
+static Rows bind_file(Binder *b, const AstFrom *from)
+{
+    const Table *table = implied_table(b, from->file, from->hints);
+    return table ? (Rows){plan_table(b, table, (AstOptionList){0}, from->span), table->name}
+                 : (Rows){0};
+}
+
 static Rows bind_named(Binder *b, const AstFrom *from)
 {
     if (from->as_of) {
@@ -87,6 +95,8 @@ static Rows bind_named(Binder *b, const AstFrom *from)
                      "FOR SYSTEM_TIME AS OF can stand only on the right of a join");
         return (Rows){0};
     }
+    if (from->kind == FROM_FILE)
+        return bind_file(b, from);
     Candidate source = resolve_source(b, from->path);
     Rows rows = {.name = source.name};
     bool is_query = source.common || (source.relation && source.relation->view);
@@ -115,16 +125,13 @@ static Plan *bind_matched(Binder *b, const AstFrom *from)
 static Rows bind_unaliased(Binder *b, const AstFrom *from)
 {
     switch (from->kind) {
+    case FROM_FILE:
     case FROM_TABLE: return bind_named(b, from);
     case FROM_QUERY: return (Rows){.plan = bind_query(b, from->query)};
     case FROM_MATCH: return (Rows){.plan = bind_matched(b, from)};
     case FROM_JOIN:
         return (Rows){
             .plan = (is_joined_unnest(from) ? bind_joined_unnest : bind_joined_tables)(b, from)};
-    case FROM_FILE:
-        refuse_unsupported(b, from->span, "a file's name in FROM");
-        report_help(b->d, "declare the file with CREATE TABLE");
-        break;
     case FROM_FUNCTION:
         if (is_window_function(from->call))
             return (Rows){.plan = bind_window_function(b, from->call)};

@@ -170,13 +170,18 @@ static Rows bind_lateral(Joined *j, const AstFrom *right)
     return (Rows){subquery->plan, right->alias.name.text};
 }
 
+static bool is_named(const AstFrom *from)
+{
+    return from->kind == FROM_TABLE || from->kind == FROM_FILE;
+}
+
 static bool bind_sides(Joined *j, const AstFrom *from)
 {
     Binder *b = j->b;
     if (!enter_query(b, from->join.keyword_span))
         return false;
     AstFrom right = *from->join.right;
-    if (right.kind == FROM_TABLE)
+    if (is_named(&right))
         right.as_of = NULL;
     j->sides[RT_LEFT] = bind_from(b, from->input);
     bool is_lateral = right.kind == FROM_QUERY && right.lateral && j->sides[RT_LEFT].plan;
@@ -188,7 +193,7 @@ static bool bind_sides(Joined *j, const AstFrom *from)
 static Plan *plan_as_written(const Joined *j, JoinRequest request)
 {
     const AstJoin *written = j->written;
-    const AstExpr *system_time = written->right->kind == FROM_TABLE ? written->right->as_of : NULL;
+    const AstExpr *system_time = is_named(written->right) ? written->right->as_of : NULL;
     if (!system_time && !written->as_of && !j->lateral)
         return plan_requested_join(j->b, request);
     const char *plain_name = j->lateral ? "a LATERAL join" : "an ASOF JOIN";

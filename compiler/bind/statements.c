@@ -1,5 +1,5 @@
 /* Takes a script's statements in order. Those that move rows leave a plan. */
-#include "compiler/bind/binder.h"
+#include "compiler/bind/files.h"
 
 #include "compiler/syntax/parse.h"
 #include "runtime/values/zone.h"
@@ -36,6 +36,7 @@ static Plan *bind_statement(Binder *b, const AstStatement *statement)
     case STATEMENT_CREATE_FUNCTION: create_function(b, statement); break;
     case STATEMENT_DROP_FUNCTION: drop_function(b, statement); break;
     case STATEMENT_INSERT: return bind_insert(b, statement);
+    case STATEMENT_DESCRIBE:
     case STATEMENT_GROUP: break;
     case STATEMENT_QUERY: {
         Plan *query = bind_query(b, statement->query);
@@ -78,6 +79,17 @@ static ExplainDetails bind_details(Binder *b, WordList words)
     return details;
 }
 
+static const char *bind_describe(Binder *b, const AstStatement *describe)
+{
+    if (!describe->file.text) {
+        refuse_unsupported(b, describe->span, "DESCRIBE of a table");
+        report_help(b->d, "for a file, write its name in quotes: DESCRIBE 'ticks.csv'");
+        return NULL;
+    }
+    const Table *table = implied_table(b, describe->file, describe->hints);
+    return table ? table_declaration(b, table) : NULL;
+}
+
 StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
 {
     Binder b = {.d = diagnostics, .arena = diagnostics->arena};
@@ -89,6 +101,9 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
     for (int i = 0; i < script.count && spend(&b, 1); i++) {
         AstStatement *statement = script.items[i];
         b.called = (FunctionList){0};
+        if (statement->kind == STATEMENT_DESCRIBE)
+            PUSH(b.arena, bound,
+                 (Statement){.span = statement->span, .text = bind_describe(&b, statement)});
         PlanList sinks = bind_sinks(&b, statement);
         const RtZone *zone = diagnostics->zones.session;
         if (sinks.count)

@@ -17,6 +17,7 @@ typedef struct {
     const char *name;
     Cpu cpu;
     Imports imports;
+    SampledFileList sampled;
 } Compilation;
 
 static const char *base_name(const char *path)
@@ -154,6 +155,10 @@ static const char *dependency_rule(const Compilation *c)
         buffer_printf(&rule, " ");
         append_for_make(&rule, c->imports.files.items[i]);
     }
+    FOR_EACH (file, c->sampled) {
+        buffer_printf(&rule, " ");
+        append_for_make(&rule, file->path);
+    }
     if (strchr(buffer_text(&rule), '\n')) {
         rt_report("a depfile cannot name a file that has a line break in its name");
         return NULL;
@@ -191,6 +196,9 @@ static bool list_outputs(const Compilation *c, OutputList *outputs)
     FOR_EACH (library, c->imports.files)
         if (!outputs_spare(c->arena, *outputs, *library, "a library that the script uses"))
             return false;
+    FOR_EACH (file, c->sampled)
+        if (!outputs_spare(c->arena, *outputs, file->path, "a file that the script reads"))
+            return false;
     return outputs_are_distinct(c->arena, *outputs, c->script_path);
 }
 
@@ -198,7 +206,7 @@ int command_compile(Invocation *s)
 {
     const char *path = s->arguments.path;
     Compilation c = {&s->arena, &s->arguments.compile, path && strcmp(path, "-") != 0 ? path : NULL,
-                     s->source, plan_script(s)};
+                     s->source, plan_script(s), .sampled = s->sampled};
     c.source.name = base_name(c.source.name);
     if (!choose_name(&c) || !choose_cpu(&c) || !check_script(&c))
         return RT_EXIT_REFUSED;

@@ -10,6 +10,8 @@ int command_explain(Invocation *s)
 {
     Buffer out = {.arena = &s->arena};
     FOR_EACH (statement, s->statements) {
+        if (statement->text)
+            continue;
         statement->details.changelog_mode |= s->arguments.details.changelog_mode;
         statement->details.estimated_cost |= s->arguments.details.estimated_cost;
         Graph graph = graph_build(&s->arena, statement);

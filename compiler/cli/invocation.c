@@ -34,6 +34,7 @@ static bool check(Invocation *s)
     Diagnostics diagnostics = {&s->arena, &s->source, .report.arena = &s->arena};
     s->statements = bind_script(&diagnostics, s->arguments.settings);
     s->zones = diagnostics.zones;
+    s->sampled = diagnostics.sampled;
     fputs(buffer_text(&diagnostics.report), stderr);
     return !diagnostics.errors;
 }
@@ -64,7 +65,9 @@ Script plan_script(Invocation *s)
 {
     Script script = {0};
     FOR_EACH (statement, s->statements) {
-        ScriptStep step = {.graph = graph_build(&s->arena, statement), .span = statement->span};
+        ScriptStep step = {.text = statement->text, .span = statement->span};
+        if (!step.text)
+            step.graph = graph_build(&s->arena, statement);
         lay_out_rows(&s->arena, &step.graph);
         if (statement->explain)
             step.text = explanation(&s->arena, &step.graph, statement->details);

@@ -9,6 +9,7 @@ typedef struct {
     Arguments arguments;
     Source source;
     StatementList statements;
+    SampledFileList sampled;
     Zones zones;
 } Invocation;
 

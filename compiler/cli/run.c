@@ -31,6 +31,8 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
     }
     FOR_EACH (zone, s->zones.read)
         buffer_append(&all, *zone, rt_zone_size(*zone));
+    FOR_EACH (file, s->sampled)
+        buffer_append(&all, file->declaration, strlen(file->declaration) + 1);
     buffer_append(&all, s->source.text, s->source.size);
     return (Bytes){all.bytes, all.size};
 }

@@ -259,5 +259,6 @@ typedef struct {
     int batch_rows;         /* 0 for the usual */
     const char *zone;       /* the name of the session's time zone, or NULL for UTC */
     ExplainDetails details;
+    const char *text; /* if not NULL, it has no sinks and only prints this */
 } Statement;
 typedef LIST(Statement) StatementList;

@@ -25,11 +25,18 @@ typedef struct {
 } Reported;
 typedef LIST(Reported) ReportedList;
 
+/* A file whose columns were found by reading it, so that what is compiled depends on it. */
+typedef struct {
+    const char *path, *declaration;
+} SampledFile;
+typedef LIST(SampledFile) SampledFileList;
+
 typedef struct {
     Arena *arena;
     const Source *source;
     Buffer report; /* ready to print */
     Zones zones;   /* here, since all that checks an expression is given this */
+    SampledFileList sampled;
     int errors;
     ReportedList errors_shown, warnings_shown;
     bool muted; /* the last report was a repeat or one too many, so its help is left out too */

@@ -219,7 +219,7 @@ typedef struct {
 
 typedef enum {
     FROM_TABLE,    /* path, hints, as_of */
-    FROM_FILE,     /* file */
+    FROM_FILE,     /* file, hints, as_of */
     FROM_QUERY,    /* query */
     FROM_FUNCTION, /* call: UNNEST, TUMBLE and their kin */
     FROM_JOIN,     /* input, join */
@@ -235,10 +235,10 @@ struct AstFrom {
     union {
         struct {
             WordList path;
+            Word file;
             AstOptionList hints;
             AstExpr *as_of;
         };
-        Word file;
         AstQuery *query;
         AstExpr *call;
         AstJoin join;
@@ -360,6 +360,7 @@ typedef enum {
     STATEMENT_QUERY,           /* query */
     STATEMENT_INSERT,          /* path, hints, partition, columns, query */
     STATEMENT_GROUP,           /* a statement set: inserts */
+    STATEMENT_DESCRIBE,        /* file, hints; or path, for a table */
 } AstStatementKind;
 
 typedef struct AstStatement AstStatement;
@@ -372,6 +373,7 @@ struct AstStatement {
     bool conditional; /* IF EXISTS or IF NOT EXISTS */
     WordList path, columns;
     WordList details; /* of EXPLAIN */
+    Word file;
     AstItemList partition;
     AstQuery *query;
     union {

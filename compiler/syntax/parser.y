@@ -102,7 +102,7 @@ struct Parse;
 /* Then those that are free to be names: */
 %token <word>
     AFTER ALL ANY ARRAY ASC ASOF ASYMMETRIC BEGIN BOTH BY CAST CEIL CEILING COMMENT CONSTRAINT CROSS
-    CURRENT DEFINE DESC DROP EMPTY END ENFORCED ESCAPE EXCEPT EXCLUDING EXECUTE EXISTS EXPLAIN
+    CURRENT DEFINE DESC DESCRIBE DROP EMPTY END ENFORCED ESCAPE EXCEPT EXCLUDING EXECUTE EXISTS EXPLAIN
     EXTRACT FETCH FILTER FINAL FIRST FLOOR FOLLOWING FOR FULL FUNCTION GROUP GROUPING IF INCLUDING INNER
     INTERSECT INTERVAL JAR JSON KEY LANGUAGE LAST LATERAL LEADING LEFT LIMIT LOCAL MATCH MATCHES MATCH_RECOGNIZE
     MEASURES METADATA NATURAL NEXT NULLS OF OFFSET OMIT ONE ONLY ORDER ORDINALITY OUTER OVER OVERLAY
@@ -204,6 +204,8 @@ statement
                     .path = $5, .function = $6); }
     | DROP function_scope FUNCTION if_exists path
         { $$ = NODE(AstStatement, STATEMENT_DROP_FUNCTION, @$, .temporary = $2, .conditional = $4, .path = $5); }
+    | describe STRING hints         { $$ = NODE(AstStatement, STATEMENT_DESCRIBE, @$, .file = $2, .hints = $3); }
+    | describe path                 { $$ = NODE(AstStatement, STATEMENT_DESCRIBE, @$, .path = $2); }
     | runnable
     | EXECUTE runnable              { $$ = $2; }
     | EXPLAIN runnable              { $$ = $2; $$->explain = true; }
@@ -218,6 +220,8 @@ runnable
     | insert
     | STATEMENT SET BEGIN inserts END   { $$ = NODE(AstStatement, STATEMENT_GROUP, @$, .inserts = $4); }
     ;
+
+describe: DESCRIBE | DESC ;
 
 details: NAME { FIRST_OF($$, $1); } | details "," NAME { $$ = $1; ADD($$, $3); } ;
 
@@ -519,7 +523,7 @@ from_factor
 
 from_primary
     : path hints as_of              { $$ = NODE(AstFrom, FROM_TABLE, @1, .path = $1, .hints = $2, .as_of = $3); }
-    | STRING                        { $$ = NODE(AstFrom, FROM_FILE, @$, .file = $1); }
+    | STRING hints as_of            { $$ = NODE(AstFrom, FROM_FILE, @1, .file = $1, .hints = $2, .as_of = $3); }
     | subquery                      { $$ = NODE(AstFrom, FROM_QUERY, @$, .query = $1); }
     | LATERAL subquery              { $$ = NODE(AstFrom, FROM_QUERY, @$, .query = $2, .lateral = true); }
     | from_function

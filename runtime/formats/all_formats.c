@@ -3,4 +3,4 @@
 #include "runtime/formats/format.h"
 
 const RtFormat *const rt_formats[] = {&rt_csv_format, &rt_json_format, &rt_debezium_json_format,
-                                      NULL};
+                                      &rt_file_start_format, NULL};

@@ -20,6 +20,10 @@ typedef struct RtFormat {
 /* The compiler spells each one's symbol from its name, with _ for -. */
 extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format;
 
+/* For the compiler alone: a row for each file, which holds more than RT_SAMPLE_BYTES of its start,
+ * or else all of it. */
+extern const RtFormat rt_file_start_format;
+
 /* Those in this program, and then NULL. */
 extern const RtFormat *const rt_formats[];
 

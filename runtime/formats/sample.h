@@ -7,7 +7,7 @@
 
 #include "runtime/formats/decoder.h"
 
-enum { RT_SAMPLE_BYTES = 4 << 20, RT_MAX_IMPLIED_OPTIONS = 8 };
+enum { RT_SAMPLE_BYTES = 4 << 20, RT_MAX_IMPLIED_OPTIONS = 8, RT_MAX_SAMPLE_WARNINGS = 3 };
 
 typedef struct {
     RtArena *arena;          /* for the description and any scratch; the caller frees it */
@@ -23,6 +23,8 @@ typedef struct {
     weir_option
         options[RT_MAX_IMPLIED_OPTIONS]; /* more that the table needs, such as a delimiter */
     uint32_t option_count;
+    RtRemark warnings[RT_MAX_SAMPLE_WARNINGS];
+    uint32_t warning_count;
 } RtDescription;
 
 /* False with a message, and its line if it has one, in *failure. */

@@ -55,6 +55,15 @@ static inline bool rt_is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline RtSpan rt_span_trimmed(RtSpan span)
+{
+    while (!rt_span_is_empty(span) && rt_is_space(*span.begin))
+        span.begin++;
+    while (!rt_span_is_empty(span) && rt_is_space(span.end[-1]))
+        span.end--;
+    return span;
+}
+
 static inline char rt_ascii_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);

@@ -1,7 +1,7 @@
 /* Parses the batch a column at a time: finds each row's span, gives them all to a kernel, and then
  * reads one by one the fields that it declined. */
+#include "runtime/formats/csv/regional.h"
 #include "runtime/formats/csv/state.h"
-#include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
 enum { SET_WORDS = RT_CSV_BATCH_ROWS / 64 };
@@ -161,6 +161,11 @@ static void read_declined(RtCsvDecoder *decoder, Parse *parse, uint32_t index, s
     column->nulls[row] = true;
 }
 
+static bool has_point(weir_kind kind)
+{
+    return kind == WEIR_DECIMAL || kind == WEIR_FLOAT || kind == WEIR_DOUBLE;
+}
+
 static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
 {
     const RtCsvFile *file = &decoder->file;
@@ -169,14 +174,16 @@ static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
     RowSet declined = {0};
     bool null_is_value = spells_value(file->dialect.null_literal, &type);
     find_spans(decoder, column->position, type.kind == WEIR_STRING || null_is_value, &declined);
-    if (!rt_type_is_nested(type))
+    bool has_kernel = !rt_type_is_nested(type) &&
+                      !(rt_csv_has_decimal_comma(&file->dialect) && has_point(type.kind));
+    if (has_kernel)
         decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
-                                              column->values, declined.words});
+                                              column->values, declined.words, file->dialect.lossless});
     if (null_is_value)
         decline_lookalikes(decoder, file->dialect.null_literal, &declined);
     if (type.kind == WEIR_STRING && file->dialect.empty_string_as_null)
         decline_lookalikes(decoder, "", &declined);
-    if (rt_type_is_nested(type) || (type.kind == WEIR_STRING && !parse->is_utf8))
+    if (!has_kernel || (type.kind == WEIR_STRING && !parse->is_utf8))
         memset(&declined, 0xff, sizeof declined);
 
     decoder->results[index] = (weir_column){.values = column->values};

@@ -106,7 +106,9 @@ RtCsvDecoder *rt_csv_open(RtMemory *memory, const weir_table *table, const RtCsv
     decoder->kernels = find_kernels(kernel);
     decoder->declared = *dialect;
     decoder->storage = decoder->scratch = decoder->per_file = (RtArena){.memory = memory};
-    if (!allocate_columns(decoder) || !grow_scan(decoder) || !grow_buffer(decoder)) {
+    decoder->raw.memory = memory;
+    decoder->converter = dialect->encoding ? rt_csv_converter("UTF-8", dialect->encoding) : NULL;
+    if ((dialect->encoding && !decoder->converter) || !allocate_columns(decoder) || !grow_scan(decoder) || !grow_buffer(decoder)) {
         rt_csv_close(decoder);
         return NULL;
     }
@@ -131,6 +133,9 @@ void rt_csv_reset(RtCsvDecoder *decoder)
         decoder->columns[i].position = i;
     decoder->bytes[CACHE_LINE - 1] = '\n';
     rt_arena_reset(&decoder->per_file);
+    decoder->raw.size = 0;
+    if (decoder->converter)
+        iconv(decoder->converter, NULL, NULL, NULL, NULL);
     rt_csv_skip_to(decoder, CACHE_LINE);
 }
 
@@ -141,6 +146,8 @@ void rt_csv_close(RtCsvDecoder *decoder)
     const RtCsvScan *scan = &decoder->file.scan;
     rt_free(decoder->memory, scan->ends, scan->capacity * sizeof *scan->ends);
     free_buffer(decoder);
+    rt_csv_close_converter(decoder->converter);
+    rt_buffer_free(&decoder->raw);
     rt_arena_free(&decoder->storage);
     rt_arena_free(&decoder->scratch);
     rt_arena_free(&decoder->per_file);
@@ -163,18 +170,17 @@ static void move_to_front(RtCsvDecoder *decoder)
     rt_csv_restart_scan(decoder, start + file->probe);
 }
 
-char *rt_csv_space(RtCsvDecoder *decoder, size_t *capacity)
+static char *make_space(RtCsvDecoder *decoder)
 {
     RtCsvFile *file = &decoder->file;
     if (file->start > CACHE_LINE)
         move_to_front(decoder);
     if (decoder->capacity - file->filled < READ_SIZE && !grow_buffer(decoder))
         return NULL;
-    *capacity = READ_SIZE;
     return decoder->bytes + file->filled;
 }
 
-void rt_csv_fill(RtCsvDecoder *decoder, size_t size)
+static void fill_space(RtCsvDecoder *decoder, size_t size)
 {
     RtCsvFile *file = &decoder->file;
     file->filled += (uint32_t)size;
@@ -182,12 +188,58 @@ void rt_csv_fill(RtCsvDecoder *decoder, size_t size)
         file->ends_in_break = rt_csv_is_break(decoder->bytes[file->filled - 1]);
 }
 
-void rt_csv_end(RtCsvDecoder *decoder)
+static void end_file(RtCsvDecoder *decoder)
 {
     RtCsvFile *file = &decoder->file;
     if (!file->ends_in_break)
         decoder->bytes[file->filled++] = '\n';
     file->ended = file->ends_in_break = true;
+}
+
+char *rt_csv_space(RtCsvDecoder *decoder, size_t *capacity)
+{
+    *capacity = READ_SIZE;
+    return decoder->converter ? rt_buffer_room(&decoder->raw, READ_SIZE) : make_space(decoder);
+}
+
+void rt_csv_fill(RtCsvDecoder *decoder, size_t size)
+{
+    if (decoder->converter)
+        decoder->raw.size += size;
+    else
+        fill_space(decoder, size);
+}
+
+void rt_csv_end(RtCsvDecoder *decoder)
+{
+    if (decoder->converter)
+        decoder->file.raw_ended = true;
+    else
+        end_file(decoder);
+}
+
+/* Converts more of the raw bytes. False if it needs more, or on a failure. */
+static bool transcode(RtCsvDecoder *decoder)
+{
+    RtCsvFile *file = &decoder->file;
+    size_t waiting = decoder->raw.size;
+    if (file->ended || file->status != WEIR_OK || !(waiting || file->raw_ended))
+        return false;
+    char *space = make_space(decoder);
+    if (!space)
+        return rt_csv_out_of_memory(decoder);
+    if (!waiting) {
+        end_file(decoder);
+        return true;
+    }
+    size_t size = READ_SIZE;
+    bool fine = rt_csv_convert(decoder->converter, &decoder->raw, space, &size);
+    fill_space(decoder, size);
+    if (decoder->raw.size < waiting || (fine && !file->raw_ended))
+        return decoder->raw.size < waiting;
+    return rt_csv_fail(decoder, WEIR_BAD_DATA, file->filled,
+                       "the text is not in %.64s, which 'csv.encoding' states",
+                       file->dialect.encoding);
 }
 
 static uint32_t count_lines(const char *bytes, uint32_t start, uint32_t end)
@@ -298,6 +350,16 @@ static void release_batch(RtCsvDecoder *decoder)
     rt_arena_reset(&decoder->scratch);
 }
 
+bool rt_csv_find_lines(RtCsvDecoder *decoder)
+{
+    do {
+        if ((decoder->file.stage == RT_CSV_AT_ROWS || rt_csv_read_top(decoder)) &&
+            rt_csv_scan(decoder, RT_CSV_BATCH_ROWS - RT_CSV_BLOCK + 1))
+            return true;
+    } while (transcode(decoder));
+    return false;
+}
+
 weir_status rt_csv_next(RtCsvDecoder *decoder, weir_batch *batch)
 {
     RtCsvFile *file = &decoder->file;
@@ -305,9 +367,7 @@ weir_status rt_csv_next(RtCsvDecoder *decoder, weir_batch *batch)
     while (file->status == WEIR_OK) {
         if (file->batch_end)
             release_batch(decoder);
-        if (file->stage != RT_CSV_AT_ROWS && !rt_csv_read_top(decoder))
-            break;
-        if (!rt_csv_scan(decoder, RT_CSV_BATCH_ROWS - RT_CSV_BLOCK + 1))
+        if (!rt_csv_find_lines(decoder))
             break;
         rt_csv_group_rows(decoder);
         rt_csv_parse_columns(decoder);

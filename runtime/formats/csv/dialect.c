@@ -2,12 +2,18 @@
 
 #include <strings.h>
 
+#include "runtime/formats/csv/encoding.h"
+#include "runtime/values/utf8.h"
+
 const char *const rt_csv_option_keys[] = {
     "csv.allow-comments",
     "csv.allow-trailing-comma",
     "csv.array-element-delimiter",
+    "csv.date-order",
+    "csv.decimal-separator",
     "csv.disable-quote-character",
     "csv.empty-string-as-null",
+    "csv.encoding",
     "csv.escape-character",
     "csv.fail-on-missing-columns",
     "csv.field-delimiter",
@@ -15,8 +21,11 @@ const char *const rt_csv_option_keys[] = {
     "csv.ignore-first-line",
     "csv.ignore-parse-errors",
     "csv.ignore-trailing-unmappable",
+    "csv.lossless",
     "csv.null-literal",
     "csv.quote-character",
+    "csv.skip-lines",
+    "csv.thousands-separator",
     "csv.trim-spaces",
     "csv.write-bigdecimal-in-scientific-notation",
     NULL,
@@ -80,24 +89,87 @@ static bool read_characters(const weir_table *table, RtCsvDialect *dialect,
     return true;
 }
 
-static bool read_header(const weir_table *table, RtCsvHeader *header, RtOptionProblem *problem)
+/* Sets *index to the value's place among three words, if the option is there. */
+static bool read_choice(const weir_table *table, const char *key, const char *const words[],
+                        int *index, RtOptionProblem *problem)
+{
+    int option = rt_option_find(table, key);
+    if (option < 0)
+        return true;
+    for (*index = 0; words[*index]; ++*index)
+        if (strcasecmp(table->options[option].value, words[*index]) == 0)
+            return true;
+    rt_refuse_value(problem, option, "'%s' must be '%s', '%s' or '%s'", key, words[0], words[1],
+                    words[2]);
+    problem->choices = words;
+    return false;
+}
+
+static bool read_top(const weir_table *table, RtCsvDialect *dialect, RtOptionProblem *problem)
 {
     static const char *const words[] = {[RT_CSV_HEADER_AUTO] = "auto",
                                         [RT_CSV_HEADER_ALWAYS] = "true",
                                         [RT_CSV_HEADER_NEVER] = "false",
                                         NULL};
-    int option = rt_option_find(table, "csv.header");
+    int header = RT_CSV_HEADER_AUTO;
+    bool ignore_first_line = false;
+    if (!read_choice(table, "csv.header", words, &header, problem) ||
+        !rt_option_boolean(table, "csv.ignore-first-line", &ignore_first_line, problem))
+        return false;
+    dialect->header = (RtCsvHeader)header;
+    int64_t lines = ignore_first_line;
+    bool fits = rt_option_integer(table, "csv.skip-lines", 0, INT32_MAX, &lines, problem);
+    dialect->skip_lines = (uint32_t)lines;
+    return fits;
+}
+
+static bool read_separators(const weir_table *table, RtCsvDialect *dialect,
+                            RtOptionProblem *problem)
+{
+    const char *decimal = rt_option_text(table, "csv.decimal-separator");
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return rt_refuse_value(problem, rt_option_find(table, "csv.decimal-separator"),
+                               "'csv.decimal-separator' must be '.' or ','");
+    dialect->decimal_separator = decimal ? *decimal : 0;
+    int option = rt_option_find(table, "csv.thousands-separator");
     if (option < 0)
         return true;
-    for (int i = 0; words[i]; i++) {
-        if (strcasecmp(table->options[option].value, words[i]) == 0) {
-            *header = (RtCsvHeader)i;
-            return true;
-        }
+    const char *mark = dialect->thousands_separator = table->options[option].value;
+    if (rt_count_characters((RtSpan){mark, mark + strlen(mark)}) > 1 || rt_is_digit(*mark) ||
+        rt_is_letter(*mark))
+        return rt_refuse_value(problem, option,
+                               "'csv.thousands-separator' must be one mark, such as ',' or ' '");
+    if (*mark != (decimal ? *decimal : '.'))
+        return true;
+    rt_refuse_value(problem, option, "the decimal and the thousands separator must differ");
+    return rt_problem_help(problem, "set 'csv.decimal-separator' = '%c'", *mark == '.' ? ',' : '.');
+}
+
+static bool read_date_order(const weir_table *table, RtCsvDateOrder *order,
+                            RtOptionProblem *problem)
+{
+    static const char *const words[] = {"year-first", "day-first", "month-first", NULL};
+    int index = -1;
+    bool known = read_choice(table, "csv.date-order", words, &index, problem);
+    *order = (RtCsvDateOrder)(RT_CSV_YEAR_FIRST + index);
+    return known;
+}
+
+/* An empty name would mean the locale's encoding, and //IGNORE after one would drop characters. */
+static bool read_encoding(const weir_table *table, const char **encoding, RtOptionProblem *problem)
+{
+    const char *name = rt_option_text(table, "csv.encoding");
+    if (!name || strcasecmp(name, "UTF-8") == 0)
+        return true;
+    iconv_t converter = *name && !strchr(name, '/') ? rt_csv_converter("UTF-8", name) : NULL;
+    *encoding = name;
+    if (converter) {
+        rt_csv_close_converter(converter);
+        return true;
     }
-    rt_refuse_value(problem, option, "'csv.header' must be 'auto', 'true' or 'false'");
-    problem->choices = words;
-    return false;
+    rt_refuse_value(problem, rt_option_find(table, "csv.encoding"), "unknown encoding '%s'", name);
+    return rt_problem_help(problem, "usual ones are 'windows-1252', 'UTF-16' and 'Shift_JIS'; "
+                                    "iconv -l lists them all");
 }
 
 bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptionProblem *problem)
@@ -107,7 +179,6 @@ bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptio
                               problem))
         return false;
 
-    bool scientific = false; /* either spelling reads back as the same number */
     const struct {
         const char *key;
         bool *value;
@@ -116,11 +187,11 @@ bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptio
         {"csv.allow-trailing-comma", &dialect->allow_trailing_comma},
         {"csv.empty-string-as-null", &dialect->empty_string_as_null},
         {"csv.fail-on-missing-columns", &dialect->fail_on_missing_columns},
-        {"csv.ignore-first-line", &dialect->ignore_first_line},
         {"csv.ignore-parse-errors", &dialect->ignore_parse_errors},
         {"csv.ignore-trailing-unmappable", &dialect->ignore_trailing_unmappable},
+        {"csv.lossless", &dialect->lossless},
         {"csv.trim-spaces", &dialect->trim_spaces},
-        {"csv.write-bigdecimal-in-scientific-notation", &scientific},
+        {"csv.write-bigdecimal-in-scientific-notation", &dialect->scientific_decimals},
     };
     for (size_t i = 0; i < sizeof switches / sizeof *switches; i++) {
         if (!rt_option_boolean(table, switches[i].key, switches[i].value, problem))
@@ -128,5 +199,7 @@ bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptio
     }
     dialect->null_literal = rt_option_text(table, "csv.null-literal");
     return read_characters(table, dialect, problem) &&
-           read_header(table, &dialect->header, problem);
+           read_top(table, dialect, problem) && read_separators(table, dialect, problem) &&
+           read_date_order(table, &dialect->date_order, problem) &&
+           read_encoding(table, &dialect->encoding, problem);
 }

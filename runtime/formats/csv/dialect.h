@@ -10,6 +10,13 @@ typedef enum {
     RT_CSV_HEADER_NEVER,
 } RtCsvHeader;
 
+typedef enum {
+    RT_CSV_ORDER_NOT_STATED,
+    RT_CSV_YEAR_FIRST,
+    RT_CSV_DAY_FIRST,
+    RT_CSV_MONTH_FIRST,
+} RtCsvDateOrder;
+
 /* Stands for a character that the dialect does not have. It equals no byte. */
 enum { RT_CSV_NO_CHARACTER = 256 };
 
@@ -19,7 +26,13 @@ typedef struct {
     bool delimiter_declared;      /* if not, a header may show another */
     const char *null_literal;     /* borrowed from the table; NULL for none */
     RtCsvHeader header;
-    bool ignore_first_line;
+    uint32_t skip_lines;
+    const char *encoding;            /* borrowed; NULL for UTF-8 */
+    int decimal_separator;           /* 0 if it is not stated */
+    const char *thousands_separator; /* borrowed; NULL if it is not stated, and empty for none */
+    RtCsvDateOrder date_order;
+    bool lossless;
+    bool scientific_decimals;
     bool allow_comments;
     bool ignore_parse_errors;
     bool trim_spaces;

@@ -235,7 +235,8 @@ static void release_rows(RtEncoder *encoder, bool settled)
     if (!csv->holding || !csv->held_rows || !settled)
         return;
     RtCsvDialect dialect = csv->dialect;
-    dialect.ignore_first_line = false;
+    dialect.skip_lines = 0;
+    dialect.encoding = NULL;
     RtCsvDecoder *decoder =
         rt_csv_open(encoder->out.memory, encoder->table, &dialect, RT_CSV_BEST_KERNEL);
     if (decoder && !reads_back(csv, decoder))
@@ -296,7 +297,7 @@ static void start_table(RtEncoder *encoder)
     adopt_dialect(csv, dialect);
     csv->marks_utc = true; /* Flink reads an instant only with its Z */
     csv->holding = dialect.header == RT_CSV_HEADER_AUTO;
-    if (dialect.ignore_first_line)
+    for (uint32_t i = 0; i < dialect.skip_lines; i++)
         add_names(csv);
     if (dialect.header == RT_CSV_HEADER_ALWAYS)
         add_header(csv);

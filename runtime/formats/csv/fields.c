@@ -1,8 +1,8 @@
 /* Reads one field, however it is spelled. This defines what the kernels must agree with. */
 #include "runtime/formats/csv/nested.h"
+#include "runtime/formats/csv/regional.h"
 #include "runtime/formats/csv/state.h"
 #include "runtime/values/encodings.h"
-#include "runtime/values/spelling.h"
 
 static char unescape(char c)
 {
@@ -63,7 +63,7 @@ static bool equals(RtCsvText text, const char *word)
     return strnlen(word, text.size + 1) == text.size && memcmp(text.bytes, word, text.size) == 0;
 }
 
-static bool means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind)
+bool rt_csv_means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind)
 {
     const RtCsvDialect *dialect = &decoder->file.dialect;
     bool can_be_empty = kind == WEIR_STRING || kind == WEIR_BYTES || kind == WEIR_ARRAY;
@@ -84,19 +84,19 @@ RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_ty
     RtOutcome outcome = rt_csv_unquote(decoder, field, &text);
     if (outcome != RT_OK)
         return outcome;
-    if (means_null(decoder, field, text, type->kind))
+    if (rt_csv_means_null(decoder, field, text, type->kind))
         return RT_NULL;
+    RtSpan span = {text.bytes, text.bytes + text.size};
     if (!rt_type_is_view(*type))
-        return rt_parse_value(type, RT_READ_AS_FIELD, text.bytes, text.size, value);
+        return rt_csv_parse_value(&decoder->file.dialect, type, span, value);
     if (type->kind == WEIR_BYTES)
-        return rt_bytes_from_base64(&decoder->scratch, value,
-                                    (RtSpan){text.bytes, text.bytes + text.size});
+        return rt_bytes_from_base64(&decoder->scratch, value, span);
     if ((decoder->file.scan.saw & RT_CSV_SAW_NON_ASCII) &&
         !decoder->kernels->is_utf8(text.bytes, text.size))
         return RT_BAD_TEXT;
     if (rt_type_is_nested(*type))
         return rt_csv_read_nested(&decoder->scratch, &decoder->file.dialect, type,
-                                  (RtSpan){text.bytes, text.bytes + text.size}, value);
+                                  span, value);
     *(weir_text *)value = weir_text_of(text.bytes, (uint32_t)text.size);
     return RT_OK;
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "runtime/formats/csv/decoder.h"
+#include "runtime/formats/csv/describe.h"
 #include "runtime/formats/csv/nested.h"
 
 static bool check(const weir_table *table, RtOptionProblem *problem)
@@ -109,4 +109,5 @@ const RtFormat rt_csv_format = {
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_csv_encoder,
+    .describe = rt_csv_describe,
 };

@@ -2,6 +2,7 @@
  *
  * The search looks at one line at a time, and holds on to those that may be titles. If it ends
  * without a header, they are read as rows after all. */
+#include <stdio.h>
 #include <strings.h>
 
 #include "runtime/formats/csv/state.h"
@@ -21,7 +22,7 @@ static const char *why_not_text(RtCsvText text)
     const char *b = text.bytes;
     if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff") ||
         (text.size >= 4 && !b[0] == !b[2] && !b[1] == !b[3] && !b[0] != !b[1]))
-        return "the file is UTF-16; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8";
+        return "the file is UTF-16; state that with 'csv.encoding' = 'UTF-16' (or 'UTF-16BE' or 'UTF-16LE' if it has no byte order mark)";
     if (starts_with(text, "\x1f\x8b"))
         return "the file is compressed with gzip; unpack it first";
     if (starts_with(text, "\x28\xb5\x2f\xfd"))
@@ -48,6 +49,33 @@ static bool read_signature(RtCsvDecoder *decoder)
 }
 
 /* ---- Matching names ---- */
+
+RtCsvText rt_csv_tidy_name(RtArena *arena, RtCsvText field)
+{
+    char *name = rt_arena_allocate(arena, field.size + 1);
+    size_t size = 0;
+    for (size_t i = 0; name && i < field.size; i++) {
+        if ((unsigned char)field.bytes[i] >= ' ')
+            name[size++] = field.bytes[i];
+        else if (size && name[size - 1] != ' ')
+            name[size++] = ' ';
+    }
+    if (!name)
+        return (RtCsvText){0};
+    RtCsvText trimmed = rt_csv_trim((RtCsvText){name, size});
+    name[trimmed.bytes - name + trimmed.size] = '\0';
+    return trimmed;
+}
+
+RtCsvText rt_csv_numbered_name(RtArena *arena, RtCsvText name, uint32_t position)
+{
+    size_t capacity = name.size + sizeof "column_4294967295";
+    char *numbered = rt_arena_allocate(arena, capacity);
+    if (!numbered)
+        return (RtCsvText){0};
+    int size = snprintf(numbered, capacity, "%s_%u", name.size ? name.bytes : "column", position + 1);
+    return (RtCsvText){numbered, (size_t)size};
+}
 
 enum { NOWHERE = -1, TWICE = -2 };
 
@@ -111,6 +139,41 @@ static uint32_t match_name(const weir_table *table, Names *names, RtCsvText text
     return found;
 }
 
+/* The column of just that name, or NULL. */
+static const Match *find_exactly(const weir_table *table, const Names *names, RtCsvText text)
+{
+    for (size_t slot = slot_of(names, text); names->slots[slot];
+         slot = (slot + 1) % names->slot_count) {
+        const char *name = table->fields[names->slots[slot] - 1].name;
+        if (strlen(name) == text.size && memcmp(name, text.bytes, text.size) == 0)
+            return &names->matches[names->slots[slot] - 1];
+    }
+    return NULL;
+}
+
+/* The name that a field goes by. Unless a header is required, an empty field has none, or a row
+ * could pass for a header. Its `bytes` are NULL if memory ran out. */
+static RtCsvText name_of(RtCsvDecoder *decoder, const Names *names, RtCsvText field,
+                         uint32_t position)
+{
+    const weir_table *table = decoder->table;
+    field = rt_csv_trim(field);
+    RtCsvText tidy = rt_csv_tidy_name(&decoder->scratch, field);
+    if (!tidy.bytes || (!tidy.size && decoder->file.dialect.header != RT_CSV_HEADER_ALWAYS))
+        return tidy;
+    if (tidy.size != field.size || memcmp(tidy.bytes, field.bytes, field.size) != 0)
+        if (find_exactly(table, names, field))
+            return field;
+    RtCsvText name = tidy;
+    while (name.bytes) {
+        const Match *match = find_exactly(table, names, name);
+        if (name.size && !(match && match->exact))
+            return match ? name : tidy;
+        name = rt_csv_numbered_name(&decoder->scratch, name, position);
+    }
+    return name;
+}
+
 /* How many of the table's columns the line names. */
 static uint32_t match_names(RtCsvDecoder *decoder, RtCsvRow line, Names *names)
 {
@@ -120,10 +183,13 @@ static uint32_t match_names(RtCsvDecoder *decoder, RtCsvRow line, Names *names)
     for (uint32_t i = 0; i < line.width; i++) {
         RtCsvText text;
         RtOutcome outcome = rt_csv_unquote(decoder, line.first + i, &text);
-        if (outcome == RT_NO_MEMORY)
-            return rt_csv_out_of_memory(decoder);
+        if (outcome == RT_BAD_TEXT)
+            continue;
         if (outcome == RT_OK)
-            found += match_name(decoder->table, names, rt_csv_trim(text), i);
+            text = name_of(decoder, names, text, i);
+        if (outcome == RT_NO_MEMORY || !text.bytes)
+            return rt_csv_out_of_memory(decoder);
+        found += match_name(decoder->table, names, text, i);
     }
     return found;
 }
@@ -146,11 +212,6 @@ static bool split_with(RtCsvDecoder *decoder, int delimiter, uint32_t end)
     return complete;
 }
 
-static bool can_delimit(const RtCsvDialect *dialect, char c)
-{
-    return c > 0 && c != dialect->quote && c != dialect->escape;
-}
-
 /* Finds the delimiter under which the line is a header, if there is one. */
 static bool is_header(RtCsvDecoder *decoder, RtCsvSpan span, Names *names)
 {
@@ -160,7 +221,7 @@ static bool is_header(RtCsvDecoder *decoder, RtCsvSpan span, Names *names)
     uint32_t most = match_names(decoder, rt_csv_line(decoder, 0), names);
     for (const char *other = file->dialect.delimiter_declared ? "" : RT_CSV_USUAL_DELIMITERS;
          *other; other++) {
-        if (*other == present || !can_delimit(&file->dialect, *other) ||
+        if (*other == present || !rt_csv_can_delimit(&file->dialect, *other) ||
             !memchr(decoder->bytes + span.start, *other, span.end - span.start) ||
             !split_with(decoder, *other, span.end))
             continue;
@@ -239,7 +300,7 @@ static bool read_sep_line(RtCsvDecoder *decoder, RtCsvText text)
 {
     RtCsvDialect *dialect = &decoder->file.dialect;
     if (decoder->file.line != 1 || text.size != 5 || strncasecmp(text.bytes, "sep=", 4) != 0 ||
-        !can_delimit(dialect, text.bytes[4]))
+        !rt_csv_can_delimit(dialect, text.bytes[4]))
         return false;
     if (!dialect->delimiter_declared)
         dialect->delimiter = (unsigned char)text.bytes[4];
@@ -254,9 +315,9 @@ static bool is_preamble(RtCsvDecoder *decoder, RtCsvRow line)
     if (rt_csv_line_is_void(decoder, line) ||
         read_sep_line(decoder, rt_csv_text(decoder, rt_csv_span(decoder, line))))
         return true;
-    if (!file->dialect.ignore_first_line || file->first_line_skipped)
+    if (file->lines_skipped == file->dialect.skip_lines)
         return false;
-    file->first_line_skipped = true;
+    file->lines_skipped++;
     return true;
 }
 

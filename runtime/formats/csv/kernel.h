@@ -77,6 +77,7 @@ typedef struct {
     weir_type type;
     void *values;
     uint64_t *declined; /* a bit a row */
+    bool lossless;      /* decline too what rt_type_keeps might not pass */
 } RtCsvCells;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "runtime/formats/csv/nested.h"
 
+#include "runtime/formats/csv/regional.h"
+
 static bool fits_a_field(const weir_type *type)
 {
     for (uint32_t i = 0; i < type->member_count; i++)
@@ -31,9 +33,7 @@ static bool means_null(const RtCsvDialect *dialect, const weir_type *type, RtSpa
         return true;
     if (type->kind == WEIR_STRING)
         return dialect->empty_string_as_null && rt_span_is_empty(part);
-    while (!rt_span_is_empty(part) && rt_is_space(*part.begin))
-        part.begin++;
-    return rt_span_is_empty(part);
+    return rt_span_is_empty(rt_span_trimmed(part));
 }
 
 static RtOutcome add_part(RtBuilder *out, const RtCsvDialect *dialect, const weir_type *type,
@@ -49,7 +49,7 @@ static RtOutcome add_part(RtBuilder *out, const RtCsvDialect *dialect, const wei
     }
     RtValue value = {.i128 = 0};
     RtOutcome outcome =
-        rt_parse_value(type, RT_READ_AS_FIELD, part.begin, rt_span_size(part), &value);
+        rt_csv_parse_value(dialect, type, part, &value);
     rt_build_value(out, type, &value);
     return outcome;
 }

@@ -2,8 +2,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "runtime/formats/csv/regional.h"
 #include "runtime/formats/csv/state.h"
-#include "runtime/values/spelling.h"
+#include "runtime/formats/encoder.h"
+#include "runtime/formats/guess.h"
 #include "runtime/values/type.h"
 
 enum { EXCERPT_SIZE = 80, HINT_SIZE = 200 };
@@ -101,7 +103,7 @@ static const char *hint_at_width(const RtCsvDecoder *decoder, RtCsvRow line, cha
         return "; put quotes around a field that holds the delimiter, or set "
                "'csv.ignore-trailing-unmappable' = 'true' to drop extra fields";
     return opens_the_file(decoder, line)
-               ? "; if this line is a title, set 'csv.ignore-first-line' = 'true'"
+               ? "; if this line is a title, pass over it with 'csv.skip-lines' = '1'"
                : "";
 }
 
@@ -120,15 +122,10 @@ void rt_csv_note_bad_width(RtCsvDecoder *decoder, RtCsvRow line)
              hint_at_width(decoder, line, hint));
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool has_comma_between_digits(RtCsvText text)
 {
     for (size_t i = 1; i + 1 < text.size; i++) {
-        if (text.bytes[i] == ',' && is_digit(text.bytes[i - 1]) && is_digit(text.bytes[i + 1]))
+        if (text.bytes[i] == ',' && rt_is_digit(text.bytes[i - 1]) && rt_is_digit(text.bytes[i + 1]))
             return true;
     }
     return false;
@@ -136,42 +133,89 @@ static bool has_comma_between_digits(RtCsvText text)
 
 static bool has_digit(RtCsvText text)
 {
-    while (text.size && !is_digit(text.bytes[text.size - 1]))
+    while (text.size && !rt_is_digit(text.bytes[text.size - 1]))
         text.size--;
     return text.size != 0;
+}
+
+static bool has_its_year_last(RtCsvText text)
+{
+    RtSpan span = {text.bytes, text.bytes + text.size};
+    if (rt_guess_of(span).shapes != RT_SHAPE_TEXT)
+        return false;
+    RtCsvDialect orders[] = {{.date_order = RT_CSV_DAY_FIRST}, {.date_order = RT_CSV_MONTH_FIRST}};
+    return (rt_csv_guess_of(&orders[0], span).shapes | rt_csv_guess_of(&orders[1], span).shapes) &
+           (RT_SHAPE_DATE | RT_SHAPE_WALL_CLOCK);
 }
 
 static const char *hint_at_value(const RtCsvDecoder *decoder, RtCsvRow row, RtCsvText text,
                                  weir_kind kind)
 {
+    const RtCsvDialect *dialect = &decoder->file.dialect;
     if (!has_digit(text))
         return opens_the_file(decoder, row)
                    ? header_hint
                    : "; if it stands for NULL, name it in 'csv.null-literal'";
+    if (rt_csv_has_date(kind) && dialect->date_order < RT_CSV_DAY_FIRST && has_its_year_last(text))
+        return "; set 'csv.date-order' = 'day-first' or 'month-first', whichever it has";
     if (kind == WEIR_DATE)
         return "; for another layout, declare the column STRING and use TO_DATE(column, 'pattern')";
     if (kind == WEIR_TIMESTAMP || kind == WEIR_TIMESTAMP_LTZ)
         return "; for another layout, declare the column STRING and use "
                "TO_TIMESTAMP(column, 'pattern')";
-    if (has_comma_between_digits(text))
-        return "; for a decimal comma, declare the column STRING and CAST(REPLACE(column, ',', "
-               "'.') "
-               "AS ...); for commas between thousands, replace them with ''";
-    if (kind >= WEIR_TINYINT && kind <= WEIR_BIGINT && count_byte(text, '.'))
-        return "; for numbers with a point, declare the column DECIMAL or DOUBLE";
+    if (rt_is_number(kind) && rt_csv_has_decimal_comma(dialect) && count_byte(text, '.'))
+        return dialect->thousands_separator
+                   ? "; under 'csv.decimal-separator' = ',' a point cannot stand there"
+                   : "; the decimal separator is a comma, so for points between thousands set "
+                     "'csv.thousands-separator' = '.'";
+    if (rt_is_number(kind) && !rt_csv_has_decimal_comma(dialect) && has_comma_between_digits(text))
+        return "; for a decimal comma, set 'csv.decimal-separator' = ','; for commas between "
+               "thousands, 'csv.thousands-separator' = ','";
+    if (kind >= WEIR_TINYINT && kind <= WEIR_BIGINT && (count_byte(text, '.') || count_byte(text, ',')))
+        return "; for numbers with a fraction, declare the column DECIMAL or DOUBLE";
     return "; to clean such values in the query, declare the column STRING and use TRY_CAST";
 }
 
-static const char *hint_at_order(weir_kind kind)
+/* The values that the column's type holds, as far as a guess can stand for them. */
+static RtGuess guess_of_type(weir_type type)
 {
-    return kind == WEIR_DATE ? "TO_DATE(column, 'dd/MM/yyyy')"
-                             : "TO_TIMESTAMP(column, 'dd/MM/yyyy HH:mm:ss')";
+    switch (type.kind) {
+    case WEIR_DECIMAL:
+        return (RtGuess){RT_SHAPE_FRACTION, 1, type.scale, .ends_in_zero = true};
+    case WEIR_FLOAT:
+    case WEIR_DOUBLE: return (RtGuess){RT_SHAPE_FRACTION};
+    case WEIR_DATE: return (RtGuess){RT_SHAPE_DATE};
+    case WEIR_TIME: return (RtGuess){RT_SHAPE_TIME, .places = type.precision};
+    case WEIR_TIMESTAMP: return (RtGuess){RT_SHAPE_WALL_CLOCK, .places = type.precision};
+    case WEIR_TIMESTAMP_LTZ: return (RtGuess){RT_SHAPE_INSTANT, .places = type.precision};
+    default: return (RtGuess){rt_is_number(type.kind) ? RT_SHAPE_INTEGER : RT_SHAPE_TEXT};
+    }
+}
+
+/* Under `lossless` the type most likely came from the start of the file, so the fix is a wider one. */
+static void describe_misfit(const RtCsvDialect *dialect, weir_type type, RtCsvText text,
+                            RtOutcome outcome, char *out, size_t size)
+{
+    RtGuess guess = guess_of_type(type);
+    rt_guess_merge(&guess, rt_csv_guess_of(dialect, (RtSpan){text.bytes, text.bytes + text.size}));
+    weir_type wider = rt_guessed_type(guess);
+    snprintf(out, size,
+             "'%s' %s %s; declare the column %s, in the CREATE TABLE that DESCRIBE prints for the "
+             "file%s",
+             excerpt(text, (char[EXCERPT_SIZE]){0}),
+             outcome == RT_BAD_ARGUMENT ? "would be changed by" : "does not fit",
+             rt_spell_type(&type, (char[RT_SPELLING_MAX]){0}),
+             rt_spell_type(&wider, (char[RT_SPELLING_MAX]){0}),
+             outcome == RT_BAD_ARGUMENT ? ", or allow that with 'csv.lossless' = 'false'"
+             : has_digit(text)          ? ""
+                                        : "; if it stands for NULL, name it in 'csv.null-literal'");
 }
 
 static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column, RtOutcome outcome,
                            char *out, size_t size)
 {
     weir_type type = decoder->table->fields[column].type;
+    const RtCsvDialect *dialect = &decoder->file.dialect;
     uint32_t field = row.first + decoder->columns[column].position;
     RtCsvText text;
     char shown[EXCERPT_SIZE];
@@ -188,20 +232,19 @@ static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column,
     if (outcome == RT_NULL)
         snprintf(out, size, "'%s' means NULL, but the column is NOT NULL", shown);
     else if (type.kind == WEIR_STRING)
-        snprintf(out, size,
-                 "'%s' is not UTF-8; convert the file, as with "
-                 "iconv -f WINDOWS-1252 -t UTF-8",
-                 shown);
+        snprintf(out, size, "'%s' is not UTF-8; " RT_CSV_ENCODING_HINT, shown);
     else if (rt_type_is_nested(type))
         snprintf(out, size, "cannot read '%s' as %s, with '%c' between its values", shown, name,
-                 decoder->file.dialect.element_delimiter);
+                 dialect->element_delimiter);
+    else if (outcome == RT_AMBIGUOUS_DATE && dialect->date_order < RT_CSV_DAY_FIRST)
+        snprintf(out, size, "'%s' " RT_CSV_DATE_ORDER_HINT, shown);
+    else if (outcome == RT_AMBIGUOUS_DATE)
+        snprintf(out, size, "cannot read '%s' as %s with the %s first, as 'csv.date-order' has it",
+                 shown, name, dialect->date_order == RT_CSV_DAY_FIRST ? "day" : "month");
+    else if (dialect->lossless && (dialect->decimal_separator || !has_comma_between_digits(text) || outcome == RT_BAD_ARGUMENT))
+        describe_misfit(dialect, type, text, outcome, out, size);
     else if (outcome == RT_OVERFLOW)
         snprintf(out, size, "'%s' is out of range for %s", shown, name);
-    else if (outcome == RT_AMBIGUOUS_DATE)
-        snprintf(out, size,
-                 "'%s' could have the day or the month first; declare the column "
-                 "STRING and state the pattern, as in %s",
-                 shown, hint_at_order(type.kind));
     else
         snprintf(out, size, "cannot read '%s' as %s%s", shown, name,
                  hint_at_value(decoder, row, text, type.kind));

@@ -7,11 +7,16 @@
  * problems.c words what goes wrong. Places in the text are offsets into `bytes`. */
 #pragma once
 
+#include "runtime/formats/csv/encoding.h"
 #include "runtime/formats/csv/kernel.h"
 #include "runtime/values/outcome.h"
+#include "runtime/values/span.h"
 
 /* The delimiters that a header can show. */
 #define RT_CSV_USUAL_DELIMITERS ",;\t|"
+
+#define RT_CSV_ENCODING_HINT "state the file's encoding, as in 'csv.encoding' = 'windows-1252'"
+#define RT_CSV_DATE_ORDER_HINT "could have the day or the month first; set 'csv.date-order' = 'day-first' or 'month-first'"
 
 /* Fields `first` to `first + width - 1` of the scan. */
 typedef struct {
@@ -42,9 +47,10 @@ typedef struct {
     uint32_t start, filled; /* the bytes that are not yet used up, with the current batch's */
     uint64_t line;          /* at `start` */
     bool ended, ends_in_break;
+    bool raw_ended;
 
     uint32_t probe, lines_probed; /* how far past `start` the header has been sought */
-    bool first_line_skipped;
+    uint32_t lines_skipped;
     size_t header_size;
     uint32_t width, least_width; /* of a row; they differ if the header ends in a delimiter */
 
@@ -69,6 +75,8 @@ struct RtCsvDecoder {
 
     char *block, *bytes; /* the buffer, and the part of it between the margins */
     uint32_t capacity;
+    iconv_t converter; /* NULL for UTF-8 */
+    RtBuffer raw;      /* what it has yet to convert */
     const char *header;
     RtCsvColumn *columns;
     weir_column *results;
@@ -139,6 +147,9 @@ static inline RtCsvSpan rt_csv_plain_span(const RtCsvDecoder *decoder, uint32_t 
 
 /* ---- decoder.c ---- */
 
+/* Scans a batch of the lines below the top of the file. False if it needs more bytes, or on a failure. */
+bool rt_csv_find_lines(RtCsvDecoder *decoder);
+
 void rt_csv_restart_scan(RtCsvDecoder *decoder, uint32_t offset);
 
 /* Scans on for about `lines` lines. False if not even one is complete, or on a failure. */
@@ -154,6 +165,17 @@ uint64_t rt_csv_line_at(RtCsvDecoder *decoder, uint32_t offset);
 /* Passes over all that comes before the rows, and sets each column's position. False if it needs
  * more bytes, or on a failure. */
 bool rt_csv_read_top(RtCsvDecoder *decoder);
+
+static inline bool rt_csv_can_delimit(const RtCsvDialect *dialect, char c)
+{
+    return c > 0 && c != dialect->quote && c != dialect->escape;
+}
+
+/* A header's field as a column's name: trimmed, with a space for each run of control characters. One
+ * that is empty, or that an earlier field has, goes by its position too, as in column_1 or price_4.
+ * Both give terminated text, whose `bytes` are NULL if memory ran out. */
+RtCsvText rt_csv_tidy_name(RtArena *arena, RtCsvText field);
+RtCsvText rt_csv_numbered_name(RtArena *arena, RtCsvText name, uint32_t position);
 
 /* ---- rows.c ---- */
 
@@ -177,7 +199,9 @@ void rt_csv_parse_columns(RtCsvDecoder *decoder);
  */
 RtOutcome rt_csv_unquote(RtCsvDecoder *decoder, uint32_t field, RtCsvText *text);
 
-/* Reads a field in any spelling. Gives RT_NULL, or as rt_csv_unquote or rt_parse_value does. */
+bool rt_csv_means_null(const RtCsvDecoder *decoder, uint32_t field, RtCsvText text, weir_kind kind);
+
+/* Reads a field in any spelling. Gives RT_NULL, or as rt_csv_unquote or rt_csv_parse_value does. */
 RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_type *type,
                             void *value);
 

@@ -12,6 +12,7 @@ typedef struct {
     Words negative;    /* a mask */
     Words digit_count; /* with leading zeros */
     Words scale;       /* how many of them follow the point */
+    Words has_point;   /* a mask */
     Words wrong;
 } Number;
 
@@ -31,6 +32,7 @@ KERNEL void remove_point(Number *number, Words digits[], const Words points[], i
     }
     number->scale = sum_bytes(after) & found;
     number->digit_count += found;
+    number->has_point = found;
 }
 
 /* Reads `count` words back from the end of each field, so that words[0] has the units. */
@@ -85,6 +87,19 @@ KERNEL Words eights_power(Words n)
     return look_up(roots, n >> 3);
 }
 
+/* Under `lossless`, a mask for such as 007 and 5. */
+KERNEL Words oddly_spelled(const RtCsvCells *cells, Number number)
+{
+    if (!cells->lossless)
+        return all(0);
+    Words later_digits = number.digit_count - 1;
+    Words root = eights_power(later_digits);
+    Words least = ones_power(later_digits) * multiply_halves(root, root);
+    return (greater(later_digits, number.scale) &
+            (greater(least, number.magnitude) | greater(later_digits, all(18)))) |
+           (number.has_point & equal(number.scale, 0));
+}
+
 KERNEL void parse_integers(const RtCsvCells *cells, int count)
 {
     size_t width = rt_type_size(cells->type);
@@ -100,7 +115,7 @@ KERNEL void parse_integers(const RtCsvCells *cells, int count)
             STORE_AS(uint16_t, cells, row, value);
         else
             STORE_AS(uint8_t, cells, row, value);
-        decline(cells, row, number.wrong | greater(number.magnitude, largest));
+        decline(cells, row, number.wrong | greater(number.magnitude, largest) | oddly_spelled(cells, number));
     }
 }
 
@@ -120,7 +135,7 @@ KERNEL void parse_decimals(const RtCsvCells *cells, int count)
         else
             STORE_AS(uint64_t, cells, row, value);
         decline(cells, row,
-                number.wrong | zeros >> 63 | greater(number.digit_count + zeros, precision));
+                number.wrong | zeros >> 63 | greater(number.digit_count + zeros, precision) | oddly_spelled(cells, number));
     }
 }
 
@@ -132,7 +147,7 @@ KERNEL Reals to_real(Words x)
 
 /* Divides a magnitude that a double may not hold. The remainder gives the quotient about fifty more
  * bits; if even those leave in doubt which way it rounds, the row is declined. */
-KERNEL Reals divide_long(Number *number, Reals divisor)
+KERNEL Reals divide_long(Number *number, Reals divisor, bool lossless)
 {
     Reals high = to_real(number->magnitude >> 32) * 0x1p32;
     Reals low = to_real(number->magnitude & UINT32_MAX);
@@ -142,6 +157,10 @@ KERNEL Reals divide_long(Number *number, Reals divisor)
     Reals rest = (multiply_add(-quotient, divisor, dividend) + lost) / divisor;
     Reals result = quotient + rest * (1 + 0x1p-40);
     number->wrong |= (Words)result ^ (Words)(quotient + rest * (1 - 0x1p-40));
+    if (lossless) { /* the result must be within half of the last digit */
+        Reals error = multiply_add(-result, divisor, dividend) + lost;
+        number->wrong |= (Words)(0.24 - error * error) >> 63;
+    }
     return result;
 }
 
@@ -157,7 +176,7 @@ KERNEL void parse_reals(const RtCsvCells *cells, int count)
             number.wrong |= greater(number.scale, all(22));
         }
         Reals value = count > 1 && nonzero_lanes(number.magnitude >> 52)
-                          ? divide_long(&number, divisor)
+                          ? divide_long(&number, divisor, cells->lossless)
                           : to_real(number.magnitude) / divisor;
         value = (Reals)((Words)value | number.negative << 63);
         if (cells->type.kind == WEIR_DOUBLE) {
@@ -167,7 +186,7 @@ KERNEL void parse_reals(const RtCsvCells *cells, int count)
             number.wrong |= equal((Words)value & 0x1fffffff, 0x10000000);
             STORE_AS(float, cells, row, value);
         }
-        decline(cells, row, number.wrong);
+        decline(cells, row, number.wrong | oddly_spelled(cells, number));
     }
 }
 

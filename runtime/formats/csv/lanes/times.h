@@ -145,10 +145,9 @@ KERNEL Frame read_frame(const RtCsvCells *cells, size_t row, const Words words[]
     frame.midnight.wrong |=
         zone.wrong | (~shift_right(all(whole_sizes), size) & 1) |
         ~(equal(separator, ' ') | equal(separator, 'T') | equal(size, DATE_SIZE));
-    if (cells->type.zone) { /* a time that must go to or from that zone is declined */
-        Words is_wall_clock = equal(size ^ frame.size, 0);
+    Words is_wall_clock = equal(size ^ frame.size, 0);
+    if (cells->type.zone || cells->lossless) /* a time of the other kind is declined */
         frame.midnight.wrong |= cells->type.kind == WEIR_TIMESTAMP ? ~is_wall_clock : is_wall_clock;
-    }
     return frame;
 }
 
@@ -160,6 +159,7 @@ KERNEL void parse_timestamps_of(const RtCsvCells *cells, int count)
     Words kept = first_bytes(all(precision + 1));
     Words to_ticks = all(precision <= 3 ? 32 : 8 * (precision <= 6)); /* keeps 3, 6 or 7 digits */
     Words kept_rest = first_bytes(all(precision - 7));
+    Words must_keep = all(-(uint64_t)cells->lossless);
     Frame frame = {.size = all(UINT64_MAX)};
     for (size_t row = 0; row < cells->rows; row += LANES) {
         Words words[TIMESTAMP_WORDS + 1];
@@ -176,9 +176,10 @@ KERNEL void parse_timestamps_of(const RtCsvCells *cells, int count)
         Words ticks = eight_digits(shift_left(fraction & kept, to_ticks));
         Words wrong = frame.midnight.wrong | misfits(clock, "00:00:00", "29:59:59") |
                       misfits(fraction, ".0000000", ".9999999") | (86399 - seconds) >> 63;
+        wrong |= fraction & ~kept & must_keep;
         if (count > REST) {
             Words rest = (words[REST] ^ EACH_BYTE('0')) & frame.time[REST];
-            wrong |= exceeds(rest, all(EACH_BYTE(9)));
+            wrong |= exceeds(rest, all(EACH_BYTE(9))) | (rest & ~kept_rest & must_keep);
             if (precision > 6)
                 ticks = times(ticks, 100) + byte_at(digit_pairs(rest & kept_rest), 0);
         }

@@ -1,0 +1,15 @@
+/* Text in the encoding that a table states, to and from UTF-8, by the C library's iconv. */
+#pragma once
+
+#include <iconv.h>
+
+#include "runtime/formats/buffer.h"
+
+/* NULL if the C library does not have the encoding, or if memory ran out. */
+iconv_t rt_csv_converter(const char *to, const char *from);
+void rt_csv_close_converter(iconv_t converter); /* takes NULL too */
+
+/* Moves bytes from the front of `in` to `out`, and leaves those of a character that is cut short or
+ * has no room. *size is the room, and then how much was written. False at what cannot be converted.
+ */
+bool rt_csv_convert(iconv_t converter, RtBuffer *in, char *out, size_t *size);
