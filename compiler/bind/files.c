@@ -191,7 +191,8 @@ static void put_field(Buffer *out, const char *name, SqlType type)
     uint32_t members = type.kind == WEIR_MULTISET ? 1 : type.member_count;
     SqlType outermost = type;
     outermost.member_count = 0;
-    buffer_printf(out, "%s", type.kind == WEIR_MULTISET ? "MULTISET" : type_spelling(out->arena, outermost));
+    buffer_printf(out, "%s",
+                  type.kind == WEIR_MULTISET ? "MULTISET" : type_spelling(out->arena, outermost));
     for (uint32_t i = 0; i < members; i++) {
         buffer_printf(out, i ? ", " : "<");
         put_field(out, type.kind == WEIR_ROW ? type.members[i].name : NULL, type.members[i].type);

@@ -206,7 +206,7 @@ int command_compile(Invocation *s)
 {
     const char *path = s->arguments.path;
     Compilation c = {&s->arena, &s->arguments.compile, path && strcmp(path, "-") != 0 ? path : NULL,
-                     s->source, plan_script(s), .sampled = s->sampled};
+                     s->source, plan_script(s),        .sampled = s->sampled};
     c.source.name = base_name(c.source.name);
     if (!choose_name(&c) || !choose_cpu(&c) || !check_script(&c))
         return RT_EXIT_REFUSED;

@@ -181,8 +181,8 @@ static bool is_among(Token token, const char *const *words)
 static bool refuse_other_statement(Diagnostics *d, TokenList tokens, int fault)
 {
     static const char *const verbs[] = {
-        "ADD",    "ALTER",   "ANALYZE", "CALL", "COMPILE",  "DELETE", "LOAD",
-        "REMOVE", "REPLACE", "SHOW",    "STOP", "TRUNCATE", "UNLOAD", "UPDATE", "USE",      NULL};
+        "ADD",     "ALTER", "ANALYZE", "CALL",     "COMPILE", "DELETE", "LOAD", "REMOVE",
+        "REPLACE", "SHOW",  "STOP",    "TRUNCATE", "UNLOAD",  "UPDATE", "USE",  NULL};
     static const char *const objects[] = {"CATALOG", "DATABASE", "MATERIALIZED", "MODEL", "OR",
                                           "SYSTEM",  NULL};
     const Token *first = tokens.items;

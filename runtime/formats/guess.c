@@ -81,8 +81,8 @@ static RtGuess guess_number(RtSpan text)
             return any_text;
         guess.shapes = RT_SHAPE_FLOATING;
     } else if (!has_point) {
-        if (has_plus || (guess.whole_digits > RT_NARROW_DECIMAL_DIGITS &&
-                         !reads_as(WEIR_BIGINT, 0, text)))
+        if (has_plus ||
+            (guess.whole_digits > RT_NARROW_DECIMAL_DIGITS && !reads_as(WEIR_BIGINT, 0, text)))
             return any_text;
         guess.shapes = RT_SHAPE_INTEGER;
     }

@@ -1,5 +1,6 @@
 /* Every CSV kernel against a model that takes a byte at a time, over random files and reads. */
 #include "csv_harness.h"
+#include "runtime/formats/guess.h"
 
 #include <iconv.h>
 
@@ -117,10 +118,12 @@ static void model_cell(const Reader *reader, FILE *out, weir_type type, const Fi
 {
     const char *literal = reader->dialect->null_literal;
     bool is_text = type.kind == WEIR_STRING;
+    bool lossless = reader->dialect->lossless;
     weir_int128 value = 0;
     if (field->malformed || is_word(field->text, field->size, literal) ||
         (is_text ? !is_utf8(reader, field->text, field->size)
-                 : rt_parse_value(&type, RT_READ_AS_FIELD, field->text, field->size, &value)))
+                 : rt_parse_value(&type, RT_READ_AS_FIELD, field->text, field->size, &value)) ||
+        (lossless && !rt_type_keeps(&type, (RtSpan){field->text, field->text + field->size})))
         fputc('~', out);
     else if (is_text)
         fwrite(field->text, 1, field->size, out);
@@ -312,7 +315,7 @@ static void put_field(Writer *writer, weir_kind kind)
 static weir_type random_type(Writer *writer)
 {
     weir_type type = {.kind = (weir_kind)(1 + below(writer, WEIR_TIMESTAMP_LTZ)), .nullable = true};
-    if (!below(writer, 5))
+    if (type.kind == WEIR_BYTES || !below(writer, 5))
         type.kind = WEIR_STRING;
     if (type.kind == WEIR_DECIMAL) {
         type.precision = 1 + below(writer, below(writer, 2) ? 18 : 38);
@@ -335,6 +338,7 @@ static void choose_style(Writer *writer)
     dialect->allow_comments = !below(writer, 5);
     dialect->trim_spaces = !below(writer, 5);
     dialect->null_literal = PICK(writer, NULL, NULL, NULL, "", "7");
+    dialect->lossless = !below(writer, 3);
     writer->longest = (int[]){1, 6, 7, 14, 15, 22, 30}[below(writer, 7)];
     writer->mess = (int[]){0, 2, 30, 500}[below(writer, 4)];
     writer->quoting = (int[]){0, 0, 1, 4}[below(writer, 4)];

@@ -199,7 +199,8 @@ static void messages_name_the_cause(void **state)
     (void)state;
     GIVES(ticks, "A;1,5;2025-03-01\n", "", THEN_FAILS(1, "'csv.field-delimiter' = ';'"));
     GIVES(ticks, "symbol;price;day\nA;1,5;2025-03-01\n", "", THEN_FAILS(2, "decimal comma"));
-    GIVES(ticks, "A,1.5,25/03/2025\n", "", THEN_FAILS(1, "TO_DATE(column, 'dd/MM/yyyy')"));
+    GIVES(ticks, "A,1.5,25/03/2025\n", "", THEN_FAILS(1, "'csv.date-order'"));
+    GIVES(ticks, "A,1.5,1 Mar 2025\n", "", THEN_FAILS(1, "'csv.date-order'"));
     GIVES(ticks, "ticker,last,date\n", "", THEN_FAILS(1, "'csv.ignore-first-line'"));
     GIVES(pairs, "a,1\nb,12.0\n", "1:a|1\n", THEN_FAILS(2, "DECIMAL or DOUBLE"));
     GIVES(pairs, "a,1\nb,$12\n", "1:a|1\n", THEN_FAILS(2, "TRY_CAST"));
@@ -209,6 +210,21 @@ static void messages_name_the_cause(void **state)
     GIVES(pairs, "\x1f\x8b\x08", "", THEN_FAILS(1, "gzip"));
     GIVES(pairs, "Zürich,1\nZ\xfcrich,2\n", "1:Zürich|1\n", THEN_FAILS(2, "not UTF-8"));
     GIVES(partly_used, "Z\xfcrich,2\n", "1:_|2\n");
+}
+
+static void stated_spellings(void **state)
+{
+    (void)state;
+    GIVES(pairs, "Z\xfcrich,1\n\x80,2", "1:Zürich|1\n2:€|2\n", WITH("encoding", "windows-1252"));
+    GIVES(pairs, "\xff\xfez\0,\0001\0\n\0y", "1:z|1\n", .size = 11, WITH("encoding", "UTF-16"),
+          THEN_FAILS(2, "not in UTF-16"));
+    GIVES(names, "ba", "1:ba\n", WITH("encoding", "CP1258")); /* which holds each letter back */
+    GIVES(pairs, "a,1'234'567\nb,1'23\n", "1:a|1234567\n", WITH("thousands-separator", "'"),
+          THEN_FAILS(2, "1'23"));
+    GIVES(ticks, "A,1.234,\n", "", WITH("decimal-separator", ","), THEN_FAILS(1, "thousands"));
+    GIVES(ticks, "A,1,12/31/2025\n", "", WITH("date-order", "day-first"),
+          THEN_FAILS(1, "with the day first"));
+    GIVES(pairs, "x\n\ny\na,1\n", "4:a|1\n", WITH("skip-lines", "2"));
 }
 
 static void bad_options_are_refused(void **state)
@@ -222,6 +238,10 @@ static void bad_options_are_refused(void **state)
         {{"csv.escape-character", ","}},
         {{"csv.allow-comments", "yes"}},
         {{"csv.header", "maybe"}},
+        {{"csv.encoding", "UTF-8//IGNORE"}},
+        {{"csv.encoding", "Klingon"}},
+        {{"csv.thousands-separator", "."}},
+        {{"csv.decimal-separator", ";"}},
         {{"csv.quote-character", "'"}, {"csv.disable-quote-character", "true"}},
     };
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
@@ -346,6 +366,7 @@ int main(void)
         cmocka_unit_test(headers),
         cmocka_unit_test(files_as_spreadsheets_save_them),
         cmocka_unit_test(messages_name_the_cause),
+        cmocka_unit_test(stated_spellings),
         cmocka_unit_test(bad_options_are_refused),
         cmocka_unit_test(rows_come_at_once_and_a_reset_forgets_all),
         cmocka_unit_test(the_longest_row_may_come_in_small_reads),

@@ -178,7 +178,8 @@ static void parse_column(RtCsvDecoder *decoder, Parse *parse, uint32_t index)
                       !(rt_csv_has_decimal_comma(&file->dialect) && has_point(type.kind));
     if (has_kernel)
         decoder->kernels->parse(&(RtCsvCells){decoder->bytes, decoder->spans, file->row_count, type,
-                                              column->values, declined.words, file->dialect.lossless});
+                                              column->values, declined.words,
+                                              file->dialect.lossless});
     if (null_is_value)
         decline_lookalikes(decoder, file->dialect.null_literal, &declined);
     if (type.kind == WEIR_STRING && file->dialect.empty_string_as_null)

@@ -108,7 +108,8 @@ RtCsvDecoder *rt_csv_open(RtMemory *memory, const weir_table *table, const RtCsv
     decoder->storage = decoder->scratch = decoder->per_file = (RtArena){.memory = memory};
     decoder->raw.memory = memory;
     decoder->converter = dialect->encoding ? rt_csv_converter("UTF-8", dialect->encoding) : NULL;
-    if ((dialect->encoding && !decoder->converter) || !allocate_columns(decoder) || !grow_scan(decoder) || !grow_buffer(decoder)) {
+    if ((dialect->encoding && !decoder->converter) || !allocate_columns(decoder) ||
+        !grow_scan(decoder) || !grow_buffer(decoder)) {
         rt_csv_close(decoder);
         return NULL;
     }
@@ -228,13 +229,13 @@ static bool transcode(RtCsvDecoder *decoder)
     char *space = make_space(decoder);
     if (!space)
         return rt_csv_out_of_memory(decoder);
+    size_t size = READ_SIZE;
+    bool fine = rt_csv_convert(decoder->converter, &decoder->raw, space, &size);
+    fill_space(decoder, size);
     if (!waiting) {
         end_file(decoder);
         return true;
     }
-    size_t size = READ_SIZE;
-    bool fine = rt_csv_convert(decoder->converter, &decoder->raw, space, &size);
-    fill_space(decoder, size);
     if (decoder->raw.size < waiting || (fine && !file->raw_ended))
         return decoder->raw.size < waiting;
     return rt_csv_fail(decoder, WEIR_BAD_DATA, file->filled,

@@ -43,7 +43,7 @@ typedef struct {
     uint64_t value_count, word_count, null_word_count;
     uint64_t amount_count; /* of the words, those such as $5 and 5% */
     bool has_comma;        /* in a word; without one, 192.168.100.200 is no number */
-    unsigned readings; /* that make a value of each word, but for those that may mean NULL */
+    unsigned readings;     /* that make a value of each word, but for those that may mean NULL */
     Example word, null_word;
 } Column;
 
@@ -232,15 +232,14 @@ static bool ask_for_option(Describer *d, const Column *column, const char *name)
     bool is_date = first->date_order;
     bool ambiguous = first->decimal_separator != ',' && first->date_order != RT_CSV_MONTH_FIRST &&
                      column->readings >> (first + 1 - readings) & 1;
-    const char *as_text = rt_csv_has_decimal_comma(&d->dialect) ? THOUSANDS("''")
-                                                                : "'csv.decimal-separator' = '.'";
-    return say(d->failure, column->word.line,
-               "column %s: '%s' is %s; set %s%s%s (or, to keep it as text, %s)", name,
-               column->word.text,
-               is_date ? "a date whose order must be stated"
-                       : "a number whose separators must be stated",
-               first->options, ambiguous ? " or " : "", ambiguous ? first[1].options : "",
-               is_date ? "'csv.date-order' = 'year-first'" : as_text);
+    const char *as_text =
+        rt_csv_has_decimal_comma(&d->dialect) ? THOUSANDS("''") : "'csv.decimal-separator' = '.'";
+    return say(
+        d->failure, column->word.line,
+        "column %s: '%s' is %s; set %s%s%s (or, to keep it as text, %s)", name, column->word.text,
+        is_date ? "a date whose order must be stated" : "a number whose separators must be stated",
+        first->options, ambiguous ? " or " : "", ambiguous ? first[1].options : "",
+        is_date ? "'csv.date-order' = 'year-first'" : as_text);
 }
 
 static RtRemark *next_warning(Describer *d, RtRemark *spare)

@@ -198,8 +198,8 @@ bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptio
             return false;
     }
     dialect->null_literal = rt_option_text(table, "csv.null-literal");
-    return read_characters(table, dialect, problem) &&
-           read_top(table, dialect, problem) && read_separators(table, dialect, problem) &&
+    return read_characters(table, dialect, problem) && read_top(table, dialect, problem) &&
+           read_separators(table, dialect, problem) &&
            read_date_order(table, &dialect->date_order, problem) &&
            read_encoding(table, &dialect->encoding, problem);
 }

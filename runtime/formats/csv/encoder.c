@@ -6,6 +6,9 @@
 #include <strings.h>
 
 #include "runtime/formats/csv/decoder.h"
+#include "runtime/formats/csv/encoding.h"
+#include "runtime/formats/csv/regional.h"
+#include "runtime/values/digits.h"
 #include "runtime/values/nested.h"
 
 enum { SEARCHED_ROWS = 20 }; /* how far a reader looks for a header */
@@ -19,6 +22,10 @@ typedef struct {
     bool is_result;  /* it has no table to be read back with, and may hold any nested value */
     RtBuffer nested; /* the field being put together */
     bool has_header, has_bare_row;
+
+    RtBuffer *text;    /* where UTF-8 goes: the output, or else `unconverted` */
+    iconv_t converter; /* NULL for UTF-8 */
+    RtBuffer unconverted;
 
     /* The first rows wait here until it is known whether they need a header above them. */
     bool holding;
@@ -102,11 +109,32 @@ static void add_null(CsvEncoder *csv, RtBuffer *out)
         add_text(csv, out, literal, strlen(literal));
 }
 
+/* As Flink does, for a multiple of ten: 120000.00 is 1.2E+5. */
+static size_t put_zeros_in_exponent(char text[RT_SPELLING_MAX], size_t size)
+{
+    text[size] = '\0';
+    char *digits = text + (*text == '-');
+    int whole = (int)strcspn(digits, ".");
+    int kept = whole;
+    while (kept && digits[kept - 1] == '0')
+        kept--;
+    if (!kept || kept == whole || digits[whole + strspn(digits + whole, ".0")])
+        return size;
+    memmove(digits + 2, digits + 1, (size_t)kept - 1);
+    digits[1] = '.';
+    char *end = digits + kept + (kept > 1);
+    return (size_t)(rt_put_unsigned(stpcpy(end, "E+"), (uint64_t)whole - 1, 1) - text);
+}
+
 static size_t spell(const CsvEncoder *csv, const weir_type *type, const void *value,
                     char text[RT_SPELLING_MAX])
 {
     bool in_utc = type->kind == WEIR_TIMESTAMP_LTZ && csv->marks_utc;
-    return in_utc ? rt_spell_instant(type, value, text) : rt_spell_datum(type, value, text);
+    size_t size = in_utc ? rt_spell_instant(type, value, text) : rt_spell_datum(type, value, text);
+    if (type->kind == WEIR_DECIMAL && csv->dialect.scientific_decimals)
+        size = put_zeros_in_exponent(text, size);
+    rt_csv_regional_spelling(&csv->dialect, type->kind, text, size);
+    return size;
 }
 
 static void add_piece(void *buffer, RtSpan piece)
@@ -175,7 +203,7 @@ static void add_value(CsvEncoder *csv, RtBuffer *out, const weir_type *type, con
 
 static void add_names(CsvEncoder *csv)
 {
-    RtBuffer *out = &csv->base.out;
+    RtBuffer *out = csv->text;
     const weir_table *table = csv->base.table;
     if (csv->base.changelog)
         rt_buffer_add_string(out, RT_CHANGE_COLUMN);
@@ -228,6 +256,28 @@ static bool reads_back(CsvEncoder *csv, RtCsvDecoder *decoder)
     return rows == csv->held_rows;
 }
 
+static void convert(CsvEncoder *csv)
+{
+    enum { ROOM = 4096 };
+    RtBuffer *out = &csv->base.out;
+    out->failed |= csv->unconverted.failed;
+    while (csv->unconverted.size && !out->failed) {
+        size_t size = ROOM + 4 * csv->unconverted.size;
+        char *end = rt_buffer_room(out, size);
+        if (!end)
+            return;
+        if (!rt_csv_convert(csv->converter, &csv->unconverted, end, &size) || !size) {
+            snprintf(
+                csv->base.refusal, sizeof csv->base.refusal,
+                "'%s' starts with a character that %.64s lacks; change 'csv.encoding'",
+                rt_spell_excerpt(csv->unconverted.bytes, csv->unconverted.size, (char[32]){0}, 32),
+                csv->dialect.encoding);
+            return;
+        }
+        out->size += size;
+    }
+}
+
 /* If one of the first rows would be taken for a header, a real one goes above them. */
 static void release_rows(RtEncoder *encoder, bool settled)
 {
@@ -243,15 +293,16 @@ static void release_rows(RtEncoder *encoder, bool settled)
         add_header(csv);
     encoder->out.failed |= !decoder || csv->held.failed;
     rt_csv_close(decoder);
-    rt_buffer_add(&encoder->out, csv->held.bytes, csv->held.size);
+    rt_buffer_add(csv->text, csv->held.bytes, csv->held.size);
     rt_buffer_free(&csv->held);
     csv->holding = false;
+    convert(csv);
 }
 
 static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
 {
     CsvEncoder *csv = (CsvEncoder *)encoder;
-    RtBuffer *out = csv->holding ? &csv->held : &encoder->out;
+    RtBuffer *out = csv->holding ? &csv->held : csv->text;
     size_t start = out->size;
     if (encoder->changelog)
         rt_buffer_add_string(out, rt_spell_change(batch, row));
@@ -273,20 +324,25 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
     encoder->out.failed |= out->failed;
     if (csv->holding && !out->failed)
         release_rows(encoder, ++csv->held_rows == SEARCHED_ROWS);
+    else if (csv->converter)
+        convert(csv);
 }
 
 static void adopt_dialect(CsvEncoder *csv, RtCsvDialect dialect)
 {
     const int markup[] = {dialect.delimiter, dialect.quote, dialect.escape, '\n', '\r'};
     csv->dialect = dialect;
-    csv->plain_spellings = true;
+    csv->plain_spellings = dialect.decimal_separator != dialect.delimiter;
     for (size_t i = 0; i < sizeof markup / sizeof markup[0]; i++) {
         if (markup[i] == RT_CSV_NO_CHARACTER)
             continue;
         csv->special[markup[i]] = true;
         csv->plain_spellings &= strchr(",;|\t\"'\\\n\r", markup[i]) != NULL;
     }
-    csv->held.memory = csv->nested.memory = csv->base.out.memory;
+    csv->held.memory = csv->nested.memory = csv->unconverted.memory = csv->base.out.memory;
+    csv->converter = dialect.encoding ? rt_csv_converter(dialect.encoding, "UTF-8") : NULL;
+    csv->base.out.failed |= dialect.encoding && !csv->converter;
+    csv->text = csv->converter ? &csv->unconverted : &csv->base.out;
 }
 
 static void start_table(RtEncoder *encoder)
@@ -301,6 +357,7 @@ static void start_table(RtEncoder *encoder)
         add_names(csv);
     if (dialect.header == RT_CSV_HEADER_ALWAYS)
         add_header(csv);
+    convert(csv);
 }
 
 static void start_result(RtEncoder *encoder)
@@ -312,8 +369,11 @@ static void start_result(RtEncoder *encoder)
 
 static void close_encoder(RtEncoder *encoder)
 {
-    rt_buffer_free(&((CsvEncoder *)encoder)->held);
-    rt_buffer_free(&((CsvEncoder *)encoder)->nested);
+    CsvEncoder *csv = (CsvEncoder *)encoder;
+    rt_buffer_free(&csv->held);
+    rt_buffer_free(&csv->nested);
+    rt_buffer_free(&csv->unconverted);
+    rt_csv_close_converter(csv->converter);
 }
 
 const RtEncoderKind rt_csv_encoder = {sizeof(CsvEncoder), start_table, add_row, release_rows,

@@ -18,8 +18,10 @@ bool rt_csv_convert(iconv_t converter, RtBuffer *in, char *out, size_t *size)
 {
     char *rest = in->bytes;
     size_t room = *size;
-    bool fine = iconv(converter, &rest, &in->size, &out, &room) != (size_t)-1 || errno != EILSEQ;
-    memmove(in->bytes, rest, in->size);
+    bool fine = iconv(converter, in->size ? &rest : NULL, &in->size, &out, &room) != (size_t)-1 ||
+                errno != EILSEQ;
+    if (in->size)
+        memmove(in->bytes, rest, in->size);
     *size -= room;
     return fine;
 }

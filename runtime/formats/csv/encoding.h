@@ -10,6 +10,6 @@ iconv_t rt_csv_converter(const char *to, const char *from);
 void rt_csv_close_converter(iconv_t converter); /* takes NULL too */
 
 /* Moves bytes from the front of `in` to `out`, and leaves those of a character that is cut short or
- * has no room. *size is the room, and then how much was written. False at what cannot be converted.
- */
+ * has no room. An empty `in` ends the text, which may bring out a last character. *size is the
+ * room, and then how much was written. False at what cannot be converted. */
 bool rt_csv_convert(iconv_t converter, RtBuffer *in, char *out, size_t *size);

@@ -95,8 +95,7 @@ RtOutcome rt_csv_read_field(RtCsvDecoder *decoder, uint32_t field, const weir_ty
         !decoder->kernels->is_utf8(text.bytes, text.size))
         return RT_BAD_TEXT;
     if (rt_type_is_nested(*type))
-        return rt_csv_read_nested(&decoder->scratch, &decoder->file.dialect, type,
-                                  span, value);
+        return rt_csv_read_nested(&decoder->scratch, &decoder->file.dialect, type, span, value);
     *(weir_text *)value = weir_text_of(text.bytes, (uint32_t)text.size);
     return RT_OK;
 }

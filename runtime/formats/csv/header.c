@@ -22,7 +22,8 @@ static const char *why_not_text(RtCsvText text)
     const char *b = text.bytes;
     if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff") ||
         (text.size >= 4 && !b[0] == !b[2] && !b[1] == !b[3] && !b[0] != !b[1]))
-        return "the file is UTF-16; state that with 'csv.encoding' = 'UTF-16' (or 'UTF-16BE' or 'UTF-16LE' if it has no byte order mark)";
+        return "the file is UTF-16; state that with 'csv.encoding' = 'UTF-16' (or 'UTF-16BE' or "
+               "'UTF-16LE' if it has no byte order mark)";
     if (starts_with(text, "\x1f\x8b"))
         return "the file is compressed with gzip; unpack it first";
     if (starts_with(text, "\x28\xb5\x2f\xfd"))
@@ -73,7 +74,8 @@ RtCsvText rt_csv_numbered_name(RtArena *arena, RtCsvText name, uint32_t position
     char *numbered = rt_arena_allocate(arena, capacity);
     if (!numbered)
         return (RtCsvText){0};
-    int size = snprintf(numbered, capacity, "%s_%u", name.size ? name.bytes : "column", position + 1);
+    int size =
+        snprintf(numbered, capacity, "%s_%u", name.size ? name.bytes : "column", position + 1);
     return (RtCsvText){numbered, (size_t)size};
 }
 

@@ -11,16 +11,17 @@ bool rt_csv_open_lines(RtCsvLines *lines, const RtSample *sample, RtCsvDialect d
 {
     static const weir_table no_columns;
     dialect.header = RT_CSV_HEADER_NEVER;
-    *lines = (RtCsvLines){
-        rt_csv_open(sample->arena->memory, &no_columns, &dialect, RT_CSV_BEST_KERNEL),
-        sample->bytes, sample->whole};
+    *lines =
+        (RtCsvLines){rt_csv_open(sample->arena->memory, &no_columns, &dialect, RT_CSV_BEST_KERNEL),
+                     sample->bytes, sample->whole};
     return lines->decoder;
 }
 
 static bool feed(RtCsvLines *lines)
 {
     RtCsvDecoder *decoder = lines->decoder;
-    if (decoder->file.status != WEIR_OK || decoder->file.ended || (!lines->rest.size && !lines->whole))
+    if (decoder->file.status != WEIR_OK || decoder->file.ended ||
+        (!lines->rest.size && !lines->whole))
         return false;
     size_t size = 0;
     char *space = rt_csv_space(decoder, &size);
@@ -71,7 +72,8 @@ RtSpan rt_csv_cell(RtCsvLines *lines, uint32_t position)
 
 bool rt_csv_is_null_word(RtSpan text)
 {
-    static const char words[][sizeof "#N/A"] = {"NA", "N/A", "#N/A", "NULL", "None", "\\N", "-", "?"};
+    static const char words[][sizeof "#N/A"] = {"NA",   "N/A", "#N/A", "NULL",
+                                                "None", "\\N", "-",    "?"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strlen(words[i]) == rt_span_size(text) &&
             rt_take_word(&text, words[i], rt_span_size(text)))
@@ -82,7 +84,8 @@ bool rt_csv_is_null_word(RtSpan text)
 /* ---- Judging the first lines ---- */
 
 typedef struct {
-    uint32_t width, filled, padded; /* fields: all, those not empty, those that start with a space */
+    uint32_t width, filled,
+        padded; /* fields: all, those not empty, those that start with a space */
     bool last_is_filled;
     uint64_t values, words; /* a bit a field: numbers, dates and their like, and other text */
 } Shape;
@@ -170,7 +173,8 @@ static int64_t find_sure_header(const Top *top)
     uint32_t most_filled = 0;
     for (uint32_t i = 0; i < top->count && most_filled < top->width; i++) {
         const Shape *line = &top->lines[i];
-        if (line->filled <= most_filled || line->width + 1 < top->width || line->width > top->width + 1)
+        if (line->filled <= most_filled || line->width + 1 < top->width ||
+            line->width > top->width + 1)
             continue;
         if (!line->values && header_evidence(top, i) > 0)
             found = i;

@@ -48,8 +48,7 @@ static RtOutcome add_part(RtBuilder *out, const RtCsvDialect *dialect, const wei
         return RT_OK;
     }
     RtValue value = {.i128 = 0};
-    RtOutcome outcome =
-        rt_csv_parse_value(dialect, type, part, &value);
+    RtOutcome outcome = rt_csv_parse_value(dialect, type, part, &value);
     rt_build_value(out, type, &value);
     return outcome;
 }

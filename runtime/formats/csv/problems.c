@@ -125,7 +125,8 @@ void rt_csv_note_bad_width(RtCsvDecoder *decoder, RtCsvRow line)
 static bool has_comma_between_digits(RtCsvText text)
 {
     for (size_t i = 1; i + 1 < text.size; i++) {
-        if (text.bytes[i] == ',' && rt_is_digit(text.bytes[i - 1]) && rt_is_digit(text.bytes[i + 1]))
+        if (text.bytes[i] == ',' && rt_is_digit(text.bytes[i - 1]) &&
+            rt_is_digit(text.bytes[i + 1]))
             return true;
     }
     return false;
@@ -171,7 +172,8 @@ static const char *hint_at_value(const RtCsvDecoder *decoder, RtCsvRow row, RtCs
     if (rt_is_number(kind) && !rt_csv_has_decimal_comma(dialect) && has_comma_between_digits(text))
         return "; for a decimal comma, set 'csv.decimal-separator' = ','; for commas between "
                "thousands, 'csv.thousands-separator' = ','";
-    if (kind >= WEIR_TINYINT && kind <= WEIR_BIGINT && (count_byte(text, '.') || count_byte(text, ',')))
+    if (kind >= WEIR_TINYINT && kind <= WEIR_BIGINT &&
+        (count_byte(text, '.') || count_byte(text, ',')))
         return "; for numbers with a fraction, declare the column DECIMAL or DOUBLE";
     return "; to clean such values in the query, declare the column STRING and use TRY_CAST";
 }
@@ -180,8 +182,7 @@ static const char *hint_at_value(const RtCsvDecoder *decoder, RtCsvRow row, RtCs
 static RtGuess guess_of_type(weir_type type)
 {
     switch (type.kind) {
-    case WEIR_DECIMAL:
-        return (RtGuess){RT_SHAPE_FRACTION, 1, type.scale, .ends_in_zero = true};
+    case WEIR_DECIMAL: return (RtGuess){RT_SHAPE_FRACTION, 1, type.scale, .ends_in_zero = true};
     case WEIR_FLOAT:
     case WEIR_DOUBLE: return (RtGuess){RT_SHAPE_FRACTION};
     case WEIR_DATE: return (RtGuess){RT_SHAPE_DATE};
@@ -192,7 +193,8 @@ static RtGuess guess_of_type(weir_type type)
     }
 }
 
-/* Under `lossless` the type most likely came from the start of the file, so the fix is a wider one. */
+/* Under `lossless` the type most likely came from the start of the file, so the fix is a wider one.
+ */
 static void describe_misfit(const RtCsvDialect *dialect, weir_type type, RtCsvText text,
                             RtOutcome outcome, char *out, size_t size)
 {
@@ -241,7 +243,8 @@ static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column,
     else if (outcome == RT_AMBIGUOUS_DATE)
         snprintf(out, size, "cannot read '%s' as %s with the %s first, as 'csv.date-order' has it",
                  shown, name, dialect->date_order == RT_CSV_DAY_FIRST ? "day" : "month");
-    else if (dialect->lossless && (dialect->decimal_separator || !has_comma_between_digits(text) || outcome == RT_BAD_ARGUMENT))
+    else if (dialect->lossless && (dialect->decimal_separator || !has_comma_between_digits(text) ||
+                                   outcome == RT_BAD_ARGUMENT))
         describe_misfit(dialect, type, text, outcome, out, size);
     else if (outcome == RT_OVERFLOW)
         snprintf(out, size, "'%s' is out of range for %s", shown, name);

@@ -17,7 +17,8 @@ static char *put_span(char *out, RtSpan span)
 static bool take_separator(RtSpan *text, const char *separator)
 {
     return rt_take_span(text, (RtSpan){separator, separator + strlen(separator)}) ||
-           (*separator == ' ' && (rt_take_word(text, "\u00a0", 2) || rt_take_word(text, "\u202f", 3)));
+           (*separator == ' ' &&
+            (rt_take_word(text, "\u00a0", 2) || rt_take_word(text, "\u202f", 3)));
 }
 
 /* The last group has three digits. Those before it may have two, as in India. */

@@ -16,7 +16,8 @@
 #define RT_CSV_USUAL_DELIMITERS ",;\t|"
 
 #define RT_CSV_ENCODING_HINT "state the file's encoding, as in 'csv.encoding' = 'windows-1252'"
-#define RT_CSV_DATE_ORDER_HINT "could have the day or the month first; set 'csv.date-order' = 'day-first' or 'month-first'"
+#define RT_CSV_DATE_ORDER_HINT \
+    "could have the day or the month first; set 'csv.date-order' = 'day-first' or 'month-first'"
 
 /* Fields `first` to `first + width - 1` of the scan. */
 typedef struct {
@@ -147,7 +148,8 @@ static inline RtCsvSpan rt_csv_plain_span(const RtCsvDecoder *decoder, uint32_t 
 
 /* ---- decoder.c ---- */
 
-/* Scans a batch of the lines below the top of the file. False if it needs more bytes, or on a failure. */
+/* Scans a batch of the lines below the top of the file. False if it needs more bytes, or on a
+ * failure. */
 bool rt_csv_find_lines(RtCsvDecoder *decoder);
 
 void rt_csv_restart_scan(RtCsvDecoder *decoder, uint32_t offset);
@@ -171,9 +173,9 @@ static inline bool rt_csv_can_delimit(const RtCsvDialect *dialect, char c)
     return c > 0 && c != dialect->quote && c != dialect->escape;
 }
 
-/* A header's field as a column's name: trimmed, with a space for each run of control characters. One
- * that is empty, or that an earlier field has, goes by its position too, as in column_1 or price_4.
- * Both give terminated text, whose `bytes` are NULL if memory ran out. */
+/* A header's field as a column's name: trimmed, with a space for each run of control characters.
+ * One that is empty, or that an earlier field has, goes by its position too, as in column_1 or
+ * price_4. Both give terminated text, whose `bytes` are NULL if memory ran out. */
 RtCsvText rt_csv_tidy_name(RtArena *arena, RtCsvText field);
 RtCsvText rt_csv_numbered_name(RtArena *arena, RtCsvText name, uint32_t position);
 

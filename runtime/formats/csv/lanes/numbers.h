@@ -115,7 +115,8 @@ KERNEL void parse_integers(const RtCsvCells *cells, int count)
             STORE_AS(uint16_t, cells, row, value);
         else
             STORE_AS(uint8_t, cells, row, value);
-        decline(cells, row, number.wrong | greater(number.magnitude, largest) | oddly_spelled(cells, number));
+        decline(cells, row,
+                number.wrong | greater(number.magnitude, largest) | oddly_spelled(cells, number));
     }
 }
 
@@ -135,7 +136,8 @@ KERNEL void parse_decimals(const RtCsvCells *cells, int count)
         else
             STORE_AS(uint64_t, cells, row, value);
         decline(cells, row,
-                number.wrong | zeros >> 63 | greater(number.digit_count + zeros, precision) | oddly_spelled(cells, number));
+                number.wrong | zeros >> 63 | greater(number.digit_count + zeros, precision) |
+                    oddly_spelled(cells, number));
     }
 }
 
