@@ -228,6 +228,19 @@ static bool refuse_json_function(Diagnostics *d, TokenList tokens, int fault)
     return true;
 }
 
+/* Other dialects have these joins as words. Flink has them as subqueries. */
+static bool refuse_join_kind(Diagnostics *d, TokenList tokens, int fault)
+{
+    static const char *const kinds[] = {"SEMI", "ANTI", NULL};
+    Token found = tokens.items[fault];
+    if (!is_among(found, kinds) || tokens.items[fault + 1].kind != TOKEN_JOIN)
+        return false;
+    report_error(d, found.word.span, "there is no %s JOIN", found.word.text);
+    report_help(d, "write WHERE %sEXISTS (SELECT * FROM other WHERE condition)",
+                strcasecmp(found.word.text, "ANTI") == 0 ? "NOT " : "");
+    return true;
+}
+
 void report_syntax_error(Diagnostics *d, TokenList tokens, const Parse *parse)
 {
     Token found = tokens.items[parse->taken];
@@ -240,7 +253,8 @@ void report_syntax_error(Diagnostics *d, TokenList tokens, const Parse *parse)
         fault++;
     int start = parse->taken - fault;
     tokens = (TokenList){.items = tokens.items + start, .count = tokens.count - start};
-    if (refuse_other_statement(d, tokens, fault) || refuse_json_function(d, tokens, fault))
+    if (refuse_other_statement(d, tokens, fault) || refuse_json_function(d, tokens, fault) ||
+        refuse_join_kind(d, tokens, fault))
         return;
 
     Edit fix = find_fix(tokens, fault);

@@ -117,6 +117,7 @@ static void mistakes_come_with_a_fix(void **state)
          "add INTERVAL before 5"},
         {"SELECT a, «FROM» t", "remove the ',' before FROM"},
         {"CREATE TABLE t (a INT «b» INT)", "add ',' before b"},
+        {"SELECT * FROM a LEFT «ANTI» JOIN b ON TRUE", "WHERE NOT EXISTS"},
         {"CREATE TABLE t (a INT,«)»", "remove the ',' before ')'"},
         {"CREATE TABLE t (a INT)\n«SELECT» a FROM t", "add ';' before SELECT"},
         {"SELECT (a + 1 «FROM» t", "add ')' before FROM"},
