@@ -173,7 +173,7 @@ static void errors_name_the_types_and_a_fix(void **state)
     assert_true(is_refused(less(n, text("40")), "without its quotes"));
     assert_true(is_refused(CALL("uper", text("a")), "did you mean UPPER"));
     assert_true(is_refused(CALL("length", text("a")), "did you mean CHAR_LENGTH"));
-    assert_true(is_refused(CALL("unhex", text("a")), "does not support"));
+    assert_true(is_refused(CALL("encode", text("a")), "does not support"));
     assert_true(is_refused(CALL("UPPER", text("a"), text("b")), "write UPPER(s)"));
     assert_true(is_refused(CALL("IF", less(n, n), n, text("a")), "mixes INT with CHAR(1)"));
     assert_true(is_refused(CALL("LIKE", text("a"), text("!a"), text("!")), "ESCAPE"));
