@@ -18,8 +18,7 @@ static weir_table table_of_starts(Binder *b, AstOptionList options)
     PUSH(b->arena, kept, (weir_option){"connector", rt_filesystem_connector.name});
     PUSH(b->arena, kept, (weir_option){"format", rt_file_start_format.name});
     FOR_EACH (option, options)
-        if (!strcmp(option->key.text, "path") ||
-            !strcmp(option->key.text, "source.path.regex-pattern"))
+        if (!strcmp(option->key.text, "path") || !strcmp(option->key.text, RT_PATTERN_OPTION))
             PUSH(b->arena, kept, (weir_option){option->key.text, option->value.text});
     return (weir_table){.name = "sample",
                         .fields = &start,

@@ -61,9 +61,13 @@ static AstOption option_at(Span span, const char *key, const char *value)
     return (AstOption){{key, span}, {value, span}};
 }
 
-static bool check_options(Binder *b, const Table *table, Span span, weir_table *described)
+/* The columns are not known yet, so one that every format takes stands in for them. */
+static bool check_options(Binder *b, Table table, Span span, weir_table *described)
 {
-    return describe_table(b, table, (AstOptionList){0}, RT_TABLE_READ, span, described);
+    PUSH(b->arena, table.physical, (Column){"any", type_of_kind(WEIR_STRING)});
+    bool fit = describe_table(b, &table, (AstOptionList){0}, RT_TABLE_READ, span, described);
+    described->field_count = 0;
+    return fit;
 }
 
 /* With the format that the name of a file suggests, unless a hint states one. */
@@ -85,7 +89,7 @@ static bool check_path(Binder *b, Word path, AstOptionList hints)
         return false;
     }
     Table table = {"file", .definition.options = file_options(b, path, "", (AstOptionList){0})};
-    return check_options(b, &table, path.span, &(weir_table){0});
+    return check_options(b, table, path.span, &(weir_table){0});
 }
 
 static const char *placed(Binder *b, const FileSample *sample, const RtRemark *remark)
@@ -147,7 +151,7 @@ static const Table *find_table(Binder *b, Word path, AstOptionList hints)
                    .definition.options = file_options(b, path, sample.name, hints)};
     weir_table described;
     RtDescription description = {0};
-    if (!check_options(b, &draft, path.span, &described) ||
+    if (!check_options(b, draft, path.span, &described) ||
         !describe_sample(b, &described, &sample, path, &description))
         return NULL;
     adopt_description(b, &draft.definition, &description, path.span);

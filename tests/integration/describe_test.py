@@ -20,7 +20,9 @@ class Described(Workspace):
         """Also checks that the declaration, pasted back, reads the same rows."""
         self.write("t.csv", text)
         declaration = self.run_sql("DESCRIBE 't.csv'" + hint(options or {}))[0]
-        self.read_rows = json_rows(self.run_sql(declaration + "SELECT * FROM t", "--format=json")[0])
+        self.read_rows = json_rows(
+            self.run_sql(declaration + "SELECT * FROM t", "--format=json")[0]
+        )
         implied, self.warnings = self.run_sql(ALL + hint(options or {}), "--format=json")
         self.assertEqual(json_rows(implied), self.read_rows)
         found = re.findall(r"^  `(.*)` (.*?),?$", declaration, re.M)
@@ -133,7 +135,11 @@ class Layouts(Described):
         for encoding in ["windows-1252", "UTF-16"]:
             (self.folder / "t.csv").write_bytes(("Größe;n\n" + "é;1\n" * 40000).encode(encoding))
             self.assert_fails(ALL, "csv.encoding", code=2)
-            sql = "SELECT Größe, SUM(n) FROM 't.csv'" + hint({"encoding": encoding}) + " GROUP BY Größe"
+            sql = (
+                "SELECT Größe, SUM(n) FROM 't.csv'"
+                + hint({"encoding": encoding})
+                + " GROUP BY Größe"
+            )
             self.assertEqual(self.rows(sql), [["é", 40000]])
         (self.folder / "t.csv").write_bytes(b"a\nb\n\x81\n")
         self.assert_fails(ALL + hint({"encoding": "windows-1252"}), "t.csv:3:", "windows-1252")
