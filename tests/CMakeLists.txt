@@ -46,6 +46,10 @@ foreach(engine auto dfa-single nfa nfa-list)
   weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
 endforeach()
 
+set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.stats=true)
+weir_test(fuzz_match_watched_long ${fuzz} --set weir.match.engine=nfa-list --shape long --patterns 20 --partitions 10)
+weir_test(fuzz_match_watched_crowd ${fuzz} --shape crowd --patterns 2 --partitions 6000)
+
 file(GLOB property_tests CONFIGURE_DEPENDS property/*.py)
 list(FILTER property_tests EXCLUDE REGEX "/fuzz_match\\.py$")
 foreach(script IN LISTS property_tests)

@@ -23,7 +23,7 @@ typedef struct {
     bool batch;
     int64_t ttl; /* in milliseconds */
     EngineChoice match_engine;
-    bool standard_patterns;
+    bool standard_patterns, watches_patterns;
     int batch_rows;
 } Settings;
 

@@ -51,11 +51,17 @@ static void apply_match_semantics(Settings *settings, const char *value)
     settings->standard_patterns = value && strcasecmp(value, "standard") == 0;
 }
 
+static void apply_match_stats(Settings *settings, const char *value)
+{
+    settings->watches_patterns = value && strcasecmp(value, "true") == 0;
+}
+
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
     {"weir.match.engine", engine_names, .apply = apply_match_engine},
+    {"weir.match.stats", ONLY("true", "false"), .apply = apply_match_stats},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
     {"match.semantics", ONLY("flink", "standard"), .apply = apply_match_semantics},

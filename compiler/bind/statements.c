@@ -65,12 +65,13 @@ static PlanList bind_sinks(Binder *b, AstStatement *statement)
 
 static ExplainDetails bind_details(Binder *b, WordList words)
 {
-    enum { CHANGELOG_MODE, ESTIMATED_COST };
-    static const char *const names[] = {"CHANGELOG_MODE", "ESTIMATED_COST", "JSON_EXECUTION_PLAN",
-                                        "PLAN_ADVICE", NULL};
+    enum { ANALYZE, CHANGELOG_MODE, ESTIMATED_COST };
+    static const char *const names[] = {
+        "ANALYZE", "CHANGELOG_MODE", "ESTIMATED_COST", "JSON_EXECUTION_PLAN", "PLAN_ADVICE", NULL};
     ExplainDetails details = {0};
     FOR_EACH (word, words) {
         int index = resolve_name(b, names_until_null(names), *word, "detail");
+        details.analyze |= index == ANALYZE;
         details.changelog_mode |= index == CHANGELOG_MODE;
         details.estimated_cost |= index == ESTIMATED_COST;
         if (index > ESTIMATED_COST)
@@ -106,11 +107,12 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
                  (Statement){.span = statement->span, .text = bind_describe(&b, statement)});
         PlanList sinks = bind_sinks(&b, statement);
         const RtZone *zone = diagnostics->zones.session;
+        ExplainDetails details = bind_details(&b, statement->details);
         if (sinks.count)
             PUSH(b.arena, bound,
                  (Statement){sinks, statement->span, statement->explain, b.called,
-                             b.settings.batch_rows, zone ? zone->name : NULL,
-                             bind_details(&b, statement->details)});
+                             b.settings.batch_rows, zone ? zone->name : NULL, details,
+                             b.settings.watches_patterns || details.analyze});
     }
     return bound;
 }

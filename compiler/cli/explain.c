@@ -19,7 +19,7 @@ int command_explain(Invocation *s)
             explain_as_dot(&out, &graph);
         else
             buffer_printf(&out, "%s%s", out.size ? "\n" : "",
-                          explanation(&s->arena, &graph, statement->details));
+                          explanation(&s->arena, &graph, statement->details, &(IntList){0}));
     }
     if (s->arguments.dot && !out.size)
         fputs("weir: the script has no pattern to draw\n", stderr);

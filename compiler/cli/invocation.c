@@ -52,12 +52,14 @@ static void lay_out_rows(Arena *arena, const Graph *graph)
         row_struct_lay_out(arena, &(*sink)->table, ROW_OF_OUTPUT);
 }
 
-const char *explanation(Arena *arena, Graph *graph, ExplainDetails details)
+const char *explanation(Arena *arena, Graph *graph, ExplainDetails details, IntList *node_ends)
 {
     if (details.estimated_cost)
         measure_states(arena, graph);
     Buffer text = {.arena = arena};
-    explain_graph(&text, graph, details);
+    IntList ends = explain_graph(&text, graph, details);
+    if (details.analyze)
+        *node_ends = ends;
     return buffer_text(&text);
 }
 
@@ -65,12 +67,13 @@ Script plan_script(Invocation *s)
 {
     Script script = {0};
     FOR_EACH (statement, s->statements) {
+        statement->watches_patterns |= !statement->explain && rt_job_watches(&s->arguments.job);
         ScriptStep step = {.text = statement->text, .span = statement->span};
         if (!step.text)
             step.graph = graph_build(&s->arena, statement);
         lay_out_rows(&s->arena, &step.graph);
         if (statement->explain)
-            step.text = explanation(&s->arena, &step.graph, statement->details);
+            step.text = explanation(&s->arena, &step.graph, statement->details, &step.node_ends);
         PUSH(&s->arena, script, step);
     }
     return script;

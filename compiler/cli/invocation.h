@@ -16,7 +16,8 @@ typedef struct {
 /* Reads and checks the script. Returns false after printing what is wrong. */
 bool load_script(Invocation *s);
 
-const char *explanation(Arena *arena, Graph *graph, ExplainDetails details);
+/* Sets *node_ends, for EXPLAIN ANALYZE only. */
+const char *explanation(Arena *arena, Graph *graph, ExplainDetails details, IntList *node_ends);
 Script plan_script(Invocation *s);
 
 /* Each takes a loaded script, and returns the exit code. */

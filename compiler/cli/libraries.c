@@ -18,7 +18,7 @@ static FunctionList called_functions(Invocation *s)
 {
     FunctionList all = {0};
     FOR_EACH (statement, s->statements)
-        for (int i = 0; !statement->explain && i < statement->functions.count; i++)
+        for (int i = 0; statement_runs(statement) && i < statement->functions.count; i++)
             function_list_add(&s->arena, &all, statement->functions.items[i]);
     return all;
 }

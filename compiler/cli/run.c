@@ -22,8 +22,8 @@ static Bytes compile(Invocation *s, Cpu cpu)
 static Bytes compiler_inputs(Invocation *s, Cpu cpu)
 {
     Buffer all = {.arena = &s->arena};
-    buffer_printf(&all, "%s %s %d %s", cpu.name, cpu.features, s->arguments.settings.count,
-                  s->source.name);
+    buffer_printf(&all, "%s %s %d %d %s", cpu.name, cpu.features, rt_job_watches(&s->arguments.job),
+                  s->arguments.settings.count, s->source.name);
     buffer_append(&all, "", 1);
     FOR_EACH (setting, s->arguments.settings) {
         buffer_printf(&all, "%s=%s", setting->key, setting->value);

@@ -64,7 +64,11 @@ static IrValue gen_script(Exporter *e)
     for (int i = 0; i < e->script.count; i++) {
         const ScriptStep *step = &e->script.items[i];
         blob_point_at_string(&statements_blob, (void *)&statements[i].text, step->text);
-        if (!step->text)
+        if (step->node_ends.count)
+            blob_point(&statements_blob, (void *)&statements[i].node_ends,
+                       ir_bytes(e->ir, step->node_ends.items,
+                                (size_t)step->node_ends.count * sizeof(int)));
+        if (!step->text || step->node_ends.count)
             blob_point(&statements_blob, (void *)&statements[i].program,
                        gen_program(e->ir, e->source, &step->graph, e->check_cpu));
     }

@@ -8,6 +8,7 @@
 typedef struct {
     Graph graph;
     const char *text;
+    IntList node_ends; /* in the text of EXPLAIN ANALYZE, which also runs */
     Span span;
     const char *prefix, *symbol; /* of a query that a header declares */
 } ScriptStep;

@@ -364,6 +364,8 @@ static void take_row(Keyed *k, const Reader *reader, IrValue key)
     if (can_end_with_match(m))
         ir_store(ir, keyed_arrival(g), KEY_FIELD(g, key, arrival));
     read_inputs(m, reader, key, seen);
+    if (m->automaton->is_watched)
+        IR_CALL(ir, "rt_watch_arrival", g->stage, key, g->row_index);
 
     IrIf primed =
         ir_if(ir, ir_compare(ir, LLVMIntUGE, seen, ir_i64(ir, m->automaton->lookahead)), "primed");
@@ -492,6 +494,7 @@ IrValue gen_match(Gen *g, const Node *node)
 
     gen_emit(&m);
     m.engine->define(&m);
+    match_describe_pattern(&m, &blob, &spec->pattern);
     keyed_describe(&m.keyed, &blob, &spec->keyed);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));

@@ -6,6 +6,7 @@
 #include "compiler/codegen/accumulator.h"
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/keyed.h"
+#include "runtime/core/matcher.h"
 
 /* Returns the RtMatcherSpec. */
 IrValue gen_match(Gen *g, const Node *node);
@@ -75,6 +76,7 @@ struct MatchGen {
     IntList item_texts;
     bool has_own_log;          /* at the start of its part; otherwise its items are the log */
     LIST(ItemList) more_lists; /* in its part */
+    IrValue state_takers, watched_nfa; /* for the RtPattern; either may be NULL */
 };
 
 /* Notes that an input is read. `in_row` gives it a place in the row struct. */
@@ -98,3 +100,6 @@ MatchScope match_row_scope(MatchGen *m, IrValue row);
 /* Gives the row to a variable, a subset or ANY_VARIABLE, where `taken` holds. */
 void match_take(const MatchScope *scope, int variable, IrValue taken);
 void match_define_take(MatchGen *m);
+
+/* Once the engine has defined its tables. */
+void match_describe_pattern(const MatchGen *m, Blob *blob, RtPattern *pattern);

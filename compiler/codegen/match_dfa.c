@@ -253,6 +253,19 @@ static void write_moves(const DfaGen *d, const Transition *t, RtDfaStep *step)
     }
 }
 
+/* The variables that take a row with this mask. */
+static uint64_t find_takers(const MatchGen *m, const DfaState *state, int mask)
+{
+    uint64_t takers = 0;
+    for (int i = -1; i < state->readings.count; i++) {
+        int at = i < 0 ? RT_STATE_START : state->readings.items[i];
+        uint64_t fits = predicates_fits(&m->automaton->dfa.predicates, at, mask);
+        FOR_EACH_EDGE (edge, &m->automaton->nfa, at)
+            takers |= fits & edge->blockers ? 0 : fits & rt_variable_bit(edge->move.variable);
+    }
+    return takers;
+}
+
 static void write_step(DfaGen *d, const DfaState *state, int index, size_t state_size,
                        Buffer *effects, RtDfaStep *step)
 {
@@ -303,9 +316,12 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
     IntList masks = dfa->predicates.masks;
     size_t mask_count = (size_t)1 << dfa->predicates.tests.count;
     bool by_mask = mask_count <= MOST_MASKS_TO_INDEX;
+    size_t takers_size = 1;
+    while (8 * takers_size < (size_t)m->match->variables.count)
+        takers_size *= 2;
     size_t step_size =
         (offsetof(RtDfaStep, moves) +
-         (size_t)(d->moved_slots + 2 * (dfa->totals_slots + most_origins(dfa))) + 3) &
+         (size_t)(d->moved_slots + 2 * (dfa->totals_slots + most_origins(dfa))) + takers_size + 3) &
         ~(size_t)3;
     size_t expiry = (by_mask ? mask_count : (size_t)masks.count) * step_size;
     size_t state_size = expiry + step_size;
@@ -321,11 +337,15 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
         for (int i = 0; i <= masks.count; i++)
             write_step(d, state, i, state_size, &effects,
                        (RtDfaStep *)(at + (i < masks.count ? classes[masks.items[i]] : expiry)));
+        FOR_EACH (mask, masks)
+            memcpy(at + classes[*mask] + step_size - takers_size,
+                   &(uint64_t){find_takers(m, state, *mask)}, takers_size);
         at += state_size;
     }
     if (d->can_leap)
         write_chains(ir, dfa, state_size, blob, tables);
     tables->step_size = (uint32_t)step_size;
+    tables->takers_size = (uint32_t)takers_size;
     tables->expiry = (uint32_t)expiry;
     blob_point(blob, (void *)&tables->steps, ir_bytes(ir, steps, (size_t)(at - steps)));
     blob_point(blob, (void *)&tables->effects, ir_bytes(ir, effects.bytes, effects.size));
@@ -363,6 +383,7 @@ static void define(MatchGen *m)
     tables->totals_slots = (uint32_t)dfa->totals_slots;
     tables->adding = dfa->adding;
     tables->puts_off = m->keyed.workspace_size;
+    tables->is_single = dfa->is_single;
     tables->can_leap = d->can_leap;
     tables->effects_read_row = d->effects_read_row || d->failed;
     tables->one_match_each = d->one_match_each;

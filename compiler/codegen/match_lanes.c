@@ -220,8 +220,8 @@ static bool is_plain(const MatchGen *m)
 {
     const Automaton *automaton = m->automaton;
     const Match *match = m->match;
-    return match->engine != ENGINE_LIST && !match->is_standard && match->rows == RT_ONE_ROW &&
-           !match->subsets.count && !automaton->walks &&
+    return match->engine != ENGINE_LIST && !automaton->is_watched && !match->is_standard &&
+           match->rows == RT_ONE_ROW && !match->subsets.count && !automaton->walks &&
            (!automaton->merges || match->engine == ENGINE_NFA) && !automaton->tests_number &&
            !automaton->tests_classifier;
 }
@@ -270,6 +270,14 @@ static IrValue extract(const MatchScope *scope)
     return copy;
 }
 
+static IrValue gen_state_takers(Ir *ir, const Nfa *nfa)
+{
+    uint64_t *takers = NEW_ARRAY(ir->arena, uint64_t, nfa->states.count);
+    for (int state = RT_STATE_FINISHED + 1; state < nfa->states.count; state++)
+        takers[state] = rt_variable_bit(nfa->positions.items[state].variable);
+    return ir_bytes(ir, takers, (size_t)nfa->states.count * sizeof *takers);
+}
+
 static void define(MatchGen *m)
 {
     Ir *ir = m->g->ir;
@@ -278,6 +286,7 @@ static void define(MatchGen *m)
     ir_define(ir, "pattern_finish", lanes->finish);
     Blob blob;
     RtNfa *tables = readings_describe(m, &blob);
+    m->state_takers = gen_state_takers(ir, &m->automaton->nfa);
     tables->taker_at = lanes->taker->offset;
     tables->earliest_at = m->engine_at;
     tables->fault_at = lanes->fault->offset;

@@ -1,12 +1,15 @@
 /* The conditions and tables of runtime/inline/nfa.c. */
 #include "compiler/codegen/readings.h"
-#include "runtime/core/matcher.h"
+#include "runtime/core/watch.h"
 
 enum { MOST_EAGER_CONDITIONS = 4, MOST_TABLED_MOVES = 4096, FEWEST_TO_MERGE = 16 };
 
+/* Attempts are counted exactly until they merge. */
+enum { FEWEST_WATCHED_TO_MERGE = 1000 };
+
 typedef struct {
     Readings readings;
-    Field *end, *lost, *trail; /* each may be NULL */
+    Field *end, *lost, *trail, *note; /* each may be NULL */
 } List;
 
 /* A condition may be computed in vain, so its failure counts only if the row was offered to it. */
@@ -32,6 +35,19 @@ static IrValue gen_condition(MatchScope *scope, const Expr *condition, IrVariabl
     return ir_and(g->ir, fits, ir_not(g->ir, ir_nonzero(g->ir, ir_get(g->ir, *fault))));
 }
 
+/* Seeing that greed kept a row from a variable is not worth a call to a user's function. A flat
+ * pattern's blockers come first, and so are in `fits`. */
+static IrValue is_worth_testing(const MatchScope *scope, IrValue fits)
+{
+    const MatchGen *m = scope->m;
+    Ir *ir = m->g->ir;
+    const Expr *condition = m->match->variables.items[scope->variable].condition;
+    if (!m->automaton->is_watched || m->match->is_standard || !condition ||
+        !expr_has_user_call(condition))
+        return ir_bool(ir, true);
+    return IR_CALL(ir, "engine_is_offered", scope->reading, fits, ir_i32(ir, scope->variable));
+}
+
 static void gen_test(MatchGen *m)
 {
     Ir *ir = m->g->ir;
@@ -44,9 +60,10 @@ static void gen_test(MatchGen *m)
         faults[scope.variable] = ir_variable(ir, ir_i32(ir, RT_OK), "fault");
         const PatternVariable *variable = &m->match->variables.items[scope.variable];
         IrValue bit = ir_i64(ir, (int64_t)rt_variable_bit(scope.variable));
-        IrIf wanted = ir_if(ir, ir_nonzero(ir, ir_binary(ir, LLVMAnd, ir_parameter(ir, 3), bit)),
-                            variable->name);
         IrValue so_far = ir_get(ir, fits);
+        IrValue is_asked = ir_nonzero(ir, ir_binary(ir, LLVMAnd, ir_parameter(ir, 3), bit));
+        IrIf wanted =
+            ir_if(ir, ir_and(ir, is_asked, is_worth_testing(&scope, so_far)), variable->name);
         if (variable->condition)
             bit = ir_select(ir, gen_condition(&scope, variable->condition, &faults[scope.variable]),
                             bit, ir_i64(ir, 0));
@@ -115,16 +132,24 @@ static void define(MatchGen *m)
     tables->waits_for_preferred = nfa->waits_for_preferred;
     tables->logs = m->has_own_log;
     tables->merges = m->automaton->merges;
-    tables->fewest_to_merge = m->match->engine == ENGINE_LIST ? 0 : FEWEST_TO_MERGE;
+    if (m->match->engine != ENGINE_LIST)
+        tables->fewest_to_merge =
+            m->automaton->is_watched ? FEWEST_WATCHED_TO_MERGE : FEWEST_TO_MERGE;
+    if (m->automaton->merges_by_state)
+        tables->tested_size = 0;
+    tables->is_watched = m->automaton->is_watched;
     tables->tests_number = m->automaton->tests_number;
     const List *list = m->own;
     tables->end_at = list->end ? list->end->offset : 0;
     tables->lost_at = list->lost ? list->lost->offset : 0;
     tables->trail_at = list->trail ? list->trail->offset : 0;
+    tables->note_at = list->note ? list->note->offset : 0;
     tables->trails_at = m->engine_at + sizeof(RtRowLog);
     write_graph(m, &blob, tables);
     sort_variables(m, tables);
-    ir_define(m->g->ir, "nfa", blob_end(&blob, "match.nfa"));
+    IrValue constant = blob_end(&blob, "match.nfa");
+    ir_define(m->g->ir, "nfa", constant);
+    m->watched_nfa = m->automaton->is_watched ? constant : NULL;
 }
 
 /* Adds an RtRowLog to the engine's part of a key's state. */
@@ -147,6 +172,10 @@ static bool lay_out(MatchGen *m)
         list->end = layout_add(arena, &list->readings.others, sizeof(uint64_t));
         list->trail = layout_add(arena, &list->readings.others, sizeof(uint32_t));
     }
+    if (automaton->is_watched) {
+        list->note = layout_add(arena, &list->readings.others, sizeof(uint8_t));
+        list->note->count = sizeof(RtReadingNote);
+    }
     m->has_own_log = automaton->merges || automaton->walks || automaton->tests_number;
     readings_lay_out(m, &list->readings, sizeof(uint16_t));
     m->item_size = list->readings.size;
@@ -156,8 +185,9 @@ static bool lay_out(MatchGen *m)
         add_log(m, m->row_size, m->row);
     if (automaton->walks)
         add_log(m, sizeof(RtRun), (Layout){0});
-    uint32_t entries =
-        list->readings.tested_size ? RT_READING_INDEX_SIZE : (uint32_t)automaton->nfa.states.count;
+    uint32_t entries = list->readings.tested_size && !automaton->merges_by_state
+                           ? RT_READING_INDEX_SIZE
+                           : (uint32_t)automaton->nfa.states.count;
     m->keyed.workspace_size = entries * sizeof(uint32_t);
     return true;
 }

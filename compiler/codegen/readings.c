@@ -242,7 +242,6 @@ RtNfa *readings_describe(MatchGen *m, Blob *blob)
 
     tables->skip = skips[match->skip];
     tables->skip_site = gen_fault_code(m->g, RT_OK, match->skip_span);
-    tables->pattern_site = gen_fault_code(m->g, RT_OK, match->pattern->span);
 
     tables->tested_size = n->tested_size;
     tables->reading_size = n->size;

@@ -89,7 +89,17 @@ static void note_reads(Automaton *automaton)
         automaton->why_kept = match->has_start_anchor ? "^" : "PREV or NEXT";
 }
 
-const Automaton *automaton_build(Arena *arena, const Match *match)
+/* Attempts that the DFA would have merged must not pile up. */
+static void watch(Automaton *automaton)
+{
+    automaton->is_watched = true;
+    automaton->merges_by_state = !automaton->why_no_dfa;
+    automaton->merges |= automaton->merges_by_state;
+    if (!automaton->why_no_dfa)
+        automaton->why_no_dfa = "its attempts are counted";
+}
+
+const Automaton *automaton_build(Arena *arena, const Match *match, bool is_watched)
 {
     Automaton *automaton = NEW(arena, Automaton, match, .lookahead = match_lookahead(match));
     if (match->is_standard)
@@ -101,5 +111,7 @@ const Automaton *automaton_build(Arena *arena, const Match *match)
         match->engine >= ENGINE_NFA
             ? "weir.match.engine asks for it"
             : dfa_build(arena, match, &automaton->nfa, automaton->walks, &automaton->dfa);
+    if (is_watched)
+        watch(automaton);
     return automaton;
 }

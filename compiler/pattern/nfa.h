@@ -36,6 +36,5 @@ static inline const RtEdge *nfa_edges(const Nfa *nfa, int state)
 }
 
 /* Each edge of a state but the last, which is always open and dies. */
-#define FOR_EACH_EDGE(edge, nfa, state)              \
-    for (const RtEdge *edge = nfa_edges(nfa, state); \
-         edge->move.kind != RT_MOVE_DIE || edge->move.variable != RT_NO_VARIABLE; edge++)
+#define FOR_EACH_EDGE(edge, nfa, state) \
+    for (const RtEdge *edge = nfa_edges(nfa, state); !rt_is_last_edge(edge); edge++)

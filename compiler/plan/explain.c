@@ -197,8 +197,9 @@ static void explain_operator(Buffer *out, const Plan *plan, const Node *node,
     explain_details(out, plan, node, details);
 }
 
-void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
+IntList explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
 {
+    IntList ends = {0};
     bool numbered = !is_chain(graph);
     FOR_EACH (node, graph->nodes) {
         if (numbered) {
@@ -215,12 +216,14 @@ void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
             buffer_printf(out, "  ");
             explain_operator(out, *plan, node, details);
         }
+        PUSH(out->arena, ends, (int)out->size);
     }
     if (details.estimated_cost)
         explain_total_cost(out, graph);
     if (graph->row_at_a_time)
         buffer_printf(out,
                       "Rows go through one at a time, as their order matters where paths meet\n");
+    return ends;
 }
 
 void explain_as_dot(Buffer *out, const Graph *graph)

@@ -4,8 +4,8 @@
 #include "compiler/plan/graph.h"
 
 /* The nodes from the inputs to the sinks, each with the operators fused into it and its automaton.
- */
-void explain_graph(Buffer *out, const Graph *graph, ExplainDetails details);
+ * Returns where in `out` each node's lines end. */
+IntList explain_graph(Buffer *out, const Graph *graph, ExplainDetails details);
 
 void explain_details(Buffer *out, const Plan *plan, const Node *node, ExplainDetails details);
 void explain_total_cost(Buffer *out, const Graph *graph);

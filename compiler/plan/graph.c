@@ -90,6 +90,7 @@ typedef struct {
     int *consumers;  /* by plan: how many it has */
     int *nodes;      /* by plan: the node whose results are its rows */
     IntList readers; /* by node: how many operators read its results */
+    bool watches_patterns;
 } Cutter;
 
 static bool changes_nothing(const Plan *plan)
@@ -131,7 +132,7 @@ static int add_node(Cutter *c, Plan *plan, const Plan *head)
         PUSH(c->arena, node.producers, producer);
     }
     if (plan->kind == PLAN_MATCH)
-        node.automaton = automaton_build(c->arena, plan->match);
+        node.automaton = automaton_build(c->arena, plan->match, c->watches_patterns);
     PUSH(c->arena, c->graph.nodes, node);
     PUSH(c->arena, c->readers, 0);
     return c->graph.nodes.count - 1;
@@ -170,7 +171,8 @@ Graph graph_build(Arena *arena, const Statement *statement)
     PlanList plans =
         plan_fuse_splits(arena, plan_prune(arena, plan_share(arena, statement->sinks)));
     plan_derive_traits(arena, plans, statement->details.estimated_cost);
-    Cutter c = {arena, .consumers = NEW_ARRAY(arena, int, plans.count),
+    Cutter c = {arena, .watches_patterns = statement->watches_patterns,
+                .consumers = NEW_ARRAY(arena, int, plans.count),
                 .nodes = NEW_ARRAY(arena, int, plans.count)};
     FOR_EACH (plan, plans)
         for (int i = 0; i < plan_input_count(*plan); i++)

@@ -249,6 +249,7 @@ static inline Plan **plan_input(Plan *plan, int index)
 
 typedef struct {
     bool changelog_mode, estimated_cost;
+    bool analyze; /* run it too, and add the counts */
 } ExplainDetails;
 
 typedef struct {
@@ -259,6 +260,12 @@ typedef struct {
     int batch_rows;         /* 0 for the usual */
     const char *zone;       /* the name of the session's time zone, or NULL for UTC */
     ExplainDetails details;
-    const char *text; /* if not NULL, it has no sinks and only prints this */
+    bool watches_patterns; /* counts their rows and attempts */
+    const char *text;      /* if not NULL, it has no sinks and only prints this */
 } Statement;
 typedef LIST(Statement) StatementList;
+
+static inline bool statement_runs(const Statement *statement)
+{
+    return !statement->explain || statement->details.analyze;
+}

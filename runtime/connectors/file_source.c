@@ -209,7 +209,9 @@ RtSource *rt_file_source_open(RtIo *io, const weir_table *table)
     if (!source)
         return NULL;
     *source = (FileSource){
-        .base = {.kind = &kind, .late_rows_path = rt_local_path(table, RT_LATE_ROWS_OPTION)},
+        .base = {.kind = &kind,
+                 .late_rows_path =
+                     io->is_dry_run ? NULL : rt_local_path(table, RT_LATE_ROWS_OPTION)},
         .table = table,
         .shared.io = io,
         .alarm = -1,

@@ -12,6 +12,7 @@ typedef struct {
     void (*warn)(const char *place, uint64_t line, const char *message); /* line 0 is none */
     char failure[PATH_MAX + 1024]; /* the first one; empty until then */
     bool reader_left;              /* it was that of writing to a closed pipe */
+    bool is_dry_run;               /* no file is written, not even one of late rows */
 } RtIo;
 
 /* These always return false. The second words errno as "cannot VERB PATH: REASON". */

@@ -99,6 +99,11 @@ static inline uint64_t rt_variable_bit(int variable)
     return variable == RT_NO_VARIABLE ? 0 : (uint64_t)1 << variable;
 }
 
+static inline bool rt_is_last_edge(const RtEdge *edge)
+{
+    return edge->move.kind == RT_MOVE_DIE && edge->move.variable == RT_NO_VARIABLE;
+}
+
 /* The first open edge from `edge` on. */
 static inline const RtEdge *rt_open_edge(const RtEdge *edge, uint64_t fits)
 {
@@ -110,7 +115,7 @@ static inline const RtEdge *rt_open_edge(const RtEdge *edge, uint64_t fits)
 /* Whether the row is offered to the variable, so that a failure of its condition counts. */
 static inline bool rt_is_offered(const RtEdge *edge, uint64_t fits, int variable)
 {
-    for (; edge->move.kind != RT_MOVE_DIE || edge->move.variable != RT_NO_VARIABLE; edge++)
+    for (; !rt_is_last_edge(edge); edge++)
         if (edge->move.variable == variable && !(fits & edge->blockers))
             return true;
     return false;
@@ -131,14 +136,15 @@ typedef struct {
     bool waits_for_preferred;   /* a finished reading does not replace those before it */
 
     bool logs, merges, tests_number;
+    bool is_watched;          /* see core/watch.h */
     uint32_t fewest_to_merge; /* with fewer readings, it is cheaper to follow them all */
     RtSkip skip;
-    uint32_t skip_site, pattern_site; /* RtFaults without their outcome */
+    uint32_t skip_site; /* an RtFault without its outcome */
 
     uint32_t tested_size; /* a reading starts with all that conditions read */
     uint32_t reading_size, state_at, start_at, start_time_at, resume_at;
-    uint32_t end_at, lost_at, trail_at, trails_at; /* in a list only */
-    uint32_t taker_at, fault_at, earliest_at;      /* in vectors only */
+    uint32_t end_at, lost_at, note_at, trail_at, trails_at; /* in a list only */
+    uint32_t taker_at, fault_at, earliest_at;               /* in vectors only */
 } RtNfa;
 
 /* ---- The tagged DFA ---- */
@@ -155,7 +161,8 @@ typedef struct {
     /* For each of the first row slots, the slot that it is copied from.
      * Then for each totals slot, its source and the variable that adds the row, or RT_NO_VARIABLE.
      * Then, for a walk, the origin of its first match and of each reading of the oldest attempt:
-     * the reading that it was, and the row's label or RT_NO_VARIABLE. */
+     * the reading that it was, and the row's label or RT_NO_VARIABLE.
+     * A step ends with the set of variables that take the row. */
     int8_t moves[];
 } RtDfaStep;
 
@@ -200,7 +207,7 @@ typedef struct {
     /* By mask of predicates: the offset of a state's step. If NULL, a state has a step for each
      * mask. */
     const uint32_t *classes;
-    uint32_t step_size;
+    uint32_t step_size, takers_size;
     const char *effects;
     uint32_t expiry; /* the offset of its step for the end of the oldest attempt */
     uint32_t tag_count, moved_slots, spare_slot, totals_slots;
@@ -208,7 +215,7 @@ typedef struct {
     bool logs, can_fail, can_be_urgent, reads_match_time;
     bool effects_read_row; /* the current one */
     bool one_match_each;   /* effect, with a skip that does not fail */
-    bool puts_off, can_leap;
+    bool puts_off, can_leap, is_single;
     const RtDfaLink *links; /* by state, or NULL */
     const uint32_t *chains;
     uint32_t skip_site;

@@ -32,8 +32,12 @@ static const Wording wordings[] = {
                            "skip to a variable that every match has"},
     [RT_SKIP_TO_FIRST_ROW] = {WEIR_BAD_DATA, "cannot skip to the first row of the match, in",
                               "that would find the same match for ever; SKIP TO NEXT ROW moves on"},
-    [RT_TOO_MANY_ATTEMPTS] = {WEIR_LIMIT, "too many open attempts on one key in the pattern",
-                              "add a WITHIN, or conditions that let attempts end"},
+    [RT_TOO_MANY_ATTEMPTS] = {WEIR_LIMIT, "too many open attempts in the pattern",
+                              "a key may have 100,000 readings open, so add or shorten a WITHIN, "
+                              "or give conditions that let attempts end"},
+    [RT_TOO_MANY_RUNS] = {WEIR_LIMIT, "open attempts that are too long in the pattern",
+                          "a key's readings may change variable about 16 million times, so add or "
+                          "shorten a WITHIN, or give conditions that let attempts end"},
     [RT_SEVERAL_ROWS] = {WEIR_BAD_DATA, "more than one row from the subquery",
                          "choose one with an aggregate or ORDER BY and LIMIT 1, or test with IN"},
     [RT_BAD_RESULT] = {WEIR_BAD_DATA, "a result that its declared type cannot hold, from", NULL},
@@ -56,19 +60,17 @@ static void add_piece(void *user, RtSpan piece)
     text->size += size;
 }
 
-static const char *spell_cell(const weir_field *field, const weir_column *column, size_t row,
-                              char text[RT_SPELLING_MAX + 1])
+const char *rt_spell_cell(const weir_type *type, const void *value, char text[RT_SPELLING_MAX + 1])
 {
-    const void *value = rt_column_value(column, field->type, row);
-    if (rt_column_is_null(column, row))
+    if (!value)
         return "NULL";
-    if (rt_type_is_view(field->type) && field->type.kind != WEIR_STRING) {
+    if (rt_type_is_view(*type) && type->kind != WEIR_STRING) {
         Beginning beginning = {.size = 0};
-        rt_spell_view(&(RtSpeller){add_piece, &beginning}, &field->type, value);
+        rt_spell_view(&(RtSpeller){add_piece, &beginning}, type, value);
         return rt_spell_excerpt(beginning.bytes, beginning.size, text, RT_SPELLING_MAX);
     }
-    if (field->type.kind != WEIR_STRING) {
-        text[rt_spell_value(&field->type, value, text)] = '\0';
+    if (type->kind != WEIR_STRING) {
+        text[rt_spell_value(type, value, text)] = '\0';
         return text;
     }
     const weir_text *string = value;
@@ -80,20 +82,25 @@ static const char *spell_cell(const weir_field *field, const weir_column *column
     return text;
 }
 
-static void spell_row(const RtStage *stage, char *out, size_t capacity)
+const char *rt_spell_row(const RtStage *stage, size_t row, char *out, size_t capacity)
 {
     const RtNodeSpec *spec = stage->node.spec;
     size_t used = 0;
+    out[0] = '\0';
     for (uint32_t i = 0; i < spec->input_count && used < capacity; i++) {
         char text[RT_SPELLING_MAX + 1];
         const weir_field *field = &spec->inputs[i];
         bool is_absent = i >= stage->first_absent && i < stage->first_absent + stage->absent_count;
         bool is_compilers_own = field->name[0] == '$';
-        if (!field->unused && !is_absent && !is_compilers_own)
-            used += (size_t)snprintf(out + used, capacity - used, "%s%s = %s",
-                                     used ? ", " : ", at the row ", field->name,
-                                     spell_cell(field, &stage->inputs[i], stage->failed_row, text));
+        if (field->unused || is_absent || is_compilers_own)
+            continue;
+        const weir_column *column = &stage->inputs[i];
+        const void *value =
+            rt_column_is_null(column, row) ? NULL : rt_column_value(column, field->type, row);
+        used += (size_t)snprintf(out + used, capacity - used, "%s%s = %s", used ? ", " : "",
+                                 field->name, rt_spell_cell(&field->type, value, text));
     }
+    return out;
 }
 
 weir_status rt_report_fault(RtStage *stage, RtFault fault)
@@ -105,7 +112,7 @@ weir_status rt_report_fault(RtStage *stage, RtFault fault)
 
     char row[RT_MESSAGE_MAX / 2] = "";
     if (stage->failed_row != SIZE_MAX) {
-        spell_row(stage, row, sizeof row);
+        rt_spell_row(stage, stage->failed_row, row, sizeof row);
         rt_blame_row(node, stage->first_input_row + stage->failed_row);
     }
     uint32_t index = fault >> RT_FAULT_SITE_SHIFT;
@@ -113,6 +120,10 @@ weir_status rt_report_fault(RtStage *stage, RtFault fault)
     const Wording *wording = &wordings[note ? RT_FUNCTION_FAILED : outcome];
     const RtSite *site = &node->query->program->sites[note ? note->site : index];
     const char *more = note ? note->message : wording->fix;
-    return rt_fail(node, wording->status, "%s %s (%s)%s%s%s", wording->what, site->text,
-                   site->place, row, more ? "; " : "", more ? more : "");
+    if (outcome == RT_TOO_MANY_ATTEMPTS || outcome == RT_TOO_MANY_RUNS)
+        return rt_fail(node, wording->status, "%s %s (%s), %s; %s", wording->what, site->text,
+                       site->place, stage->failed_key, more);
+    return rt_fail(node, wording->status, "%s %s (%s)%s%s%s%s", wording->what, site->text,
+                   site->place, row[0] ? ", at the row " : "", row, more ? "; " : "",
+                   more ? more : "");
 }

@@ -1,24 +1,45 @@
 #include "runtime/core/matcher.h"
 
+#include "runtime/core/fault.h"
 #include "runtime/core/query.h"
+#include "runtime/core/trace.h"
 #include "runtime/values/type.h"
-
-static const RtMatcherSpec *spec_of(const RtMatcher *matcher)
-{
-    return matcher->keyed.stage.node.spec->details;
-}
 
 static RtMatchKey *key_at(const RtMatcher *matcher, size_t slot)
 {
     return rt_keyed_state(&matcher->keyed, slot);
 }
 
+RtKeyValue rt_matcher_key_value(const RtMatcher *matcher, const RtMatchKey *key, uint32_t index)
+{
+    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
+    const RtKeyColumn *at = &spec->pattern.key_columns[index];
+    const char *bytes = (const char *)key - spec->keyed.key.words * sizeof(uint64_t);
+    return (RtKeyValue){&matcher->keyed.stage.node.spec->inputs[at->column],
+                        at->present_at && !bytes[at->present_at], bytes + at->value_at};
+}
+
 /* ---- For generated code ---- */
+
+RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key, RtOutcome limit)
+{
+    const RtPattern *pattern = &rt_matcher_spec(matcher)->pattern;
+    RtLine line = {matcher->failed_key, sizeof matcher->failed_key};
+    rt_line_add(&line, pattern->key_count ? "on the key " : "which has no PARTITION BY");
+    for (uint32_t i = 0; i < pattern->key_count; i++) {
+        char text[RT_SPELLING_MAX + 1];
+        RtKeyValue value = rt_matcher_key_value(matcher, key, i);
+        rt_line_add(&line, "%s%s = %s", i ? ", " : "", value.field->name,
+                    rt_spell_cell(&value.field->type, value.is_null ? NULL : value.bytes, text));
+    }
+    matcher->keyed.stage.failed_key = matcher->failed_key;
+    return pattern->site | limit;
+}
 
 static RtFault add_timer(RtMatcher *matcher, const RtMatchKey *key, int64_t due)
 {
     size_t slot = (size_t)((const char *)key - matcher->keyed.keys.table.states) /
-                  spec_of(matcher)->keyed.key.state_size;
+                  rt_matcher_spec(matcher)->keyed.key.state_size;
     RtTimer timer = {due, key->arrival, slot};
     return rt_timers_add(&matcher->timers, matcher->keyed.stage.node.memory, timer) ? RT_OK
                                                                                     : RT_NO_MEMORY;
@@ -43,7 +64,7 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
         }
         key->armed = false;
         matcher->now = timer.due;
-        fault = spec_of(matcher)->expire(matcher, key, timer.due);
+        fault = rt_matcher_spec(matcher)->expire(matcher, key, timer.due);
     }
     return fault;
 }
@@ -52,15 +73,19 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
 
 static bool is_idle(RtKeyed *keyed, void *state)
 {
-    const RtMatcher *matcher = (RtMatcher *)keyed;
+    RtMatcher *matcher = (RtMatcher *)keyed;
     RtMatchKey *key = state;
-    return !key->armed && !spec_of(matcher)->has_attempts(key, matcher->now);
+    if (key->armed || rt_matcher_spec(matcher)->has_attempts(key, matcher->now))
+        return false;
+    if (matcher->watch)
+        rt_watch_last_look(matcher, key);
+    return true;
 }
 
 /* A key that is kept for its history can still let go of its attempts' memory. */
 static bool shed_attempts(RtKeyed *keyed, void *state)
 {
-    const RtMatcherSpec *spec = spec_of((RtMatcher *)keyed);
+    const RtMatcherSpec *spec = rt_matcher_spec((RtMatcher *)keyed);
     RtMatchKey *key = state;
     if (spec->lookahead ? !spec->has_attempts(key, INT64_MIN) : is_idle(keyed, state)) {
         key->state = 0;
@@ -92,12 +117,14 @@ static weir_status open_matcher(RtNode *node)
     RtMatcher *matcher = (RtMatcher *)node;
     weir_status status = rt_keyed_open(node);
     matcher->keyed.is_idle = is_idle;
-    if (spec_of(matcher)->keeps_history)
-        matcher->keyed.is_idle = spec_of(matcher)->keyed.list_count ? shed_attempts : NULL;
+    if (rt_matcher_spec(matcher)->keeps_history)
+        matcher->keyed.is_idle = rt_matcher_spec(matcher)->keyed.list_count ? shed_attempts : NULL;
     matcher->keyed.drop_idle = drop_idle_keys;
     matcher->timers = rt_no_timers();
     matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;
     matcher->last_time = INT64_MAX;
+    if (!status && rt_matcher_spec(matcher)->pattern.watched && !rt_watch_open(matcher))
+        return WEIR_NO_MEMORY;
     return status;
 }
 
@@ -105,7 +132,10 @@ static void close_matcher(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
     if (matcher->spare.bytes)
-        rt_items_free(&matcher->keyed, &matcher->spare, spec_of(matcher)->keyed.lists->item_size);
+        rt_items_free(&matcher->keyed, &matcher->spare,
+                      rt_matcher_spec(matcher)->keyed.lists->item_size);
+    if (matcher->watch)
+        rt_watch_close(matcher);
     rt_timers_free(&matcher->timers, node->memory);
     rt_keyed_close(node);
 }
@@ -141,7 +171,7 @@ static weir_status pass_time(RtMatcher *matcher, int64_t time)
 static weir_status find_oldest_time(RtMatcher *matcher, int64_t time)
 {
     enum { KEYS_A_WATERMARK = 64 };
-    const RtMatcherSpec *spec = spec_of(matcher);
+    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     uint64_t work = matcher->keyed.arrivals + KEYS_A_WATERMARK * ++matcher->watermarks;
     if (work >= matcher->next_survey) {
         matcher->next_survey = work + matcher->keyed.keys.count;
@@ -164,14 +194,14 @@ static weir_status find_oldest_time(RtMatcher *matcher, int64_t time)
 static weir_status take_watermark(RtNode *node, int64_t time)
 {
     RtMatcher *matcher = (RtMatcher *)node;
-    if (spec_of(matcher)->follows_clock)
+    if (rt_matcher_spec(matcher)->follows_clock)
         return WEIR_OK;
     weir_status status = pass_time(matcher, time);
-    if (!status && spec_of(matcher)->oldest_time) {
+    if (!status && rt_matcher_spec(matcher)->oldest_time) {
         status = find_oldest_time(matcher, time);
         time = matcher->oldest_time;
     }
-    int64_t unit = spec_of(matcher)->ticks_per_result_tick;
+    int64_t unit = rt_matcher_spec(matcher)->ticks_per_result_tick;
     return status ? status
                   : rt_send_watermark(node, unit == 1 ? time : time / unit - (time % unit < 0));
 }
@@ -179,7 +209,7 @@ static weir_status take_watermark(RtNode *node, int64_t time)
 static weir_status take_clock(RtNode *node, int64_t now)
 {
     RtMatcher *matcher = (RtMatcher *)node;
-    return spec_of(matcher)->follows_clock ? pass_time(matcher, now) : WEIR_OK;
+    return rt_matcher_spec(matcher)->follows_clock ? pass_time(matcher, now) : WEIR_OK;
 }
 
 /* Rows that wait for NEXT are let through by rows of NULLs, which themselves only wait. */
@@ -187,7 +217,7 @@ static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
 {
     static const weir_int128 zero;
     static const bool null = true;
-    const RtMatcherSpec *spec = spec_of(matcher);
+    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     RtStage *stage = &matcher->keyed.stage;
     RtFault fault = RT_OK;
     for (uint32_t row = 0; !fault && row < spec->lookahead; row++) {
@@ -200,13 +230,15 @@ static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
         fault = rt_keyed_take_found(&matcher->keyed, &spec->keyed.with_nulls);
         stage->failed_row = SIZE_MAX;
     }
+    if (!fault && matcher->watch)
+        rt_watch_last_look(matcher, key);
     return fault ? fault : spec->expire(matcher, key, INT64_MAX);
 }
 
 /* Keys end in the order of their last rows, which does not depend on when they were swept. */
 static RtFault end_keys(RtMatcher *matcher)
 {
-    const RtMatcherSpec *spec = spec_of(matcher);
+    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     RtFault fault = RT_OK;
     if (matcher->now < matcher->watermark)
         matcher->now = matcher->watermark;
@@ -218,12 +250,20 @@ static RtFault end_keys(RtMatcher *matcher)
     return fault;
 }
 
+static RtFault end_by_timers(RtMatcher *matcher)
+{
+    for (size_t slot = 0; matcher->watch && slot < matcher->keyed.keys.count; slot++)
+        rt_watch_last_look(matcher, key_at(matcher, slot));
+    return rt_matcher_fire(matcher, INT64_MAX);
+}
+
 static weir_status finish(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
+    matcher->has_ended = true;
     matcher->last_time = matcher->now > matcher->watermark ? matcher->now : matcher->watermark;
     RtFault fault =
-        spec_of(matcher)->ends_by_timers ? rt_matcher_fire(matcher, INT64_MAX) : end_keys(matcher);
+        rt_matcher_spec(matcher)->ends_by_timers ? end_by_timers(matcher) : end_keys(matcher);
     weir_status status = rt_stage_conclude(&matcher->keyed.stage, fault);
     return status ? status : rt_send_finish(node);
 }
@@ -234,4 +274,5 @@ const RtNodeKind rt_match_node = {.size = sizeof(RtMatcher),
                                   .watermark = take_watermark,
                                   .clock = take_clock,
                                   .finish = finish,
-                                  .close = close_matcher};
+                                  .close = close_matcher,
+                                  .describe_matches = rt_describe_matches};

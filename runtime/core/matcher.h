@@ -2,10 +2,11 @@
  * and ends the input. */
 #pragma once
 
+#include "runtime/core/automaton.h"
 #include "runtime/core/keyed.h"
 #include "runtime/core/timers.h"
 
-enum { RT_MAX_READINGS = 100000, RT_MAX_RUNS = 1 << 25 }; /* on one key */
+enum { RT_MAX_READINGS = 100000, RT_MAX_RUNS = 1 << 25 }; /* on one key; fault.c words them */
 
 /* Bits for the parts of a reading that take a row: the totals that only measures read, and the
  * rest. */
@@ -18,7 +19,10 @@ typedef struct {
 
 /* Follows the key in its state, and is followed by generated fields. */
 typedef struct {
-    uint32_t state;   /* of the DFA */
+    union {
+        uint32_t state;     /* of the DFA */
+        uint32_t is_traced; /* if the pattern is watched */
+    };
     uint32_t armed;   /* not 0 while it has a timer */
     uint64_t arrival; /* of its latest row, among those of all keys */
 
@@ -42,9 +46,35 @@ typedef struct {
     uint64_t watermarks;
 
     RtItems spare; /* where the NFA builds a key's next readings, if they can multiply */
+
+    bool has_ended;
+    uint64_t matches, timeouts;
+    uint64_t takers; /* the variables that have taken a row; in lanes, each one's furthest state */
+    struct RtWatch *watch; /* NULL unless it is watched */
+    char failed_key[256];
 } RtMatcher;
 
 enum { RT_NO_TIME_COLUMN = -1 };
+
+/* Offsets are from the start of the key. The second is 0 if it cannot be NULL. */
+typedef struct {
+    uint32_t column, value_at, present_at;
+} RtKeyColumn;
+
+/* What is needed to speak of a pattern. */
+typedef struct {
+    RtFault site;
+    const char *const *names;
+    uint32_t variable_count, first_variable; /* which is 1 if variable 0 stands for ^ */
+    uint64_t starters;                       /* the variables that can take a first row */
+    bool is_flat, has_within;
+    bool expires_late;            /* so that its takers include those of expired attempts */
+    int64_t within;               /* 0 unless time alone ends an attempt */
+    const uint64_t *state_takers; /* in lanes: the variable that leads to each state */
+    const RtNfa *watched;         /* NULL unless it is */
+    const RtKeyColumn *key_columns;
+    uint32_t key_count;
+} RtPattern;
 
 typedef struct {
     RtKeyedSpec keyed; /* its first list, if it has any, is RtMatchKey's */
@@ -64,9 +94,32 @@ typedef struct {
     bool follows_clock; /* the time column is processing time */
     bool ends_by_timers;
     int64_t ticks_per_result_tick; /* the watermark goes on in the unit of MATCH_ROWTIME() */
+    RtPattern pattern;
 } RtMatcherSpec;
 
+static inline const RtMatcherSpec *rt_matcher_spec(const RtMatcher *matcher)
+{
+    return matcher->keyed.stage.node.spec->details;
+}
+
+static inline bool rt_is_over(int64_t start, int64_t within, int64_t time)
+{
+    return time >= start && (uint64_t)time - (uint64_t)start >= (uint64_t)within;
+}
+
 extern const RtNodeKind rt_match_node;
+
+typedef struct {
+    const weir_field *field;
+    bool is_null;
+    const void *bytes;
+} RtKeyValue;
+
+RtKeyValue rt_matcher_key_value(const RtMatcher *matcher, const RtMatchKey *key, uint32_t index);
+
+/* Notes which key has passed a limit, and returns the fault. */
+__attribute__((cold)) RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key,
+                                                    RtOutcome limit);
 
 /* Fires the timers that are due by `time`. */
 RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);

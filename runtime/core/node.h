@@ -37,6 +37,8 @@ typedef struct RtNodeKind {
     weir_status (*start)(RtNode *node); /* before the first row */
     weir_status (*clock)(RtNode *node, int64_t now);
     weir_status (*flush)(RtNode *node); /* send on all that is decided */
+
+    void (*describe_matches)(const RtNode *node, weir_pattern_stats *stats);
 } RtNodeKind;
 
 /* Prepares a node's sending, once its consumers exist. */

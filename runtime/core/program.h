@@ -70,10 +70,12 @@ static inline size_t rt_batch_rows(const weir_program *program)
     return program->batch_rows ? program->batch_rows : RT_BATCH_ROWS;
 }
 
-/* A statement that does something at run time: a query, or text to print, as for EXPLAIN. */
+/* A statement that does something at run time: a query, or text to print, as for EXPLAIN.
+ * EXPLAIN ANALYZE has both, and says where in the text each node's lines end. */
 typedef struct {
     const weir_program *program;
     const char *text;
+    const uint32_t *node_ends;
 } RtStatement;
 
 typedef struct {

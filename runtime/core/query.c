@@ -382,6 +382,15 @@ bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *st
     return exists;
 }
 
+bool weir_match_stats(const weir_query *query, uint32_t index, weir_pattern_stats *stats)
+{
+    bool is_pattern = weir_stats(query, index, &(weir_operator_stats){0}) &&
+                      query->nodes[index]->spec->kind->describe_matches;
+    if (is_pattern)
+        query->nodes[index]->spec->kind->describe_matches(query->nodes[index], stats);
+    return is_pattern;
+}
+
 size_t weir_peak_memory(const weir_query *query)
 {
     return query->memory.peak;

@@ -33,6 +33,13 @@ typedef struct {
 
 extern const RtNodeKind rt_input_node, rt_output_node;
 
+/* Asks watched patterns for lines about one partition. A line may hold any bytes of the input. */
+typedef struct {
+    const char *key; /* its values as text, joined by commas; or NULL */
+    void (*write)(void *user, const RtNode *node, const char *line);
+    void *user;
+} RtTraceRequest;
+
 struct weir_query {
     const weir_program *compiled, *program; /* the second has weir_options.overrides */
     RtArena overrides;
@@ -45,6 +52,7 @@ struct weir_query {
     bool started, finished, busy;
     bool wants_final_table; /* may be set before the first row */
     bool has_sated_node;
+    RtTraceRequest trace;
     int64_t clock;
     RtCalls calls;
     RtSlots slots;

@@ -16,6 +16,7 @@ typedef struct {
     const uint8_t *input_changes;
     size_t first_input_row, input_rows;
     size_t failed_row;                   /* set by generated code, where it knows */
+    const char *failed_key;              /* in words, once a key has passed a limit */
     uint32_t first_absent, absent_count; /* columns that only hold a place: a join's other side */
 
     char *block; /* the kinds of change, then the result columns */

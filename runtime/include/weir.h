@@ -315,6 +315,38 @@ typedef struct weir_operator_stats {
 /* Fills *stats for an operator, counted from the input; false past the last. */
 bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *stats);
 
+/* An attempt is open or waiting at the time of asking, or else just before the input ended. One
+ * that waits has a match, which an earlier attempt or the chance of a better one holds back. */
+typedef struct weir_attempt_stats {
+    uint64_t died, expired, open, waiting;
+} weir_attempt_stats;
+
+typedef struct weir_variable_stats {
+    const char *name;
+    uint64_t offered, accepted;  /* rows */
+    weir_attempt_stats attempts; /* those whose last row it took */
+    uint64_t kept; /* attempts that found no match after it greedily kept a row from this one: */
+    const char *kept_from;
+} weir_variable_stats;
+
+#define WEIR_MAX_PATTERN_VARIABLES 60
+
+typedef struct weir_pattern_stats {
+    const char *text, *place;
+    uint64_t matches, timeouts, undecided;
+    char stopped[256]; /* while there is no match: how far rows have got, in words */
+
+    bool is_counted; /* the rest is zeros unless 'weir.match.stats' was 'true' */
+    uint64_t began, skipped, merged;
+    weir_attempt_stats attempts;
+    uint32_t variable_count;
+    weir_variable_stats variables[WEIR_MAX_PATTERN_VARIABLES];
+} weir_pattern_stats;
+
+/* Fills *stats for an operator of weir_stats; false if that is no pattern. It may visit every open
+ * attempt, and is not for a callback of the query to call. */
+bool weir_match_stats(const weir_query *query, uint32_t index, weir_pattern_stats *stats);
+
 /* The most bytes that the query has held at once. */
 size_t weir_peak_memory(const weir_query *query);
 

@@ -30,7 +30,7 @@ static ALWAYS_INLINE uint64_t label_rows(RtMatchKey *key, uint64_t first, uint64
     int reading = -1;
     for (uint32_t state = 0; !step || !step->effect; state = step->next, next++) {
         char *row = logged_row(key, next);
-        if (next > last || (matching.within && is_over(start, matching.within, time_of(row)))) {
+        if (next > last || (matching.within && rt_is_over(start, matching.within, time_of(row)))) {
             reading = (int)origin_in(expiry_step(state), reading)[0];
             break;
         }
@@ -141,6 +141,8 @@ static NEVER_INLINE RtFault catch_up(RtMatcher *matcher, RtMatchKey *key, bool e
         if (dfa.logs && next <= key->seen) {
             row = logged_row(key, next++);
             step = step_for(key->state, row);
+            if (dfa.is_single) /* only a replay shows what later attempts do */
+                note_takers(matcher, step);
         } else if (!expiring || !step->from_urgent || !oldest_has_expired(key, time)) {
             break;
         }
@@ -180,6 +182,7 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
     memcpy(key->items.bytes + count * matching.row_size, row, matching.row_size);
     key->count = count + 1;
     key->state = step->next;
+    note_takers(matcher, step);
 
     /* While a key has a timer, none of its attempts has expired. */
     bool needs_timer = matching.within && dfa.can_be_urgent && step->to_urgent & !key->armed;
@@ -246,6 +249,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
 
     char *slots = slots_of(key);
     const RtDfaStep *step = step_for(key->state, row);
+    note_takers(matcher, step);
     if (dfa.puts_off) {
         put_off(matcher, key, step, row, index, cursor);
     } else if (has_effect(step, row)) {
@@ -269,7 +273,7 @@ RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time)
 bool engine_has_attempts(RtMatchKey *key, int64_t time)
 {
     return key->state && !(matching.within &&
-                           is_over(time_of(logged_row(key, key->seen)), matching.within, time));
+                           rt_is_over(time_of(logged_row(key, key->seen)), matching.within, time));
 }
 
 /* The log may begin long before the oldest attempt, which only the slots know. */

@@ -40,15 +40,10 @@ static inline ALWAYS_INLINE uint64_t later(uint64_t row, uint64_t other)
     return row > other ? row : other;
 }
 
-static inline bool is_over(int64_t start, int64_t within, int64_t time)
-{
-    return time >= start && (uint64_t)time - (uint64_t)start >= (uint64_t)within;
-}
-
 /* INT64_MAX also ends an attempt whose deadline lies beyond it. */
 static inline bool is_expired(int64_t start, int64_t within, int64_t time)
 {
-    return time == INT64_MAX || is_over(start, within, time);
+    return time == INT64_MAX || rt_is_over(start, within, time);
 }
 
 /* Whether something is shown when any attempt runs out of time, and not only when it has a match.
@@ -66,6 +61,8 @@ static inline ALWAYS_INLINE bool count_result(RtMatcher *matcher, RtMatchKey *ke
     bool is_undecided = !is_match && matcher->now > matcher->last_time;
     if (is_undecided)
         matcher->keyed.stage.node.stats.undecided++;
+    else
+        ++*(is_match ? &matcher->matches : &matcher->timeouts);
     return !is_undecided;
 }
 

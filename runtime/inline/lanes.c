@@ -6,6 +6,7 @@
 
 /* A byte for each lane of a block. As a set, it has the top bit of its lanes' bytes. */
 typedef uint64_t Lanes;
+typedef uint8_t Bytes __attribute__((ext_vector_type(RT_LANES)));
 
 /* Moves every reading of the block, and starts one in the lanes of `fresh`. A variable that
  * finishes a reading is only noted as its taker, until pattern_finish gives it the row. */
@@ -51,7 +52,6 @@ typedef struct {
 static ALWAYS_INLINE Place oldest_from(RtMatchKey *key, uint64_t resume)
 {
     typedef uint64_t Words __attribute__((ext_vector_type(RT_LANES)));
-    typedef uint8_t Bytes __attribute__((ext_vector_type(RT_LANES)));
     enum { PLACE_BITS = 18 };
     _Static_assert(2 * RT_MAX_READINGS < 1 << PLACE_BITS, "a place must fit");
     Words best = UINT64_MAX; /* a start, above its place */
@@ -129,9 +129,16 @@ static ALWAYS_INLINE RtFault arm(RtMatcher *matcher, RtMatchKey *key, bool waits
 static NEVER_INLINE RtFault add_block(RtMatcher *matcher, RtMatchKey *key)
 {
     if (key->count * RT_LANES >= RT_MAX_READINGS)
-        return nfa.pattern_site | RT_TOO_MANY_ATTEMPTS;
+        return rt_matcher_pass_limit(matcher, key, RT_TOO_MANY_ATTEMPTS);
     return rt_items_grow(&matcher->keyed, &key->items, (size_t)nfa.reading_size * RT_LANES,
                          key->count + 1);
+}
+
+/* A later variable has later states. */
+static ALWAYS_INLINE void note_furthest(RtMatcher *matcher, const char *block)
+{
+    Bytes *furthest = (Bytes *)&matcher->takers;
+    *furthest = __builtin_elementwise_max(*furthest, LANE(Bytes, block, nfa.state_at, 0));
 }
 
 ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
@@ -141,7 +148,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
     (void)index;
     int64_t time = matching.within ? FIELD(int64_t, row, matching.time_at) : 0;
     if (matching.within &&
-        UNLIKELY(is_over(EARLIEST(key), matching.within, time) & (key->count != 0)))
+        UNLIKELY(rt_is_over(EARLIEST(key), matching.within, time) & (key->count != 0)))
         TRY(settle(matcher, key, true, time, key->seen - 1));
     if (matching.within)
         EARLIEST(key) = key->count ? EARLIEST(key) : time;
@@ -159,6 +166,7 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
         Lanes fresh = vacant & -vacant;
         Lanes waited = in_state(block, RT_STATE_FINISHED);
         pattern_advance(matcher, block, row, &fresh);
+        note_furthest(matcher, block);
 
         Lanes finished = in_state(block, RT_STATE_FINISHED) & ~waited;
         if (UNLIKELY(finished | in_state(block, RT_STATE_FAILED)))
@@ -196,7 +204,7 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
         char *block = block_at(key, index);
         for (Lanes left = in_use(block); left; left &= left - 1)
             if (!matching.within ||
-                !is_over(START_TIME(block, first_lane(left)), matching.within, time))
+                !rt_is_over(START_TIME(block, first_lane(left)), matching.within, time))
                 return true;
     }
     return false;

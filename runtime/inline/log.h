@@ -24,7 +24,7 @@ static inline ALWAYS_INLINE int64_t time_of(const char *row)
 static inline ALWAYS_INLINE uint64_t first_in_time(RtMatchKey *key, uint64_t first, uint64_t last)
 {
     int64_t time = time_of(logged_row(key, last));
-    while (first < last && is_over(time_of(logged_row(key, first)), matching.within, time))
+    while (first < last && rt_is_over(time_of(logged_row(key, first)), matching.within, time))
         first++;
     return first;
 }

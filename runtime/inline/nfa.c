@@ -56,6 +56,8 @@ static NEVER_INLINE RtFault settle(RtMatcher *matcher, RtMatchKey *key, bool exp
         TRY(find_resume(START(oldest), match, marked, &resume));
         if (match || matching.rows == RT_ONE_ROW_OR_TIMEOUT)
             TRY(show(matcher, key, match ? match : oldest, *next - 1, match));
+        if (nfa.is_watched)
+            rt_watch_settled(matcher, key, oldest, match, resume);
 
         bool replays = nfa.tests_number && match; /* the others were tested with the old number */
         for (; oldest < end && START(oldest) < resume; oldest += nfa.reading_size)
@@ -93,15 +95,18 @@ static ALWAYS_INLINE bool may_linger(const RtMatchKey *key)
 static ALWAYS_INLINE bool oldest_is_over(const RtMatchKey *key, const void *row)
 {
     return matching.within && key->count &&
-           UNLIKELY(is_over(START_TIME(key->items.bytes), matching.within, time_of(row)));
+           UNLIKELY(rt_is_over(START_TIME(key->items.bytes), matching.within, time_of(row)));
 }
 
 /* Returns the row from which to read the log again, up to row `last`. */
-static ALWAYS_INLINE uint64_t forget_lingering(RtMatchKey *key, uint64_t oldest_start,
-                                               uint64_t last)
+static ALWAYS_INLINE uint64_t forget_lingering(RtMatcher *matcher, RtMatchKey *key,
+                                               uint64_t oldest_start, uint64_t last)
 {
+    uint64_t first = first_in_time(key, oldest_start, last);
+    if (nfa.is_watched)
+        rt_watch_settled(matcher, key, key->items.bytes, false, first);
     key->count = 0;
-    return first_in_time(key, oldest_start, last);
+    return first;
 }
 
 static ALWAYS_INLINE RtFault arm(RtMatcher *matcher, RtMatchKey *key, bool has_waiting_match)
@@ -130,7 +135,7 @@ static ALWAYS_INLINE RtFault read_logged(RtMatcher *matcher, RtMatchKey *key, ui
     bool has_finished = false;
     RtFault fault = read_row(matcher, key, row, (*next)++, &has_finished);
     if (has_expired && fault != RT_NO_MEMORY && (fault || is_urgent(key))) {
-        *next = forget_lingering(key, oldest, number);
+        *next = forget_lingering(matcher, key, oldest, number);
         return RT_OK;
     }
     return fault || !has_finished ? fault : settle(matcher, key, false, 0, next);
@@ -161,7 +166,8 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
     if (LIKELY(log->count < log->rows.capacity))
         return RT_OK;
     if (oldest_is_over(key, row))
-        TRY(catch_up(matcher, key, forget_lingering(key, oldest_start(key), key->seen), false, 0));
+        TRY(catch_up(matcher, key, forget_lingering(matcher, key, oldest_start(key), key->seen),
+                     false, 0));
     return cut_log(matcher, key, oldest_start(key));
 }
 
@@ -198,7 +204,7 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
         return key->count;
     int64_t latest = nfa.merges ? time_of(logged_row(key, key->seen))
                                 : START_TIME(end_of(key) - nfa.reading_size);
-    return !is_over(latest, matching.within, time);
+    return !rt_is_over(latest, matching.within, time);
 }
 
 RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time)

@@ -32,6 +32,13 @@ static inline ALWAYS_INLINE const RtDfaStep *step_for(uint32_t state, const void
                                (dfa.classes ? dfa.classes[mask] : mask * dfa.step_size));
 }
 
+static inline ALWAYS_INLINE void note_takers(RtMatcher *matcher, const RtDfaStep *step)
+{
+    uint64_t takers = 0;
+    memcpy(&takers, (const char *)step + dfa.step_size - dfa.takers_size, dfa.takers_size);
+    matcher->takers |= takers;
+}
+
 static inline ALWAYS_INLINE const RtDfaStep *expiry_step(uint32_t state)
 {
     return (const RtDfaStep *)(dfa.steps + state + dfa.expiry);

@@ -2,9 +2,9 @@
  * unroll. */
 #include "runtime/core/bag.h"
 #include "runtime/core/cover.h"
-#include "runtime/core/matcher.h"
 #include "runtime/core/panes.h"
 #include "runtime/core/tree.h"
+#include "runtime/core/watch.h"
 #include "runtime/inline/inline.h"
 #include "runtime/values/collect.h"
 #include "runtime/values/seen.h"
@@ -34,18 +34,19 @@ RtFault rt_count_run(RtWindowed *windowed, RtWindowCount *count, const RtPane *s
 
 /* Keeps the declarations of what generated code calls out of line. */
 void (*const state_imports[])(void) = {
-    (void (*)(void))rt_stage_send,        (void (*)(void))rt_matcher_fire,
-    (void (*)(void))rt_heap_keep,         (void (*)(void))rt_heap_append,
-    (void (*)(void))rt_items_grow,        (void (*)(void))rt_tree_count,
-    (void (*)(void))rt_tree_at,           (void (*)(void))rt_tree_find,
-    (void (*)(void))rt_tree_insert,       (void (*)(void))rt_tree_remove,
-    (void (*)(void))rt_keyed_empty,       (void (*)(void))rt_bag_add,
-    (void (*)(void))rt_bag_remove,        (void (*)(void))rt_bag_end,
-    (void (*)(void))rt_bag_join,          (void (*)(void))rt_bag_collect,
-    (void (*)(void))rt_collect_add,       (void (*)(void))rt_collect_result,
-    (void (*)(void))rt_totals_change,     (void (*)(void))rt_totals_sum,
-    (void (*)(void))rt_totals_spread,     (void (*)(void))rt_sessions_hold,
-    (void (*)(void))rt_window_count_read, (void (*)(void))rt_seen_add,
+    (void (*)(void))rt_stage_send,     (void (*)(void))rt_matcher_fire,
+    (void (*)(void))rt_watch_arrival,  (void (*)(void))rt_heap_keep,
+    (void (*)(void))rt_heap_append,    (void (*)(void))rt_items_grow,
+    (void (*)(void))rt_tree_count,     (void (*)(void))rt_tree_at,
+    (void (*)(void))rt_tree_find,      (void (*)(void))rt_tree_insert,
+    (void (*)(void))rt_tree_remove,    (void (*)(void))rt_keyed_empty,
+    (void (*)(void))rt_bag_add,        (void (*)(void))rt_bag_remove,
+    (void (*)(void))rt_bag_end,        (void (*)(void))rt_bag_join,
+    (void (*)(void))rt_bag_collect,    (void (*)(void))rt_collect_add,
+    (void (*)(void))rt_collect_result, (void (*)(void))rt_totals_change,
+    (void (*)(void))rt_totals_sum,     (void (*)(void))rt_totals_spread,
+    (void (*)(void))rt_sessions_hold,  (void (*)(void))rt_window_count_read,
+    (void (*)(void))rt_seen_add,
 };
 
 static ALWAYS_INLINE bool has_long_text(const RtKeyShape *shape, const uint64_t *key)

@@ -6,6 +6,7 @@
  * attempt is *lost*, as on the DFA, and the earlier reading notes its start. */
 #pragma once
 
+#include "runtime/core/watch.h"
 #include "runtime/inline/trails.h"
 
 /* Sets *fits to those of the variables in `wanted` that the row fits, given the reading so far. */
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t decided; /* the start of the last attempt that has a finished reading, or 0 */
     bool merges;
     uint64_t index_mask;
+    uint64_t takers; /* with the top bit for no variable */
 } Step;
 
 static inline ALWAYS_INLINE const RtEdge *edges_of(size_t state)
@@ -63,6 +65,9 @@ static inline ALWAYS_INLINE RtFault write_moved(Step *step, const char *reading,
 {
     char *moved = memmove(step->end, reading, nfa.reading_size);
     STATE(moved) = move.target;
+    step->takers |= (uint64_t)1 << (move.variable & 63);
+    if (nfa.is_watched && move.variable != RT_NO_VARIABLE)
+        FIELD(RtReadingNote, moved, nfa.note_at).taker = (uint8_t)(move.variable + 1);
     return take(step, move, possible, wanted, parts);
 }
 
@@ -123,13 +128,15 @@ static inline ALWAYS_INLINE bool is_redundant(const Step *step)
     return true;
 }
 
-static inline ALWAYS_INLINE RtFault advance(Step *step, const char *reading, bool is_new)
+static inline ALWAYS_INLINE RtFault advance(Step *step, char *reading, bool is_new)
 {
     size_t state = is_new ? RT_STATE_START : STATE(reading);
     uint64_t offered = nfa.states[state].offered;
     uint64_t fits = 0;
     TRY(pattern_test(step->matcher, reading, step->row,
                      is_new ? offered : nfa.eager | (nfa.lazy & offered), &fits));
+    if (nfa.is_watched)
+        rt_watch_reading(step->matcher, step->key, step->number, reading, fits);
 
     uint64_t possible = is_new ? offered : nfa.taking;
     if (nfa.moves) {
@@ -174,7 +181,7 @@ static inline ALWAYS_INLINE RtFault widen(Step *step, RtItems *room)
     if (LIKELY(most <= room->capacity))
         return RT_OK;
     if (most > (size_t)2 * RT_MAX_READINGS)
-        return nfa.pattern_site | RT_TOO_MANY_ATTEMPTS;
+        return rt_matcher_pass_limit(step->matcher, step->key, RT_TOO_MANY_ATTEMPTS);
     TRY(make_room(step->matcher, room, most));
     step->first = room->bytes;
     step->end = room->bytes + used;
@@ -185,7 +192,7 @@ static inline ALWAYS_INLINE RtFault prepare_step(Step *step, RtItems *room)
 {
     RtMatchKey *key = step->key;
     if (UNLIKELY(key->count >= RT_MAX_READINGS))
-        return nfa.pattern_site | RT_TOO_MANY_ATTEMPTS;
+        return rt_matcher_pass_limit(step->matcher, key, RT_TOO_MANY_ATTEMPTS);
     if (nfa.fan_out == 1 && UNLIKELY(key->count + 2 > room->capacity))
         TRY(make_room(step->matcher, room, key->count + 2));
     size_t most = (key->count + 1) * nfa.fan_out;
@@ -210,7 +217,7 @@ static inline ALWAYS_INLINE RtFault read_row(RtMatcher *matcher, RtMatchKey *key
     RtItems *room = nfa.fan_out == 1 ? &key->items : &matcher->spare;
     Step step = {matcher, key, row, number};
     TRY(prepare_step(&step, room));
-    for (const char *reading = key->items.bytes, *end = end_of(key); reading < end;
+    for (char *reading = key->items.bytes, *end = end_of(key); reading < end;
          reading += nfa.reading_size) {
         if (nfa.fan_out > 1 && START(reading) == step.decided) {
             if (nfa.merges)
@@ -240,5 +247,8 @@ static inline ALWAYS_INLINE RtFault read_row(RtMatcher *matcher, RtMatchKey *key
     }
     key->count = bytes / nfa.reading_size;
     *has_finished = step.decided;
+    matcher->takers |= step.takers;
+    if (nfa.is_watched)
+        rt_watch_row_end(matcher, key, number);
     return RT_OK;
 }

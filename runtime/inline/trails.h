@@ -45,7 +45,7 @@ static NEVER_INLINE RtFault make_room_for_runs(RtMatcher *matcher, RtMatchKey *k
 
     size_t wanted = 2 * (kept + more);
     if (wanted > RT_MAX_RUNS)
-        return nfa.pattern_site | RT_TOO_MANY_ATTEMPTS;
+        return rt_matcher_pass_limit(matcher, key, RT_TOO_MANY_RUNS);
     return wanted > trails->rows.capacity
                ? rt_items_grow(&matcher->keyed, &trails->rows, sizeof(RtRun), wanted)
                : RT_OK;

@@ -8,7 +8,8 @@ const char rt_job_flags_help[] =
     "  --changelog       add each row's kind of change, as a first column _op\n"
     "  --option TABLE.KEY=VALUE\n"
     "                    override or add to a table's WITH clause\n"
-    "  --stats           print row counts, time and memory to standard error\n"
+    "  --stats           print counts of rows and attempts, time and memory to standard error\n"
+    "  --trace KEY       follow one partition of a pattern, row by row\n"
     "  --threads N       use N threads; only 1 is supported yet\n";
 
 static bool set_format(RtJobFlags *flags, const char *value)
@@ -51,6 +52,16 @@ static bool add_option(RtJobFlags *flags, const char *value)
     return true;
 }
 
+static bool set_trace(RtJobFlags *flags, const char *value)
+{
+    if (flags->trace) {
+        rt_report("--trace follows one partition, and can be given only once");
+        return false;
+    }
+    flags->trace = value;
+    return true;
+}
+
 /* Takes `NAME VALUE` or `NAME=VALUE`, and answers as rt_job_take_flag does. */
 static int take_value(RtJobFlags *flags, int argc, char *const *argv, const char *name,
                       bool (*set)(RtJobFlags *flags, const char *value))
@@ -81,5 +92,7 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
     int taken = take_value(flags, argc, argv, "--format", set_format);
     if (!taken)
         taken = take_value(flags, argc, argv, "--option", add_option);
+    if (!taken)
+        taken = take_value(flags, argc, argv, "--trace", set_trace);
     return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/connectors/connector.h"
+#include "runtime/core/node.h"
 #include "runtime/job/options.h"
 #include "runtime/job/report.h"
 #include "runtime/job/run.h"
@@ -55,13 +56,14 @@ static bool check_pipe(const weir_table *input, const weir_table *others)
     return true;
 }
 
-static bool check_program(const weir_program *program, bool *standard_input_taken)
+static bool check_statement(const RtStatement *statement, bool *standard_input_taken)
 {
+    const weir_program *program = statement->program;
     for (uint32_t i = 0; i < program->input_count; i++)
         if (!check_input(&program->inputs[i], standard_input_taken) ||
             !check_pipe(&program->inputs[i], program->inputs))
             return false;
-    for (uint32_t i = 0; i < program->output_count; i++)
+    for (uint32_t i = 0; !statement->node_ends && i < program->output_count; i++)
         if (!check_table(&program->outputs[i], RT_TABLE_WRITTEN))
             return false;
     return true;
@@ -71,8 +73,8 @@ bool rt_job_check(const RtScript *script)
 {
     bool standard_input_taken = false;
     for (uint32_t i = 0; i < script->statement_count; i++) {
-        const weir_program *program = script->statements[i].program;
-        if (program && !check_program(program, &standard_input_taken))
+        const RtStatement *statement = &script->statements[i];
+        if (statement->program && !check_statement(statement, &standard_input_taken))
             return false;
     }
     return true;
@@ -82,19 +84,19 @@ static bool run_statement(RtIo *io, const RtScript *script, uint32_t index, cons
 {
     const RtStatement *statement = &script->statements[index];
     if (statement->program)
-        return rt_run_query(io, statement->program, flags, index + 1);
+        return rt_run_query(io, statement, flags, index + 1);
     return rt_io_write(io, STDOUT_FILENO, "standard output",
                        (RtBytes){statement->text, strlen(statement->text)});
 }
 
 static bool has_more_to_insert(const RtScript *script, uint32_t index)
 {
-    const weir_program *stopped = script->statements[index].program;
-    if (stopped && stopped->output_count > 1)
+    const RtStatement *stopped = &script->statements[index];
+    if (!stopped->text && stopped->program->output_count > 1)
         return true;
     while (++index < script->statement_count) {
-        const weir_program *program = script->statements[index].program;
-        if (program && weir_output(program, 0)->name)
+        const RtStatement *statement = &script->statements[index];
+        if (!statement->text && weir_output(statement->program, 0)->name)
             return true;
     }
     return false;
@@ -112,6 +114,17 @@ static bool reads_standard_input(const RtScript *script)
     return false;
 }
 
+static bool has_pattern(const RtScript *script)
+{
+    for (uint32_t i = 0; i < script->statement_count; i++) {
+        const weir_program *program = script->statements[i].program;
+        for (uint32_t j = 0; program && j < program->node_count; j++)
+            if (program->nodes[j].kind->describe_matches)
+                return true;
+    }
+    return false;
+}
+
 static int run_script(const RtScript *script, const RtJobFlags *flags)
 {
     if (!rt_job_check(script))
@@ -120,6 +133,8 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
         rt_report("the script and a table cannot both be read from standard input");
         return RT_EXIT_REFUSED;
     }
+    if (flags->trace && !has_pattern(script))
+        rt_report("warning: the script runs no pattern for --trace to follow");
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {
         RtIo io = {.warn = rt_report_warning};

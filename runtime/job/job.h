@@ -13,10 +13,17 @@ enum { RT_JOB_OPTIONS_MAX = 256 };
 typedef struct {
     RtPrintFormat format;
     bool changelog, stats;
+    const char *trace;                       /* a partition's key, or NULL */
     bool script_was_piped;                   /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;
 } RtJobFlags;
+
+/* Whether the flags ask what patterns do with their rows. */
+static inline bool rt_job_watches(const RtJobFlags *flags)
+{
+    return flags->stats || flags->trace;
+}
 
 /* Takes the flag at argv[0], if it is one of rt_job_flags_help. Returns how many
  * words it took: 0 for any other word, and -1, after printing why, for a bad value. */

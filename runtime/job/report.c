@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "runtime/job/patterns.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
@@ -129,4 +130,6 @@ void rt_report_stats(const weir_query *query, const RtRunStats *run)
                 stats.rows_out, stats.late_rows,
                 rt_spell_excerpt(stats.name, strlen(stats.name), name, sizeof name));
     }
+    for (uint32_t i = 0; weir_stats(query, i, &stats); i++)
+        rt_print_pattern_stats(stderr, query, i);
 }

@@ -6,12 +6,16 @@
 #include "runtime/core/query.h"
 #include "runtime/job/inputs.h"
 #include "runtime/job/outputs.h"
+#include "runtime/job/patterns.h"
+#include "runtime/job/signals.h"
 
 enum { QUIET_TICK_MILLISECONDS = 50 };
 
 typedef struct {
     RtIo *io;
     const weir_program *program;
+    const RtJobFlags *flags;
+    RtJobTrace trace;
     RtJobInputs inputs;
     weir_query *query;
     RtOutputs outputs;
@@ -28,7 +32,10 @@ static int64_t nanoseconds(clockid_t clock)
 
 static bool on_batch(void *user, uint32_t output, const weir_batch *results)
 {
-    RtSink *sink = ((Run *)user)->outputs.sinks[output];
+    const Run *run = user;
+    if (run->io->is_dry_run)
+        return true;
+    RtSink *sink = run->outputs.sinks[output];
     return sink->kind->write(sink, results);
 }
 
@@ -115,7 +122,7 @@ static bool step(Run *run, RtJobInput *input)
 static bool wait_for_input(Run *run)
 {
     while (flush(run)) {
-        if (rt_inputs_wait(&run->inputs, QUIET_TICK_MILLISECONDS))
+        if (rt_inputs_wait(&run->inputs, QUIET_TICK_MILLISECONDS) || rt_is_interrupted())
             return true;
         if (!advance_clock(run))
             break;
@@ -151,6 +158,8 @@ static bool pump(Run *run)
     if (!read_lookup_tables(run))
         return false;
     while (run->unfinished) {
+        if (rt_is_interrupted())
+            return false;
         bool quiet = true;
         for (uint32_t i = 0; i < run->inputs.count; i++) {
             RtJobInput *leader = &run->inputs.items[i];
@@ -173,6 +182,10 @@ static bool execute(Run *run)
         return rt_io_no_memory(run->io);
     run->query->calls.call.user = NULL; /* a script's functions have no host here */
     run->query->wants_final_table = run->outputs.wants_final_table;
+    if (!status)
+        rt_trace_start(&run->trace, run->query, run->flags->trace);
+    if (run->flags->stats || run->io->is_dry_run)
+        rt_postpone_interruption();
     if (succeeded(run, status) && advance_clock(run) && pump(run) &&
         succeeded(run, weir_finish(run->query)))
         return rt_outputs_commit(&run->outputs);
@@ -180,23 +193,38 @@ static bool execute(Run *run)
     return false;
 }
 
+static bool open_outputs(Run *run)
+{
+    if (!run->io->is_dry_run)
+        return rt_outputs_open(&run->outputs, run->io, run->program, run->flags, run->inputs.live);
+    run->outputs.wants_final_table =
+        !weir_output(run->program, 0)->name && !run->flags->changelog && !run->inputs.live;
+    return true;
+}
+
 /* Sources open first: if one is missing, no folder is made, and a folder that is both read and
  * written is listed before it gains a file. */
-bool rt_run_query(RtIo *io, const weir_program *program, const RtJobFlags *flags,
-                  uint32_t statement)
+bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flags, uint32_t number)
 {
     int64_t start = nanoseconds(CLOCK_MONOTONIC);
-    Run run = {io, program};
-    bool done = rt_inputs_open(&run.inputs, io, program) &&
-                rt_outputs_open(&run.outputs, io, program, flags, run.inputs.live) && execute(&run);
+    Run run = {io, statement->program, flags};
+    io->is_dry_run = statement->node_ends;
+    bool done = rt_inputs_open(&run.inputs, io, run.program) && open_outputs(&run) && execute(&run);
     double seconds = (double)(nanoseconds(CLOCK_MONOTONIC) - start) / 1e9;
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
-    if (done)
+    if (done) {
+        rt_trace_conclude(&run.trace, run.query);
         rt_report_undecided(run.query);
-    if (flags->stats && done)
-        rt_report_stats(run.query,
-                        &(RtRunStats){statement, run.rows_read, seconds, io->memory.peak});
+        if (!io->is_dry_run)
+            rt_report_no_match(run.query, flags);
+    }
+    bool has_counts = done || (rt_is_interrupted() && !run.query->status);
+    if (has_counts && io->is_dry_run)
+        done = rt_print_analysis(io, run.query, statement);
+    if (has_counts && flags->stats)
+        rt_report_stats(run.query, &(RtRunStats){number, run.rows_read, seconds, io->memory.peak});
+    rt_obey_interruption();
     weir_close(run.query);
     return done;
 }

@@ -6,5 +6,4 @@
 
 /* The program's tables are checked. Prints warnings
  * and statistics, but leaves a failure in `io`. */
-bool rt_run_query(RtIo *io, const weir_program *program, const RtJobFlags *flags,
-                  uint32_t statement);
+bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flags, uint32_t number);

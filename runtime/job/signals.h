@@ -2,12 +2,21 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* Makes a closed pipe or a file size limit an error from write, and not the end of the process. */
 void rt_signals_prepare(void);
 
 /* Borrows a list, which ends in NULL, of files to remove before a signal ends the process. */
 void rt_remove_if_interrupted(const char *const *paths);
+
+/* From now on such a signal is only noted, so that the job can report first. A second one, or a few
+ * seconds' wait, still ends the process. */
+void rt_postpone_interruption(void);
+bool rt_is_interrupted(void);
+
+/* Ends the postponement, and the process if a signal came. */
+void rt_obey_interruption(void);
 
 /* Holds those signals back, and returns the mask to restore. */
 sigset_t rt_defer_interruptions(void);

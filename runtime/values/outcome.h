@@ -16,6 +16,7 @@ typedef enum {
     RT_SKIP_TO_NO_ROW,
     RT_SKIP_TO_FIRST_ROW,
     RT_TOO_MANY_ATTEMPTS,
+    RT_TOO_MANY_RUNS,
     RT_SEVERAL_ROWS, /* from a subquery that stands for a value */
     RT_REGEX_LIMIT,
     RT_JSON_LIMIT,

@@ -15,6 +15,7 @@ foreach(name runs notes rises clicks echo staged changes quotes trees frames tot
   api_query(${name} ${name})
 endforeach()
 api_query(runs_lanes runs SET weir.match.engine=nfa)
+api_query(runs_watched runs SET weir.match.stats=true)
 api_query(notes_list notes SET weir.match.engine=nfa-list)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.c *_test.cpp)

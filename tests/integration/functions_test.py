@@ -51,6 +51,13 @@ class WithLibrary(Compiling):
         )
 
 
+class Counting(WithLibrary):
+    def test_no_function_is_called_to_see_what_greed_kept(self):
+        clauses = "MEASURES tick(0) AS calls PATTERN (A+ B) DEFINE A AS n > 0, B AS tick(n) > 0"
+        out, _ = self.run_sql(self.pattern([1, 1, 0], clauses), "--stats", "--format=json")
+        self.assertEqual(json_rows(out), [[3], [4]])  # B is offered the last row by two attempts
+
+
 class Values(WithLibrary):
     def test_every_type_comes_back_as_it_went(self):
         samples = [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 WEIR = os.path.abspath(os.environ["WEIR"])
 PATIENCE = 60  # seconds
+NO_MATCH = re.compile(r"(weir: note: no match for the pattern .*\n)+  --stats counts .*\n")
 
 
 def csv_table(name, columns, path, options=None):
@@ -66,7 +68,7 @@ class Workspace(unittest.TestCase):
 
     def rows(self, sql, **options):
         out, err = self.run_sql(sql, "--format", "json", **options)
-        self.assertEqual(err, "")
+        self.assertEqual(NO_MATCH.sub("", err), "")
         return json_rows(out)
 
     def assert_fails(self, sql, *phrases, code=1, **options):

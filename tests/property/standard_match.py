@@ -49,6 +49,7 @@ from tests.harness.standard_model import (
 from tests.peers.trino import Trino
 
 ENGINES = ["auto", "dfa-single", "nfa", "nfa-list"]
+WATCHED = ["auto --stats", "nfa-list --stats"]  # they merge attempts late, and at once
 INF = math.inf
 COUNTS = [(1, INF)] * 3 + [(0, INF)] * 3 + [(0, 1)] * 2 + [(2, 2), (2, INF), (1, 3), (0, 2)]
 LONG_COUNTS = [(1, INF)] * 3 + [(0, INF)] * 3 + [(0, 1), (70, 70), (66, INF), (1, 80)]
@@ -356,7 +357,8 @@ class Trial:
 
 
 def run_weir(weir, engine, trial, folder):
-    command = [weir, "run", "query.sql", "--format=json", f"--set=weir.match.engine={engine}"]
+    command = [weir, "run", "query.sql", "--format=json"]
+    command += f"--set=weir.match.engine={engine}".split()
     command.append(f"--set=weir.batch-size={trial.batch_size}")
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
     if run.returncode:
@@ -392,7 +394,7 @@ def check(seed, weir, trino, folder):
     lines = (f"{g},{r['id']},{r['v']},{stamp(r['ts'])}\n" for r in rows for g in trial.keys(r))
     (folder / "ev.csv").write_text("".join(lines).replace("None", "NULL"))
     (folder / "query.sql").write_text(trial.sql())
-    for engine in ["trino"] if trino else ENGINES:
+    for engine in ["trino"] if trino else [*ENGINES, WATCHED[seed % 2]]:
         answer = (
             [row for _, row in trino.run(trial.sql(), folder).changes]
             if trino
