@@ -48,11 +48,11 @@ const char *rt_default_partition(const weir_table *table)
 
 static bool check_format(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
 {
-    weir_field *fields = calloc(table->field_count, sizeof *fields);
+    weir_field *fields = calloc(table->field_count + 1, sizeof *fields);
     if (!fields)
         return rt_refuse_table(problem, "out of memory");
     weir_table stored = rt_stored_table(table, fields);
-    bool fits = stored.field_count
+    bool fits = stored.field_count || !table->partition_key_count
                     ? rt_format_check(format, &stored, problem)
                     : rt_refuse_table(problem, "the table needs a column that is no partition's");
     free(fields);
