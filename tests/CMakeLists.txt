@@ -21,6 +21,11 @@ function(weir_test name)
                                           TIMEOUT 1200)
 endfunction()
 
+# What takes long under the sanitizers runs there only in a full test.
+if(WEIR_SANITIZE)
+  set(slow_if_sanitized CONFIGURATIONS Full)
+endif()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
@@ -33,35 +38,42 @@ endforeach()
 
 set(check_cases ${python} -m tests.harness.check_cases ${weir})
 weir_test(cases ${check_cases})
-weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa)
+weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa
+          ${slow_if_sanitized})
 if(NOT WEIR_SANITIZE)
-  weir_test(cases_exe ${check_cases} --exe)
+  weir_test(cases_exe ${check_cases} --exe CONFIGURATIONS Full)
 endif()
 
 foreach(engine auto dfa-single nfa nfa-list)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
-  weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60)
-  weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10)
-  weir_test(fuzz_match_${engine}_crowd ${fuzz} --shape crowd --patterns 4 --partitions 6000)
-  weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
+  weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60 ${slow_if_sanitized})
+  weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10
+            ${slow_if_sanitized})
+  weir_test(fuzz_match_${engine}_crowd ${fuzz} --shape crowd --patterns 4 --partitions 6000
+            ${slow_if_sanitized})
+  if(NOT WEIR_SANITIZE)
+    weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
+  endif()
 endforeach()
 
 set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.stats=true)
-weir_test(fuzz_match_watched_long ${fuzz} --set weir.match.engine=nfa-list --shape long --patterns 20 --partitions 10)
-weir_test(fuzz_match_watched_crowd ${fuzz} --shape crowd --patterns 2 --partitions 6000)
+weir_test(fuzz_match_watched_long ${fuzz} --set weir.match.engine=nfa-list --shape long
+          --patterns 20 --partitions 10 ${slow_if_sanitized})
+weir_test(fuzz_match_watched_crowd ${fuzz} --shape crowd --patterns 2 --partitions 6000
+          ${slow_if_sanitized})
 
 file(GLOB property_tests CONFIGURE_DEPENDS property/*.py)
 list(FILTER property_tests EXCLUDE REGEX "/fuzz_match\\.py$")
 foreach(script IN LISTS property_tests)
   get_filename_component(name ${script} NAME_WE)
-  weir_test(property_${name} ${python} ${script} ${weir})
+  weir_test(property_${name} ${python} ${script} ${weir} ${slow_if_sanitized})
 endforeach()
 
 file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.py)
 foreach(script IN LISTS integration_tests)
   get_filename_component(name ${script} NAME_WE)
   weir_test(integration_${name} ${python} -m unittest discover
-            -s ${CMAKE_CURRENT_SOURCE_DIR}/integration -p ${name}.py)
+            -s ${CMAKE_CURRENT_SOURCE_DIR}/integration -p ${name}.py ${slow_if_sanitized})
 endforeach()
 
 # The example is built here too, for the warnings, the sanitizers and clang-tidy.
