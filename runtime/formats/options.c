@@ -184,3 +184,22 @@ bool rt_problem_help(RtOptionProblem *problem, const char *format, ...)
     FORMAT_INTO(problem->help, format);
     return false;
 }
+
+bool rt_option_choice(const weir_table *table, const char *key, const char *const *words,
+                      int *index, RtOptionProblem *problem)
+{
+    int option = rt_option_find(table, key);
+    if (option < 0)
+        return true;
+    for (*index = 0; words[*index]; ++*index)
+        if (strcasecmp(table->options[option].value, words[*index]) == 0)
+            return true;
+    rt_refuse_value(problem, option, "'%s' must be '%s'", key, words[0]);
+    for (int i = 1; words[i]; i++) {
+        size_t used = strlen(problem->message);
+        snprintf(problem->message + used, sizeof problem->message - used,
+                 words[i + 1] ? ", '%s'" : " or '%s'", words[i]);
+    }
+    problem->choices = words;
+    return false;
+}

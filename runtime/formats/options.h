@@ -33,6 +33,10 @@ bool rt_option_duration(const weir_table *table, const char *key, int64_t *milli
 /* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
 int64_t rt_read_duration(const char *text);
 
+/* Sets *index to the value's place among the words, which end in NULL, in any letter case. */
+bool rt_option_choice(const weir_table *table, const char *key, const char *const *words,
+                      int *index, RtOptionProblem *problem);
+
 typedef struct {
     const char *prefix;       /* only keys that begin so are judged */
     const char *except;       /* nor are keys that begin so; may be NULL */

@@ -13,10 +13,10 @@ RtElement rt_element_of(const weir_type *type, const void *value, RtValue *room)
         return (RtElement){weir_text_bytes(text), weir_text_bytes(text) + text->size};
     }
     memcpy(room, value, rt_type_size(*type));
-    if (type->kind == WEIR_FLOAT) /* one NaN and one zero, so that equal values have equal bytes */
-        room->f32 = isnan(room->f32) ? NAN : room->f32 + 0.0F;
+    if (type->kind == WEIR_FLOAT)
+        room->f32 = rt_canonical_float(room->f32);
     else if (type->kind == WEIR_DOUBLE)
-        room->f64 = isnan(room->f64) ? NAN : room->f64 + 0.0;
+        room->f64 = rt_canonical_double(room->f64);
     return (RtElement){(const char *)room, (const char *)room + rt_type_size(*type)};
 }
 
@@ -184,6 +184,13 @@ static RtOutcome sort_entries(RtArena *arena, const weir_text *map, const weir_t
         rt_build_element(&out, rt_element(map, order[i] + 1));
     }
     return keep(&out, close_builder(&out), result);
+}
+
+RtOutcome rt_order_entries(RtArena *arena, const weir_type *type, weir_text *map)
+{
+    const weir_type *key = rt_element_type(type, 0);
+    weir_text given = *map;
+    return keys_ascend(&given, key) ? RT_OK : sort_entries(arena, &given, key, map);
 }
 
 RtOutcome rt_build_finish(RtBuilder *out, const weir_type *type, weir_text *result)

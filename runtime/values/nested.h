@@ -42,6 +42,31 @@ static inline RtElement rt_element(const weir_text *nested, size_t index)
     return (RtElement){bytes, bytes ? bytes + size : NULL};
 }
 
+/* The elements of a value that are still to be taken, in order. */
+typedef struct {
+    const char *bytes, *ends;
+    uint32_t start, count;
+} RtElements;
+
+static inline RtElements rt_elements(const weir_text *nested)
+{
+    const char *bytes = weir_text_bytes(nested);
+    uint32_t count = weir_element_count(nested);
+    return (RtElements){bytes, bytes + nested->size - count * sizeof(uint32_t), 0, count};
+}
+
+static inline RtElement rt_take_element(RtElements *rest)
+{
+    uint32_t start = rest->start, end = 0;
+    memcpy(&end, rest->ends, sizeof end);
+    rest->ends += sizeof end;
+    rest->count--;
+    if (end & WEIR_ELEMENT_IS_NULL)
+        return (RtElement){0};
+    rest->start = end;
+    return (RtElement){rest->bytes + start, rest->bytes + end};
+}
+
 /* As a column would hold it; all zeros for a NULL. */
 static inline RtValue rt_element_value(const weir_type *type, RtElement element)
 {
@@ -77,6 +102,20 @@ typedef struct {
 void rt_spell_view(const RtSpeller *speller, const weir_type *type, const weir_text *view);
 
 /* ---- Building ---- */
+
+/* An element has one NaN and one zero, so that equal values have equal bytes. */
+static inline float rt_canonical_float(float value)
+{
+    return __builtin_isnan(value) ? __builtin_nanf("") : value + 0.0F;
+}
+
+static inline double rt_canonical_double(double value)
+{
+    return __builtin_isnan(value) ? __builtin_nan("") : value + 0.0;
+}
+
+/* Finishes a map that was laid out by other means, as rt_build_finish would. */
+RtOutcome rt_order_entries(RtArena *arena, const weir_type *type, weir_text *map);
 
 typedef struct {
     char *bytes;

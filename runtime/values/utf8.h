@@ -71,9 +71,31 @@ static inline int32_t rt_code_point(RtSpan character)
     return code < least_of_size[size] || code > 0x10FFFF || surrogate ? -1 : code;
 }
 
+/* Writes up to four bytes, and returns where they end. */
+static inline char *rt_put_code_point(char *out, int32_t code)
+{
+    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[more] | code >> 6 * more);
+    while (more--)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3F));
+    return out;
+}
+
+/* The code point of two units of UTF-16, or -1 if they are not a surrogate pair. */
+static inline int32_t rt_join_surrogates(int32_t high, int32_t low)
+{
+    if (high < 0xD800 || high >= 0xDC00 || low < 0xDC00 || low > 0xDFFF)
+        return -1;
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
 static inline bool rt_is_utf8(RtSpan span)
 {
-    while (!rt_span_is_empty(span))
+    uint8_t any = 0;
+    for (const char *at = span.begin; at < span.end; at++)
+        any |= (uint8_t)*at;
+    while (any >= 0x80 && !rt_span_is_empty(span))
         if (rt_code_point(rt_take_character(&span)) < 0)
             return false;
     return true;

@@ -24,8 +24,11 @@ class Reading(Workspace):
             ('{"n": 1, "ts": 1700000000000}', "TO_TIMESTAMP_LTZ(column, 3)"),
             ('{"n": null}', "NOT NULL"),
             ("{}", "column n: the field is missing"),
-            ('{"n": 1} {"n": 2}', "not valid JSON"),
-            ("{", "each object must be on one line"),
+            ('{"n": 1} {"n": 2}', "each object must start a line"),
+            ('{"n": 1},', "only within [ and ]"),
+            ('{"n": 1', "not valid JSON"),
+            ("{", "not valid JSON"),
+            ('{"n": None}', "null for None"),
             ('{"n": 1}\r{"n": 2}', "not in CR alone"),
             ('{"n": NaN}', "NaN needs quotes"),
             ('{"n": 1,}', "a comma stands before"),
@@ -49,6 +52,63 @@ class Reading(Workspace):
         self.write("t", json.dumps([{"n": n} for n in range(3000)]) + '\n[]\n{"n": 3e3}')
         self.assertEqual(self.rows(table("n INT") + ALL), [[n] for n in range(3001)])
 
+    def test_a_document_gives_the_rows_of_its_lines(self):
+        rows = [{"n": n, "r": {"xs": [n % 100]}} for n in range(3000)]
+        wanted = [[row["n"], row["r"], None] for row in rows]
+        for text in (
+            json.dumps(rows, indent=2),
+            "\ufeff" + json.dumps(rows, indent="\t").replace("\n", "\r\n"),
+            "\n".join(json.dumps(row, indent=0) for row in rows),
+        ):
+            self.write("t", text)
+            self.assertEqual(self.rows(table(NESTED) + ALL), wanted)
+
+    def test_an_array_may_be_longer_than_a_row(self):
+        self.write("t", json.dumps([{"n": 1, "x": "x" * 1000}] * 20_000))
+        self.assertEqual(self.rows(table("n INT") + "SELECT SUM(n) FROM t"), [[20_000]])
+
+    def test_a_broken_document_is_named_at_its_fault(self):
+        for text, phrase in [
+            ('[\n {\n  "n": 1,\n }\n]', "t:4: .*a comma stands before.*starts on line 2"),
+            ('[\n {"n": 1}\n {"n": 2}\n]', "t:3: .*a comma or the array's closing"),
+            ('\n[\n {"n": 1},\n', "t:2: the file ends before"),
+            ('{\n "n": 1', "t:1: .*the file ends before"),
+        ]:
+            self.write("t", text)
+            self.assertRegex(self.run_sql(table("n INT") + ALL, code=1)[1], phrase)
+
+    def test_no_part_of_a_broken_object_is_taken_for_a_row(self):
+        sql = table("n INT", {"ignore-parse-errors": "true"}) + ALL
+        broken = '{\n "a": [oops,\n  {"n": 7}\n ]\n}\n'
+        self.write("t", broken + '{\n "n": 2\n}\n{"n":\n{"n": 3}\n')
+        out, err = self.run_sql(sql, "--format=json")
+        self.assertEqual(json_rows(out), [[2], [3]])
+        self.assertIn("skipped 2 bad rows", err)
+        self.write("t", f'[\n{broken},{{"n": 2}}]')
+        self.assert_fails(sql, "t:3: ")
+
+    def test_utf16_is_named(self):
+        for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
+            (self.folder / "t").write_bytes('{"n": 1}\n'.encode(encoding))
+            self.assert_fails(table("n INT", {"ignore-parse-errors": "true"}) + ALL, "UTF-16")
+
+    def test_a_name_in_another_case_serves_until_the_exact_one_comes(self):
+        self.write("t", '{"N": 1, "T": 2, "t": 3}\n{"N": 4, "t": 5, "T": 6}\n{"N": 7, "T": 8}')
+        out, err = self.run_sql(table("n INT, t INT") + ALL, "--format=json")
+        self.assertEqual(json_rows(out), [[1, 3], [4, 5], [7, None]])
+        self.assertIn("column n from a field whose name is in another letter case", err)
+
+    def test_a_file_with_none_of_the_columns_is_remarked(self):
+        self.write("t", '{"data": [{"n": 1}]}')
+        self.assertIn("no field has the name of a column", self.run_sql(table("n INT") + ALL)[1])
+
+    def test_a_row_comes_out_when_it_is_whole(self):
+        sql = table("n INT").replace("'path' = 't'", "'path' = '-'") + ALL
+        process = self.start(sql, "--format=json")
+        for text, n in [(b'{"n": 1}\n', 1), (b'[\n{\n"n": 2\n}', 2), (b',{"n": 3}', 3)]:
+            process.stdin.write(text)
+            self.assertEqual(json_rows(self.next_line(process)), [[n]])
+
     def test_what_is_ignored_is_counted(self):
         self.write("t", '{"n": 1, "r": {"xs": [1, "x"]}}\n{"n": "x"}\n}\n')
         sql = table(NESTED, {"ignore-parse-errors": "true"}) + ALL
@@ -69,6 +129,18 @@ class Reading(Workspace):
             self.assertEqual(json_rows(out), [["+I", 1]])
             self.assertRegex(err, f"t:3: .*{phrase}")
 
+    def test_snapshots_and_tombstones_within_a_payload(self):
+        changes = [
+            {"op": "r", "before": None, "after": {"n": 1}, "source": {"snapshot": "true"}},
+            {"after": {"n": 2}, "before": {"n": 1}, "op": "u"},
+            {"op": "d", "before": {"n": 2}, "after": None},
+            None,
+        ]
+        self.write("t", "\n".join(json.dumps({"schema": {}, "payload": c}) for c in changes))
+        sql = table("n INT", {"schema-include": "true"}, format="debezium-json") + ALL
+        out, _ = self.run_sql(sql, "--format=json", "--changelog")
+        self.assertEqual(json_rows(out), [["+I", 1], ["-U", 1], ["+U", 2], ["-D", 2]])
+
     def test_options_are_checked(self):
         both = {"ignore-parse-errors": "true", "fail-on-missing-field": "true"}
         self.assert_fails(table("n INT", both), "cannot both be true", code=2)
@@ -76,6 +148,59 @@ class Reading(Workspace):
             table("n INT", {"timestamp-format.standard": "ISO8601"}), "ISO-8601", code=2
         )
         self.assert_fails(table("n INT", {"ignore-parse-error": "true"}), "errors'", code=2)
+
+
+class Describing(Workspace):
+    def described(self, *rows):
+        self.write("t.json", "\n".join(rows))
+        return " ".join(self.run_sql("DESCRIBE 't.json'")[0].split())
+
+    def test_a_type_holds_all_that_was_seen(self):
+        for values, wanted in [
+            (["1", "null", "-2"], "BIGINT"),
+            (["1", "2.5"], "DOUBLE"),
+            (["0.10", "12.25"], "DECIMAL(18, 2)"),
+            (["123456789012345678901234567890"], "STRING"),
+            (["true"], "BOOLEAN"),
+            (['"12"'], "STRING"),
+            (["1", '"1"'], "STRING"),
+            (["null"], "STRING"),
+            (['"2025-03-01"'], "DATE"),
+            (['"2025-03-01 10:00:00.12345"'], "TIMESTAMP(6)"),
+            (['"2025-03-01T10:00:00Z"'], "TIMESTAMP_LTZ(0)"),
+            (["[]", "[[1]]"], "ARRAY<ARRAY<BIGINT>>"),
+            (['{"a": 1}', '{"b": [true]}'], "ROW<a BIGINT, b ARRAY<BOOLEAN>>"),
+            (["[1]", "1"], "STRING"),
+            (["{}"], "MAP<STRING, STRING>"),
+            ([f'{{"k{i}": 1}}' for i in range(300)], "MAP<STRING, STRING>"),
+        ]:
+            self.assertIn(f" v {wanted} ", self.described(*(f'{{"v": {v}}}' for v in values)))
+
+    def test_any_layout_is_read_back_as_it_was(self):
+        deep = json.loads("[" * 40 + "1" + "]" * 40)
+        rows = [{"a b": {"x`y": [{"é": n}], "X`Y": None}, "select": "007"} for n in range(3)]
+        for name, text in [
+            ("t.json", json.dumps(rows, indent=2)),
+            ("t.ndjson", "\n".join(map(json.dumps, rows))),
+        ]:
+            self.write(name, text)
+            self.assertEqual(self.rows(f"SELECT * FROM '{name}'"), [list(r.values()) for r in rows])
+        self.write("t.jsonl", json.dumps({"deep": deep}))
+        self.assertEqual(self.rows("SELECT COUNT(deep) FROM 't.jsonl'"), [[1]])
+
+    def test_a_later_row_that_does_not_fit_shows_the_fix(self):
+        first = {"n": 1, "b": True, "r": {"ts": "2025-03-01 10:00:00"}, "x": "x" * 1000}
+        for later, phrase in [
+            ({"n": 1.5}, "column n: 1.5 does not fit BIGINT"),
+            ({"n": "007"}, "column n"),
+            ({"b": "yes"}, "column b"),
+            ({"r": {"ts": "2025-03-01 10:00:00.5"}}, "column r.ts"),
+            ({"r": {"more": 1}}, 'column r has no field "more"'),
+            ({"N": 1}, 'the table has no field "N"'),
+        ]:
+            self.write("t.json", (json.dumps(first) + "\n") * 4500 + json.dumps(later))
+            sql = "SELECT MAX(n), COUNT(b), COUNT(r) FROM 't.json'"
+            self.assert_fails(sql, "t.json:4501: ", phrase, "as DESCRIBE prints it")
 
 
 class Writing(Workspace):

@@ -100,6 +100,79 @@ static void reads_of_any_size_give_the_same_rows(void **state)
     }
 }
 
+/* Folds in all that a user could see of a stream: its rows, their lines, and what is said. */
+static void fold(uint64_t *digest, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *digest = (*digest ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
+}
+
+static void fold_remark(void *digest, const RtRemark *remark)
+{
+    fold(digest, &remark->line, sizeof remark->line);
+    fold(digest, remark->message, strlen(remark->message));
+}
+
+static void fold_batch(uint64_t *digest, void *decoder, const weir_batch *batch)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        const weir_text *tags = (const weir_text *)batch->columns[1].values + row;
+        uint64_t line = rt_json_format.decoder->row_line(decoder, row);
+        fold(digest, &line, sizeof line);
+        fold(digest, (const int32_t *)batch->columns[0].values + row, sizeof(int32_t));
+        fold(digest, weir_text_bytes(tags), tags->size);
+    }
+}
+
+static uint64_t digest_of(void *decoder, const char *text, size_t size, size_t most_bytes)
+{
+    const RtDecoderKind *kind = rt_json_format.decoder;
+    uint64_t digest = 0;
+    RtRemark failure = {0};
+    for (size_t at = 0, piece = 1; piece && !failure.status; at += piece) {
+        char *space = kind->space(decoder, &piece);
+        piece = most_bytes < size - at ? most_bytes : size - at;
+        memcpy(space, text + at, piece);
+        kind->fill(decoder, piece);
+        for (weir_batch batch; kind->next(decoder, &batch, &failure) && batch.rows;)
+            fold_batch(&digest, decoder, &batch);
+    }
+    fold_remark(&digest, &failure);
+    kind->report(decoder, fold_remark, &digest);
+    kind->reset(decoder);
+    return digest;
+}
+
+static void damaged_text_reads_alike_however_it_is_cut(void **state)
+{
+    (void)state;
+    static const char clean[] =
+        "\xEF\xBB\xBF{\"n\":1,\"tags\":[\"\\ud83d\\ude00 \xC3\xA9\",true,{\"a\":-1.5e3}]}\r\n"
+        "{\n  \"n\": 2,\n  \"tags\": [\n    \"a tag that is longer than two vectors\"\n  ]\n}\n"
+        "[{\"n\":3},{\"n\":44,\"never\":null}]\n[\n {\"n\":5}\n,\n "
+        "{\"tags\":[],\"n\":6}\n]\n{\"n\":7}";
+    static const char damage[] = "{}[]\",:\\ \n\r0-.etn\x80\xC3\x00";
+    uint64_t random = 1;
+    RtMemory memory = {0};
+    for (int ignores = 0; ignores < 2; ignores++) {
+        weir_option options[] = {{"format", "json"},
+                                 {"json.ignore-parse-errors", ignores ? "true" : "false"}};
+        weir_table table = {"t", fields, options, 3, 2};
+        void *decoder = rt_json_format.decoder->open(&memory, &table);
+        for (int round = 0; round < 2000; round++) {
+            char text[sizeof clean];
+            memcpy(text, clean, sizeof clean);
+            for (int i = 0; i < round % 4; i++)
+                text[random_below(&random, sizeof clean - 1)] =
+                    damage[random_below(&random, sizeof damage - 1)];
+            uint64_t whole = digest_of(decoder, text, sizeof clean - 1, sizeof clean);
+            assert_int_equal(digest_of(decoder, text, sizeof clean - 1, 1), whole);
+            assert_int_equal(digest_of(decoder, text, sizeof clean - 1, 2 + round % 50), whole);
+        }
+        rt_json_format.decoder->close(decoder);
+    }
+}
+
 static void the_decoder_survives_each_allocation_failing(void **state)
 {
     (void)state;
@@ -139,6 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_of_any_size_give_the_same_rows),
+        cmocka_unit_test(damaged_text_reads_alike_however_it_is_cut),
         cmocka_unit_test(the_decoder_survives_each_allocation_failing),
         cmocka_unit_test(the_functions_survive_each_allocation_failing),
     };

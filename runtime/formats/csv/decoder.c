@@ -12,7 +12,7 @@ enum {
     BUFFER_OVERHEAD = 2 * RT_CSV_MARGIN + 2 * CACHE_LINE,
 };
 
-static const RtCsvKernels *find_kernels(RtCsvKernel kernel)
+const RtCsvKernels *rt_csv_find_kernels(RtCsvKernel kernel)
 {
     const RtCsvKernels *const kernels[] = {
         [RT_CSV_PORTABLE] = rt_csv_portable_kernels(),
@@ -28,7 +28,7 @@ static const RtCsvKernels *find_kernels(RtCsvKernel kernel)
 
 bool rt_csv_kernel_runs_here(RtCsvKernel kernel)
 {
-    return find_kernels(kernel) != NULL;
+    return rt_csv_find_kernels(kernel) != NULL;
 }
 
 static char *align_to_cache_line(char *address)
@@ -103,7 +103,7 @@ RtCsvDecoder *rt_csv_open(RtMemory *memory, const weir_table *table, const RtCsv
         return NULL;
     decoder->memory = memory;
     decoder->table = table;
-    decoder->kernels = find_kernels(kernel);
+    decoder->kernels = rt_csv_find_kernels(kernel);
     decoder->declared = *dialect;
     decoder->storage = decoder->scratch = decoder->per_file = (RtArena){.memory = memory};
     decoder->raw.memory = memory;

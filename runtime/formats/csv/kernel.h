@@ -97,3 +97,6 @@ typedef struct {
 const RtCsvKernels *rt_csv_portable_kernels(void);
 const RtCsvKernels *rt_csv_avx2_kernels(void);
 const RtCsvKernels *rt_csv_avx512_kernels(void);
+
+/* NULL if that kernel does not run here. */
+const RtCsvKernels *rt_csv_find_kernels(RtCsvKernel kernel);

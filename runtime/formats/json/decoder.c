@@ -1,223 +1,257 @@
-/* JSON lines to batches. A line holds a record, or an array of them. A record is a row or, in
- * Debezium's format, a change to one. */
-#include <stdio.h>
-
+/* JSON to batches. A record is a row or, in Debezium's format, a change to one. */
 #include "runtime/formats/format.h"
+#include "runtime/formats/json/describe.h"
+#include "runtime/formats/json/problems.h"
 #include "runtime/formats/json/rows.h"
-#include "runtime/values/span.h"
 
-enum { READ_BYTES = 64 << 10, MAX_EXAMPLES = 3, ROWS_OF_AN_UPDATE = 2, EXCERPT_SIZE = 80 };
+enum { READ_BYTES = 64 << 10, MAX_EXAMPLES = 3, ROWS_OF_AN_UPDATE = 2 };
+
+/* Debezium's envelope. Its rows are only marked out, and are scanned once "op" is known. */
+enum { OP, BEFORE, AFTER, PAYLOAD };
+static const weir_field change_fields[] = {
+    [OP] = {"op", {WEIR_STRING}},
+    [BEFORE] = {"before", {WEIR_STRING}},
+    [AFTER] = {"after", {WEIR_STRING}},
+};
+static const weir_field envelope_fields[] = {
+    [OP] = {"op", {WEIR_STRING}},
+    [BEFORE] = {"before", {WEIR_STRING}},
+    [AFTER] = {"after", {WEIR_STRING}},
+    [PAYLOAD] = {"payload", {WEIR_ROW, .member_count = PAYLOAD, .members = change_fields}},
+};
 
 typedef struct {
-    uint64_t number;
-    RtSpan text;
-} Line;
-
-typedef struct {
-    size_t start,
-        searched; /* in the input: the next line, and how far it is known to have no end */
-    Line line;
-    const RtJson *record, *records_end; /* those of that line that are still to be read */
-
-    bool failed;
+    bool failed, gave_rows;
     RtRemark failure;
     uint64_t skipped_rows, bad_fields;
-    RtRemark examples[MAX_EXAMPLES];
+    RtRemark examples[MAX_EXAMPLES + 1];
     int example_count;
 } Stream;
 
 typedef struct {
     RtJsonOptions options;
-    RtJsonParser *parser;
-    RtBuffer input;
+    RtJsonRecords records;
     Stream stream;
+    RtJsonField *envelope;
     RtJsonRows rows;
-    Line origins[RT_JSON_BATCH_ROWS];
+    weir_column *columns;
+    RtJsonRecord origins[RT_JSON_BATCH_ROWS];
     uint8_t changes[RT_JSON_BATCH_ROWS];
 } Decoder;
 
 /* ---- Problems ---- */
 
-static void fail(Stream *stream, weir_status status, const char *message)
+static void fail(Stream *stream, RtRemark failure)
 {
     stream->failed = true;
-    stream->failure.status = status;
-    stream->failure.line = stream->line.number;
-    snprintf(stream->failure.message, sizeof stream->failure.message, "%s", message);
+    stream->failure = failure;
 }
 
+/* A batch's bad values are found after its broken records, though they may lie before them. */
 static void keep_example(Stream *stream, RtRemark remark)
 {
-    remark.line = stream->line.number;
-    if (stream->example_count < MAX_EXAMPLES)
-        stream->examples[stream->example_count++] = remark;
+    int place = stream->example_count;
+    for (; place && stream->examples[place - 1].line > remark.line; place--)
+        stream->examples[place] = stream->examples[place - 1];
+    stream->examples[place] = remark;
+    stream->example_count += stream->example_count < MAX_EXAMPLES;
 }
 
-static void reject(Decoder *d, const RtRemark *why)
+static void reject(Decoder *d, RtRemark why)
 {
     if (!d->options.ignore_parse_errors) {
-        fail(&d->stream, WEIR_BAD_DATA, why->message);
+        fail(&d->stream, why);
         return;
     }
     d->stream.skipped_rows++;
-    keep_example(&d->stream, *why);
+    keep_example(&d->stream, why);
 }
 
-/* Returns false. */
-static bool reject_line(Decoder *d, const char *problem, const char *help)
+static void reject_record(Decoder *d, const char *problem, const char *help)
 {
-    RtSpan text = d->stream.line.text;
-    char shown[EXCERPT_SIZE];
-    RtRemark why = {0};
-    snprintf(why.message, sizeof why.message, "%s: '%s'%s", problem,
-             rt_spell_excerpt(text.begin, rt_span_size(text), shown, sizeof shown), help);
-    reject(d, &why);
-    return false;
+    reject(d, rt_json_explain_record(d->records.record, problem, help));
+}
+
+static void reject_broken(Decoder *d)
+{
+    RtRemark why = rt_json_explain_broken(&d->records);
+    if (!rt_json_is_utf16(&d->records) && rt_json_pass_broken(&d->records))
+        reject(d, why);
+    else
+        fail(&d->stream, why);
 }
 
 /* ---- Records ---- */
 
-static bool is_object(const RtJson *json)
+static void add_row(Decoder *d, weir_change change)
 {
-    return json && json->kind == RT_JSON_OBJECT;
+    d->origins[d->rows.count] = d->records.record;
+    d->changes[d->rows.count++] = (uint8_t)change;
 }
 
-static const RtJson *member(const RtJson *object, const char *name)
+static void add_image(Decoder *d, const RtJsonField *image, weir_change change)
 {
-    return rt_json_member(object, name, strlen(name));
+    RtJsonScan *scan = &d->records.scan;
+    uint64_t line = scan->lexer.line;
+    if (rt_json_scan(scan, rt_json_cell_text(scan, image, 0).begin, d->rows.root, d->rows.count, 0))
+        add_row(d, change);
+    else /* it was checked before */
+        d->rows.out_of_memory = true;
+    scan->lexer.line = line;
 }
 
-static bool add_row(Decoder *d, const RtJson *object, weir_change change)
+static char op_of(const Decoder *d, const RtJsonField *op)
 {
-    d->origins[d->rows.count] = d->stream.line;
-    d->changes[d->rows.count] = (uint8_t)change;
-    RtOutcome outcome = rt_json_rows_add(&d->rows, object);
-    if (outcome == RT_NO_MEMORY) {
-        fail(&d->stream, WEIR_NO_MEMORY, "out of memory");
-    } else if (outcome != RT_OK) {
-        reject(d, &d->rows.problem);
-    } else if (d->rows.bad_fields) {
-        d->stream.bad_fields += d->rows.bad_fields;
-        keep_example(&d->stream, d->rows.problem);
-    }
-    return outcome == RT_OK;
+    RtSpan text = rt_json_cell_text(&d->records.scan, op, 0);
+    return (char)(op->states[0] == RT_JSON_STRING && rt_span_size(text) == 1 ? *text.begin : '?');
 }
 
-static bool add_image(Decoder *d, const RtJson *record, weir_change change)
+static void add_change(Decoder *d)
 {
-    const RtJson *image = member(record, weir_is_retraction(change) ? "before" : "after");
-    if (is_object(image))
-        return add_row(d, image, change);
-    if (weir_is_retraction(change))
-        return reject_line(d, "the change has no \"before\" row",
-                           "; a PostgreSQL table needs REPLICA IDENTITY FULL to give one");
-    return reject_line(d, "the change has no \"after\" row", "");
-}
-
-static void add_change(Decoder *d, const RtJson *record)
-{
-    const RtJson *change = d->options.schema_include ? member(record, "payload") : record;
-    if (change && change->kind == RT_JSON_NULL) /* the tombstone that follows a delete */
-        return;
-    const RtJson *op = member(change, "op");
-    switch (op && op->kind == RT_JSON_STRING && op->size == 1 ? op->text[0] : '?') {
-    case 'c':
-    case 'r': add_image(d, change, WEIR_INSERT); break;
-    case 'd': add_image(d, change, WEIR_DELETE); break;
-    case 'u':
-        if (add_image(d, change, WEIR_UPDATE_BEFORE) && !add_image(d, change, WEIR_UPDATE_AFTER))
-            d->rows.count--;
-        break;
-    default:
-        reject_line(
+    const RtJsonField *payload = &d->envelope->members[PAYLOAD];
+    const RtJsonField *change = d->options.schema_include ? payload : d->envelope;
+    if (d->envelope->states[0] == RT_JSON_NULL || change->states[0] == RT_JSON_NULL)
+        return; /* the tombstone that follows a delete */
+    const RtJsonField *before = &change->members[BEFORE], *after = &change->members[AFTER];
+    char op = op_of(d, &change->members[OP]);
+    bool retracts = op == 'u' || op == 'd', inserts = op == 'u' || op == 'c' || op == 'r';
+    if (!retracts && !inserts) {
+        reject_record(
             d, "the change has no \"op\" of c, r, u or d",
-            d->options.schema_include == (member(record, "payload") != NULL)
+            d->options.schema_include == (payload->states[0] != RT_JSON_MISSING_VALUE)
                 ? ""
                 : "; 'debezium-json.schema-include' says whether changes are in a \"payload\"");
+    } else if (retracts && before->states[0] != RT_JSON_OBJECT) {
+        reject_record(d, "the change has no \"before\" row",
+                      "; a PostgreSQL table needs REPLICA IDENTITY FULL to give one");
+    } else if (inserts && after->states[0] != RT_JSON_OBJECT) {
+        reject_record(d, "the change has no \"after\" row", "");
+    } else {
+        if (retracts)
+            add_image(d, before, inserts ? WEIR_UPDATE_BEFORE : WEIR_DELETE);
+        if (inserts)
+            add_image(d, after, retracts ? WEIR_UPDATE_AFTER : WEIR_INSERT);
     }
 }
 
-static void add_record(Decoder *d, const RtJson *record)
+static RtJsonRead read_change(Decoder *d)
 {
-    if (d->options.debezium)
-        add_change(d, record);
-    else if (is_object(record))
-        add_row(d, record, WEIR_INSERT);
+    rt_json_empty_cell(d->envelope, 0);
+    RtJsonRead read = rt_json_read_record(&d->records, d->envelope, 0);
+    if (read == RT_RECORD_READ)
+        add_change(d);
+    return read;
+}
+
+static RtJsonRead read_row(Decoder *d)
+{
+    RtJsonRead read = rt_json_read_record(&d->records, d->rows.root, d->rows.count);
+    if (read != RT_RECORD_READ)
+        return read;
+    if (d->rows.root->states[d->rows.count] == RT_CELL_OPENED)
+        add_row(d, WEIR_INSERT);
     else
-        reject_line(d, "a row must be a JSON object", "");
+        reject_record(d, "a row must be a JSON object", "");
+    return read;
 }
 
-/* ---- Lines ---- */
+/* ---- Batches ---- */
 
-static RtSpan trim(Line line)
+/* False if it stopped for want of bytes. */
+static bool fill_cells(Decoder *d)
 {
-    static const char mark[] = "\xEF\xBB\xBF";
-    if (line.number == 1)
-        rt_take_span(&line.text, (RtSpan){mark, mark + strlen(mark)});
-    while (!rt_span_is_empty(line.text) && rt_is_space(*line.text.begin))
-        line.text.begin++;
-    return line.text;
+    RtJsonRows *rows = &d->rows;
+    RtJsonRead read = RT_RECORD_READ;
+    rt_json_empty_cells(rows->root, rows->count + 1);
+    rt_json_records_release(&d->records);
+    rt_arena_reset(&rows->values);
+    rows->count = 0;
+    while (read == RT_RECORD_READ && !d->stream.failed &&
+           rows->count + ROWS_OF_AN_UPDATE <= RT_JSON_BATCH_ROWS)
+        read = d->envelope ? read_change(d) : read_row(d);
+    if (read == RT_RECORD_BROKEN)
+        reject_broken(d);
+    return read != RT_RECORD_NONE_YET;
 }
 
-static const char *likely_cause(RtSpan line)
+/* Marks the rows that stay. The halves of an update stay or go together. */
+static void settle_rows(Decoder *d, bool kept[RT_JSON_BATCH_ROWS])
 {
-    static const struct {
-        const char *sign, *cause;
-    } causes[] = {
-        {"}\r{", "; lines must end in LF or CRLF, and not in CR alone"},
-        {"NaN", "; NaN needs quotes"},
-        {"Infinity", "; Infinity needs quotes"},
-        {",}", "; a comma stands before a closing brace"},
-        {", }", "; a comma stands before a closing brace"},
-        {"{'", "; names and text need double quotes"},
-    };
-    if (rt_span_size(line) <= strlen("{\r"))
-        return "; each object must be on one line";
-    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
-        if (memmem(line.begin, rt_span_size(line), causes[i].sign, strlen(causes[i].sign)))
-            return causes[i].cause;
-    return "";
-}
-
-static void parse_line(Decoder *d)
-{
-    Stream *stream = &d->stream;
-    RtSpan text = stream->line.text = trim(stream->line);
-    const RtJson *root = NULL;
-    if (rt_span_is_empty(text))
-        return;
-    switch (rt_json_parse(d->parser, text.begin, rt_span_size(text), &root)) {
-    case RT_JSON_PARSED:
-        stream->record = root + (root->kind == RT_JSON_ARRAY);
-        stream->records_end = rt_json_after(root);
-        break;
-    case RT_JSON_NOT_UTF8: reject_line(d, "the line is not UTF-8", ""); break;
-    case RT_JSON_TOO_DEEP: reject_line(d, "the line is nested more than 500 deep", ""); break;
-    case RT_JSON_NO_MEMORY: fail(stream, WEIR_NO_MEMORY, "out of memory"); break;
-    default: reject_line(d, "the line is not valid JSON", likely_cause(text));
+    RtJsonRows *rows = &d->rows;
+    for (uint32_t row = 0; row < rows->count; row++) {
+        kept[row] = rt_json_settle_row(rows, row);
+        rows->problem.line = d->origins[row].line;
+        if (kept[row] && rows->bad_fields) {
+            d->stream.bad_fields += rows->bad_fields;
+            keep_example(&d->stream, rows->problem);
+        } else if (!kept[row]) {
+            reject(d, rows->problem);
+            if (d->changes[row] == WEIR_UPDATE_AFTER)
+                kept[row - 1] = false;
+            if (!d->options.ignore_parse_errors)
+                return;
+            row += d->changes[row] == WEIR_UPDATE_BEFORE;
+        }
     }
 }
 
-/* False if there is no whole line yet. */
-static bool take_line(Decoder *d)
+static void move_row(Decoder *d, uint32_t to, uint32_t from)
 {
-    Stream *stream = &d->stream;
-    if (stream->searched == d->input.size)
-        return false;
-    const char *begin = d->input.bytes + stream->start;
-    const char *end =
-        memchr(d->input.bytes + stream->searched, '\n', d->input.size - stream->searched);
-    stream->searched = end ? (size_t)(end + 1 - d->input.bytes) : d->input.size;
-    if (stream->searched - stream->start - (end != NULL) > RT_JSON_MAX_BYTES) {
-        stream->line.number++;
-        fail(stream, WEIR_LIMIT, "the line is longer than 16 MB");
-        return false;
+    const RtJsonField *root = d->rows.root;
+    for (RtJsonField *field = root->members; field < root->members + root->type.member_count;
+         field++) {
+        if (!field->converted)
+            continue;
+        field->nulls[to] = field->nulls[from];
+        memcpy(field->values + to * field->width, field->values + from * field->width,
+               field->width);
     }
-    if (!end)
-        return false;
-    stream->start = stream->searched;
-    stream->line = (Line){stream->line.number + 1, {begin, end}};
-    return true;
+    d->origins[to] = d->origins[from];
+    d->changes[to] = d->changes[from];
+}
+
+/* Returns how many rows the columns have. */
+static uint32_t make_columns(Decoder *d)
+{
+    RtJsonRows *rows = &d->rows;
+    bool kept[RT_JSON_BATCH_ROWS] = {0};
+    rt_json_convert_scalars(rows);
+    if (rows->troubled && !rows->out_of_memory)
+        settle_rows(d, kept);
+    rt_json_pack_nested(rows);
+    if (rows->out_of_memory) {
+        fail(&d->stream, (RtRemark){d->records.record.line, "out of memory", WEIR_NO_MEMORY});
+        return 0;
+    }
+    uint32_t count = rows->troubled ? 0 : rows->count;
+    for (uint32_t row = count; row < rows->count; row++) {
+        if (kept[row] && count != row)
+            move_row(d, count, row);
+        count += kept[row];
+    }
+    for (uint32_t i = 0; i < rows->root->type.member_count; i++) {
+        const RtJsonField *field = &rows->root->members[i];
+        bool has_nulls = field->has_nulls && field->type.nullable;
+        if (field->converted)
+            d->columns[i] = (weir_column){field->values, has_nulls ? field->nulls : NULL};
+    }
+    return count;
+}
+
+static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
+{
+    Decoder *d = decoder;
+    Stream *stream = &d->stream;
+    *batch = (weir_batch){d->columns, 0, d->envelope ? d->changes : NULL};
+    for (bool more = true; more && !batch->rows && !stream->failed;) {
+        more = fill_cells(d);
+        batch->rows = make_columns(d);
+    }
+    stream->gave_rows |= batch->rows > 0;
+    if (batch->rows || !stream->failed)
+        return true;
+    *failure = stream->failure;
+    return false;
 }
 
 /* ---- The decoder ---- */
@@ -226,17 +260,33 @@ static void reset(void *decoder)
 {
     Decoder *d = decoder;
     d->stream = (Stream){0};
-    d->input.size = 0;
+    d->rows.out_of_memory = false;
+    rt_json_records_reset(&d->records);
+    rt_json_forget_names(d->rows.root);
 }
 
 static void close_decoder(void *decoder)
 {
     Decoder *d = decoder;
-    RtMemory *memory = d->input.memory;
-    rt_json_rows_close(&d->rows);
-    rt_json_parser_close(d->parser);
-    rt_buffer_free(&d->input);
+    RtMemory *memory = d->rows.values.memory;
+    rt_arena_free(&d->rows.values);
+    rt_buffer_free(&d->rows.compact);
+    rt_json_parser_close(d->rows.parser);
+    rt_json_records_close(&d->records);
     rt_free(memory, d, sizeof *d);
+}
+
+static bool lay_out(Decoder *d, const weir_table *table)
+{
+    RtArena *layout = &d->records.scan.layout;
+    d->rows.root = rt_json_fields(layout, table->fields, table->field_count,
+                                  d->options.fail_on_missing_field, RT_JSON_BATCH_ROWS);
+    d->columns = rt_arena_allocate(layout, table->field_count * sizeof *d->columns);
+    for (uint32_t i = 0; d->columns && i < table->field_count; i++)
+        d->columns[i] = (weir_column){0};
+    if (d->options.debezium)
+        d->envelope = rt_json_fields(layout, envelope_fields, PAYLOAD + 1, false, 1);
+    return d->rows.root && d->columns && (d->envelope || !d->options.debezium);
 }
 
 static void *open_decoder(RtMemory *memory, const weir_table *table)
@@ -244,10 +294,12 @@ static void *open_decoder(RtMemory *memory, const weir_table *table)
     Decoder *d = rt_allocate_zeroed(memory, sizeof *d);
     if (!d)
         return NULL;
-    d->input.memory = memory;
-    d->parser = rt_json_parser_open(memory);
     rt_json_read_options(table, &d->options, &(RtOptionProblem){0});
-    if (rt_json_rows_open(&d->rows, memory, table, &d->options) && d->parser)
+    rt_json_records_open(&d->records, memory);
+    d->records.scan.refuses_unknown = d->options.lossless;
+    d->rows = (RtJsonRows){&d->options, &d->records, .values.memory = memory,
+                           .parser = rt_json_parser_open(memory), .compact.memory = memory};
+    if (d->rows.parser && lay_out(d, table))
         return d;
     close_decoder(d);
     return NULL;
@@ -255,58 +307,24 @@ static void *open_decoder(RtMemory *memory, const weir_table *table)
 
 static char *space(void *decoder, size_t *capacity)
 {
-    Decoder *d = decoder;
-    Stream *stream = &d->stream;
-    if (stream->start) {
-        d->input.size -= stream->start;
-        memmove(d->input.bytes, d->input.bytes + stream->start, d->input.size);
-        stream->searched -= stream->start;
-        stream->start = 0;
-    }
     *capacity = READ_BYTES;
-    return rt_buffer_room(&d->input, READ_BYTES + RT_JSON_PADDING);
+    return rt_json_records_space(&((Decoder *)decoder)->records, READ_BYTES);
 }
 
 static void fill(void *decoder, size_t size)
 {
-    Decoder *d = decoder;
-    d->input.size += size;
-    if (!size && d->input.size > d->stream.start) /* the last line needs no end of its own */
-        d->input.bytes[d->input.size++] = '\n';
-}
-
-static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
-{
-    Decoder *d = decoder;
-    Stream *stream = &d->stream;
-    rt_json_rows_clear(&d->rows);
-    while (!stream->failed && d->rows.count + ROWS_OF_AN_UPDATE <= RT_JSON_BATCH_ROWS) {
-        const RtJson *record = stream->record;
-        if (record != stream->records_end) {
-            stream->record = rt_json_after(record);
-            add_record(d, record);
-        } else if (take_line(d)) {
-            parse_line(d);
-        } else {
-            break;
-        }
-    }
-    *batch = (weir_batch){d->rows.columns, d->rows.count, d->options.debezium ? d->changes : NULL};
-    if (batch->rows || !stream->failed)
-        return true;
-    *failure = stream->failure;
-    return false;
+    rt_json_records_fill(&((Decoder *)decoder)->records, size);
 }
 
 static uint64_t row_line(void *decoder, size_t row)
 {
-    return ((Decoder *)decoder)->origins[row].number;
+    return ((Decoder *)decoder)->origins[row].line;
 }
 
 static RtBytes row_text(void *decoder, size_t row)
 {
     RtSpan text = ((Decoder *)decoder)->origins[row].text;
-    return (RtBytes){text.begin, rt_span_size(text) - (text.end[-1] == '\r')};
+    return (RtBytes){text.begin, rt_span_size(text)};
 }
 
 static RtBytes header_text(void *decoder)
@@ -315,9 +333,24 @@ static RtBytes header_text(void *decoder)
     return (RtBytes){"", 0};
 }
 
+static bool has_found_a_column(const Decoder *d)
+{
+    const RtJsonField *root = d->rows.root;
+    bool found = !root->type.member_count;
+    for (uint32_t i = 0; i < root->type.member_count; i++)
+        found |= root->members[i].named_exactly;
+    return found;
+}
+
 static void report(void *decoder, RtRemarkCallback *tell, void *user)
 {
-    const Stream *stream = &((Decoder *)decoder)->stream;
+    const Decoder *d = decoder;
+    const Stream *stream = &d->stream;
+    const RtJsonField *recased = d->records.scan.recased;
+    if (recased)
+        tell(user, &(RtRemark[]){rt_json_explain_recased(recased)}[0]);
+    else if (stream->gave_rows && !has_found_a_column(d))
+        tell(user, &(RtRemark){.message = "no field has the name of a column, so all are NULL"});
     rt_tell_count(tell, user, "skipped", stream->skipped_rows, "bad row", "");
     rt_tell_count(tell, user, "read", stream->bad_fields, "bad field", " as NULL");
     for (int i = 0; i < stream->example_count; i++)
@@ -349,6 +382,7 @@ const RtFormat rt_json_format = {
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_json_table_encoder,
+    .describe = rt_json_describe,
 };
 
 const RtFormat rt_debezium_json_format = {

@@ -13,17 +13,19 @@
 
 typedef struct {
     RtJsonParser *parser;
-    RtBuffer text; /* that was parsed last */
     bool is_parsed;
     const RtJson *root; /* NULL if it is not JSON */
     RtBuffer out;
+    weir_type type; /* that was written last */
+    const RtJsonForm *form;
+    RtArena arena; /* holds the form */
 } Workspace;
 
 static void close_workspace(RtMemory *memory, void *contents)
 {
     Workspace *work = contents;
     rt_json_parser_close(work->parser);
-    rt_free(memory, work->text.bytes, work->text.capacity);
+    rt_arena_free(&work->arena);
     rt_free(memory, work->out.bytes, work->out.capacity);
 }
 
@@ -33,7 +35,7 @@ static Workspace *workspace(RtSlots *slots, uint32_t slot)
     Workspace *work = rt_slot(slots, slot, &kind);
     if (!work)
         return NULL;
-    work->text.memory = work->out.memory = slots->memory;
+    work->out.memory = work->arena.memory = slots->memory;
     work->out.size = 0;
     work->out.failed = false;
     if (!work->parser)
@@ -44,25 +46,17 @@ static Workspace *workspace(RtSlots *slots, uint32_t slot)
 /* Sets work->root. `work` may be NULL, for memory that ran out. */
 static RtOutcome parse(Workspace *work, RtSpan json)
 {
-    size_t size = rt_span_size(json);
     if (!work)
         return RT_NO_MEMORY;
-    if (size > RT_JSON_MAX_BYTES)
-        return RT_JSON_LIMIT;
-    if (work->is_parsed && work->text.size == size && !memcmp(work->text.bytes, json.begin, size))
+    RtSpan last = rt_json_last_text(work->parser);
+    if (work->is_parsed && rt_take_span(&last, json) && rt_span_is_empty(last))
         return RT_OK;
     work->is_parsed = false;
     work->root = NULL;
-    work->text.size = 0;
-    char *copy = rt_buffer_room(&work->text, size + RT_JSON_PADDING);
-    if (!copy)
-        return RT_NO_MEMORY;
-    memcpy(copy, json.begin, size);
-    copy[work->text.size = size] = '\n';
-    RtJsonStatus status = rt_json_parse(work->parser, copy, size, &work->root);
-    if (status == RT_JSON_NO_MEMORY || status == RT_JSON_TOO_DEEP)
+    RtJsonStatus status = rt_json_parse(work->parser, json, &work->root);
+    if (status >= RT_JSON_TOO_LONG)
         return status == RT_JSON_NO_MEMORY ? RT_NO_MEMORY : RT_JSON_LIMIT;
-    work->is_parsed = true;
+    work->is_parsed = status != RT_JSON_NOT_UTF8;
     return RT_OK;
 }
 
@@ -220,15 +214,26 @@ RtOutcome rt_json_is(RtSlots *slots, uint32_t slot, bool *result, const weir_tex
     return outcome;
 }
 
+static const RtJsonForm *form_of(Workspace *work, const weir_type *type)
+{
+    const weir_type *last = &work->type;
+    if (work->form && last->kind == type->kind && last->precision == type->precision &&
+        last->scale == type->scale && last->members == type->members && last->zone == type->zone)
+        return work->form;
+    rt_arena_reset(&work->arena);
+    work->type = *type;
+    return work->form = rt_json_form(&work->arena, type);
+}
+
 RtOutcome rt_json_of_value(RtSlots *slots, uint32_t slot, RtArena *scratch, weir_text *result,
                            const void *value, const weir_type *type)
 {
     static const RtJsonOptions options = {.iso_8601 = true};
     Workspace *work = workspace(slots, slot);
-    if (!work)
+    if (!work || !form_of(work, type))
         return RT_NO_MEMORY;
     RtBuffer *out = &work->out;
-    if (!rt_json_write_value(out, &options, type, value))
+    if (!rt_json_write_value(out, &options, work->form, value))
         return RT_BAD_ARGUMENT;
     if (rt_type_is_nested(*type) && !out->failed) {
         RtOutcome outcome = parse(work, (RtSpan){out->bytes, out->bytes + out->size});

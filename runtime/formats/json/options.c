@@ -1,14 +1,14 @@
 #include "runtime/formats/json/options.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 #define SHARED_KEYS(prefix)                                                                       \
     prefix "ignore-parse-errors", prefix "timestamp-format.standard", prefix "map-null-key.mode", \
         prefix "map-null-key.literal", prefix "encode.decimal-as-plain-number",                   \
         prefix "encode.ignore-null-fields", prefix "decode.json-parser.enabled"
 
-const char *const rt_json_keys[] = {SHARED_KEYS("json."), "json.fail-on-missing-field", NULL};
+const char *const rt_json_keys[] = {SHARED_KEYS("json."), "json.fail-on-missing-field",
+                                    "json.lossless", NULL};
 const char *const rt_debezium_json_keys[] = {SHARED_KEYS("debezium-json."),
                                              "debezium-json.schema-include", NULL};
 
@@ -30,19 +30,6 @@ static bool read_boolean(Reading *r, const char *name, bool *value)
     return rt_option_boolean(r->table, key_of(r, name), value, r->problem);
 }
 
-/* The first choice is the default. */
-static bool read_choice(Reading *r, const char *name, const char *const *choices, int *choice)
-{
-    int option = rt_option_find(r->table, key_of(r, name));
-    const char *value = option < 0 ? choices[0] : r->table->options[option].value;
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (strcasecmp(choices[*choice], value) == 0)
-            return true;
-    rt_refuse_value(r->problem, option, "'%s' cannot be '%s'", r->key, value);
-    r->problem->choices = choices;
-    return false;
-}
-
 bool rt_json_read_options(const weir_table *table, RtJsonOptions *options, RtOptionProblem *problem)
 {
     static const char *const standards[] = {"SQL", "ISO-8601", NULL};
@@ -59,11 +46,14 @@ bool rt_json_read_options(const weir_table *table, RtJsonOptions *options, RtOpt
         !read_boolean(&r, "schema-include", &options->schema_include) ||
         !read_boolean(&r, "ignore-parse-errors", &options->ignore_parse_errors) ||
         !read_boolean(&r, "fail-on-missing-field", &options->fail_on_missing_field) ||
+        !read_boolean(&r, "lossless", &options->lossless) ||
         !read_boolean(&r, "encode.ignore-null-fields", &options->ignore_null_fields) ||
         !read_boolean(&r, "encode.decimal-as-plain-number", &without_effect) ||
         !read_boolean(&r, "decode.json-parser.enabled", &without_effect) ||
-        !read_choice(&r, "timestamp-format.standard", standards, &standard) ||
-        !read_choice(&r, "map-null-key.mode", null_key_modes, &null_key_mode))
+        !rt_option_choice(table, key_of(&r, "timestamp-format.standard"), standards, &standard,
+                          problem) ||
+        !rt_option_choice(table, key_of(&r, "map-null-key.mode"), null_key_modes, &null_key_mode,
+                          problem))
         return false;
     options->iso_8601 = standard;
     options->null_key_mode = (RtNullKeyMode)null_key_mode;

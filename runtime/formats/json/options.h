@@ -7,7 +7,7 @@ typedef enum { RT_NULL_KEY_FAIL, RT_NULL_KEY_DROP, RT_NULL_KEY_LITERAL } RtNullK
 
 typedef struct {
     bool debezium, schema_include;
-    bool ignore_parse_errors, fail_on_missing_field;
+    bool ignore_parse_errors, fail_on_missing_field, lossless;
     bool iso_8601, ignore_null_fields;
     RtNullKeyMode null_key_mode;
     const char *null_key_literal;

@@ -3,18 +3,9 @@
 #pragma once
 
 #include "runtime/core/memory.h"
+#include "runtime/formats/json/tokens.h"
 
-enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = 16 };
-
-typedef enum {
-    RT_JSON_NULL,
-    RT_JSON_BOOLEAN,
-    RT_JSON_NUMBER,
-    RT_JSON_STRING,
-    RT_JSON_ARRAY,  /* followed by its elements */
-    RT_JSON_OBJECT, /* followed by each member's name, as a string, and its value */
-} RtJsonKind;
-
+/* An array is followed by its elements, and an object by each member's name and value. */
 typedef struct {
     RtJsonKind kind;
     uint32_t size;    /* bytes of text, elements or members */
@@ -44,21 +35,11 @@ static inline const RtJson *rt_json_member(const RtJson *object, const char *nam
     return found;
 }
 
-typedef enum {
-    RT_JSON_PARSED,
-    RT_JSON_MALFORMED,
-    RT_JSON_NOT_UTF8,
-    RT_JSON_TOO_LONG,
-    RT_JSON_TOO_DEEP,
-    RT_JSON_NO_MEMORY,
-} RtJsonStatus;
-
 typedef struct RtJsonParser RtJsonParser;
 
 RtJsonParser *rt_json_parser_open(RtMemory *memory); /* NULL if memory ran out */
 void rt_json_parser_close(RtJsonParser *parser);     /* takes NULL too */
 
-/* RT_JSON_PADDING bytes after the text must be readable, and the first of them must be a line feed.
- * The result borrows from the text, and lives until the next call. */
-RtJsonStatus rt_json_parse(RtJsonParser *parser, const char *text, size_t size,
-                           const RtJson **result);
+/* The result lives until the next call, as does the parser's copy of the text. */
+RtJsonStatus rt_json_parse(RtJsonParser *parser, RtSpan text, const RtJson **result);
+RtSpan rt_json_last_text(const RtJsonParser *parser);

@@ -1,33 +1,33 @@
-/* Makes the rows of a table from parsed JSON objects, and gathers them into a batch. */
+/* Converts the cells of a batch to columns, in three steps. */
 #pragma once
 
-#include "runtime/formats/buffer.h"
-#include "runtime/formats/decoder.h"
 #include "runtime/formats/json/options.h"
 #include "runtime/formats/json/parser.h"
-#include "runtime/values/outcome.h"
+#include "runtime/formats/json/records.h"
 
 enum { RT_JSON_BATCH_ROWS = 1024 };
 
 typedef struct {
     const RtJsonOptions *options;
-    struct RtJsonShape *shape;
-    weir_column *columns;
-    size_t count;
-    RtArena layout; /* holds the shape and the columns */
-    RtArena values; /* holds the batch's long text and nested values */
-    RtBuffer compact;
+    RtJsonRecords *records;
+    RtJsonField *root;
+    uint32_t count;
 
-    /* These tell of the last rt_json_rows_add: */
+    RtArena values; /* holds the batch's nested values, and text that is not in the stream */
+    RtJsonParser *parser;
+    RtBuffer compact;
+    bool out_of_memory;
+    bool troubled; /* some row may have a problem */
+
+    /* These tell of the last rt_json_settle_row: */
     uint32_t bad_fields; /* values that were read as NULL, under ignore-parse-errors */
     RtRemark problem;    /* with the first of them, or with the row; its line is not set */
 } RtJsonRows;
 
-/* The table and the options are borrowed. Close it even if this says that memory ran out. */
-bool rt_json_rows_open(RtJsonRows *rows, RtMemory *memory, const weir_table *table,
-                       const RtJsonOptions *options);
-void rt_json_rows_close(RtJsonRows *rows);
-void rt_json_rows_clear(RtJsonRows *rows);
+void rt_json_convert_scalars(RtJsonRows *rows);
 
-/* There must be room for it. Gives RT_OK, RT_BAD_TEXT or RT_NO_MEMORY. */
-RtOutcome rt_json_rows_add(RtJsonRows *rows, const RtJson *object);
+/* For each row of a troubled batch. False if it cannot be kept. */
+bool rt_json_settle_row(RtJsonRows *rows, uint32_t row);
+
+/* Builds the nested values. A ROW may be packed with NULLs for a row that cannot be kept. */
+void rt_json_pack_nested(RtJsonRows *rows);

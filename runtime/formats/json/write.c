@@ -6,56 +6,6 @@
 #include "runtime/values/nested.h"
 #include "runtime/values/utf8.h"
 
-/* ---- Text ---- */
-
-static void add_escape(RtBuffer *out, unsigned char byte)
-{
-    static const char digits[] = "0123456789abcdef";
-    switch (byte) {
-    case '"': rt_buffer_add_string(out, "\\\""); break;
-    case '\\': rt_buffer_add_string(out, "\\\\"); break;
-    case '\n': rt_buffer_add_string(out, "\\n"); break;
-    case '\r': rt_buffer_add_string(out, "\\r"); break;
-    case '\b': rt_buffer_add_string(out, "\\b"); break;
-    case '\f': rt_buffer_add_string(out, "\\f"); break;
-    case '\t': rt_buffer_add_string(out, "\\t"); break;
-    default:
-        if (byte < ' ')
-            rt_buffer_add(out, (char[]){'\\', 'u', '0', '0', digits[byte / 16], digits[byte % 16]},
-                          6);
-        else
-            rt_buffer_add_string(out, "\\ufffd"); /* JSON cannot hold what is not UTF-8 */
-    }
-}
-
-/* The size of the first character if it can stand as it is, or else 0. */
-static size_t plain_size(const char *text, size_t size)
-{
-    unsigned char byte = (unsigned char)text[0];
-    if (byte < 0x80)
-        return byte >= ' ' && byte != '"' && byte != '\\';
-    size_t longest = 2 + (byte >= 0xE0) + (byte >= 0xF0);
-    RtSpan character = rt_take_character(&(RtSpan){text, text + (longest < size ? longest : size)});
-    return rt_code_point(character) < 0 ? 0 : rt_span_size(character);
-}
-
-void rt_json_write_string(RtBuffer *out, const char *text, size_t size)
-{
-    size_t added = 0;
-    rt_buffer_add_byte(out, '"');
-    for (size_t at = 0; at < size;) {
-        size_t plain = plain_size(text + at, size - at);
-        at += plain;
-        if (!plain) {
-            rt_buffer_add(out, text + added, at - added);
-            add_escape(out, (unsigned char)text[at]);
-            added = ++at;
-        }
-    }
-    rt_buffer_add(out, text + added, size - added);
-    rt_buffer_add_byte(out, '"');
-}
-
 void rt_json_write_parsed(RtBuffer *out, const RtJson *json)
 {
     if (json->kind == RT_JSON_STRING) {
@@ -79,7 +29,7 @@ void rt_json_write_parsed(RtBuffer *out, const RtJson *json)
     rt_buffer_add_byte(out, is_object ? '}' : ']');
 }
 
-/* ---- SQL values ---- */
+/* ---- Scalars ---- */
 
 static bool needs_quotes(weir_kind kind, const void *value)
 {
@@ -90,46 +40,153 @@ static bool needs_quotes(weir_kind kind, const void *value)
     return kind != WEIR_BOOLEAN && !rt_is_number(kind);
 }
 
-/* As in Flink, a fraction has no zeros at its end. */
-static size_t restyle_timestamp(char *text, size_t size, const weir_type *type, bool iso_8601)
+/* As in Flink, a fraction has no zeros at its end, and an instant is in UTC. */
+static char *put_table_timestamp(char *out, const weir_type *type, const void *value, bool iso_8601)
 {
-    bool is_instant = type->kind == WEIR_TIMESTAMP_LTZ;
-    char *end = text + size - is_instant;
+    char *end = out + rt_spell_value(&(weir_type){WEIR_TIMESTAMP, type->precision}, value, out);
+    if (iso_8601)
+        *(char *)memchr(out, ' ', (size_t)(end - out)) = 'T';
     while (type->precision && end[-1] == '0')
         end--;
     end -= end[-1] == '.';
     *end = 'Z';
-    if (iso_8601)
-        *(char *)memchr(text, ' ', size) = 'T';
-    return (size_t)(end - text) + is_instant;
+    return end + (type->kind == WEIR_TIMESTAMP_LTZ);
 }
 
-static void write_scalar(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
-                         const void *value)
+static inline char *put_scalar(char *out, const RtJsonOptions *options, const weir_type *type,
+                               const void *value)
 {
-    char *start = rt_buffer_room(out, RT_SPELLING_MAX + strlen("\"\""));
-    if (!start)
-        return;
-    bool quoted = needs_quotes(type->kind, value);
-    bool is_instant = type->kind == WEIR_TIMESTAMP_LTZ;
-    char *text = start + quoted;
-    size_t size = (options && is_instant ? rt_spell_instant : rt_spell_datum)(type, value, text);
-    if (options && (is_instant || type->kind == WEIR_TIMESTAMP))
-        size = restyle_timestamp(text, size, type, options->iso_8601);
-    if (quoted)
-        *start = text[size++] = '"';
-    out->size += quoted + size;
+    static const char booleans[][8] = {"false", "true"};
+    if (type->kind == WEIR_BOOLEAN) {
+        memcpy(out, booleans[*(const bool *)value], sizeof *booleans);
+        return out + strlen("false") - *(const bool *)value;
+    }
+    if (!needs_quotes(type->kind, value))
+        return out + rt_spell_value(type, value, out);
+    *out++ = '"';
+    if (options && (type->kind == WEIR_TIMESTAMP_LTZ || type->kind == WEIR_TIMESTAMP))
+        out = put_table_timestamp(out, type, value, options->iso_8601);
+    else
+        out += rt_spell_value(type, value, out);
+    *out = '"';
+    return out + 1;
 }
 
-static bool write_element(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
-                          RtElement element)
+/* NULL unless the text lies in its struct, and is ASCII that needs no escape. */
+static inline char *put_short_text(char *out, const weir_text *text)
 {
-    RtValue value = rt_element_value(type, element);
-    return rt_json_write_value(out, options, type, element.begin ? &value : NULL);
+    const size_t head = offsetof(weir_text, head);
+    RtJsonBytes bytes = rt_json_load((const char *)text);
+    uint32_t special = (rt_json_markup(bytes) | rt_json_bits(bytes)) >> head;
+    if (text->size > WEIR_TEXT_INLINE || special & ((1U << text->size) - 1))
+        return NULL;
+    *out = '"';
+    memcpy(out + 1, (const char *)text + head, WEIR_TEXT_INLINE);
+    out[1 + text->size] = '"';
+    return out + text->size + 2;
+}
+
+/* ---- Forms ---- */
+
+/* What is written before a value: a comma, and the name and colon if it is a ROW's field. */
+enum { SHORT_LEAD = 32, VALUE_ROOM = RT_SPELLING_MAX + sizeof "\"Z\"" };
+
+struct RtJsonForm {
+    weir_type type;
+    uint32_t width;
+    uint32_t lead_size;
+    const char *lead; /* SHORT_LEAD bytes can be read */
+    struct RtJsonForm *members;
+};
+
+static bool add_lead(RtArena *arena, RtJsonForm *form, const char *name)
+{
+    RtBuffer lead = {arena->memory};
+    rt_buffer_add_byte(&lead, ',');
+    if (name) {
+        rt_json_write_string(&lead, name, strlen(name));
+        rt_buffer_add_byte(&lead, ':');
+    }
+    form->lead_size = (uint32_t)lead.size;
+    rt_buffer_repeat(&lead, ' ', SHORT_LEAD);
+    form->lead = lead.failed ? NULL : rt_arena_copy(arena, lead.bytes, lead.size);
+    rt_buffer_free(&lead);
+    return form->lead;
+}
+
+static bool prepare(RtArena *arena, RtJsonForm *form, const weir_type *type, const char *name)
+{
+    *form = (RtJsonForm){*type, (uint32_t)rt_type_size(*type)};
+    form->members = rt_arena_allocate(arena, type->member_count * sizeof *form);
+    for (uint32_t i = 0; form->members && i < type->member_count; i++)
+        if (!prepare(arena, &form->members[i], &type->members[i].type,
+                     type->kind == WEIR_ROW ? type->members[i].name : NULL))
+            return false;
+    return form->members && add_lead(arena, form, name);
+}
+
+const RtJsonForm *rt_json_form(RtArena *arena, const weir_type *type)
+{
+    RtJsonForm *form = rt_arena_allocate(arena, sizeof *form);
+    return form && prepare(arena, form, type, NULL) ? form : NULL;
+}
+
+/* ---- Any value ---- */
+
+static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                         const weir_text *nested);
+
+static bool write_view(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                       const weir_text *view)
+{
+    if (rt_type_is_nested(form->type))
+        return write_nested(out, options, form, view);
+    if (form->type.kind == WEIR_STRING) {
+        rt_json_write_string(out, weir_text_bytes(view), view->size);
+    } else {
+        rt_buffer_add_byte(out, '"');
+        rt_add_base64(out, rt_span_of(view));
+        rt_buffer_add_byte(out, '"');
+    }
+    return true;
+}
+
+/* With its lead, which lacks the comma if it is the `first`. */
+static inline __attribute__((always_inline)) bool write_item(RtBuffer *out,
+                                                             const RtJsonOptions *options,
+                                                             const RtJsonForm *form,
+                                                             const void *value, bool first)
+{
+    char *at = rt_buffer_room(out, form->lead_size + SHORT_LEAD + VALUE_ROOM);
+    if (!at)
+        return true;
+    if (form->lead_size <= SHORT_LEAD)
+        memcpy(at, form->lead + first, SHORT_LEAD);
+    else
+        memcpy(at, form->lead + first, form->lead_size);
+    at += form->lead_size - first;
+    char *end = NULL;
+    if (!value)
+        end = mempcpy(at, "null", 4);
+    else if (!rt_type_is_view(form->type))
+        end = put_scalar(at, options, &form->type, value);
+    else if (form->type.kind == WEIR_STRING)
+        end = put_short_text(at, value);
+    out->size = (size_t)((end ? end : at) - out->bytes);
+    return end || write_view(out, options, form, value);
+}
+
+static inline __attribute__((always_inline)) bool write_element(RtBuffer *out,
+                                                                const RtJsonOptions *options,
+                                                                const RtJsonForm *form,
+                                                                RtElement element, bool first)
+{
+    RtValue value = rt_element_value(&form->type, element);
+    return write_item(out, options, form, element.begin ? &value : NULL, first);
 }
 
 /* A key that is not a JSON string becomes the string of its JSON. */
-static bool write_key(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
+static bool write_key(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
                       RtElement key)
 {
     if (!key.begin) {
@@ -138,7 +195,7 @@ static bool write_key(RtBuffer *out, const RtJsonOptions *options, const weir_ty
         return !options || options->null_key_mode == RT_NULL_KEY_LITERAL;
     }
     size_t start = out->size;
-    bool written = write_element(out, options, type, key);
+    bool written = write_element(out, options, form, key, true);
     if (out->failed || out->bytes[start] == '"')
         return written;
     RtBuffer json = {.memory = out->memory};
@@ -151,54 +208,53 @@ static bool write_key(RtBuffer *out, const RtJsonOptions *options, const weir_ty
     return written;
 }
 
-static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
+static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
                          const weir_text *nested)
 {
-    bool is_row = type->kind == WEIR_ROW;
-    bool has_keys = rt_type_has_keys(*type);
+    bool is_row = form->type.kind == WEIR_ROW;
+    bool has_keys = rt_type_has_keys(form->type);
     bool drops_null = options && (is_row ? options->ignore_null_fields
                                          : has_keys && options->null_key_mode == RT_NULL_KEY_DROP);
-    bool written = true;
-    uint32_t count = weir_element_count(nested);
+    bool written = true, first = true;
+    const RtJsonForm *member = form->members + has_keys;
     rt_buffer_add_byte(out, is_row || has_keys ? '{' : '[');
-    for (uint32_t i = 0; i < count; i += 1 + has_keys) {
-        RtElement first = rt_element(nested, i);
-        if (drops_null && !first.begin)
+    for (RtElements rest = rt_elements(nested); rest.count; member += is_row) {
+        RtElement head = rt_take_element(&rest);
+        RtElement value = has_keys ? rt_take_element(&rest) : head;
+        if (drops_null && !head.begin)
             continue;
-        rt_json_separate(out);
-        if (is_row)
-            rt_json_write_string(out, type->members[i].name, strlen(type->members[i].name));
-        else if (has_keys)
-            written &= write_key(out, options, rt_element_type(type, i), first);
-        if (is_row || has_keys)
+        if (has_keys) {
+            rt_json_separate(out);
+            written &= write_key(out, options, form->members, head);
             rt_buffer_add_byte(out, ':');
-        written &= write_element(out, options, rt_element_type(type, i + has_keys),
-                                 rt_element(nested, i + has_keys));
+        }
+        written &= write_element(out, options, member, value, first || has_keys);
+        first = false;
     }
     rt_buffer_add_byte(out, is_row || has_keys ? '}' : ']');
     return written;
 }
 
-static void write_bytes(RtBuffer *out, const weir_text *bytes)
-{
-    rt_buffer_add_byte(out, '"');
-    rt_add_base64(out, rt_span_of(bytes));
-    rt_buffer_add_byte(out, '"');
-}
-
-bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, const weir_type *type,
+bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
                          const void *value)
 {
-    const weir_text *text = value;
-    if (!value)
-        rt_buffer_add_string(out, "null");
-    else if (type->kind == WEIR_STRING)
-        rt_json_write_string(out, weir_text_bytes(text), text->size);
-    else if (type->kind == WEIR_BYTES)
-        write_bytes(out, text);
-    else if (rt_type_is_nested(*type))
-        return write_nested(out, options, type, text);
-    else
-        write_scalar(out, options, type, value);
-    return true;
+    return write_item(out, options, form, value, true);
+}
+
+const weir_field *rt_json_write_fields(RtBuffer *out, const RtJsonOptions *options,
+                                       const RtJsonForm *form, const weir_column *columns,
+                                       size_t row, bool first)
+{
+    bool drops_null = options && options->ignore_null_fields;
+    for (uint32_t i = 0; i < form->type.member_count; i++) {
+        const RtJsonForm *member = &form->members[i];
+        bool is_null = rt_column_is_null(&columns[i], row);
+        if (is_null && drops_null)
+            continue;
+        const char *value = (const char *)columns[i].values + row * member->width;
+        if (!write_item(out, options, member, is_null ? NULL : value, first))
+            return &form->type.members[i];
+        first = false;
+    }
+    return NULL;
 }

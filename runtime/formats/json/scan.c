@@ -1,0 +1,235 @@
+/* Checks JSON text and notes in cells where each field's value lies.
+ *
+ * One object is mostly written like the last. So the text between two values is first compared with
+ * the *lead* that was there the last time, which checks it and names the field in one step. */
+#include "runtime/formats/json/cells.h"
+
+enum { FIRST_CAPACITY = 1024, DISTRUSTED_OBJECTS = 63 };
+
+#define HOT static inline __attribute__((always_inline))
+
+static const char *read_container(RtJsonScan *scan, const char *at, RtJsonField *field,
+                                  uint32_t cell, int depth);
+
+HOT void fill_cell(const RtJsonScan *scan, RtJsonField *field, uint32_t cell, RtJsonKind kind,
+                   RtSpan text)
+{
+    field->spans[cell] =
+        (RtCsvSpan){(uint32_t)(text.begin - scan->base), (uint32_t)(text.end - scan->base)};
+    field->states[cell] = (uint8_t)kind;
+}
+
+/* `field` is NULL if the value is only to be checked. */
+HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                           int depth)
+{
+    RtJsonKind kind = rt_json_kind_at(at);
+    if (__builtin_expect(!kind, false)) { /* there may be more spaces than the lead had */
+        at = rt_json_skip_spaces(&scan->lexer, at);
+        kind = rt_json_kind_at(at);
+    }
+    if (kind >= RT_JSON_ARRAY)
+        return read_container(scan, at, field, cell, depth);
+    RtSpan text;
+    at = rt_json_read_scalar(&scan->lexer, at, kind, &text);
+    if (at && field)
+        fill_cell(scan, field, cell, kind, text);
+    return at;
+}
+
+/* ---- Names ---- */
+
+HOT bool has_name(const RtJsonField *field, RtSpan name, uint64_t head)
+{
+    size_t size = rt_span_size(name);
+    return field->name_head == head && rt_span_size(field->name) == size &&
+           (size <= sizeof head || memcmp(field->name.begin, name.begin, size) == 0);
+}
+
+static RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, RtSpan name)
+{
+    RtJsonField *field = NULL;
+    for (uint32_t slot = rt_json_name_hash(name); (field = row->by_name[slot & row->name_mask]);
+         slot++) {
+        RtSpan rest = field->name;
+        if (!field->named_exactly && rt_take_word(&rest, name.begin, rt_span_size(name)) &&
+            rt_span_is_empty(rest))
+            break;
+    }
+    if (field && !scan->recased)
+        scan->recased = field;
+    return field;
+}
+
+HOT RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, RtSpan name)
+{
+    uint64_t head = rt_json_name_head(name);
+    uint32_t slot = rt_json_name_hash(name);
+    RtJsonField *field = row->by_name[slot & row->name_mask];
+    if (!field)
+        return NULL;
+    while (field && !has_name(field, name, head))
+        field = row->by_name[++slot & row->name_mask];
+    if (!field)
+        return scan->refuses_unknown ? NULL : find_in_any_case(scan, row, name);
+    if (!field->named_exactly) {
+        field->named_exactly = true;
+        if (scan->recased)
+            rt_json_forget_leads(row);
+    }
+    return field;
+}
+
+/* Goes to the next member's value and says whose it is, or past the end of the object. */
+HOT const char *read_lead(RtJsonScan *scan, const char *at, RtJsonField *row, bool first,
+                          RtJsonField **field, bool *closes)
+{
+    at = rt_json_next_item(&scan->lexer, at, '}', first, closes);
+    if (!at || *closes)
+        return at;
+    RtSpan name = {0};
+    at = rt_json_read_name(&scan->lexer, at, &name);
+    if (!at)
+        return NULL;
+    *field = find_field(scan, row, name);
+    if (!*field && scan->refuses_unknown) {
+        scan->unknown = name;
+        scan->unknown_in = row;
+        return rt_json_fail(&scan->lexer, at, RT_JSON_UNKNOWN_NAME);
+    }
+    *field = *field && (*field)->wanted ? *field : NULL;
+    return at;
+}
+
+/* ---- Objects as rows ---- */
+
+HOT bool matches(const RtJsonLead *lead, const char *at)
+{
+    const int half = RT_JSON_VECTOR;
+    uint64_t same =
+        rt_json_bits((RtJsonBytes)(rt_json_load(at) == rt_json_load(lead->text))) |
+        rt_json_bits((RtJsonBytes)(rt_json_load(at + half) == rt_json_load(lead->text + half)))
+            << half;
+    return !(lead->bits & ~same);
+}
+
+static __attribute__((noinline)) const char *learn(RtJsonScan *scan, const char *at,
+                                                   RtJsonField *row, RtJsonLead *lead)
+{
+    uint64_t line = scan->lexer.line;
+    lead->bits = UINT64_MAX;
+    const char *after = read_lead(scan, at, row, lead == row->leads, &lead->field, &lead->closes);
+    if (after && (size_t)(after - at) <= sizeof lead->text) {
+        memcpy(lead->text, at, sizeof lead->text);
+        lead->size = (uint32_t)(after - at);
+        lead->bits = ((uint64_t)1 << lead->size) - 1;
+        lead->line_feeds = (uint8_t)(scan->lexer.line - line);
+    }
+    return after;
+}
+
+static const char *read_row_by_leads(RtJsonScan *scan, const char *at, RtJsonField *row,
+                                     uint32_t cell, int depth)
+{
+    RtJsonLead *lead = row->leads, *last = row->last_lead;
+    ptrdiff_t misses = 0;
+    for (;; lead += lead < last) {
+        if (__builtin_expect(matches(lead, at), true)) {
+            at += lead->size;
+            scan->lexer.line += lead->line_feeds;
+        } else {
+            misses++;
+            at = learn(scan, at, row, lead);
+        }
+        if (!at || lead->closes)
+            break;
+        at = read_value(scan, at, lead->field, cell, depth);
+        if (!at)
+            return NULL;
+    }
+    /* Objects must differ twice running, since the first only finds the leads out of date. */
+    bool differs = 2 * misses > lead - row->leads;
+    row->distrust = differs && row->differed ? DISTRUSTED_OBJECTS : 0;
+    row->differed = differs && !row->differed;
+    return at;
+}
+
+static const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonField *row,
+                                     uint32_t cell, int depth)
+{
+    row->distrust--;
+    for (bool first = true; at; first = false) {
+        RtJsonField *field = NULL;
+        bool closes = false;
+        at = read_lead(scan, at, row, first, &field, &closes);
+        if (!at || closes)
+            break;
+        at = read_value(scan, at, field, cell, depth);
+    }
+    return at;
+}
+
+/* ---- Arrays, and objects as maps ---- */
+
+static bool make_room(RtJsonScan *scan, RtJsonField *field)
+{
+    uint32_t capacity = field->items ? 2 * field->items : FIRST_CAPACITY;
+    for (uint32_t i = 0; i < field->type.member_count; i++)
+        if (!rt_json_grow_cells(&scan->layout, &field->members[i], capacity))
+            return false;
+    return true;
+}
+
+static const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                              int depth)
+{
+    bool has_keys = field->opens == RT_JSON_OBJECT;
+    RtJsonField *element = field->members + has_keys;
+    uint32_t start = field->items;
+    for (bool first = true; at; first = false) {
+        bool closed = false;
+        at = rt_json_next_item(&scan->lexer, at, has_keys ? '}' : ']', first, &closed);
+        if (!at || closed)
+            break;
+        if (field->items == element->capacity && !make_room(scan, field)) {
+            at = rt_json_fail(&scan->lexer, at, RT_JSON_NO_MEMORY);
+            break;
+        }
+        uint32_t item = field->items++;
+        if (has_keys) {
+            RtSpan key = {0};
+            at = rt_json_read_name(&scan->lexer, at, &key);
+            if (at)
+                fill_cell(scan, field->members, item, RT_JSON_STRING, key);
+        }
+        at = at ? read_value(scan, at, element, item, depth) : NULL;
+    }
+    field->spans[cell] = (RtCsvSpan){start, field->items};
+    return at;
+}
+
+/* Types are nested far less than JSON may be, so only what is skipped can be too deep. */
+static const char *read_container(RtJsonScan *scan, const char *at, RtJsonField *field,
+                                  uint32_t cell, int depth)
+{
+    RtJsonKind kind = rt_json_kind_at(at);
+    if (!field || field->opens != kind) {
+        const char *after = rt_json_skip_container(&scan->lexer, at, depth);
+        if (after && field)
+            fill_cell(scan, field, cell, kind, (RtSpan){at, after});
+        return after;
+    }
+    if (field->states[cell]) /* of two members with one name, the last counts */
+        rt_json_empty_cell(field, cell);
+    field->states[cell] = RT_CELL_OPENED;
+    if (field->type.kind != WEIR_ROW)
+        return read_items(scan, at, field, cell, depth + 1);
+    return field->distrust ? read_row_by_names(scan, at, field, cell, depth + 1)
+                           : read_row_by_leads(scan, at, field, cell, depth + 1);
+}
+
+const char *rt_json_scan(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                         int depth)
+{
+    return read_value(scan, at, field, cell, depth);
+}
