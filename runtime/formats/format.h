@@ -18,7 +18,7 @@ typedef struct RtFormat {
 } RtFormat;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
-extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format;
+extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format, rt_raw_format;
 
 /* For the compiler alone: a row for each file, which holds more than RT_SAMPLE_BYTES of its start,
  * or else all of it. */

@@ -1,7 +1,5 @@
 #include "runtime/formats/csv/dialect.h"
 
-#include <strings.h>
-
 #include "runtime/formats/csv/encoding.h"
 #include "runtime/values/utf8.h"
 
@@ -89,22 +87,6 @@ static bool read_characters(const weir_table *table, RtCsvDialect *dialect,
     return true;
 }
 
-/* Sets *index to the value's place among three words, if the option is there. */
-static bool read_choice(const weir_table *table, const char *key, const char *const words[],
-                        int *index, RtOptionProblem *problem)
-{
-    int option = rt_option_find(table, key);
-    if (option < 0)
-        return true;
-    for (*index = 0; words[*index]; ++*index)
-        if (strcasecmp(table->options[option].value, words[*index]) == 0)
-            return true;
-    rt_refuse_value(problem, option, "'%s' must be '%s', '%s' or '%s'", key, words[0], words[1],
-                    words[2]);
-    problem->choices = words;
-    return false;
-}
-
 static bool read_top(const weir_table *table, RtCsvDialect *dialect, RtOptionProblem *problem)
 {
     static const char *const words[] = {[RT_CSV_HEADER_AUTO] = "auto",
@@ -113,7 +95,7 @@ static bool read_top(const weir_table *table, RtCsvDialect *dialect, RtOptionPro
                                         NULL};
     int header = RT_CSV_HEADER_AUTO;
     bool ignore_first_line = false;
-    if (!read_choice(table, "csv.header", words, &header, problem) ||
+    if (!rt_option_choice(table, "csv.header", words, &header, problem) ||
         !rt_option_boolean(table, "csv.ignore-first-line", &ignore_first_line, problem))
         return false;
     dialect->header = (RtCsvHeader)header;
@@ -150,26 +132,9 @@ static bool read_date_order(const weir_table *table, RtCsvDateOrder *order,
 {
     static const char *const words[] = {"year-first", "day-first", "month-first", NULL};
     int index = -1;
-    bool known = read_choice(table, "csv.date-order", words, &index, problem);
+    bool known = rt_option_choice(table, "csv.date-order", words, &index, problem);
     *order = (RtCsvDateOrder)(RT_CSV_YEAR_FIRST + index);
     return known;
-}
-
-/* An empty name would mean the locale's encoding, and //IGNORE after one would drop characters. */
-static bool read_encoding(const weir_table *table, const char **encoding, RtOptionProblem *problem)
-{
-    const char *name = rt_option_text(table, "csv.encoding");
-    if (!name || strcasecmp(name, "UTF-8") == 0)
-        return true;
-    iconv_t converter = *name && !strchr(name, '/') ? rt_csv_converter("UTF-8", name) : NULL;
-    *encoding = name;
-    if (converter) {
-        rt_csv_close_converter(converter);
-        return true;
-    }
-    rt_refuse_value(problem, rt_option_find(table, "csv.encoding"), "unknown encoding '%s'", name);
-    return rt_problem_help(problem, "usual ones are 'windows-1252', 'UTF-16' and 'Shift_JIS'; "
-                                    "iconv -l lists them all");
 }
 
 bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptionProblem *problem)
@@ -201,5 +166,5 @@ bool rt_csv_read_dialect(const weir_table *table, RtCsvDialect *dialect, RtOptio
     return read_characters(table, dialect, problem) && read_top(table, dialect, problem) &&
            read_separators(table, dialect, problem) &&
            read_date_order(table, &dialect->date_order, problem) &&
-           read_encoding(table, &dialect->encoding, problem);
+           rt_csv_read_encoding(table, "csv.encoding", &dialect->encoding, problem);
 }

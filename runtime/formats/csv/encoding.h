@@ -4,6 +4,11 @@
 #include <iconv.h>
 
 #include "runtime/formats/buffer.h"
+#include "runtime/formats/options.h"
+
+/* Leaves *encoding alone if the option is absent or says UTF-8. */
+bool rt_csv_read_encoding(const weir_table *table, const char *key, const char **encoding,
+                          RtOptionProblem *problem);
 
 /* NULL if the C library does not have the encoding, or if memory ran out. */
 iconv_t rt_csv_converter(const char *to, const char *from);
