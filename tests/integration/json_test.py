@@ -169,12 +169,12 @@ class Describing(Workspace):
             (['"2025-03-01 10:00:00.12345"'], "TIMESTAMP(6)"),
             (['"2025-03-01T10:00:00Z"'], "TIMESTAMP_LTZ(0)"),
             (["[]", "[[1]]"], "ARRAY<ARRAY<BIGINT>>"),
-            (['{"a": 1}', '{"b": [true]}'], "ROW<a BIGINT, b ARRAY<BOOLEAN>>"),
+            (['{"a": 1}', '{"b": [true]}'], "ROW<`a` BIGINT, `b` ARRAY<BOOLEAN>>"),
             (["[1]", "1"], "STRING"),
             (["{}"], "MAP<STRING, STRING>"),
             ([f'{{"k{i}": 1}}' for i in range(300)], "MAP<STRING, STRING>"),
         ]:
-            self.assertIn(f" v {wanted} ", self.described(*(f'{{"v": {v}}}' for v in values)))
+            self.assertIn(f" `v` {wanted} ", self.described(*(f'{{"v": {v}}}' for v in values)))
 
     def test_any_layout_is_read_back_as_it_was(self):
         deep = json.loads("[" * 40 + "1" + "]" * 40)

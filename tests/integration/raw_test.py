@@ -26,7 +26,9 @@ class Raw(Workspace):
             for order, sign in [("big-endian", ">"), ("little-endian", "<")]:
                 lines = [struct.pack(sign + code, value) for value in values]
                 literals = [f"CAST({value} AS {kind})" for value in values]
-                self.assert_round_trip(table(f"v {kind}", endianness=order), literals, values, lines)
+                self.assert_round_trip(
+                    table(f"v {kind}", endianness=order), literals, values, lines
+                )
 
     def test_text_is_in_the_charset(self):
         for charset, text in [("UTF-8", "é😀"), ("ISO-8859-1", "café"), ("ISO-2022-JP", "日本")]:

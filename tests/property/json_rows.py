@@ -17,7 +17,9 @@ SCALARS = {
     "DOUBLE": lambda: rng.choice((round(rng.uniform(-99, 99), 2), rng.random() ** 20)),
     "BOOLEAN": lambda: rng.random() < 0.5,
     "STRING": lambda: "".join(
-        rng.choices(CHARACTERS[: rng.choice((7, 99))], k=rng.choice((0, 3, 12, 13, 31, 32, 70, 1100)))
+        rng.choices(
+            CHARACTERS[: rng.choice((7, 99))], k=rng.choice((0, 3, 12, 13, 31, 32, 70, 1100))
+        )
     ),
 }
 

@@ -21,10 +21,16 @@ static const weir_field envelope_fields[] = {
 };
 
 typedef struct {
+    RtRemark remark;
+    uint64_t batch;
+    uintptr_t address; /* of its record */
+} Example;
+
+typedef struct {
     bool failed, gave_rows;
     RtRemark failure;
-    uint64_t skipped_rows, bad_fields;
-    RtRemark examples[MAX_EXAMPLES + 1];
+    uint64_t batches, skipped_rows, bad_fields;
+    Example examples[MAX_EXAMPLES + 1];
     int example_count;
 } Stream;
 
@@ -48,35 +54,38 @@ static void fail(Stream *stream, RtRemark failure)
 }
 
 /* A batch's bad values are found after its broken records, though they may lie before them. */
-static void keep_example(Stream *stream, RtRemark remark)
+static void keep_example(Stream *stream, RtRemark remark, RtJsonRecord record)
 {
-    int place = stream->example_count;
-    for (; place && stream->examples[place - 1].line > remark.line; place--)
-        stream->examples[place] = stream->examples[place - 1];
-    stream->examples[place] = remark;
+    Example example = {remark, stream->batches, (uintptr_t)record.text.begin};
+    Example *place = stream->examples + stream->example_count;
+    for (; place > stream->examples && place[-1].batch == example.batch &&
+           place[-1].address > example.address;
+         place--)
+        *place = place[-1];
+    *place = example;
     stream->example_count += stream->example_count < MAX_EXAMPLES;
 }
 
-static void reject(Decoder *d, RtRemark why)
+static void reject(Decoder *d, RtRemark why, RtJsonRecord record)
 {
     if (!d->options.ignore_parse_errors) {
         fail(&d->stream, why);
         return;
     }
     d->stream.skipped_rows++;
-    keep_example(&d->stream, why);
+    keep_example(&d->stream, why, record);
 }
 
 static void reject_record(Decoder *d, const char *problem, const char *help)
 {
-    reject(d, rt_json_explain_record(d->records.record, problem, help));
+    reject(d, rt_json_explain_record(d->records.record, problem, help), d->records.record);
 }
 
 static void reject_broken(Decoder *d)
 {
     RtRemark why = rt_json_explain_broken(&d->records);
     if (!rt_json_is_utf16(&d->records) && rt_json_pass_broken(&d->records))
-        reject(d, why);
+        reject(d, why, d->records.record);
     else
         fail(&d->stream, why);
 }
@@ -166,6 +175,7 @@ static bool fill_cells(Decoder *d)
     rt_json_records_release(&d->records);
     rt_arena_reset(&rows->values);
     rows->count = 0;
+    d->stream.batches++;
     while (read == RT_RECORD_READ && !d->stream.failed &&
            rows->count + ROWS_OF_AN_UPDATE <= RT_JSON_BATCH_ROWS)
         read = d->envelope ? read_change(d) : read_row(d);
@@ -183,9 +193,9 @@ static void settle_rows(Decoder *d, bool kept[RT_JSON_BATCH_ROWS])
         rows->problem.line = d->origins[row].line;
         if (kept[row] && rows->bad_fields) {
             d->stream.bad_fields += rows->bad_fields;
-            keep_example(&d->stream, rows->problem);
+            keep_example(&d->stream, rows->problem, d->origins[row]);
         } else if (!kept[row]) {
-            reject(d, rows->problem);
+            reject(d, rows->problem, d->origins[row]);
             if (d->changes[row] == WEIR_UPDATE_AFTER)
                 kept[row - 1] = false;
             if (!d->options.ignore_parse_errors)
@@ -354,7 +364,7 @@ static void report(void *decoder, RtRemarkCallback *tell, void *user)
     rt_tell_count(tell, user, "skipped", stream->skipped_rows, "bad row", "");
     rt_tell_count(tell, user, "read", stream->bad_fields, "bad field", " as NULL");
     for (int i = 0; i < stream->example_count; i++)
-        tell(user, &stream->examples[i]);
+        tell(user, &stream->examples[i].remark);
 }
 
 static const RtDecoderKind decoder_kind = {
