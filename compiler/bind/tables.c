@@ -221,11 +221,13 @@ static void declare_partition_key(Binder *b, Table *table, Word name)
     int column = resolve_name(b, NAMES_OF(table->physical), name, "physical column");
     if (column == NOT_FOUND)
         return;
+    SqlType type = table->physical.items[column].type;
     if (is_partition_key(table, column))
         report_error(b->d, name.span, "column %s is named twice", name.text);
-    else if (rt_type_is_nested(table->physical.items[column].type))
+    else if (rt_type_is_view(type) && type.kind != WEIR_STRING)
         report_error(b->d, name.span,
-                     "column %s holds nested values, which cannot name a partition", name.text);
+                     "column %s holds bytes or nested values, which cannot name a partition",
+                     name.text);
     PUSH(b->arena, table->partition_keys, column);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/connectors/sink_options.h"
 #include "runtime/connectors/stored.h"
 #include "runtime/formats/format.h"
 
@@ -14,6 +15,8 @@ static const char *const known_keys[] = {
     RT_LATE_ROWS_OPTION,
     RT_MONITOR_OPTION,
     RT_PATTERN_OPTION,
+    RT_DEFAULT_PARTITION_OPTION,
+    RT_SINK_KEYS,
     "sink.parallelism",
     "source.report-statistics", /* these two only tune a cluster */
     NULL,
@@ -21,10 +24,9 @@ static const char *const known_keys[] = {
 
 static const char *const later_keys[] = {
     "scan.watermark.",
-    "partition.",
-    "sink.partition-commit.",
-    "sink.rolling-policy.",
-    "sink.shuffle-by-partition.",
+    "partition.time-extractor.",
+    "sink.partition-commit.policy.class",
+    "sink.partition-commit.watermark-time-zone",
     "auto-compaction",
     "compaction.",
     NULL,
@@ -42,7 +44,7 @@ const char *rt_local_path(const weir_table *table, const char *key)
 
 const char *rt_default_partition(const weir_table *table)
 {
-    const char *name = rt_option_text(table, "partition.default-name");
+    const char *name = rt_option_text(table, RT_DEFAULT_PARTITION_OPTION);
     return name ? name : "__DEFAULT_PARTITION__";
 }
 
@@ -100,6 +102,8 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
         rt_refuse_table(problem, "the table has no 'path' option");
         return rt_problem_help(problem, "add 'path' = 'FILE OR FOLDER'");
     }
+    if (use == RT_TABLE_WRITTEN && !rt_sink_read_options(table, &(RtSinkOptions){0}, problem))
+        return false;
     return check_path(table, "path", use == RT_TABLE_WRITTEN, problem) &&
            check_path(table, RT_LATE_ROWS_OPTION, true, problem) &&
            (use != RT_TABLE_READ || rt_file_source_check(table, problem));

@@ -4,6 +4,7 @@
 #include "runtime/connectors/connector.h"
 
 #define RT_LATE_ROWS_OPTION "scan.late-rows.path"
+#define RT_DEFAULT_PARTITION_OPTION "partition.default-name"
 #define RT_MONITOR_OPTION "source.monitor-interval"
 #define RT_PATTERN_OPTION "source.path.regex-pattern"
 

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 bool rt_io_fail(RtIo *io, const char *format, ...)
@@ -28,6 +29,20 @@ bool rt_io_no_memory(RtIo *io)
     return rt_io_fail(io, "out of memory");
 }
 
+bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *refusal)
+{
+    if (status == WEIR_NO_MEMORY)
+        return rt_io_no_memory(io);
+    return status == WEIR_OK || rt_io_fail(io, "cannot write to %s: %s", name, refusal);
+}
+
+int64_t rt_milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
 void *rt_io_allocate(RtIo *io, size_t size)
 {
     void *block = calloc(1, size);
@@ -38,6 +53,8 @@ void *rt_io_allocate(RtIo *io, size_t size)
 
 bool rt_io_write(RtIo *io, int file, const char *name, RtBytes bytes)
 {
+    if (io->before_write && bytes.size)
+        io->before_write(file);
     for (size_t done = 0; done < bytes.size;) {
         ssize_t size = write(file, bytes.bytes + done, bytes.size - done);
         if (size >= 0) {

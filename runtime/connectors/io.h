@@ -10,15 +10,23 @@
 typedef struct {
     RtMemory memory;
     void (*warn)(const char *place, uint64_t line, const char *message); /* line 0 is none */
+    void (*before_write)(int file);                                      /* may be NULL */
     char failure[PATH_MAX + 1024]; /* the first one; empty until then */
     bool reader_left;              /* it was that of writing to a closed pipe */
     bool is_dry_run;               /* no file is written, not even one of late rows */
+    bool is_live; /* an input may never end, so sinks cannot wait for that to show rows */
 } RtIo;
 
 /* These always return false. The second words errno as "cannot VERB PATH: REASON". */
 __attribute__((format(printf, 2, 3))) bool rt_io_fail(RtIo *io, const char *format, ...);
 bool rt_io_cannot(RtIo *io, const char *verb, const char *path);
 bool rt_io_no_memory(RtIo *io);
+
+/* Whether an encoder's status is WEIR_OK. */
+bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *refusal);
+
+/* On a clock that only goes forward. */
+int64_t rt_milliseconds(void);
 
 /* A zeroed block, for free(). */
 void *rt_io_allocate(RtIo *io, size_t size);
@@ -58,7 +66,6 @@ typedef struct RtSourceKind {
 /* A kind's own struct starts with this. */
 typedef struct {
     const struct RtSinkKind *kind;
-    const char *draft_path; /* a file to remove if the process is interrupted, or NULL */
 } RtSink;
 
 typedef struct RtSinkKind {
@@ -67,8 +74,14 @@ typedef struct RtSinkKind {
     bool (*finish)(RtSink *sink); /* all rows have come */
     void (*close)(RtSink *sink);
 
-    /* If not NULL: nobody sees the rows until all of a statement's sinks have finished and this one
-     * is published. It is withdrawn if a later one cannot be. */
+    /* The rest may be NULL. What has not been seen once all of a statement's sinks have finished is
+     * published. It is withdrawn if a later sink's cannot be. */
     bool (*publish)(RtSink *sink);
     void (*withdraw)(RtSink *sink);
+
+    /* In place of `finish`, when a live statement is told to stop: keeps the rows so far. */
+    bool (*stop)(RtSink *sink);
+
+    /* From a signal handler, as the process is about to end: clears up what it would leave. */
+    void (*abandon)(const RtSink *sink);
 } RtSinkKind;

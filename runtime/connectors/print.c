@@ -70,7 +70,7 @@ static void print_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
     RtBuffer *out = &encoder->out;
     const char *identifier = ((PrintEncoder *)encoder)->identifier;
     if (identifier && *identifier) {
-        rt_buffer_add_string(out, identifier);
+        rt_add_shown_text(out, identifier, strlen(identifier));
         rt_buffer_add_string(out, "> ");
     }
     rt_buffer_add_string(out, rt_spell_change(batch, row));

@@ -14,10 +14,7 @@ typedef struct {
 
 static bool encoded(Stream *stream, weir_status status)
 {
-    if (status == WEIR_NO_MEMORY)
-        return rt_io_no_memory(stream->io);
-    return status == WEIR_OK ||
-           rt_io_fail(stream->io, "cannot write to %s: %s", stream->name, stream->encoder->refusal);
+    return rt_io_encoded(stream->io, stream->name, status, stream->encoder->refusal);
 }
 
 static bool drain(Stream *stream)

@@ -184,8 +184,9 @@ weir_batch rt_fold_next(RtFold *fold)
     weir_batch batch = {fold->columns};
     while (batch.rows < RT_BATCH_ROWS && fold->next < fold->rows.count) {
         char *row = rt_keys_state(&fold->rows, fold->next);
-        if (!stands(fold, row)) {
+        if (fold->copies_given == *count_of(fold, row)) {
             fold->next++;
+            fold->copies_given = 0;
             continue;
         }
         for (const Place *place = fold->places; place < fold->places + fold->field_count; place++) {
@@ -193,7 +194,7 @@ weir_batch rt_fold_next(RtFold *fold)
             memcpy(place->results + RT_BATCH_ROWS + batch.rows * place->size, row + place->offset,
                    place->size);
         }
-        --*count_of(fold, row);
+        fold->copies_given++;
         batch.rows++;
     }
     return batch;

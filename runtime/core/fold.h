@@ -15,7 +15,8 @@ typedef struct {
     RtKeys rows; /* a whole row is a key, and its state says how many times it stands */
     uint64_t *key;
     size_t live_bytes, dead_bytes;
-    size_t next; /* the slot from which to hand rows out */
+    size_t next;           /* the slot from which to hand rows out */
+    uint64_t copies_given; /* of the row there */
     uint64_t unmatched;
 } RtFold;
 
@@ -25,6 +26,12 @@ bool rt_fold_apply(RtFold *fold, const weir_batch *changes);
 
 /* After the last change: more of the table, which lasts until the next call. Empty at its end. */
 weir_batch rt_fold_next(RtFold *fold);
+
+/* Starts at the first row again, after more changes perhaps. */
+static inline void rt_fold_rewind(RtFold *fold)
+{
+    fold->next = fold->copies_given = 0;
+}
 
 void rt_fold_close(RtFold *fold);
 

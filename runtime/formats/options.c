@@ -51,16 +51,14 @@ bool rt_option_integer(const weir_table *table, const char *key, int64_t least, 
     return true;
 }
 
-int64_t rt_read_duration(const char *text)
+typedef struct {
+    const char *names; /* each between spaces; two spaces stand for no unit */
+    int64_t worth;
+} Unit;
+
+/* The units end in one with no names. -1 if the text is no whole number of any. */
+static int64_t read_quantity(const char *text, const Unit *units)
 {
-    static const struct {
-        const char *names;
-        int64_t milliseconds;
-    } units[] = {{"  ms milli millis millisecond milliseconds ", 1},
-                 {" s sec secs second seconds ", 1000},
-                 {" m min minute minutes ", 60000},
-                 {" h hour hours ", 3600000},
-                 {" d day days ", 86400000}};
     char *end = NULL;
     long long number = strtoll(text, &end, 10);
     char unit[20];
@@ -69,11 +67,38 @@ int64_t rt_read_duration(const char *text)
     if (end == text || number < 0 ||
         word[strcspn(word, " ") + strspn(word + strcspn(word, " "), " ")])
         return -1;
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (strcasestr(units[i].names, unit))
-            return number > INT64_MAX / units[i].milliseconds ? INT64_MAX
-                                                              : number * units[i].milliseconds;
+    for (; units->names; units++)
+        if (strcasestr(units->names, unit))
+            return number > INT64_MAX / units->worth ? INT64_MAX : number * units->worth;
     return -1;
+}
+
+int64_t rt_read_duration(const char *text)
+{
+    static const Unit units[] = {{"  ms milli millis millisecond milliseconds ", 1},
+                                 {" s sec secs second seconds ", 1000},
+                                 {" m min minute minutes ", 60000},
+                                 {" h hour hours ", 3600000},
+                                 {" d day days ", 86400000},
+                                 {NULL}};
+    return read_quantity(text, units);
+}
+
+bool rt_option_size(const weir_table *table, const char *key, int64_t *bytes,
+                    RtOptionProblem *problem)
+{
+    static const Unit units[] = {{"  b bytes ", 1},
+                                 {" k kb kibibytes ", INT64_C(1) << 10},
+                                 {" m mb mebibytes ", INT64_C(1) << 20},
+                                 {" g gb gibibytes ", INT64_C(1) << 30},
+                                 {" t tb tebibytes ", INT64_C(1) << 40},
+                                 {NULL}};
+    const char *text = rt_option_text(table, key);
+    if (!text)
+        return true;
+    *bytes = read_quantity(text, units);
+    return *bytes >= 0 || rt_refuse_value(problem, rt_option_find(table, key),
+                                          "'%s' must be a size, such as '512 kb' or '128MB'", key);
 }
 
 bool rt_option_duration(const weir_table *table, const char *key, int64_t *milliseconds,

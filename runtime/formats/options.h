@@ -29,6 +29,8 @@ bool rt_option_integer(const weir_table *table, const char *key, int64_t least, 
                        int64_t *value, RtOptionProblem *problem);
 bool rt_option_duration(const weir_table *table, const char *key, int64_t *milliseconds,
                         RtOptionProblem *problem);
+bool rt_option_size(const weir_table *table, const char *key, int64_t *bytes,
+                    RtOptionProblem *problem);
 
 /* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
 int64_t rt_read_duration(const char *text);

@@ -5,9 +5,11 @@
 
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/stream.h"
+#include "runtime/job/escaped.h"
 #include "runtime/job/final_table.h"
-#include "runtime/job/signals.h"
+#include "runtime/job/live_view.h"
 #include "runtime/job/table.h"
+#include "runtime/job/terminal.h"
 
 static bool comes_as_final_table(const weir_program *program)
 {
@@ -18,45 +20,77 @@ static bool comes_as_final_table(const weir_program *program)
     return false;
 }
 
-static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *program,
-                           const RtJobFlags *flags, bool live)
+static RtEncoder *open_encoder(RtIo *io, const weir_table *table, RtPrintFormat format,
+                               bool changelog)
 {
-    const weir_table *table = weir_output(program, outputs->count);
-    static const RtEncoderKind *const kinds[] = {
-        [RT_PRINT_TABLE] = &rt_table_encoder,
+    bool is_terminal = isatty(STDOUT_FILENO);
+    const RtEncoderKind *const kinds[] = {
+        [RT_PRINT_TABLE] = is_terminal ? &rt_terminal_table_encoder : &rt_table_encoder,
         [RT_PRINT_CSV] = &rt_csv_result_encoder,
         [RT_PRINT_JSON] = &rt_json_encoder,
     };
-    bool changelog = flags->changelog || (table->updating && live);
-    RtSink *sink =
-        rt_stream_open(io, STDOUT_FILENO, "standard output",
-                       rt_encoder_open(&io->memory, kinds[flags->format], table, changelog));
+    RtEncoder *encoder = rt_encoder_open(&io->memory, kinds[format], table, changelog);
+    return is_terminal && format != RT_PRINT_TABLE ? rt_escaped_open(encoder) : encoder;
+}
+
+/* Rows that are typed in, or traced, would run into the view. */
+static bool can_show_live_view(const weir_program *program, const RtJobFlags *flags)
+{
+    for (uint32_t i = 0; i < program->input_count; i++)
+        if (rt_table_reads_standard_input(&program->inputs[i]) && isatty(STDIN_FILENO))
+            return false;
+    return flags->format == RT_PRINT_TABLE && !flags->changelog && !flags->trace &&
+           rt_terminal_of(STDOUT_FILENO).can_draw;
+}
+
+static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                           const RtJobFlags *flags)
+{
+    const weir_table *table = weir_output(program, outputs->count);
+    bool never_settles = table->updating && io->is_live;
+    if (never_settles && can_show_live_view(program, flags))
+        return rt_live_view_open(io, table);
+    bool changelog = flags->changelog || never_settles;
+    RtSink *sink = rt_stream_open(io, STDOUT_FILENO, "standard output",
+                                  open_encoder(io, table, flags->format, changelog));
     outputs->wants_final_table = !changelog;
     return table->updating && !changelog && !comes_as_final_table(program)
                ? rt_final_table_open(io, table, sink)
                : sink;
 }
 
-bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
-                     const RtJobFlags *flags, bool live)
+static void abandon(const void *context)
 {
-    *outputs = (RtOutputs){
-        (RtSink **)rt_io_allocate(io, program->output_count * sizeof(RtSink *)),
-        (const char **)rt_io_allocate(io, (program->output_count + 1) * sizeof(char *))};
-    if (!outputs->sinks || !outputs->drafts)
-        return false;
-    rt_remove_if_interrupted(outputs->drafts);
-    const char **draft = outputs->drafts;
+    const RtOutputs *outputs = context;
+    for (uint32_t i = 0; i < outputs->count; i++)
+        if (outputs->sinks[i]->kind->abandon)
+            outputs->sinks[i]->kind->abandon(outputs->sinks[i]);
+}
+
+static bool open_sinks(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                       const RtJobFlags *flags)
+{
     for (const weir_table *table; (table = weir_output(program, outputs->count));) {
         RtSink *sink = table->name ? rt_connector_of(table)->open_sink(io, table)
-                                   : open_result(outputs, io, program, flags, live);
+                                   : open_result(outputs, io, program, flags);
         if (!sink)
             return false;
         outputs->sinks[outputs->count++] = sink;
-        if (sink->draft_path)
-            *draft++ = sink->draft_path;
     }
     return true;
+}
+
+bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                     const RtJobFlags *flags, bool live)
+{
+    *outputs = (RtOutputs){(RtSink **)rt_io_allocate(io, program->output_count * sizeof(RtSink *)),
+                           .will = {abandon, outputs}};
+    io->is_live = live;
+    sigset_t before = rt_defer_interruptions();
+    rt_set_last_will(&outputs->will);
+    bool opened = outputs->sinks && open_sinks(outputs, io, program, flags);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return opened;
 }
 
 bool rt_outputs_flush(RtOutputs *outputs)
@@ -94,11 +128,32 @@ bool rt_outputs_commit(RtOutputs *outputs)
     return published;
 }
 
+static bool stop_sinks(RtOutputs *outputs, bool publishing)
+{
+    bool stopped = true;
+    for (uint32_t i = 0; i < outputs->count; i++) {
+        const RtSinkKind *kind = outputs->sinks[i]->kind;
+        if ((kind->publish != NULL) == publishing)
+            stopped &= (kind->stop ? kind->stop : kind->flush)(outputs->sinks[i]);
+    }
+    return stopped;
+}
+
+/* Files go first and undisturbed, as the others may have to wait for a reader. */
+bool rt_outputs_stop(RtOutputs *outputs)
+{
+    sigset_t before = rt_defer_interruptions();
+    bool published = stop_sinks(outputs, true);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return stop_sinks(outputs, false) && published;
+}
+
 void rt_outputs_close(RtOutputs *outputs)
 {
-    rt_remove_if_interrupted(NULL);
+    sigset_t before = rt_defer_interruptions();
+    rt_set_last_will(NULL);
     for (uint32_t i = 0; i < outputs->count; i++)
         outputs->sinks[i]->kind->close(outputs->sinks[i]);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     free((void *)outputs->sinks);
-    free((void *)outputs->drafts);
 }

@@ -4,12 +4,13 @@
 
 #include "runtime/connectors/io.h"
 #include "runtime/job/job.h"
+#include "runtime/job/signals.h"
 
 typedef struct {
     RtSink **sinks;
-    const char **drafts;
     uint32_t count;
     bool wants_final_table; /* and not the changes that lead to it */
+    RtLastWill will;
 } RtOutputs;
 
 /* `live` says that an input may never end, so that no table is final. */
@@ -19,5 +20,8 @@ bool rt_outputs_flush(RtOutputs *outputs);
 
 /* All rows have come. If this fails, no table gains a file. */
 bool rt_outputs_commit(RtOutputs *outputs);
+
+/* In place of that, when a live statement is told to stop: each sink keeps what it was given. */
+bool rt_outputs_stop(RtOutputs *outputs);
 
 void rt_outputs_close(RtOutputs *outputs);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "runtime/job/patterns.h"
+#include "runtime/job/terminal.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
@@ -17,6 +18,7 @@ void rt_report(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    rt_sketch_erase();
     fprintf(stderr, "weir: %s\n", rt_spell_excerpt(message, strlen(message), shown, sizeof shown));
 }
 

@@ -7,7 +7,9 @@
 #include "runtime/job/inputs.h"
 #include "runtime/job/outputs.h"
 #include "runtime/job/patterns.h"
+#include "runtime/job/progress.h"
 #include "runtime/job/signals.h"
+#include "runtime/job/terminal.h"
 
 enum { QUIET_TICK_MILLISECONDS = 50 };
 
@@ -19,6 +21,7 @@ typedef struct {
     RtJobInputs inputs;
     weir_query *query;
     RtOutputs outputs;
+    RtProgress progress;
     uint32_t unfinished; /* inputs */
     uint64_t rows_read;
 } Run;
@@ -32,9 +35,10 @@ static int64_t nanoseconds(clockid_t clock)
 
 static bool on_batch(void *user, uint32_t output, const weir_batch *results)
 {
-    const Run *run = user;
+    Run *run = user;
     if (run->io->is_dry_run)
         return true;
+    rt_progress_count(&run->progress, results);
     RtSink *sink = run->outputs.sinks[output];
     return sink->kind->write(sink, results);
 }
@@ -65,6 +69,17 @@ static bool advance_clock(Run *run)
     return succeeded(run, weir_advance_clock(run->query, nanoseconds(CLOCK_REALTIME) / 1000000));
 }
 
+/* Someone who watches a long run should not have to wait for a page of results to fill. */
+static bool show_progress(Run *run)
+{
+    if (!rt_progress_ticks(&run->progress))
+        return true;
+    if (run->progress.shows_results && !rt_outputs_flush(&run->outputs))
+        return false;
+    rt_progress_draw(&run->progress, &run->inputs, run->rows_read);
+    return true;
+}
+
 /* Feeds no more rows than the query takes at once, so that inputs take turns as finely. */
 static bool feed(Run *run, RtJobInput *input)
 {
@@ -80,7 +95,7 @@ static bool feed(Run *run, RtJobInput *input)
     }
     input->fed += part.rows;
     run->rows_read += part.rows;
-    return succeeded(run, status);
+    return succeeded(run, status) && show_progress(run);
 }
 
 static bool finish_input(Run *run, RtJobInput *input)
@@ -174,6 +189,17 @@ static bool pump(Run *run)
     return true;
 }
 
+/* The input has not ended, so no window or pattern is closed early. */
+static void stop(Run *run)
+{
+    RtIo *io = run->io;
+    weir_flush(run->query);
+    if (io->reader_left) /* Ctrl-C ends the next program too, and that is no news */
+        io->failure[0] = io->reader_left = 0;
+    if (!rt_outputs_stop(&run->outputs) && io->failure[0] && !io->reader_left)
+        rt_report("%s", io->failure);
+}
+
 static bool execute(Run *run)
 {
     weir_options options = {.on_batch = on_batch, .on_late_row = on_late_row, .user = run};
@@ -184,12 +210,16 @@ static bool execute(Run *run)
     run->query->wants_final_table = run->outputs.wants_final_table;
     if (!status)
         rt_trace_start(&run->trace, run->query, run->flags->trace);
-    if (run->flags->stats || run->io->is_dry_run)
+    if (run->flags->stats || run->io->is_dry_run || run->inputs.live)
         rt_postpone_interruption();
+    rt_progress_start(&run->progress, !run->inputs.live && !run->flags->trace);
     if (succeeded(run, status) && advance_clock(run) && pump(run) &&
         succeeded(run, weir_finish(run->query)))
         return rt_outputs_commit(&run->outputs);
-    rt_outputs_flush(&run->outputs);
+    if (run->inputs.live && rt_is_interrupted())
+        stop(run);
+    else
+        rt_outputs_flush(&run->outputs);
     return false;
 }
 
@@ -211,8 +241,10 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     io->is_dry_run = statement->node_ends;
     bool done = rt_inputs_open(&run.inputs, io, run.program) && open_outputs(&run) && execute(&run);
     double seconds = (double)(nanoseconds(CLOCK_MONOTONIC) - start) / 1e9;
+    rt_sketch_erase();
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
+    done &= !io->failure[0]; /* the last late rows are written as their source closes */
     if (done) {
         rt_trace_conclude(&run.trace, run.query);
         rt_report_undecided(run.query);
@@ -224,6 +256,8 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
         done = rt_print_analysis(io, run.query, statement);
     if (has_counts && flags->stats)
         rt_report_stats(run.query, &(RtRunStats){number, run.rows_read, seconds, io->memory.peak});
+    if (done && !flags->stats && !io->is_dry_run)
+        rt_progress_sum_up(&run.progress, run.program, run.rows_read);
     rt_obey_interruption();
     weir_close(run.query);
     return done;

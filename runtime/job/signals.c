@@ -3,35 +3,64 @@
 #include <stddef.h>
 #include <unistd.h>
 
+#include "runtime/connectors/io.h"
+#include "runtime/job/terminal.h"
+
+enum {
+    SECONDS_TO_STOP = 5,
+    ECHO_MILLISECONDS = 500, /* `timeout` and service managers send two signals for one */
+};
+
 static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
-static const char *const *_Atomic doomed_paths;
+static const RtLastWill *_Atomic last_will;
 static volatile sig_atomic_t postpones, postponed;
+static _Atomic int64_t postponed_at;
 
-enum { SECONDS_TO_REPORT = 5 };
-
-static void remove_and_die(int number)
+static void clear_up_and_die(int number)
 {
-    for (const char *const *path = doomed_paths; path && *path; path++)
-        unlink(*path);
+    const RtLastWill *will = last_will;
+    if (will)
+        will->carry_out(will->context);
+    rt_sketch_erase();
     signal(number, SIG_DFL);
     raise(number);
+}
+
+static void call_later(void (*handler)(int))
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL);
+    alarm(SECONDS_TO_STOP);
 }
 
 static void stop_waiting(int number)
 {
     (void)number;
-    remove_and_die(postponed);
+    clear_up_and_die(postponed);
+}
+
+/* A reader that has stalled must not cost other sinks their rows, so it is taken to have left. */
+static void leave_reader(int number)
+{
+    (void)number;
+    int ends[2];
+    if (pipe(ends) == 0) {
+        close(ends[0]);
+        dup2(ends[1], STDOUT_FILENO);
+    }
+    call_later(stop_waiting);
 }
 
 static void interrupt(int number)
 {
+    if (postponed && rt_milliseconds() - postponed_at < ECHO_MILLISECONDS)
+        return;
     if (!postpones || postponed) {
-        remove_and_die(number);
+        clear_up_and_die(number);
         return;
     }
+    postponed_at = rt_milliseconds();
     postponed = number;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
-    alarm(SECONDS_TO_REPORT);
+    call_later(leave_reader);
 }
 
 void rt_postpone_interruption(void)
@@ -48,7 +77,17 @@ void rt_obey_interruption(void)
 {
     postpones = false;
     if (postponed)
-        remove_and_die(postponed);
+        clear_up_and_die(postponed);
+}
+
+static sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGALRM);
+    for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++)
+        sigaddset(&signals, interruptions[i]);
+    return signals;
 }
 
 void rt_signals_prepare(void)
@@ -56,24 +95,21 @@ void rt_signals_prepare(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++) {
-        struct sigaction inherited, action = {.sa_handler = interrupt};
+        struct sigaction inherited, action = {.sa_handler = interrupt, .sa_mask = ending_signals()};
         sigaction(interruptions[i], NULL, &inherited);
         if (inherited.sa_handler == SIG_DFL) /* what nohup ignores stays ignored */
             sigaction(interruptions[i], &action, NULL);
     }
 }
 
-void rt_remove_if_interrupted(const char *const *paths)
+void rt_set_last_will(const RtLastWill *will)
 {
-    doomed_paths = paths;
+    last_will = will;
 }
 
 sigset_t rt_defer_interruptions(void)
 {
-    sigset_t deferred, before;
-    sigemptyset(&deferred);
-    for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++)
-        sigaddset(&deferred, interruptions[i]);
+    sigset_t deferred = ending_signals(), before;
     sigprocmask(SIG_BLOCK, &deferred, &before);
     return before;
 }

@@ -7,11 +7,17 @@
 /* Makes a closed pipe or a file size limit an error from write, and not the end of the process. */
 void rt_signals_prepare(void);
 
-/* Borrows a list, which ends in NULL, of files to remove before a signal ends the process. */
-void rt_remove_if_interrupted(const char *const *paths);
+/* What a handler does before a signal ends the process. */
+typedef struct {
+    void (*carry_out)(const void *context);
+    const void *context;
+} RtLastWill;
 
-/* From now on such a signal is only noted, so that the job can report first. A second one, or a few
- * seconds' wait, still ends the process. */
+/* Borrows it. NULL is none. */
+void rt_set_last_will(const RtLastWill *will);
+
+/* From now on such a signal is only noted, so that the job can stop cleanly first. A second one, or
+ * a few seconds' wait, still ends the process. */
 void rt_postpone_interruption(void);
 bool rt_is_interrupted(void);
 

@@ -1,25 +1,33 @@
 #include "runtime/job/table.h"
 
 #include <locale.h>
+#include <unistd.h>
 #include <wchar.h>
 
+#include "runtime/job/terminal.h"
 #include "runtime/values/utf8.h"
 
 enum {
     PAGE_ROWS = 1000,
     PAGE_BYTES = 1 << 20,
     WIDEST_COLUMN = 80, /* one huge value must not pad every other row */
+    NARROWEST_WRAP = 8,
     GAP = 2,
 };
 
 /* Stands before each cell's text in a page. */
 typedef struct {
     size_t size, width;
+    const char *style; /* or NULL */
 } Cell;
 
 typedef struct {
-    size_t width;
-    bool to_the_right;
+    size_t width, room; /* what its cells want, and what they get */
+    bool to_the_right, may_wrap;
+
+    /* What is left to show of its cell in the row at hand. */
+    Cell cell;
+    const char *text;
 } Column;
 
 typedef struct {
@@ -28,30 +36,34 @@ typedef struct {
     size_t column_count;
     RtBuffer page; /* the first one begins with the names */
     size_t page_rows;
-    bool names_shown;
+    bool names_shown, has_colour;
+    bool wraps; /* cells go on in the next line, to fit the terminal */
     locale_t utf8;
 } Table;
 
-/* How many places on a terminal valid UTF-8 takes up. */
-static size_t measure_unicode(Table *table, const char *text, size_t size)
+/* As much of some valid UTF-8 as takes up no more than `room` places on a terminal. */
+static Cell measure_unicode(Table *table, const char *text, size_t size, size_t room)
 {
     if (!table->utf8)
         table->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t outer = uselocale(table->utf8);
-    size_t width = 0;
+    Cell cell = {0};
     for (RtSpan rest = {text, text + size}; !rt_span_is_empty(rest);) {
         int places = wcwidth(rt_code_point(rt_take_character(&rest)));
-        width += places < 0 ? 1 : (size_t)places;
+        size_t width = cell.width + (places < 0 ? 1 : (size_t)places);
+        if (width > room)
+            break;
+        cell = (Cell){(size_t)(rest.begin - text), width};
     }
     uselocale(outer);
-    return width;
+    return cell;
 }
 
 static size_t measure(Table *table, const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++)
         if ((unsigned char)text[i] >= 0x80)
-            return i + measure_unicode(table, text + i, size - i);
+            return i + measure_unicode(table, text + i, size - i, SIZE_MAX).width;
     return size;
 }
 
@@ -61,47 +73,100 @@ static size_t begin_cell(Table *table)
     return table->page.size;
 }
 
-static void end_cell(Table *table, Column *column, size_t first)
+static void end_cell(Table *table, Column *column, size_t first, const char *style)
 {
     if (table->page.failed) {
         table->base.out.failed = true;
         return;
     }
     char *text = table->page.bytes + first;
-    Cell cell = {.size = table->page.size - first};
+    Cell cell = {.size = table->page.size - first, .style = style};
     cell.width = measure(table, text, cell.size);
     memcpy(text - sizeof cell, &cell, sizeof cell);
     if (cell.width > column->width)
-        column->width = cell.width < WIDEST_COLUMN ? cell.width : WIDEST_COLUMN;
+        column->width = cell.width;
 }
 
-static void add_word(Table *table, Column *column, const char *word)
+static void add_word(Table *table, Column *column, const char *word, const char *style)
 {
     size_t first = begin_cell(table);
     rt_add_shown_text(&table->page, word, strlen(word));
-    end_cell(table, column, first);
+    end_cell(table, column, first, style);
+}
+
+/* Gives no column of text more than `most` places, and returns the width of the table. */
+static size_t share_room(Table *table, size_t most)
+{
+    size_t total = 0;
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
+        size_t limit = column->may_wrap ? most : WIDEST_COLUMN;
+        column->room = column->width < limit ? column->width : limit;
+        total += column->room + GAP;
+    }
+    return total - GAP;
+}
+
+/* A table that cannot be made to fit is left as it would be in a file. */
+static void fit_columns(Table *table)
+{
+    bool is_on_terminal = table->base.kind == &rt_terminal_table_encoder;
+    RtTerminal terminal = is_on_terminal ? rt_terminal_of(STDOUT_FILENO) : (RtTerminal){0};
+    size_t most = terminal.columns;
+    while (most >= NARROWEST_WRAP && share_room(table, most) > terminal.columns)
+        most--;
+    table->has_colour = terminal.has_colour;
+    table->wraps = most >= NARROWEST_WRAP;
+    if (!table->wraps)
+        share_room(table, WIDEST_COLUMN);
+}
+
+static void show_text(Table *table, const char *text, size_t size, const char *style)
+{
+    RtBuffer *out = &table->base.out;
+    bool is_styled = table->has_colour && style;
+    if (is_styled)
+        rt_buffer_add_string(out, style);
+    rt_buffer_add(out, text, size);
+    if (is_styled)
+        rt_buffer_add_string(out, RT_PLAIN);
+}
+
+/* Returns whether the row needs another. */
+static bool show_line(Table *table)
+{
+    bool goes_on = false;
+    size_t spaces = 0; /* owed until text follows, so that no line ends in them */
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
+        Cell *rest = &column->cell, piece = *rest;
+        if (table->wraps && rest->width > column->room)
+            piece = measure_unicode(table, column->text, rest->size, column->room);
+        size_t padding = column->room > piece.width ? column->room - piece.width : 0;
+        if (piece.size) {
+            rt_buffer_repeat(&table->base.out, ' ', spaces + (column->to_the_right ? padding : 0));
+            show_text(table, column->text, piece.size, rest->style);
+            spaces = column->to_the_right ? GAP : padding + GAP;
+        } else {
+            spaces += padding + GAP;
+        }
+        column->text += piece.size;
+        rest->size -= piece.size;
+        rest->width -= piece.width;
+        goes_on |= rest->size > 0;
+    }
+    rt_buffer_add_byte(&table->base.out, '\n');
+    return goes_on;
 }
 
 /* Takes the row's first cell, and returns the next row's. */
 static const char *show_row(Table *table, const char *at)
 {
-    RtBuffer *out = &table->base.out;
-    size_t spaces = 0; /* owed until text follows, so that no line ends in them */
-    for (size_t i = 0; i < table->column_count; i++) {
-        const Column *column = &table->columns[i];
-        Cell cell;
-        memcpy(&cell, at, sizeof cell);
-        size_t padding = column->width > cell.width ? column->width - cell.width : 0;
-        if (cell.size) {
-            rt_buffer_repeat(out, ' ', spaces + (column->to_the_right ? padding : 0));
-            rt_buffer_add(out, at + sizeof cell, cell.size);
-            spaces = column->to_the_right ? GAP : padding + GAP;
-        } else {
-            spaces += padding + GAP;
-        }
-        at += sizeof cell + cell.size;
+    for (Column *column = table->columns; column < table->columns + table->column_count; column++) {
+        memcpy(&column->cell, at, sizeof(Cell));
+        column->text = at + sizeof(Cell);
+        at = column->text + column->cell.size;
     }
-    rt_buffer_add_byte(out, '\n');
+    while (show_line(table))
+        continue;
     return at;
 }
 
@@ -109,7 +174,7 @@ static void show_rule(Table *table)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         rt_buffer_repeat(&table->base.out, ' ', i ? GAP : 0);
-        rt_buffer_repeat(&table->base.out, '-', table->columns[i].width);
+        rt_buffer_repeat(&table->base.out, '-', table->columns[i].room);
     }
     rt_buffer_add_byte(&table->base.out, '\n');
 }
@@ -120,6 +185,7 @@ static void show_page(RtEncoder *encoder, bool last)
     const char *at = table->page.bytes;
     if (table->page.failed || (!table->page_rows && !last))
         return;
+    fit_columns(table);
     if (!table->names_shown) {
         at = show_row(table, at);
         show_rule(table);
@@ -142,10 +208,11 @@ static void start(RtEncoder *encoder)
     }
     Column *column = table->columns;
     if (encoder->changelog)
-        add_word(table, column++, RT_CHANGE_COLUMN);
+        add_word(table, column++, RT_CHANGE_COLUMN, RT_BOLD);
     for (uint32_t i = 0; i < encoder->table->field_count; i++, column++) {
         column->to_the_right = rt_is_number(encoder->table->fields[i].type.kind);
-        add_word(table, column, encoder->table->fields[i].name);
+        column->may_wrap = rt_type_is_view(encoder->table->fields[i].type);
+        add_word(table, column, encoder->table->fields[i].name, RT_BOLD);
     }
 }
 
@@ -154,15 +221,16 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
     Table *table = (Table *)encoder;
     Column *column = table->columns;
     if (encoder->changelog)
-        add_word(table, column++, rt_spell_change(batch, row));
+        add_word(table, column++, rt_spell_change(batch, row), NULL);
     for (uint32_t i = 0; i < encoder->table->field_count; i++, column++) {
         const weir_type *type = &encoder->table->fields[i].type;
         size_t first = begin_cell(table);
-        if (rt_column_is_null(&batch->columns[i], row))
+        bool is_null = rt_column_is_null(&batch->columns[i], row);
+        if (is_null)
             rt_buffer_add_string(&table->page, "<NULL>");
         else
             rt_add_shown_value(&table->page, type, rt_column_value(&batch->columns[i], *type, row));
-        end_cell(table, column, first);
+        end_cell(table, column, first, is_null ? RT_FAINT : NULL);
     }
     if (++table->page_rows == PAGE_ROWS || table->page.size >= PAGE_BYTES)
         show_page(encoder, false);
@@ -178,3 +246,5 @@ static void close_table(RtEncoder *encoder)
 }
 
 const RtEncoderKind rt_table_encoder = {sizeof(Table), start, add_row, show_page, close_table};
+const RtEncoderKind rt_terminal_table_encoder = {sizeof(Table), start, add_row, show_page,
+                                                 close_table};

@@ -3,7 +3,6 @@
 import os
 import re
 import resource
-import signal
 import unittest
 
 from workspace import PATIENCE, Workspace, csv_table, json_rows
@@ -135,14 +134,6 @@ class Sink(Workspace):
         self.assert_fails(
             numbers("t.csv") + COPY, "cannot write to out", preexec_fn=limit_file_size
         )
-        self.assertEqual(self.names_in("out"), [])
-
-    def test_an_interrupted_run_leaves_no_file(self):
-        process = self.start(numbers("-") + COPY)
-        process.stdin.write(b"1\n" * 500_000)  # returns once weir has read most of it
-        self.assertRegex(" ".join(self.names_in("out")), r"^\.draft\S+$")
-        process.terminate()
-        self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
         self.assertEqual(self.names_in("out"), [])
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import signal
 
 from workspace import PATIENCE, Workspace, csv_table, json_rows
 
@@ -195,15 +194,6 @@ class StatementSets(Workspace):
         process.communicate(b"", PATIENCE)
         self.assertEqual(process.returncode, 1)
         self.assertEqual(self.names_in("low"), [])
-
-    def test_an_interruption_removes_every_draft(self):
-        sql = self.together("low SELECT * FROM a", "high SELECT * FROM a", "p SELECT * FROM a")
-        process = self.start(sql.replace("a.csv", "-"))
-        process.stdin.write(b"1\n")
-        self.next_line(process)
-        process.send_signal(signal.SIGTERM)
-        process.wait(PATIENCE)
-        self.assertEqual(self.names_in("low") + self.names_in("high"), [])
 
     def test_a_reader_that_leaves_fails_the_other_inserts(self):
         self.write("a.csv", "1\n")
