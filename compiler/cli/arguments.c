@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "compiler/support/nearest.h"
+#include "runtime/job/report.h"
 
 static const char *const commands[] = {
     [COMMAND_RUN] = "run",         [COMMAND_COMPILE] = "compile", [COMMAND_CHECK] = "check",
@@ -49,9 +50,7 @@ __attribute__((format(printf, 1, 2))) static int refuse(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("weir: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("\n", stderr);
+    rt_report_list(format, arguments);
     va_end(arguments);
     return -1;
 }

@@ -1,10 +1,11 @@
 /* weir explain: a script's plans as text, or its automata for Graphviz. */
 #include "compiler/plan/explain.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 #include "compiler/cli/invocation.h"
+#include "runtime/job/escaped.h"
+#include "runtime/job/report.h"
 
 int command_explain(Invocation *s)
 {
@@ -23,8 +24,9 @@ int command_explain(Invocation *s)
     }
     if (s->arguments.dot && !out.size)
         fputs("weir: the script has no pattern to draw\n", stderr);
-    if (fputs(buffer_text(&out), stdout) != EOF && !fflush(stdout))
+    RtIo io = {0};
+    if (rt_print_text(&io, (RtBytes){buffer_text(&out), out.size}))
         return RT_EXIT_OK;
-    fprintf(stderr, "weir: cannot write the plan: %s\n", strerror(errno));
+    rt_report("%s", io.failure);
     return RT_EXIT_RUN_FAILED;
 }

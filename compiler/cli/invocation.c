@@ -6,6 +6,7 @@
 #include "compiler/plan/explain.h"
 #include "compiler/plan/row_struct.h"
 #include "compiler/support/files.h"
+#include "runtime/job/report.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
 
@@ -22,10 +23,9 @@ static bool read_source(Invocation *s)
         return true;
     }
     if (errno == EFBIG)
-        fprintf(stderr, "weir: %s is over %d MB, the limit for a script\n", path,
-                LARGEST_SCRIPT >> 20);
+        rt_report("%s is over %d MB, the limit for a script", path, LARGEST_SCRIPT >> 20);
     else
-        fprintf(stderr, "weir: cannot read %s: %s\n", path, strerror(errno));
+        rt_report("cannot read %s: %s", path, strerror(errno));
     return false;
 }
 

@@ -1,5 +1,32 @@
 #include "runtime/job/escaped.h"
 
+#include <unistd.h>
+
+static void add_shown_lines(RtBuffer *out, RtBytes text)
+{
+    for (size_t at = 0; at < text.size;) {
+        const char *line = text.bytes + at;
+        const char *end = memchr(line, '\n', text.size - at);
+        size_t size = end ? (size_t)(end - line) : text.size - at;
+        rt_add_shown_text(out, line, size);
+        rt_buffer_add_string(out, end ? "\n" : "");
+        at += size + 1;
+    }
+}
+
+bool rt_print_text(RtIo *io, RtBytes text)
+{
+    RtBuffer shown = {&io->memory};
+    if (isatty(STDOUT_FILENO)) {
+        add_shown_lines(&shown, text);
+        text = (RtBytes){shown.bytes, shown.size};
+    }
+    bool printed = shown.failed ? rt_io_no_memory(io)
+                                : rt_io_write(io, STDOUT_FILENO, "standard output", text);
+    rt_buffer_free(&shown);
+    return printed;
+}
+
 typedef struct {
     RtEncoder base;
     RtEncoder *inner;
@@ -8,14 +35,7 @@ typedef struct {
 static void take_bytes(RtEncoder *encoder)
 {
     RtEncoder *inner = ((Escaped *)encoder)->inner;
-    for (size_t at = 0; at < inner->out.size;) {
-        const char *line = inner->out.bytes + at;
-        const char *end = memchr(line, '\n', inner->out.size - at);
-        size_t size = end ? (size_t)(end - line) : inner->out.size - at;
-        rt_add_shown_text(&encoder->out, line, size);
-        rt_buffer_add_string(&encoder->out, end ? "\n" : "");
-        at += size + 1;
-    }
+    add_shown_lines(&encoder->out, (RtBytes){inner->out.bytes, inner->out.size});
     inner->out.size = 0;
     encoder->out.failed |= inner->out.failed;
     memcpy(encoder->refusal, inner->refusal, sizeof inner->refusal);

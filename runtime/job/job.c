@@ -1,9 +1,8 @@
 #include "runtime/job/job.h"
 
-#include <unistd.h>
-
 #include "runtime/connectors/connector.h"
 #include "runtime/core/node.h"
+#include "runtime/job/escaped.h"
 #include "runtime/job/options.h"
 #include "runtime/job/report.h"
 #include "runtime/job/run.h"
@@ -86,8 +85,7 @@ static bool run_statement(RtIo *io, const RtScript *script, uint32_t index, cons
     const RtStatement *statement = &script->statements[index];
     if (statement->program)
         return rt_run_query(io, statement, flags, index + 1);
-    return rt_io_write(io, STDOUT_FILENO, "standard output",
-                       (RtBytes){statement->text, strlen(statement->text)});
+    return rt_print_text(io, (RtBytes){statement->text, strlen(statement->text)});
 }
 
 static bool has_more_to_insert(const RtScript *script, uint32_t index)

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "runtime/job/escaped.h"
 #include "runtime/job/report.h"
 #include "runtime/values/spelling.h"
 
@@ -137,9 +137,8 @@ bool rt_print_analysis(RtIo *io, const weir_query *query, const RtStatement *sta
     }
     fputs(statement->text + at, out);
     bool is_whole = !ferror(out);
-    bool written = !fclose(out) && is_whole
-                       ? rt_io_write(io, STDOUT_FILENO, "standard output", (RtBytes){text, size})
-                       : rt_io_no_memory(io);
+    bool written =
+        !fclose(out) && is_whole ? rt_print_text(io, (RtBytes){text, size}) : rt_io_no_memory(io);
     free(text);
     return written;
 }

@@ -11,15 +11,20 @@
 
 enum { MESSAGE_MAX = PATH_MAX + 1024 };
 
-void rt_report(const char *format, ...)
+void rt_report_list(const char *format, va_list arguments)
 {
     char message[MESSAGE_MAX], shown[MESSAGE_MAX];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
     rt_sketch_erase();
     fprintf(stderr, "weir: %s\n", rt_spell_excerpt(message, strlen(message), shown, sizeof shown));
+}
+
+void rt_report(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    rt_report_list(format, arguments);
+    va_end(arguments);
 }
 
 void rt_report_warning(const char *place, uint64_t line, const char *message)

@@ -2,10 +2,13 @@
  * terminal through it. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "runtime/connectors/io.h"
 
 /* Prints "weir: MESSAGE". */
 __attribute__((format(printf, 1, 2))) void rt_report(const char *format, ...);
+__attribute__((format(printf, 1, 0))) void rt_report_list(const char *format, va_list arguments);
 
 /* Prints "weir: PLACE:LINE: warning: MESSAGE". */
 void rt_report_warning(const char *place, uint64_t line, const char *message);

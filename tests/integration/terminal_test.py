@@ -185,6 +185,15 @@ class ControlCharacters(OnTerminal):
         ):
             self.assertIn("]0;x", "".join(self.session(sql).end(code)))
 
+    def test_in_the_command_line(self):
+        for words, code in (
+            (["explain", "-e", f"SELECT 1 AS `{self.BAD}`"], 0),
+            (["run", "-e", f"EXPLAIN ANALYZE SELECT 1 AS `{self.BAD}`"], 0),
+            (["run", self.BAD], 2),
+            (["run", "--" + self.BAD], 2),
+        ):
+            self.assertIn(self.SHOWN, "".join(Session(self, [WEIR, *words]).end(code)))
+
 
 class LiveView(OnTerminal):
     def watch(self, session):
