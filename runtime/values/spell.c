@@ -1,4 +1,5 @@
-/* rt_spell_value. Each put_ function writes at `out` and returns where it ended. */
+/* rt_spell_value. Each put_ function writes at `out` and returns where it ended. It may write up to
+ * nine bytes beyond that, for which RT_SPELLING_MAX leaves room. */
 #include "runtime/values/spelling.h"
 
 #include <math.h>
@@ -11,6 +12,65 @@ static char *put_word(char *out, const char *word)
 {
     return mempcpy(out, word, strlen(word));
 }
+
+/* ---- Digits, eight to a word, with the first in the low byte ---- */
+
+enum { WORD_DIGITS = 8, WORD_LIMIT = 100000000 };
+
+#define ZEROS UINT64_C(0x3030303030303030)
+
+/* Splits lanes of 16 bits, each below 100, into their two digits. */
+static uint64_t split_pairs(uint64_t pairs)
+{
+    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
+    return tens | (pairs - tens * 10) << 8;
+}
+
+static uint64_t digits_of(uint32_t value)
+{
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 5243 >> 19) & 0x0000007F0000007F;
+    return split_pairs(hundreds | (fours - hundreds * 100) << 16);
+}
+
+static char *put_first(char *out, uint64_t digits, int count)
+{
+    digits |= ZEROS;
+    memcpy(out, &digits, sizeof digits);
+    return out + count;
+}
+
+static char *put_last(char *out, uint64_t digits, int count)
+{
+    return put_first(out, digits >> (WORD_DIGITS - count) * 8, count);
+}
+
+static char *put_small(char *out, uint32_t value)
+{
+    uint64_t digits = digits_of(value);
+    return put_last(out, digits, WORD_DIGITS - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+}
+
+static char *put_unsigned(char *out, uint64_t value)
+{
+    if (value < WORD_LIMIT)
+        return put_small(out, (uint32_t)value);
+    uint64_t high = value / WORD_LIMIT;
+    if (high < WORD_LIMIT)
+        out = put_small(out, (uint32_t)high);
+    else
+        out = put_first(put_small(out, (uint32_t)(high / WORD_LIMIT)), digits_of(high % WORD_LIMIT),
+                        WORD_DIGITS);
+    return put_first(out, digits_of(value % WORD_LIMIT), WORD_DIGITS);
+}
+
+static char *put_integer(char *out, int64_t value)
+{
+    *out = '-';
+    return put_unsigned(out + (value < 0), (uint64_t)rt_magnitude(value));
+}
+
+/* ---- Numbers ---- */
 
 /* Puts a point before the last `places` of the digits that were just written. */
 static char *insert_point(char *end, int places)
@@ -33,13 +93,29 @@ static char *put_decimal(char *out, const weir_type *type, const void *value)
     else
         digits = *(const int64_t *)value;
     *out = '-';
-    out = rt_put_wide(out + (digits < 0), rt_magnitude(digits), type->scale + 1);
+    out += digits < 0;
+    RtUint128 magnitude = rt_magnitude(digits);
+    if (magnitude <= UINT64_MAX && type->scale && type->scale <= WORD_DIGITS) {
+        uint64_t one = (uint64_t)rt_powers_of_ten[type->scale];
+        out = put_unsigned(out, (uint64_t)magnitude / one);
+        *out = '.';
+        return put_last(out + 1, digits_of((uint32_t)((uint64_t)magnitude % one)), type->scale);
+    }
+    out = rt_put_wide(out, magnitude, type->scale + 1);
     return type->scale ? insert_point(out, type->scale) : out;
 }
 
 /* With a digit on each side of the point, and an exponent of at most 6. */
 static char *put_plain(char *out, uint64_t digits, int exponent)
 {
+    int whole = rt_count_digits(digits) + exponent;
+    if (exponent < 0 && whole > 0) {
+        char *end = put_unsigned(out + 1, digits);
+        for (int i = 0; i < whole; i++)
+            out[i] = out[i + 1];
+        out[whole] = '.';
+        return end;
+    }
     if (exponent < 0)
         return insert_point(rt_put_unsigned(out, digits, 1 - exponent), -exponent);
     return put_word(rt_put_unsigned(out, digits * (uint64_t)rt_powers_of_ten[exponent], 1), ".0");
@@ -59,8 +135,28 @@ static char *put_shortest(char *out, RtShortest number)
     return rt_put_signed(out, power, 1);
 }
 
+/* Most doubles in data are short decimals. Only one decimal of at most 15 digits can read back as
+ * a given double, so if this one does, it is the shortest. Otherwise gives NULL. */
+static char *put_short_decimal(char *out, double value)
+{
+    double magnitude = fabs(value);
+    if (!(magnitude >= 1e-3 && magnitude < 1e7))
+        return NULL;
+    int64_t scaled = (int64_t)(magnitude * WORD_LIMIT + 0.5);
+    if ((double)scaled / WORD_LIMIT != magnitude)
+        return NULL;
+    *out = '-';
+    out = put_small(out + (value < 0), (uint32_t)((uint64_t)scaled / WORD_LIMIT));
+    *out = '.';
+    uint64_t fraction = digits_of((uint32_t)((uint64_t)scaled % WORD_LIMIT));
+    return put_first(out + 1, fraction, WORD_DIGITS - __builtin_clzll(fraction | 1) / 8);
+}
+
 static char *put_floating(char *out, double value, weir_kind kind)
 {
+    char *end = kind == WEIR_DOUBLE ? put_short_decimal(out, value) : NULL;
+    if (end)
+        return end;
     if (isnan(value))
         return put_word(out, "NaN");
     if (isinf(value))
@@ -68,6 +164,8 @@ static char *put_floating(char *out, double value, weir_kind kind)
     return put_shortest(out, kind == WEIR_FLOAT ? rt_shortest_float((float)value)
                                                 : rt_shortest_double(value));
 }
+
+/* ---- Times ---- */
 
 static char *put_part(char *out, char separator, uint32_t two_digits)
 {
@@ -78,7 +176,8 @@ static char *put_part(char *out, char separator, uint32_t two_digits)
 static char *put_date(char *out, int64_t day)
 {
     RtDate date = rt_date_of_day(day);
-    out = rt_put_signed(out, date.year, 4);
+    out = date.year >= 0 && date.year <= 9999 ? rt_put_digits(out, (uint64_t)date.year, 4)
+                                              : rt_put_signed(out, date.year, 4);
     return put_part(put_part(out, '-', date.month), '-', date.day);
 }
 
@@ -90,12 +189,18 @@ static char *put_clock(char *out, RtMoment moment, int precision)
     if (!precision)
         return out;
     *out++ = '.';
-    return rt_put_digits(out, moment.nano / (uint32_t)rt_powers_of_ten[9 - precision], precision);
+    uint32_t nano = moment.nano;
+    out[WORD_DIGITS] = (char)('0' + nano % 10);
+    return put_first(out, digits_of(nano / 10), precision);
 }
 
 static RtMoment moment_of(int64_t ticks, int precision)
 {
-    return rt_moment_of_ticks(ticks, rt_ticks_per_second(precision));
+    /* Each call then divides by constants. */
+    if (precision <= 3)
+        return rt_moment_of_ticks(ticks, rt_ticks_per_second(3));
+    return precision <= 6 ? rt_moment_of_ticks(ticks, rt_ticks_per_second(6))
+                          : rt_moment_of_ticks(ticks, rt_ticks_per_second(9));
 }
 
 static char *put_timestamp(char *out, int64_t ticks, int precision)
@@ -135,10 +240,10 @@ static char *put_value(char *out, const weir_type *type, const void *value)
     switch (type->kind) {
     case WEIR_NULL: return put_word(out, "NULL");
     case WEIR_BOOLEAN: return put_word(out, *(const bool *)value ? "TRUE" : "FALSE");
-    case WEIR_TINYINT: return rt_put_signed(out, *(const int8_t *)value, 1);
-    case WEIR_SMALLINT: return rt_put_signed(out, *(const int16_t *)value, 1);
-    case WEIR_INT: return rt_put_signed(out, *(const int32_t *)value, 1);
-    case WEIR_BIGINT: return rt_put_signed(out, *(const int64_t *)value, 1);
+    case WEIR_TINYINT: return put_integer(out, *(const int8_t *)value);
+    case WEIR_SMALLINT: return put_integer(out, *(const int16_t *)value);
+    case WEIR_INT: return put_integer(out, *(const int32_t *)value);
+    case WEIR_BIGINT: return put_integer(out, *(const int64_t *)value);
     case WEIR_DECIMAL: return put_decimal(out, type, value);
     case WEIR_FLOAT: return put_floating(out, *(const float *)value, WEIR_FLOAT);
     case WEIR_DOUBLE: return put_floating(out, *(const double *)value, WEIR_DOUBLE);
@@ -158,7 +263,9 @@ static char *put_value(char *out, const weir_type *type, const void *value)
     return out;
 }
 
-size_t rt_spell_value(const weir_type *type, const void *value, char text[RT_SPELLING_MAX])
+/* Flattened because files are written with it, a value at a time. */
+__attribute__((flatten)) size_t rt_spell_value(const weir_type *type, const void *value,
+                                               char text[RT_SPELLING_MAX])
 {
     return (size_t)(put_value(text, type, value) - text);
 }

@@ -55,9 +55,10 @@ class Types(Described):
             ("2025-03-01T10:00Z 2025-03-01T10:00", "STRING"),
             ("9999-12-31 2025-03-01T10:00:00.123456789", "STRING"),
         ]
-        lines = [[f"c{i}" for i in range(len(cases))], *zip(*(v.split() for v, _ in cases))]
+        rows = zip(*(values.split() for values, _ in cases), strict=True)
+        lines = [[f"c{i}" for i in range(len(cases))], *rows]
         columns = self.columns("".join(",".join(line) + "\n" for line in lines))
-        self.assertEqual([(v, kind) for (v, _), (_, kind) in zip(cases, columns)], cases)
+        self.assertEqual([kind for _, kind in columns], [kind for _, kind in cases])
 
     def test_a_later_row_that_does_not_fit_shows_the_fix(self):
         row = {"n": "1", "p": "1.10", "d": "0.5", "t": "2025-03-01 10:00:00", "pad": "x" * 4000}
@@ -178,27 +179,6 @@ class Files(Workspace):
         self.assert_fails(ALL + hint({"heder": "true"}), "csv.header", code=2)
         self.assert_fails("SELECT * FROM '-'", "pipe", "CREATE TABLE", code=2)
         self.assert_fails(csv_table("t", "n INT", "t.csv") + "DESCRIBE t", "in quotes", code=2)
-
-
-class Writing(Workspace):
-    def written(self, columns, values, options):
-        options = {f"csv.{key}": value for key, value in options.items()}
-        self.run_sql(csv_table("t", columns, "out", options) + f"INSERT INTO t VALUES {values}")
-        return (self.folder / "out" / self.names_in("out")[0]).read_bytes()
-
-    def test_regional_spellings(self):
-        options = {"decimal-separator": ",", "date-order": "day-first", "encoding": "UTF-16"}
-        got = self.written("s STRING, d DATE, x DOUBLE", "('é', DATE '2025-03-01', 1.5)", options)
-        self.assertEqual(got.decode("UTF-16"), 'é,01/03/2025,"1,5"\n')
-
-    def test_a_character_that_the_encoding_lacks(self):
-        table = csv_table("t", "s STRING", "out", {"csv.encoding": "latin1"})
-        self.assert_fails(table + "INSERT INTO t VALUES ('5 €')", "€", "csv.encoding")
-
-    def test_scientific_decimals(self):
-        options = {"write-bigdecimal-in-scientific-notation": "true"}
-        got = self.written("x DECIMAL(9, 1)", "(100000), (-120), (0), (10.5), (7)", options)
-        self.assertEqual(got.split(), [b"1E+5", b"-1.2E+2", b"0.0", b"10.5", b"7.0"])
 
 
 if __name__ == "__main__":

@@ -116,6 +116,21 @@ static void floats_read_back_in_the_c_library(void **state)
     }
 }
 
+static void short_decimals_are_spelled_as_they_were_written(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    for (int i = 0; i < 20000; i++) {
+        char text[RT_SPELLING_MAX + 1], written[RT_SPELLING_MAX];
+        int whole = 1 + (random_below(&seed, 9999999) >> random_below(&seed, 24));
+        int fraction = random_below(&seed, 10000000) >> random_below(&seed, 24);
+        snprintf(written, sizeof written, "%s%d.%0*d%d", i % 2 ? "-" : "", whole,
+                 random_below(&seed, 8), fraction, 1 + random_below(&seed, 9));
+        double value = strtod(written, NULL);
+        assert_string_equal(spell(TYPE(DOUBLE), &value, text), written);
+    }
+}
+
 static void integers_are_spelled_as_printf_does(void **state)
 {
     (void)state;
@@ -265,6 +280,7 @@ int main(void)
         cmocka_unit_test(decimals),
         cmocka_unit_test(floats),
         cmocka_unit_test(floats_read_back_in_the_c_library),
+        cmocka_unit_test(short_decimals_are_spelled_as_they_were_written),
         cmocka_unit_test(integers_are_spelled_as_printf_does),
         cmocka_unit_test(timestamps),
         cmocka_unit_test(dates_times_and_intervals),
