@@ -45,10 +45,16 @@ static char *put_last(char *out, uint64_t digits, int count)
     return put_first(out, digits >> (WORD_DIGITS - count) * 8, count);
 }
 
+/* At least 1. */
+static int count_significant(uint64_t digits)
+{
+    return WORD_DIGITS - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+}
+
 static char *put_small(char *out, uint32_t value)
 {
     uint64_t digits = digits_of(value);
-    return put_last(out, digits, WORD_DIGITS - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    return put_last(out, digits, count_significant(digits));
 }
 
 static char *put_unsigned(char *out, uint64_t value)
@@ -95,11 +101,12 @@ static char *put_decimal(char *out, const weir_type *type, const void *value)
     *out = '-';
     out += digits < 0;
     RtUint128 magnitude = rt_magnitude(digits);
-    if (magnitude <= UINT64_MAX && type->scale && type->scale <= WORD_DIGITS) {
-        uint64_t one = (uint64_t)rt_powers_of_ten[type->scale];
-        out = put_unsigned(out, (uint64_t)magnitude / one);
+    if (magnitude < WORD_LIMIT && type->scale && type->scale < WORD_DIGITS) {
+        uint64_t word = digits_of((uint32_t)magnitude);
+        uint64_t whole = word << type->scale * 8;
+        out = put_last(out, whole, count_significant(whole));
         *out = '.';
-        return put_last(out + 1, digits_of((uint32_t)((uint64_t)magnitude % one)), type->scale);
+        return put_last(out + 1, word, type->scale);
     }
     out = rt_put_wide(out, magnitude, type->scale + 1);
     return type->scale ? insert_point(out, type->scale) : out;

@@ -95,7 +95,7 @@ class Types(Described):
 
     def test_warns_of_a_word_among_numbers(self):
         self.assertEqual(self.columns("v\n1\nNA\n"), [("v", "STRING")])
-        self.assertIn("'csv.null-literal' = 'NA'", self.warnings)
+        self.assertIn("csv.null-literal", self.warnings)
         self.assertEqual(self.columns("v\n$1\n$2\n"), [("v", "STRING")])
         self.assertIn("sign in '$1'", self.warnings)
         self.assertEqual(self.columns("v\n1\nNA\n", {"null-literal": "NA"}), [("v", "BIGINT")])

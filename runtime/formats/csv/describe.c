@@ -262,9 +262,10 @@ static void warn_of_words(Describer *d, const Column *column, const char *name, 
     else if (type.kind != WEIR_STRING && !word->is_digits &&
              column->word_count <= column->value_count)
         say(next_warning(d, &spare), word->line,
-            "column %s is STRING and not %s because of '%s'; if that stands for NULL, set "
-            "'csv.null-literal' = '%s'",
-            name, rt_spell_type(&type, (char[RT_SPELLING_MAX]){0}), word->text, word->text);
+            "column %s is STRING and not %s because of '%s'; %s", name,
+            rt_spell_type(&type, (char[RT_SPELLING_MAX]){0}), word->text,
+            column->word_count ? "TRY_CAST reads the other values"
+                               : "if that stands for NULL, name it in 'csv.null-literal'");
 }
 
 static bool settle_type(Describer *d, const Column *column, weir_field *field)

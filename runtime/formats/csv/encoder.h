@@ -23,6 +23,7 @@ typedef struct {
     bool plain_spellings;                   /* values other than text never hold one */
     bool usual_spellings;                   /* and are as rt_spell_value has them */
     RtCsvChunk delimiters, quotes, escapes; /* each byte is that character, or else LF */
+    bool has_long_text;
     RtCsvDay days[RT_CSV_DAYS];
     bool marks_utc;
     bool is_result;  /* it has no table to be read back with, and may hold any nested value */

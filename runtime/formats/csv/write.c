@@ -34,10 +34,11 @@ static void add_quoted(const RtCsvEncoder *csv, RtBuffer *out, const char *text,
 /* A comment, a byte order mark, or Excel's line that names the delimiter. */
 static bool starts_like_markup(const RtCsvEncoder *csv, const char *text, size_t size)
 {
+    if (text[size > 3 ? 3 : 0] == '=' && (size == 4 || size == 5) &&
+        strncasecmp(text, "sep=", 4) == 0)
+        return true;
     return (text[0] == '#' && csv->dialect.allow_comments) ||
-           (text[0] == '\xef' && size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) ||
-           (((size == 4 || size == 5) & ((text[0] | ' ') == 's')) && text[3] == '=' &&
-            strncasecmp(text, "sep=", 4) == 0);
+           (text[0] == '\xef' && size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0);
 }
 
 static void add_escaped(const RtCsvEncoder *csv, RtBuffer *out, const char *text, size_t size)
@@ -181,6 +182,8 @@ static void add_value(RtCsvEncoder *csv, RtBuffer *out, const weir_type *type, c
 
 typedef uint64_t Words __attribute__((vector_size(sizeof(RtCsvChunk))));
 
+enum { WORD = sizeof(uint64_t) };
+
 static uint64_t word_at(const char *bytes)
 {
     uint64_t word = 0;
@@ -195,27 +198,36 @@ static Words find_special(const RtCsvEncoder *csv, Words words)
                    (chunk == '\n') | (chunk == '\r'));
 }
 
-static Words copy_words(const RtCsvEncoder *csv, char *out, const char *text, size_t first,
-                        size_t second)
+/* Copies the two words from `at` on, neither of which starts past `last`. */
+static Words copy_words(const RtCsvEncoder *csv, char *out, const char *text, size_t at,
+                        size_t last)
 {
+    size_t first = at < last ? at : last;
+    size_t second = at + WORD < last ? at + WORD : last;
     uint64_t words[] = {word_at(text + first), word_at(text + second)};
-    memcpy(out + first, &words[0], sizeof *words);
-    memcpy(out + second, &words[1], sizeof *words);
+    memcpy(out + first, &words[0], WORD);
+    memcpy(out + second, &words[1], WORD);
     return find_special(csv, (Words){words[0], words[1]});
 }
 
-/* Text that needs no quotes. Nothing is read beyond it, but for the padding of a short one. */
-static char *put_bare_text(const RtCsvEncoder *csv, char *out, const weir_text *text)
+/* Text that needs no quotes. Nothing is read beyond it, but for the padding of a short one. Lengths
+ * are hard to predict, so once one text has been long, all are copied as if they were. */
+static char *put_bare_text(RtCsvEncoder *csv, char *out, const weir_text *text)
 {
-    enum { WORD = sizeof(uint64_t) };
-    const char *bytes = weir_text_bytes(text);
     size_t size = text->size;
+    const char *const places[] = {(const char *)text + offsetof(weir_text, head), text->bytes};
+    const char *bytes = places[size > WEIR_TEXT_INLINE];
     if (!size || starts_like_markup(csv, bytes, size))
         return NULL;
     size_t last = (size > WEIR_TEXT_INLINE ? size : WEIR_TEXT_INLINE) - WORD;
-    Words special = copy_words(csv, out, bytes, last > WORD ? last - WORD : 0, last);
-    for (size_t at = 0; at + WORD < last; at += sizeof special)
-        special |= copy_words(csv, out, bytes, at, at + WORD);
+    Words special = copy_words(csv, out, bytes, 0, last);
+    csv->has_long_text |= size > sizeof special;
+    for (size_t at = sizeof special; csv->has_long_text; at += 2 * sizeof special) {
+        special |= copy_words(csv, out, bytes, at, last) |
+                   copy_words(csv, out, bytes, at + sizeof special, last);
+        if (at + 2 * sizeof special >= size)
+            break;
+    }
     return special[0] | special[1] ? NULL : out + size;
 }
 
