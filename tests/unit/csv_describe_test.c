@@ -13,13 +13,46 @@ static weir_status describe(RtArena *arena, const char *text, RtDescription *des
 
 static void put_random_file(uint64_t *seed, bool ragged, FILE *out)
 {
-    static const char *const cells[] = {
-        "0", "-12", "007", "9007199254740993", "9223372036854775808", "+1", "1.10", "-.5", "5.",
-        "+2.5", "0.30000000000000004", "1234567890123456.7", "1e-3", "NaN", "", " 1 ", "\"2\"",
-        "TRUE", "10:00", "10:00:00.1234", "2025-03-01", "0001-01-01", "2025-03-01 10:00:00.5",
-        "2025-03-01T10:00:00.123456789", "2025-03-01T10:00Z", "2025-03-01 10:00:00.25-04:00",
-        "NA", "a", "\"x\ny\"", "é", /* and only where it is ragged: */
-        "\"", "\"a\"b", ";", "\t", "\n", "\r", ",", "\xff", "sep=", "1/2/2025"};
+    static const char *const cells[] = {"0",
+                                        "-12",
+                                        "007",
+                                        "9007199254740993",
+                                        "9223372036854775808",
+                                        "+1",
+                                        "1.10",
+                                        "-.5",
+                                        "5.",
+                                        "+2.5",
+                                        "0.30000000000000004",
+                                        "1234567890123456.7",
+                                        "1e-3",
+                                        "NaN",
+                                        "",
+                                        " 1 ",
+                                        "\"2\"",
+                                        "TRUE",
+                                        "10:00",
+                                        "10:00:00.1234",
+                                        "2025-03-01",
+                                        "0001-01-01",
+                                        "2025-03-01 10:00:00.5",
+                                        "2025-03-01T10:00:00.123456789",
+                                        "2025-03-01T10:00Z",
+                                        "2025-03-01 10:00:00.25-04:00",
+                                        "NA",
+                                        "a",
+                                        "\"x\ny\"",
+                                        "é", /* and only where it is ragged: */
+                                        "\"",
+                                        "\"a\"b",
+                                        ";",
+                                        "\t",
+                                        "\n",
+                                        "\r",
+                                        ",",
+                                        "\xff",
+                                        "sep=",
+                                        "1/2/2025"};
     int choices = (int)(sizeof cells / sizeof *cells) - (ragged ? 2 : 12);
     int width = 1 + random_below(seed, 4);
     int kinds[4];
@@ -30,7 +63,8 @@ static void put_random_file(uint64_t *seed, bool ragged, FILE *out)
     }
     for (int rows = random_below(seed, 5); rows > 0; rows--)
         for (int i = 0; i < width; i++)
-            fprintf(out, "%s%c", cells[kinds[i] + random_below(seed, 3)], i + 1 < width ? ',' : '\n');
+            fprintf(out, "%s%c", cells[kinds[i] + random_below(seed, 3)],
+                    i + 1 < width ? ',' : '\n');
 }
 
 static void check_rows_fit(const RtDescription *description, const char *text, bool ragged)

@@ -9,10 +9,12 @@ enum { JUDGED_LINES = 100, JUDGED_FIELDS = 64 };
 
 bool rt_csv_open_lines(RtCsvLines *lines, const RtSample *sample, RtCsvDialect dialect)
 {
-    static const weir_table no_columns;
+    /* With more than one column, a line of spaces is blank. */
+    static const weir_field fields[] = {{"", .unused = true}, {"", .unused = true}};
+    static const weir_table stand_in = {.fields = fields, .field_count = 2};
     dialect.header = RT_CSV_HEADER_NEVER;
     *lines =
-        (RtCsvLines){rt_csv_open(sample->arena->memory, &no_columns, &dialect, RT_CSV_BEST_KERNEL),
+        (RtCsvLines){rt_csv_open(sample->arena->memory, &stand_in, &dialect, RT_CSV_BEST_KERNEL),
                      sample->bytes, sample->whole};
     return lines->decoder;
 }
