@@ -4,7 +4,7 @@ add_compile_options(-ffunction-sections -fdata-sections)
 file(GLOB sources CONFIGURE_DEPENDS
      core/*.c values/*.c formats/*.c formats/*/*.c connectors/*.c job/*.c)
 list(FILTER sources EXCLUDE REGEX "/values/(digest|regex_engine|text_case)\\.c$")
-list(FILTER sources EXCLUDE REGEX "/connectors/decompress\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(connectors/decompress|avro/codec)\\.c$")
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime
@@ -20,3 +20,4 @@ include(values/Libraries.cmake)
 find_library(WEIR_ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(WEIR_ZSTD_ARCHIVE libzstd.a REQUIRED)
 weir_seal(decompress connectors/decompress.c ${WEIR_ZLIB_ARCHIVE} ${WEIR_ZSTD_ARCHIVE})
+weir_seal(avro_codec formats/avro/codec.c ${WEIR_ZLIB_ARCHIVE} ${WEIR_ZSTD_ARCHIVE})

@@ -104,6 +104,12 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
     }
     if (use == RT_TABLE_WRITTEN && !rt_sink_read_options(table, &(RtSinkOptions){0}, problem))
         return false;
+    if (format && format->check_use && !format->check_use(table, use == RT_TABLE_WRITTEN, problem))
+        return false;
+    if (format && format->is_binary && rt_option_text(table, RT_LATE_ROWS_OPTION))
+        return rt_refuse_key(problem, rt_option_find(table, RT_LATE_ROWS_OPTION),
+                             "weir does not support keeping late rows of the format '%s' yet",
+                             format->name);
     return check_path(table, "path", use == RT_TABLE_WRITTEN, problem) &&
            check_path(table, RT_LATE_ROWS_OPTION, true, problem) &&
            (use != RT_TABLE_READ || rt_file_source_check(table, problem));

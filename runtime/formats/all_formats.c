@@ -2,6 +2,10 @@
  * linker leaves this file out, with the formats that only it names. */
 #include "runtime/formats/format.h"
 
-const RtFormat *const rt_formats[] = {&rt_csv_format,           &rt_json_format,
-                                      &rt_debezium_json_format, &rt_raw_format,
-                                      &rt_file_start_format,    NULL};
+const RtFormat *const rt_formats[] = {&rt_csv_format,
+                                      &rt_json_format,
+                                      &rt_debezium_json_format,
+                                      &rt_raw_format,
+                                      &rt_avro_format,
+                                      &rt_file_start_format,
+                                      NULL};

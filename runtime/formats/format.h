@@ -11,7 +11,10 @@ typedef struct RtFormat {
     const char *option_prefix;
     const char *const *option_keys; /* ending in NULL */
     bool holds_changes;             /* of any kind, and not only rows to insert */
+    bool is_binary;                 /* so that its rows are not lines, and cannot be copied out */
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
+    /* What more a checked table needs if it is to be read, or written. May be NULL. */
+    bool (*check_use)(const weir_table *table, bool written, RtOptionProblem *problem);
     const RtDecoderKind *decoder;
     const RtEncoderKind *encoder;
     RtDescribe *describe; /* NULL if a file must be declared with CREATE TABLE */
@@ -19,6 +22,7 @@ typedef struct RtFormat {
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
 extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format, rt_raw_format;
+extern const RtFormat rt_avro_format;
 
 /* For the compiler alone: a row for each file, which holds more than RT_SAMPLE_BYTES of its start,
  * or else all of it. */
