@@ -63,11 +63,17 @@ weir_test(fuzz_match_watched_crowd ${fuzz} --shape crowd --patterns 2 --partitio
           ${slow_if_sanitized})
 
 file(GLOB property_tests CONFIGURE_DEPENDS property/*.py)
-list(FILTER property_tests EXCLUDE REGEX "/fuzz_match\\.py$")
+list(FILTER property_tests EXCLUDE REGEX "/(fuzz_match|avro_files)\\.py$")
 foreach(script IN LISTS property_tests)
   get_filename_component(name ${script} NAME_WE)
   weir_test(property_${name} ${python} ${script} ${weir} ${slow_if_sanitized})
 endforeach()
+
+# The system's own Python, since Apache's library comes from its packages.
+find_program(WEIR_AVRO_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(avro_files ${CMAKE_CURRENT_SOURCE_DIR}/property/avro_files.py ${weir})
+weir_test(property_avro_files ${WEIR_AVRO_PYTHON} -B ${avro_files})
+weir_test(property_avro_files_java ${python} ${avro_files} java CONFIGURATIONS Full)
 
 file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.py)
 foreach(script IN LISTS integration_tests)

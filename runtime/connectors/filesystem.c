@@ -48,7 +48,8 @@ const char *rt_default_partition(const weir_table *table)
     return name ? name : "__DEFAULT_PARTITION__";
 }
 
-static bool check_format(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
+static bool check_format(const RtFormat *format, const weir_table *table, RtTableUse use,
+                         RtOptionProblem *problem)
 {
     weir_field *fields = calloc(table->field_count + 1, sizeof *fields);
     if (!fields)
@@ -57,6 +58,8 @@ static bool check_format(const RtFormat *format, const weir_table *table, RtOpti
     bool fits = stored.field_count || !table->partition_key_count
                     ? rt_format_check(format, &stored, problem)
                     : rt_refuse_table(problem, "the table needs a column that is no partition's");
+    if (fits && use != RT_TABLE_DECLARED && format && format->check_use)
+        fits = format->check_use(&stored, use == RT_TABLE_WRITTEN, problem);
     free(fields);
     return fits;
 }
@@ -90,7 +93,7 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
     bool has_format = rt_option_text(table, "format");
     if (use == RT_TABLE_DECLARED && (!has_format || (!format && rt_names_known_format(table))))
         return true;
-    if (!check_format(format, table, problem))
+    if (!check_format(format, table, use, problem))
         return false;
     if (!rt_option_check_keys(table, &keys, problem)) {
         problem->rare_choices = problem->choices && format ? format->option_keys : NULL;
@@ -103,8 +106,6 @@ static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *prob
         return rt_problem_help(problem, "add 'path' = 'FILE OR FOLDER'");
     }
     if (use == RT_TABLE_WRITTEN && !rt_sink_read_options(table, &(RtSinkOptions){0}, problem))
-        return false;
-    if (format && format->check_use && !format->check_use(table, use == RT_TABLE_WRITTEN, problem))
         return false;
     if (format && format->is_binary && rt_option_text(table, RT_LATE_ROWS_OPTION))
         return rt_refuse_key(problem, rt_option_find(table, RT_LATE_ROWS_OPTION),
