@@ -51,20 +51,6 @@ bool rt_option_integer(const weir_table *table, const char *key, int64_t least, 
     return true;
 }
 
-bool rt_option_choice(const weir_table *table, const char *key, const char *const *choices,
-                      int *choice, RtOptionProblem *problem)
-{
-    const char *text = rt_option_text(table, key);
-    if (!text)
-        return true;
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (strcasecmp(choices[*choice], text) == 0)
-            return true;
-    rt_refuse_value(problem, rt_option_find(table, key), "'%s' cannot be '%s'", key, text);
-    problem->choices = choices;
-    return false;
-}
-
 typedef struct {
     const char *names; /* each between spaces; two spaces stand for no unit */
     int64_t worth;

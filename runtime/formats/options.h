@@ -32,10 +32,6 @@ bool rt_option_duration(const weir_table *table, const char *key, int64_t *milli
 bool rt_option_size(const weir_table *table, const char *key, int64_t *bytes,
                     RtOptionProblem *problem);
 
-/* The index, in a list that ends in NULL, of the word that the option has in any letter case. */
-bool rt_option_choice(const weir_table *table, const char *key, const char *const *choices,
-                      int *choice, RtOptionProblem *problem);
-
 /* As Flink spells one: a whole number, then a unit or else milliseconds. -1 if it is none. */
 int64_t rt_read_duration(const char *text);
 

@@ -276,6 +276,8 @@ static bool plan_branches(Planner *p, RtAvroStep *step, const RtAvroSchema *read
         }
         any_fits |= part->action > RT_AVRO_GIVE_NULL;
     }
+    if (any_fits)
+        p->failure->status = WEIR_OK;
     return any_fits || !any_refused;
 }
 

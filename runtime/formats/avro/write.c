@@ -10,12 +10,16 @@
 /* ---- The schema ---- */
 
 #define NAMESPACE "org.apache.flink.avro.generated"
+#define ROW_NAME "record"
+
+enum { MAX_PATH = 512 };
 
 typedef struct {
     RtBuffer *out;
     bool legacy_timestamps;
     const char *column;
-    int records;
+    char path[MAX_PATH]; /* names a record here: ROW_NAME, and each field on the way after a _ */
+    int clashes;
     RtRemark *failure;
 } Derivation;
 
@@ -60,17 +64,27 @@ static bool add_field(Derivation *d, const weir_field *field)
            add(d, "%s}", field->type.nullable ? ",\"default\":null" : "");
 }
 
-/* Records within a row are numbered, since names made from their fields' could clash. */
+/* Names made from paths can clash, as a_b does with a.b. The later one then gains a number. */
+static void add_record_name(Derivation *d)
+{
+    char name[2 * MAX_PATH];
+    snprintf(name, sizeof name, "\"%s\",\"namespace\"", d->path);
+    while (d->out->size && memmem(d->out->bytes, d->out->size, name, strlen(name)))
+        snprintf(name, sizeof name, "\"%s_%d\",\"namespace\"", d->path, ++d->clashes);
+    add(d, "{\"type\":\"record\",\"name\":");
+    rt_buffer_add_string(d->out, name);
+    add(d, ":\"" NAMESPACE "\"");
+}
+
 static bool add_record(Derivation *d, const weir_field *fields, uint32_t count)
 {
-    int number = d->records++;
-    add(d, "{\"type\":\"record\",\"name\":\"record");
-    if (number)
-        add(d, "_%d", number);
-    add(d, "\",\"namespace\":\"" NAMESPACE "\",\"fields\":[");
+    size_t length = strlen(d->path);
+    add_record_name(d);
+    add(d, ",\"fields\":[");
     for (uint32_t i = 0; i < count; i++) {
-        if (!number)
+        if (length == strlen(ROW_NAME))
             d->column = fields[i].name;
+        snprintf(d->path + length, sizeof d->path - length, "_%s", fields[i].name);
         if (!add(d, "%s", i ? "," : "") || !add_field(d, &fields[i]))
             return false;
     }
@@ -131,7 +145,7 @@ static bool add_type(Derivation *d, const weir_type *type)
 bool rt_avro_add_schema(RtBuffer *out, const weir_table *table, bool legacy_timestamps,
                         RtRemark *failure)
 {
-    Derivation d = {out, legacy_timestamps, .failure = failure};
+    Derivation d = {out, legacy_timestamps, .path = ROW_NAME, .failure = failure};
     return add_record(&d, table->fields, table->field_count) &&
            (!out->failed || rt_avro_no_memory(failure));
 }
