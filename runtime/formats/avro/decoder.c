@@ -136,7 +136,7 @@ static bool find_block(Decoder *d)
 static bool rewrite_line(Decoder *d, RtSpan line, RtRemark *failure)
 {
     const RtJson *json = NULL;
-    RtJsonStatus status = rt_json_parse(d->parser, line.begin, rt_span_size(line), &json);
+    RtJsonStatus status = rt_json_parse(d->parser, line, &json);
     if (status == RT_JSON_NO_MEMORY)
         return rt_avro_no_memory(failure);
     if (status)

@@ -363,7 +363,7 @@ static const RtJson *parse_json(Parse *p, RtSpan text)
     RtJsonStatus status = RT_JSON_NO_MEMORY;
     if (parser) {
         *(char *)mempcpy(padded, text.begin, size) = '\n';
-        status = rt_json_parse(parser, padded, size, &root);
+        status = rt_json_parse(parser, (RtSpan){padded, padded + size}, &root);
     }
     root = status == RT_JSON_PARSED ? keep_json(p, root) : NULL;
     rt_json_parser_close(parser);
