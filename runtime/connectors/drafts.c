@@ -60,7 +60,9 @@ static bool turn_to(RtDrafts *drafts, uint64_t draft, int creation)
     drafts->open_draft = draft;
     drafts->file = openat(drafts->folder, name_of(draft).text,
                           O_WRONLY | O_APPEND | O_CLOEXEC | creation, DEFFILEMODE);
-    return drafts->file >= 0 || cannot_write(drafts);
+    if (drafts->file < 0)
+        cannot_write(drafts);
+    return drafts->file >= 0;
 }
 
 bool rt_draft_append(RtDrafts *drafts, uint64_t draft, bool is_new, RtBytes bytes)

@@ -194,8 +194,10 @@ static void stop(Run *run)
 {
     RtIo *io = run->io;
     weir_flush(run->query);
-    if (io->reader_left) /* Ctrl-C ends the next program too, and that is no news */
-        io->failure[0] = io->reader_left = 0;
+    if (io->reader_left) { /* Ctrl-C ends the next program too, and that is no news */
+        io->failure[0] = '\0';
+        io->reader_left = false;
+    }
     if (!rt_outputs_stop(&run->outputs) && io->failure[0] && !io->reader_left)
         rt_report("%s", io->failure);
 }
