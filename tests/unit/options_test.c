@@ -97,8 +97,8 @@ static void refuses_what_is_not_built_once_it_is_used(void **state)
         assert_accepted(tables[i], RT_TABLE_DECLARED);
         refusal(tables[i], RT_TABLE_READ, "does not support");
     }
-    refusal(TABLE(FILESYSTEM, CSV, PATH, {"sink.rolling-policy.file-size", "1MB"}),
-            RT_TABLE_WRITTEN, "does not support");
+    refusal(TABLE(FILESYSTEM, CSV, PATH, {"compaction.file-size", "1MB"}), RT_TABLE_WRITTEN,
+            "does not support");
 }
 
 static void asks_for_missing_options(void **state)
