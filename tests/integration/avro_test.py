@@ -188,7 +188,7 @@ class Refusing(Avro):
 
     def test_what_cannot_work_is_refused_with_the_script(self):
         for options, phrase in (
-            ({"avro.codec": "xz"}, "'avro.codec' cannot be 'xz'"),
+            ({"avro.codec": "xz"}, "'avro.codec' must be"),
             ({"avro.encoding": "json"}, "always binary"),
             ({"avro.reader-schema": "{"}, "not valid JSON"),
             ({"scan.late-rows.path": "late"}, "late rows of the format 'avro'"),

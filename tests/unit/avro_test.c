@@ -207,7 +207,7 @@ static void check_failing_heap(const weir_table *table, RtBytes bytes)
     for (long request = 1;; request++) {
         TestHeap heap = {.fail_at = request};
         RtMemory memory = {test_allocator(&heap)};
-        RtBuffer written = {&(RtMemory){0}};
+        RtBuffer written = {.memory = &(RtMemory){.held = 0}};
         weir_status status = encode(&memory, table, &written);
         if (!status)
             status = decode(&memory, table, bytes, SIZE_MAX).status;

@@ -261,7 +261,7 @@ static char *space(void *decoder, size_t *capacity)
         stream->start = 0;
     }
     *capacity = READ_BYTES;
-    return rt_buffer_room(&d->input, READ_BYTES + RT_AVRO_PADDING + RT_JSON_PADDING);
+    return rt_buffer_room(&d->input, READ_BYTES + RT_AVRO_PADDING);
 }
 
 static void fill(void *decoder, size_t size)

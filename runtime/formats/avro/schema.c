@@ -356,15 +356,9 @@ static const RtJson *keep_json(Parse *p, const RtJson *root)
 
 static const RtJson *parse_json(Parse *p, RtSpan text)
 {
-    size_t size = rt_span_size(text);
-    char *padded = allocate(p, size + RT_JSON_PADDING);
-    RtJsonParser *parser = padded ? rt_json_parser_open(p->arena->memory) : NULL;
+    RtJsonParser *parser = rt_json_parser_open(p->arena->memory);
     const RtJson *root = NULL;
-    RtJsonStatus status = RT_JSON_NO_MEMORY;
-    if (parser) {
-        *(char *)mempcpy(padded, text.begin, size) = '\n';
-        status = rt_json_parse(parser, (RtSpan){padded, padded + size}, &root);
-    }
+    RtJsonStatus status = parser ? rt_json_parse(parser, text, &root) : RT_JSON_NO_MEMORY;
     root = status == RT_JSON_PARSED ? keep_json(p, root) : NULL;
     rt_json_parser_close(parser);
     if (status == RT_JSON_NO_MEMORY)

@@ -1,11 +1,17 @@
 /* From Avro's binary encoding to its JSON encoding. */
 #include "runtime/formats/avro/datum.h"
 
+#include "runtime/formats/encoder.h"
 #include "runtime/formats/json/write.h"
 
 static void add_scalar(RtBuffer *out, weir_kind kind, const void *value)
 {
-    rt_json_write_value(out, NULL, &(weir_type){kind}, value);
+    char text[RT_SPELLING_MAX];
+    size_t size = rt_spell_datum(&(weir_type){kind}, value, text);
+    if (kind == WEIR_BOOLEAN || rt_is_digit(text[size - 1]))
+        rt_buffer_add(out, text, size);
+    else /* NaN or an infinity */
+        rt_json_write_string(out, text, size);
 }
 
 static void add_key(RtBuffer *out, const char *name, size_t size)
