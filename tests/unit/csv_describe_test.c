@@ -58,7 +58,7 @@ static void put_random_file(uint64_t *seed, bool ragged, FILE *out)
     int kinds[4];
     for (int i = 0; i < width; i++) {
         kinds[i] = random_below(seed, choices);
-        fputs(random_below(seed, 3) ? "name" : ragged ? cells[kinds[i]] : "other", out);
+        fputs(ragged && !random_below(seed, 3) ? cells[kinds[i]] : "name", out);
         fputc(i + 1 < width ? ',' : '\n', out);
     }
     for (int rows = random_below(seed, 5); rows > 0; rows--)

@@ -13,7 +13,7 @@ enum { SHOWN_SIZE = 80, MOST_COLUMNS = 10000 };
 /* Other ways to read a value that is text in the stated dialect, with the plainest first. */
 typedef struct {
     RtCsvDateOrder date_order;
-    char decimal_separator;
+    int decimal_separator;
     const char *thousands_separator;
     const char *options;
 } Reading;

@@ -201,6 +201,10 @@ static void describe_misfit(const RtCsvDialect *dialect, weir_type type, RtCsvTe
     RtGuess guess = guess_of_type(type);
     rt_guess_merge(&guess, rt_csv_guess_of(dialect, (RtSpan){text.bytes, text.bytes + text.size}));
     weir_type wider = rt_guessed_type(guess);
+    const char *other_fix =
+        has_digit(text) ? "" : "; if it stands for NULL, name it in 'csv.null-literal'";
+    if (outcome == RT_BAD_ARGUMENT)
+        other_fix = ", or allow that with 'csv.lossless' = 'false'";
     snprintf(out, size,
              "'%s' %s %s; declare the column %s, in the CREATE TABLE that DESCRIBE prints for the "
              "file%s",
@@ -208,9 +212,7 @@ static void describe_misfit(const RtCsvDialect *dialect, weir_type type, RtCsvTe
              outcome == RT_BAD_ARGUMENT ? "would be changed by" : "does not fit",
              rt_spell_type(&type, (char[RT_SPELLING_MAX]){0}),
              rt_spell_type(&wider, (char[RT_SPELLING_MAX]){0}),
-             outcome == RT_BAD_ARGUMENT ? ", or allow that with 'csv.lossless' = 'false'"
-             : has_digit(text)          ? ""
-                                        : "; if it stands for NULL, name it in 'csv.null-literal'");
+             other_fix);
 }
 
 static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column, RtOutcome outcome,
