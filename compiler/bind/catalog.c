@@ -9,7 +9,12 @@ Word relation_name(Binder *b, WordList path)
         Word qualifier = path.items[path.count - 2 - i];
         if (i == COUNT_OF(qualifiers) || strcmp(qualifier.text, qualifiers[i]) != 0) {
             report_error(b->d, qualifier.span, "unknown database or catalog %s", qualifier.text);
-            report_help(b->d, "every table is in default_catalog.default_database");
+            const char *last = path.items[path.count - 1].text;
+            if (rt_is_listed((const char *const[]){"csv", "tsv", "json", "jsonl", "avro", NULL},
+                             last))
+                report_help(b->d, "to read a file, put its name in single quotes");
+            else
+                report_help(b->d, "every table is in default_catalog.default_database");
             return (Word){0};
         }
     }

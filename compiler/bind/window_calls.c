@@ -186,7 +186,8 @@ static Rows bind_data(Binder *b, const AstExpr *data)
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the argument is required
     if (data->kind == AST_SUBQUERY)
         return (Rows){bind_query(b, data->query)};
-    return bind_from(b, &(AstFrom){FROM_TABLE, data->span, .path = data->path});
+    AstFromKind kind = data->word.text ? FROM_FILE : FROM_TABLE;
+    return bind_from(b, &(AstFrom){kind, data->span, .path = data->path, .file = data->word});
 }
 
 static int bind_plain_column(const Scope *scope, const AstExpr *written)

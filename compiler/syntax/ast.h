@@ -112,7 +112,7 @@ typedef enum {
     AST_EXISTS,
     AST_QUANTIFIED,     /* one operand, relation, for_all, query. IN is = ANY */
     AST_NAMED_ARGUMENT, /* word => operand */
-    AST_TABLE_ARGUMENT, /* TABLE path, partitioned by the operands */
+    AST_TABLE_ARGUMENT, /* TABLE path, or word for a file; partitioned by the operands */
     AST_GROUPING_SETS,  /* ROLLUP and CUBE are calls */
 } AstExprKind;
 

@@ -139,6 +139,7 @@ struct Parse;
 %type <bound> bound
 %type <common_table> common_table
 %type <common_tables> common_tables
+%type <expr> table_argument
 %type <expr> expr term primary literal call plain_call special_call argument when otherwise
 %type <expr> where having qualify within filter as_of group
 %type <exprs> exprs arguments arms group_by groups partition_by
@@ -769,8 +770,13 @@ arguments: argument { FIRST_OF($$, $1); } | arguments "," argument { $$ = $1; AD
 argument
     : expr
     | NAME "=>" argument            { $$ = NODE(AstExpr, AST_NAMED_ARGUMENT, @$, .word = $1, .operands = EXPRS($3)); }
-    | TABLE path                    { $$ = NODE(AstExpr, AST_TABLE_ARGUMENT, @$, .path = $2); }
-    | TABLE path PARTITION BY term  { $$ = NODE(AstExpr, AST_TABLE_ARGUMENT, @$, .path = $2, .operands = EXPRS($5)); }
+    | table_argument
+    | table_argument PARTITION BY term  { $$ = $1; $$->span = @$; $$->operands = EXPRS($4); }
+    ;
+
+table_argument
+    : TABLE path                    { $$ = NODE(AstExpr, AST_TABLE_ARGUMENT, @$, .path = $2); }
+    | TABLE STRING                  { $$ = NODE(AstExpr, AST_TABLE_ARGUMENT, @$, .word = $2); }
     ;
 
 special_call

@@ -108,6 +108,7 @@ class Layouts(Described):
             "\ufeff" + plain.replace("\n", "\r\n"),
             plain.replace(",", "\t"),
             plain.replace(",", "|"),
+            "# keys, values, words\n" + plain,
             plain.replace(",", ", "),
             plain.replace("\n", ",\n"),
             "sep=:\n" + plain.replace(",", ":"),
@@ -153,6 +154,12 @@ class Files(Workspace):
                   DEFINE D AS price < PREV(price), U AS price > PREV(price))"""
         self.assertEqual(self.rows(ALL + sql), [["2025-03-02"]])
 
+    def test_a_window_over_a_file(self):
+        self.write("t.csv", "ts,v\n2025-01-01 10:00:59,1\n2025-01-01 10:00:00,2\n")
+        sql = """SELECT SUM(v) FROM TUMBLE(TABLE 't.csv', DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+                 GROUP BY window_start, window_end"""
+        self.assertEqual(self.rows(sql), [[3]])
+
     def test_a_folder_whose_headers_differ_in_order(self):
         self.write("in/a", "")
         self.write("in/b", "k,v\na,1\n")
@@ -177,6 +184,7 @@ class Files(Workspace):
         self.write("t.csv", "x" * (SAMPLE_BYTES + 1))
         self.assert_fails(ALL, "4 MiB", code=2)
         self.assert_fails(ALL + hint({"heder": "true"}), "csv.header", code=2)
+        self.assert_fails("SELECT * FROM t.csv", "single quotes", code=2)
         self.assert_fails("SELECT * FROM '-'", "pipe", "CREATE TABLE", code=2)
         self.assert_fails(csv_table("t", "n INT", "t.csv") + "DESCRIBE t", "in quotes", code=2)
 

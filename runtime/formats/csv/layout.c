@@ -88,7 +88,7 @@ bool rt_csv_is_null_word(RtSpan text)
 typedef struct {
     uint32_t width, filled,
         padded; /* fields: all, those not empty, those that start with a space */
-    bool last_is_filled;
+    bool last_is_filled, may_be_comment;
     uint64_t values, words; /* a bit a field: numbers, dates and their like, and other text */
 } Shape;
 
@@ -112,6 +112,8 @@ static bool looks_like_a_value(RtSpan text)
 static Shape shape_of(RtCsvLines *lines)
 {
     Shape shape = {.width = lines->line.width};
+    RtSpan first = rt_csv_cell(lines, 0);
+    shape.may_be_comment = rt_take_byte(&first, '#');
     for (uint32_t i = 0; i < shape.width; i++) {
         RtSpan text = rt_span_trimmed(rt_csv_cell(lines, i));
         RtCsvSpan raw = rt_csv_field_span(lines->decoder, lines->line.first + i);
@@ -180,7 +182,7 @@ static int64_t find_sure_header(const Top *top)
             continue;
         if (!line->values && header_evidence(top, i) > 0)
             found = i;
-        if (line->width == top->width || found == i)
+        if ((line->width == top->width || found == i) && !line->may_be_comment)
             most_filled = line->filled;
     }
     return found;

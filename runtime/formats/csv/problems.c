@@ -77,6 +77,16 @@ static size_t count_byte(RtCsvText text, char c)
     return count;
 }
 
+static bool has_comma_between_digits(RtCsvText text)
+{
+    for (size_t i = 1; i + 1 < text.size; i++) {
+        if (text.bytes[i] == ',' && rt_is_digit(text.bytes[i - 1]) &&
+            rt_is_digit(text.bytes[i + 1]))
+            return true;
+    }
+    return false;
+}
+
 static bool opens_the_file(const RtCsvDecoder *decoder, RtCsvRow row)
 {
     const RtCsvFile *file = &decoder->file;
@@ -99,6 +109,9 @@ static const char *hint_at_width(const RtCsvDecoder *decoder, RtCsvRow line, cha
                  *other == '\t' ? "\\t" : (char[]){*other, 0});
         return hint;
     }
+    if (file->width == 1 && file->dialect.delimiter == ',' && has_comma_between_digits(text))
+        return "; if that is a decimal comma, set 'csv.field-delimiter' = ';' and "
+               "'csv.decimal-separator' = ','";
     if (line.width > file->width)
         return "; put quotes around a field that holds the delimiter, or set "
                "'csv.ignore-trailing-unmappable' = 'true' to drop extra fields";
@@ -120,16 +133,6 @@ void rt_csv_note_bad_width(RtCsvDecoder *decoder, RtCsvRow line)
              line.width == 1 ? "" : "s", decoder->file.header_size ? "header" : "table",
              decoder->file.least_width, excerpt(rt_csv_text(decoder, span), text),
              hint_at_width(decoder, line, hint));
-}
-
-static bool has_comma_between_digits(RtCsvText text)
-{
-    for (size_t i = 1; i + 1 < text.size; i++) {
-        if (text.bytes[i] == ',' && rt_is_digit(text.bytes[i - 1]) &&
-            rt_is_digit(text.bytes[i + 1]))
-            return true;
-    }
-    return false;
 }
 
 static bool has_digit(RtCsvText text)
@@ -211,8 +214,7 @@ static void describe_misfit(const RtCsvDialect *dialect, weir_type type, RtCsvTe
              excerpt(text, (char[EXCERPT_SIZE]){0}),
              outcome == RT_BAD_ARGUMENT ? "would be changed by" : "does not fit",
              rt_spell_type(&type, (char[RT_SPELLING_MAX]){0}),
-             rt_spell_type(&wider, (char[RT_SPELLING_MAX]){0}),
-             other_fix);
+             rt_spell_type(&wider, (char[RT_SPELLING_MAX]){0}), other_fix);
 }
 
 static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column, RtOutcome outcome,
