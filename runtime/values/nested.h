@@ -48,11 +48,14 @@ typedef struct {
     uint32_t start, count;
 } RtElements;
 
-static inline RtElements rt_elements(const weir_text *nested)
+static inline RtElements rt_elements(RtSpan nested)
 {
-    const char *bytes = weir_text_bytes(nested);
-    uint32_t count = weir_element_count(nested);
-    return (RtElements){bytes, bytes + nested->size - count * sizeof(uint32_t), 0, count};
+    uint32_t last = 0;
+    if (!rt_span_is_empty(nested))
+        memcpy(&last, nested.end - sizeof last, sizeof last);
+    const char *ends = nested.begin + (last & ~WEIR_ELEMENT_IS_NULL);
+    return (RtElements){nested.begin, ends, 0,
+                        (uint32_t)((size_t)(nested.end - ends) / sizeof last)};
 }
 
 static inline RtElement rt_take_element(RtElements *rest)

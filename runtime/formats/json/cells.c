@@ -88,7 +88,8 @@ static bool index_names(RtArena *layout, RtJsonField *row)
 {
     size_t count = row->type.member_count;
     size_t leads = (count < MAX_LEADS ? count : MAX_LEADS) + SPARE_LEADS;
-    for (row->name_mask = 63; row->name_mask < 4 * count;)
+    for (row->name_mask = 255;
+         row->name_mask < 8 * count;) /* sparse, as a collision is a mispredicted branch */
         row->name_mask = 2 * row->name_mask + 1;
     row->by_name = enlarge(layout, NULL, 0, (row->name_mask + 1) * sizeof(RtJsonField *));
     row->leads = enlarge(layout, NULL, 0, leads * sizeof *row->leads);

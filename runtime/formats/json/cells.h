@@ -53,6 +53,7 @@ typedef struct RtJsonField {
     struct RtJsonField **by_name;
     uint32_t name_mask;
     uint32_t distrust; /* how many more objects are read without the leads */
+    uint32_t misses;   /* of the leads, in this object */
     bool differed;     /* the last object did not fit them */
 } RtJsonField;
 
@@ -103,7 +104,7 @@ static inline uint32_t rt_json_name_hash(RtSpan name)
         name.begin += sizeof hash;
         hash = ((hash >> 32 | hash << 32) ^ (rt_json_name_head(name) | small)) * odd;
     }
-    return (uint32_t)((hash ^ hash >> 32) * odd >> 32);
+    return (uint32_t)__builtin_bswap64(hash); /* the top bits are the best mixed */
 }
 
 static inline RtSpan rt_json_cell_text(const RtJsonScan *scan, const RtJsonField *field,

@@ -280,6 +280,7 @@ static void close_decoder(void *decoder)
     Decoder *d = decoder;
     RtMemory *memory = d->rows.values.memory;
     rt_arena_free(&d->rows.values);
+    rt_scratch_free(memory, &d->rows.elements);
     rt_buffer_free(&d->rows.compact);
     rt_json_parser_close(d->rows.parser);
     rt_json_records_close(&d->records);

@@ -4,9 +4,9 @@
 
 #include "runtime/values/nested.h"
 
-/* Copies of a fixed size are the quickest, so each short value takes SPILL bytes along, and each
- * short list of ends a BLOCK. */
-enum { SPILL = sizeof(weir_int128), BLOCK = 32 };
+/* Copies of a fixed size are the quickest, so a short element takes SPILL bytes along, and a short
+ * value a BLOCK. */
+enum { SPILL = sizeof(weir_int128), BLOCK = 64 };
 
 /* So that equal values have equal bytes. */
 static void settle_reals(RtJsonField *field, uint32_t count)
@@ -44,59 +44,83 @@ static inline uint32_t put_element(char *out, const RtJsonField *field, uint32_t
     return text->size;
 }
 
-/* `ends` has room for an entry for each element, and a block more. */
-static inline __attribute__((always_inline)) uint32_t put_elements(char *out, uint32_t *ends,
-                                                                   const RtJsonField *members,
-                                                                   uint32_t width, RtCsvSpan items)
+/* The elements of all of a field's cells, end to end. Both parts can be read a BLOCK too far. */
+typedef struct {
+    char *bytes;
+    uint32_t *ends; /* ends[-1] is 0 */
+} Elements;
+
+static inline __attribute__((always_inline)) void
+put_elements(Elements out, const RtJsonField *members, uint32_t width, uint32_t items)
 {
     uint32_t size = 0;
-    size_t count = 0;
-    for (uint32_t item = items.start; item < items.end; item++) {
+    for (uint32_t item = 0; item < items; item++) {
         for (const RtJsonField *member = members; member < members + width; member++) {
             uint32_t null = member->nulls[item] ? WEIR_ELEMENT_IS_NULL : 0;
-            size += put_element(out + size, member, item);
-            ends[count++] = size | null;
+            size += put_element(out.bytes + size, member, item);
+            *out.ends++ = size | null;
         }
     }
-    if (count * sizeof *ends <= BLOCK)
-        memcpy(out + size, ends, BLOCK);
+}
+
+/* Makes a value of the elements from `first` to before `last`, and returns its size. */
+static inline uint32_t put_value(char *out, Elements elements, ptrdiff_t first, ptrdiff_t last)
+{
+    typedef uint32_t Ends __attribute__((vector_size(BLOCK / 2)));
+    uint32_t start = elements.ends[first - 1] & ~WEIR_ELEMENT_IS_NULL;
+    uint32_t size = (elements.ends[last - 1] & ~WEIR_ELEMENT_IS_NULL) - start;
+    size_t ends_size = (size_t)(last - first) * sizeof(uint32_t);
+    if (size <= BLOCK)
+        memcpy(out, elements.bytes + start, BLOCK);
     else
-        memcpy(out + size, ends, count * sizeof *ends);
-    return size + (uint32_t)(count * sizeof *ends);
+        memcpy(out, elements.bytes + start, size);
+    size_t done = 0;
+    do {
+        Ends ends;
+        memcpy(&ends, (const char *)(elements.ends + first) + done, sizeof ends);
+        ends -= start;
+        memcpy(out + size + done, &ends, sizeof ends);
+        done += sizeof ends;
+    } while (done < ends_size);
+    return size + (uint32_t)ends_size;
 }
 
 /* Leaves in each cell's span where its value lies. */
-static void put_values(char *out, uint32_t *ends, RtJsonField *field, uint32_t count)
+static void put_values(char *out, Elements elements, RtJsonField *given, uint32_t count)
 {
-    const RtJsonField first = *field->members; /* which no store can alias */
-    uint32_t width = field->type.member_count, at = 0;
-    RtCsvSpan *spans = field->spans;
-    for (uint32_t cell = 0; cell < count; cell++) {
+    const RtJsonField field = *given; /* which no store can alias */
+    ptrdiff_t width = field.type.member_count;
+    for (uint32_t cell = 0, at = 0; cell < count; cell++) {
+        RtCsvSpan items = field.nulls[cell] ? (RtCsvSpan){0} : rt_json_items_of(&field, cell);
         uint32_t start = at;
-        RtCsvSpan items = field->nulls[cell] ? (RtCsvSpan){0} : rt_json_items_of(field, cell);
-        if (width == 1)
-            at += put_elements(out + at, ends, &first, 1, items);
-        else
-            at += put_elements(out + at, ends, field->members, width, items);
-        spans[cell] = (RtCsvSpan){start, at};
+        at += put_value(out + at, elements, items.start * width, items.end * width);
+        field.spans[cell] = (RtCsvSpan){start, at};
     }
-    memset(spans + count, 0, RT_CSV_MAX_LANES * sizeof *spans);
+    memset(field.spans + count, 0, RT_CSV_MAX_LANES * sizeof *field.spans);
 }
 
 static bool pack_cells(RtJsonRows *rows, RtJsonField *field, uint32_t count, uint32_t items)
 {
-    size_t room = 2 * RT_CSV_MARGIN;
-    for (uint32_t i = 0; i < field->type.member_count; i++) {
+    uint32_t width = field->type.member_count;
+    size_t room = RT_CSV_MARGIN + BLOCK;
+    for (uint32_t i = 0; i < width; i++) {
         settle_reals(&field->members[i], items);
         room += room_for(&field->members[i], items);
     }
-    size_t most = field->type.member_count * (field->type.kind == WEIR_ROW ? 1 : (size_t)items);
-    char *out = room < WEIR_ELEMENT_IS_NULL ? rt_arena_allocate(&rows->values, room) : NULL;
-    uint32_t *ends = rt_arena_allocate(&rows->values, most * sizeof *ends + BLOCK);
-    if (!out || !ends)
+    if (room >= WEIR_ELEMENT_IS_NULL)
+        return false;
+    char *out = rt_arena_allocate(&rows->values, RT_CSV_MARGIN + room);
+    if (!out || !rt_scratch_reserve(rows->values.memory, &rows->elements, room))
         return false;
     out += RT_CSV_MARGIN;
-    put_values(out, ends, field, count);
+    uint32_t *ends = (uint32_t *)rows->elements.bytes + 1;
+    Elements elements = {(char *)(ends + (size_t)items * width), ends};
+    ends[-1] = 0;
+    if (width == 1)
+        put_elements(elements, &(const RtJsonField[]){*field->members}[0], 1, items);
+    else
+        put_elements(elements, field->members, width, items);
+    put_values(out, elements, field, count);
     rows->records->kernels->parse(
         &(RtCsvCells){out, field->spans, count, {WEIR_STRING}, field->values});
     for (uint32_t cell = 0; rt_type_has_keys(field->type) && cell < count; cell++)

@@ -67,6 +67,7 @@ static const char *likely_cause(const RtJsonRecords *records)
         {"False", "; false needs small letters"},
         {"None", "; JSON has null for None"},
         {"/", "; JSON has no comments"},
+        {"```", "; remove the Markdown fence around it"},
         {"#", "; JSON has no comments"},
         {"\\", "; it has a backslash that starts no escape, or half a surrogate pair"},
     };
@@ -81,10 +82,11 @@ static const char *likely_cause(const RtJsonRecords *records)
     while (before > text.begin && rt_json_is_space(before[-1]))
         before--;
     bool outside = records->stream.place == RT_OUTSIDE_ARRAY;
-    char last = before > text.begin ? before[-1] : (char)(outside ? '\n' : ',');
+    int last = before > text.begin ? (uint8_t)before[-1] : 0;
     if (records->stream.place == RT_AFTER_ELEMENT)
         return "; a comma or the array's closing bracket is missing";
-    if (last == ',' && (*fault == '}' || *fault == ']'))
+    bool follows_comma = last ? last == ',' : records->stream.place == RT_AFTER_COMMA;
+    if (follows_comma && (*fault == '}' || *fault == ']'))
         return "; a comma stands before a closing brace or bracket";
     if (outside && last == '}' && *fault == '{' && fault[-1] != '\n')
         return fault[-1] == '\r' ? "; lines must end in LF or CRLF, and not in CR alone"

@@ -19,19 +19,6 @@ static inline char *put_escape(char *out, uint8_t byte)
     return mempcpy(out + 1, (char[]){'u', '0', '0', digits[byte / 16], digits[byte % 16]}, 5);
 }
 
-/* The text is UTF-8, and a quote and BLOCK bytes follow it. */
-static char *put_escaped(char *out, const char *at, const char *end)
-{
-    for (;; at++) {
-        size_t plain = rt_json_copy_plain(out, at);
-        at += plain;
-        out += plain;
-        if (at == end)
-            return out;
-        out = put_escape(out, (uint8_t)*at);
-    }
-}
-
 /* JSON cannot hold what is not UTF-8, so each such byte becomes U+FFFD. */
 static char *put_mended(char *out, const char *at, const char *end)
 {
@@ -54,15 +41,18 @@ static char *put_mended(char *out, const char *at, const char *end)
 
 static char *put_piece(char *out, const char *text, size_t size)
 {
-    char copy[PIECE + 2 * BLOCK]; /* which can be read past its end */
-    memcpy(copy, text, size);
-    memset(copy + size, '"', BLOCK);
-    RtJsonBytes any = {0};
-    for (size_t i = 0; i < size; i += RT_JSON_VECTOR)
-        any |= rt_json_load(copy + i);
-    if (rt_json_bits(any) && !rt_csv_find_kernels(RT_CSV_BEST_KERNEL)->is_utf8(copy, size))
-        return put_mended(out, copy, copy + size);
-    return put_escaped(out, copy, copy + size);
+    char padded[PIECE + 2 * BLOCK];
+    const char *end = memset(mempcpy(padded, text, size), '"', BLOCK);
+    RtJsonCopy copy = {padded, out};
+    rt_json_enter_block(&copy);
+    for (rt_json_copy_plain(&copy); copy.at < end; rt_json_copy_plain(&copy)) {
+        copy.out = put_escape(copy.out, (uint8_t)*copy.at);
+        rt_json_pass_markup(&copy, 1);
+    }
+    if (rt_json_bits(copy.passed) &&
+        !rt_csv_find_kernels(RT_CSV_BEST_KERNEL)->is_utf8(padded, size))
+        return put_mended(out, padded, end);
+    return copy.out;
 }
 
 /* No character is cut in two. */

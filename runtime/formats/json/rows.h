@@ -1,6 +1,7 @@
 /* Converts the cells of a batch to columns, in three steps. */
 #pragma once
 
+#include "runtime/core/scratch.h"
 #include "runtime/formats/json/options.h"
 #include "runtime/formats/json/parser.h"
 #include "runtime/formats/json/records.h"
@@ -13,7 +14,8 @@ typedef struct {
     RtJsonField *root;
     uint32_t count;
 
-    RtArena values; /* holds the batch's nested values, and text that is not in the stream */
+    RtArena values;     /* holds the batch's nested values, and text that is not in the stream */
+    RtScratch elements; /* of the field that is being packed */
     RtJsonParser *parser;
     RtBuffer compact;
     bool out_of_memory;

@@ -7,6 +7,7 @@
 enum { FIRST_CAPACITY = 1024, DISTRUSTED_OBJECTS = 63 };
 
 #define HOT static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline))
 
 static const char *read_container(RtJsonScan *scan, const char *at, RtJsonField *field,
                                   uint32_t cell, int depth);
@@ -37,6 +38,27 @@ HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field,
     return at;
 }
 
+/* Where names come in any order so do kinds, and to try them all is quicker than to branch. */
+HOT const char *read_unforeseen_value(RtJsonScan *scan, const char *at, RtJsonField *field,
+                                      uint32_t cell, int depth)
+{
+    RtJsonKind kind = rt_json_kind_at(at);
+    RtJsonGlance string = rt_json_glance_at_string(at, true);
+    RtJsonGlance number = rt_json_glance_at_number(at), word = rt_json_glance_at_word(at);
+    const RtJsonGlance by_kind[] = {[RT_JSON_NULL] = word,
+                                    [RT_JSON_BOOLEAN] = word,
+                                    [RT_JSON_NUMBER] = number,
+                                    [RT_JSON_STRING] = string,
+                                    [RT_JSON_OBJECT] = {0}};
+    if (!by_kind[kind].holds)
+        return rt_json_scan(scan, at, field, cell, depth);
+    const char *after = at + by_kind[kind].size;
+    bool is_string = kind == RT_JSON_STRING;
+    if (field)
+        fill_cell(scan, field, cell, kind, (RtSpan){at + is_string, after - is_string});
+    return after;
+}
+
 /* ---- Names ---- */
 
 HOT bool has_name(const RtJsonField *field, RtSpan name, uint64_t head)
@@ -46,7 +68,7 @@ HOT bool has_name(const RtJsonField *field, RtSpan name, uint64_t head)
            (size <= sizeof head || memcmp(field->name.begin, name.begin, size) == 0);
 }
 
-static RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, RtSpan name)
+APART RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, RtSpan name)
 {
     RtJsonField *field = NULL;
     for (uint32_t slot = rt_json_name_hash(name); (field = row->by_name[slot & row->name_mask]);
@@ -113,10 +135,10 @@ HOT bool matches(const RtJsonLead *lead, const char *at)
     return !(lead->bits & ~same);
 }
 
-static __attribute__((noinline)) const char *learn(RtJsonScan *scan, const char *at,
-                                                   RtJsonField *row, RtJsonLead *lead)
+APART const char *learn(RtJsonScan *scan, const char *at, RtJsonField *row, RtJsonLead *lead)
 {
     uint64_t line = scan->lexer.line;
+    row->misses++;
     lead->bits = UINT64_MAX;
     const char *after = read_lead(scan, at, row, lead == row->leads, &lead->field, &lead->closes);
     if (after && (size_t)(after - at) <= sizeof lead->text) {
@@ -128,34 +150,41 @@ static __attribute__((noinline)) const char *learn(RtJsonScan *scan, const char 
     return after;
 }
 
-static const char *read_row_by_leads(RtJsonScan *scan, const char *at, RtJsonField *row,
-                                     uint32_t cell, int depth)
+/* Objects must differ twice running, since the first only finds the leads out of date. */
+APART void review_leads(RtJsonField *row, const RtJsonLead *closer)
+{
+    bool differs = 2 * (ptrdiff_t)row->misses > closer - row->leads;
+    row->distrust = differs && row->differed ? DISTRUSTED_OBJECTS : 0;
+    row->differed = differs && !row->differed;
+    row->misses = row->differed; /* so that the next object is reviewed too */
+}
+
+APART const char *read_row_by_leads(RtJsonScan *scan, const char *at, RtJsonField *row,
+                                    uint32_t cell, int depth)
 {
     RtJsonLead *lead = row->leads, *last = row->last_lead;
-    ptrdiff_t misses = 0;
     for (;; lead += lead < last) {
         if (__builtin_expect(matches(lead, at), true)) {
             at += lead->size;
             scan->lexer.line += lead->line_feeds;
         } else {
-            misses++;
             at = learn(scan, at, row, lead);
+            if (!at)
+                return NULL;
         }
-        if (!at || lead->closes)
+        if (lead->closes)
             break;
         at = read_value(scan, at, lead->field, cell, depth);
         if (!at)
             return NULL;
     }
-    /* Objects must differ twice running, since the first only finds the leads out of date. */
-    bool differs = 2 * misses > lead - row->leads;
-    row->distrust = differs && row->differed ? DISTRUSTED_OBJECTS : 0;
-    row->differed = differs && !row->differed;
+    if (row->misses)
+        review_leads(row, lead);
     return at;
 }
 
-static const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonField *row,
-                                     uint32_t cell, int depth)
+APART const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonField *row,
+                                    uint32_t cell, int depth)
 {
     row->distrust--;
     for (bool first = true; at; first = false) {
@@ -164,14 +193,14 @@ static const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonFie
         at = read_lead(scan, at, row, first, &field, &closes);
         if (!at || closes)
             break;
-        at = read_value(scan, at, field, cell, depth);
+        at = read_unforeseen_value(scan, at, field, cell, depth);
     }
     return at;
 }
 
 /* ---- Arrays, and objects as maps ---- */
 
-static bool make_room(RtJsonScan *scan, RtJsonField *field)
+APART bool make_room(RtJsonScan *scan, RtJsonField *field)
 {
     uint32_t capacity = field->items ? 2 * field->items : FIRST_CAPACITY;
     for (uint32_t i = 0; i < field->type.member_count; i++)
@@ -180,8 +209,8 @@ static bool make_room(RtJsonScan *scan, RtJsonField *field)
     return true;
 }
 
-static const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
-                              int depth)
+APART const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                             int depth)
 {
     bool has_keys = field->opens == RT_JSON_OBJECT;
     RtJsonField *element = field->members + has_keys;
@@ -208,19 +237,34 @@ static const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *fie
     return at;
 }
 
-/* Types are nested far less than JSON may be, so only what is skipped can be too deep. */
+/* ---- Containers ---- */
+
+/* Types are nested far less than JSON may be, so only what is not opened can be too deep. */
+APART const char *read_whole(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                             int depth)
+{
+    const char *after = rt_json_skip_container(&scan->lexer, at, depth);
+    if (after && field)
+        fill_cell(scan, field, cell, rt_json_kind_at(at), (RtSpan){at, after});
+    return after;
+}
+
+/* Of two members with one name, the last counts. */
+APART const char *read_again(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                             int depth)
+{
+    rt_json_empty_cell(field, cell);
+    return read_container(scan, at, field, cell, depth);
+}
+
 static const char *read_container(RtJsonScan *scan, const char *at, RtJsonField *field,
                                   uint32_t cell, int depth)
 {
     RtJsonKind kind = rt_json_kind_at(at);
-    if (!field || field->opens != kind) {
-        const char *after = rt_json_skip_container(&scan->lexer, at, depth);
-        if (after && field)
-            fill_cell(scan, field, cell, kind, (RtSpan){at, after});
-        return after;
-    }
-    if (field->states[cell]) /* of two members with one name, the last counts */
-        rt_json_empty_cell(field, cell);
+    if (!field || field->opens != kind)
+        return read_whole(scan, at, field, cell, depth);
+    if (field->states[cell])
+        return read_again(scan, at, field, cell, depth);
     field->states[cell] = RT_CELL_OPENED;
     if (field->type.kind != WEIR_ROW)
         return read_items(scan, at, field, cell, depth + 1);

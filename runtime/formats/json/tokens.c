@@ -43,28 +43,26 @@ const char *rt_json_read_any_string(RtJsonLexer *lexer, const char *begin, RtSpa
 {
     static const char meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
-    char *out = lexer->spare;
-    *text = (RtSpan){out, out};
-    for (const char *at = begin;;) {
-        size_t plain = rt_json_copy_plain(out, at);
-        at += plain;
-        out += plain;
-        if (*at == '"') {
-            text->end = lexer->spare = out;
-            return at + 1;
+    RtJsonCopy copy = {begin, lexer->spare};
+    *text = (RtSpan){copy.out, copy.out};
+    for (rt_json_enter_block(&copy);;) {
+        rt_json_copy_plain(&copy);
+        if (*copy.at == '"') {
+            text->end = lexer->spare = copy.out;
+            return copy.at + 1;
         }
-        char meaning = meanings[(uint8_t)at[1]];
-        if (*at == '\\' && meaning) {
-            *out++ = meaning;
-            at += 2;
+        char meaning = meanings[(uint8_t)copy.at[1]];
+        if (*copy.at == '\\' && meaning) {
+            *copy.out++ = meaning;
+            rt_json_pass_markup(&copy, 2);
             continue;
         }
-        RtSpan rest = {at, at + RT_JSON_LONGEST_GUESS};
+        RtSpan rest = {copy.at, copy.at + RT_JSON_LONGEST_GUESS};
         int32_t code = take_code_point(&rest);
         if (code < 0)
-            return rt_json_fail(lexer, at, RT_JSON_MALFORMED);
-        out = rt_put_code_point(out, code);
-        at = rest.begin;
+            return rt_json_fail(lexer, copy.at, RT_JSON_MALFORMED);
+        copy.out = rt_put_code_point(copy.out, code);
+        rt_json_pass_markup(&copy, (size_t)(rest.begin - copy.at));
     }
 }
 
@@ -74,8 +72,8 @@ static const char *read_digits(RtJsonLexer *lexer, const char *at)
 {
     if (!rt_is_digit(*at))
         return rt_json_fail(lexer, at, RT_JSON_MALFORMED);
-    while (rt_is_digit(*++at)) {
-    }
+    for (int run = RT_JSON_VECTOR; run == RT_JSON_VECTOR; at += run)
+        run = __builtin_ctz(~rt_json_digits(rt_json_load(at)));
     return at;
 }
 

@@ -39,7 +39,8 @@ typedef struct {
 
 enum { RT_JSON_LONGEST_GUESS = sizeof "\\ud83d\\ude00" };
 
-static inline const char *rt_json_fail(RtJsonLexer *lexer, const char *at, RtJsonStatus failure)
+__attribute__((cold)) static inline const char *rt_json_fail(RtJsonLexer *lexer, const char *at,
+                                                             RtJsonStatus failure)
 {
     lexer->failure = failure;
     lexer->fault = at;
@@ -63,48 +64,69 @@ static inline const char *rt_json_skip_spaces(RtJsonLexer *lexer, const char *at
 const char *rt_json_read_any_string(RtJsonLexer *lexer, const char *begin, RtSpan *text);
 const char *rt_json_read_any_number(RtJsonLexer *lexer, const char *at);
 
-static inline const char *rt_json_read_string(RtJsonLexer *lexer, const char *quote, bool is_name,
-                                              RtSpan *text)
+/* A guess, made with no branch, at a token in its short and usual form. */
+typedef struct {
+    uint32_t size;
+    bool holds;
+} RtJsonGlance;
+
+/* At a quote. It looks at one vector or two. */
+static inline RtJsonGlance rt_json_glance_at_string(const char *at, bool twice)
 {
-    const char *at = quote + 1;
-    uint32_t stops = rt_json_markup(rt_json_load(at));
-    if (!is_name || !stops)
-        stops |= rt_json_markup(rt_json_load(at + RT_JSON_VECTOR)) << RT_JSON_VECTOR;
-    at += __builtin_ctz(stops | 1U << 31);
-    if (*at != '"') {
-        RtSpan unescaped; /* so that *text can stay in registers */
-        at = rt_json_read_any_string(lexer, quote + 1, &unescaped);
-        *text = unescaped;
-        return at;
-    }
-    *text = (RtSpan){quote + 1, at};
-    return at + 1;
+    uint32_t stops = rt_json_markup(rt_json_load(at + 1)) | 1U << (twice ? 31 : 15);
+    if (twice)
+        stops |= rt_json_markup(rt_json_load(at + 1 + RT_JSON_VECTOR)) << RT_JSON_VECTOR;
+    uint32_t size = (uint32_t)__builtin_ctz(stops) + 2;
+    return (RtJsonGlance){size, at[size - 1] == '"'};
 }
 
-/* Takes a short number with no exponent without a branch on its form. */
-static inline const char *rt_json_read_number(RtJsonLexer *lexer, const char *at)
+static inline RtJsonGlance rt_json_glance_at_number(const char *at)
 {
     RtJsonBytes bytes = rt_json_load(at);
-    uint32_t digits = rt_json_bits((RtJsonBytes)((RtJsonBytes)(bytes - '0') <= 9));
-    uint32_t points = rt_json_equal(bytes, '.') & digits << 1 & digits >> 1;
+    uint32_t digits = rt_json_digits(bytes);
+    uint32_t points = rt_json_equal(bytes, '.') & digits >> 1;
     uint32_t sign = *at == '-';
     uint32_t run = digits | sign | (points & -points);
-    uint32_t size = (uint32_t)__builtin_ctz(~run);
-    bool has_leading_zero = (at[sign] == '0') & digits >> (sign + 1);
-    if ((size == sign) | (size >= RT_JSON_VECTOR - 1) | has_leading_zero |
-        ((at[size] | ' ') == 'e'))
-        return rt_json_read_any_number(lexer, at);
-    return at + size;
+    uint32_t bad_starts = ~digits | (rt_json_equal(bytes, '0') & digits >> 1);
+    uint32_t bad_ends = rt_json_equal(bytes | ' ', 'e') | UINT32_MAX << (RT_JSON_VECTOR - 1);
+    uint32_t wrong = (bad_starts & (sign + 1)) | (bad_ends & ~run & (run + 1));
+    return (RtJsonGlance){(uint32_t)__builtin_ctz(~run), !wrong};
 }
 
-/* For a word that starts as true, false or null does. */
+/* At a t, an f or an n. */
+static inline RtJsonGlance rt_json_glance_at_word(const char *at)
+{
+    static const char endings[16][4] = {
+        ['t' % 16] = "true", ['f' % 16] = "alse", ['n' % 16] = "null"};
+    uint32_t longer = *at == 'f';
+    return (RtJsonGlance){4 + longer, memcmp(at + longer, endings[(uint8_t)*at % 16], 4) == 0};
+}
+
+static inline const char *rt_json_read_string(RtJsonLexer *lexer, const char *at, bool is_name,
+                                              RtSpan *text)
+{
+    RtJsonGlance glance = rt_json_glance_at_string(at, !is_name);
+    if (__builtin_expect(glance.holds, true)) {
+        *text = (RtSpan){at + 1, at + glance.size - 1};
+        return at + glance.size;
+    }
+    RtSpan copy; /* so that *text can stay in registers */
+    at = rt_json_read_any_string(lexer, at + 1, &copy);
+    *text = copy;
+    return at;
+}
+
+static inline const char *rt_json_read_number(RtJsonLexer *lexer, const char *at)
+{
+    RtJsonGlance glance = rt_json_glance_at_number(at);
+    return __builtin_expect(glance.holds, true) ? at + glance.size
+                                                : rt_json_read_any_number(lexer, at);
+}
+
 static inline const char *rt_json_read_word(RtJsonLexer *lexer, const char *at)
 {
-    static const char endings[][4] = {
-        ['t' % 16] = "true", ['f' % 16] = "alse", ['n' % 16] = "null"};
-    const char *ending = at + (*at == 'f');
-    return memcmp(ending, endings[*at % 16], 4) == 0 ? ending + 4
-                                                     : rt_json_fail(lexer, at, RT_JSON_MALFORMED);
+    RtJsonGlance glance = rt_json_glance_at_word(at);
+    return glance.holds ? at + glance.size : rt_json_fail(lexer, at, RT_JSON_MALFORMED);
 }
 
 /* What a value is if it starts so; RT_JSON_MISSING_VALUE if none does. */
@@ -137,6 +159,9 @@ rt_json_read_scalar(RtJsonLexer *lexer, const char *at, RtJsonKind kind, RtSpan 
 static inline const char *rt_json_next_item(RtJsonLexer *lexer, const char *at, char closer,
                                             bool first, bool *closed)
 {
+    *closed = false;
+    if (__builtin_expect(!first && at[0] == ',' && at[1] > ' ', true))
+        return at + 1;
     at = rt_json_skip_spaces(lexer, at + first);
     *closed = *at == closer;
     if (*closed || first)
@@ -153,6 +178,8 @@ static inline const char *rt_json_read_name(RtJsonLexer *lexer, const char *at, 
     at = rt_json_read_string(lexer, at, true, name);
     if (!at)
         return NULL;
+    if (__builtin_expect(at[0] == ':' && at[1] > ' ', true))
+        return at + 1;
     at = rt_json_skip_spaces(lexer, at);
     return *at == ':' ? rt_json_skip_spaces(lexer, at + 1)
                       : rt_json_fail(lexer, at, RT_JSON_MALFORMED);

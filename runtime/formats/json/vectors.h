@@ -10,6 +10,7 @@
 enum { RT_JSON_VECTOR = 16, RT_JSON_BLOCK = 64 };
 
 typedef uint8_t RtJsonBytes __attribute__((vector_size(RT_JSON_VECTOR)));
+typedef int8_t RtJsonSigned __attribute__((vector_size(RT_JSON_VECTOR))); /* as SSE2 compares */
 
 static inline RtJsonBytes rt_json_load(const char *at)
 {
@@ -35,25 +36,61 @@ static inline uint32_t rt_json_equal(RtJsonBytes bytes, uint8_t byte)
     return rt_json_bits((RtJsonBytes)(bytes == byte));
 }
 
+static inline uint32_t rt_json_digits(RtJsonBytes bytes)
+{
+    return rt_json_bits((RtJsonBytes)((RtJsonSigned)(bytes + (INT8_MAX - '9')) > INT8_MAX - 10));
+}
+
 /* Those that cannot stand for themselves in a string. Flipping one bit puts the quote next to the
  * control characters, so that one comparison finds both. */
 static inline uint32_t rt_json_markup(RtJsonBytes bytes)
 {
-    return rt_json_bits((RtJsonBytes)(((bytes ^ ('"' ^ ' ')) <= ' ') | (bytes == '\\')));
+    RtJsonSigned turned = (RtJsonSigned)(bytes ^ ('"' ^ ' ' ^ 0x80));
+    return rt_json_bits((RtJsonBytes)((INT8_MIN + ' ' + 1 > turned) | (bytes == '\\')));
 }
 
-/* Copies up to the first markup, and less than a block more. Returns how far off that is. */
-static inline size_t rt_json_copy_plain(char *out, const char *at)
+/* A copy of text in the making, which stops at each byte of markup. */
+typedef struct {
+    const char *at;
+    char *out;
+    const char *block;
+    uint64_t stops;     /* in the block */
+    RtJsonBytes passed; /* the bits of all blocks so far */
+} RtJsonCopy;
+
+static inline void rt_json_enter_block(RtJsonCopy *copy)
 {
-    for (size_t size = 0;; size += RT_JSON_BLOCK) {
-        uint64_t stops = 0;
+    copy->block = copy->at;
+    copy->stops = 0;
 #pragma GCC unroll 4
-        for (int i = 0; i < RT_JSON_BLOCK; i += RT_JSON_VECTOR) {
-            RtJsonBytes bytes = rt_json_load(at + size + i);
-            memcpy(out + size + i, &bytes, sizeof bytes);
-            stops |= (uint64_t)rt_json_markup(bytes) << i;
-        }
-        if (stops)
-            return size + (size_t)__builtin_ctzll(stops);
+    for (int i = 0; i < RT_JSON_BLOCK; i += RT_JSON_VECTOR) {
+        RtJsonBytes bytes = rt_json_load(copy->at + i);
+        copy->stops |= (uint64_t)rt_json_markup(bytes) << i;
+        copy->passed |= bytes;
     }
+}
+
+/* Copies up to the next markup. It reads and writes as much as a block beyond. */
+static inline void rt_json_copy_plain(RtJsonCopy *copy)
+{
+    for (;;) {
+        memcpy(copy->out, copy->at, RT_JSON_BLOCK);
+        if (copy->stops)
+            break;
+        const char *next = copy->block + RT_JSON_BLOCK;
+        next = next > copy->at ? next : copy->at;
+        copy->out += next - copy->at;
+        copy->at = next;
+        rt_json_enter_block(copy);
+    }
+    const char *stop = copy->block + __builtin_ctzll(copy->stops);
+    copy->out += stop - copy->at;
+    copy->at = stop;
+}
+
+/* Passes over the markup that the copy stopped at, and bytes after it: `count` in all. */
+static inline void rt_json_pass_markup(RtJsonCopy *copy, size_t count)
+{
+    copy->stops &= ~((copy->stops & -copy->stops) * (((uint64_t)1 << count) - 1));
+    copy->at += count;
 }

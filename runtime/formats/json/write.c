@@ -72,27 +72,26 @@ static inline char *put_scalar(char *out, const RtJsonOptions *options, const we
     return out + 1;
 }
 
-/* NULL unless the text lies in its struct, and is ASCII that needs no escape. */
-static inline char *put_short_text(char *out, const weir_text *text)
+/* NULL unless the text is all within `bytes`, and is ASCII that needs no escape. */
+static inline char *put_short_text(char *out, RtJsonBytes bytes, size_t size)
 {
-    const size_t head = offsetof(weir_text, head);
-    RtJsonBytes bytes = rt_json_load((const char *)text);
-    uint32_t special = (rt_json_markup(bytes) | rt_json_bits(bytes)) >> head;
-    if (text->size > WEIR_TEXT_INLINE || special & ((1U << text->size) - 1))
+    uint32_t stops = rt_json_markup(bytes) | rt_json_bits(bytes) | 1U << RT_JSON_VECTOR;
+    if (size > (size_t)__builtin_ctz(stops))
         return NULL;
     *out = '"';
-    memcpy(out + 1, (const char *)text + head, WEIR_TEXT_INLINE);
-    out[1 + text->size] = '"';
-    return out + text->size + 2;
+    memcpy(out + 1, &bytes, sizeof bytes);
+    out[1 + size] = '"';
+    return out + size + 2;
 }
 
 /* ---- Forms ---- */
 
-/* What is written before a value: a comma, and the name and colon if it is a ROW's field. */
-enum { SHORT_LEAD = 32, VALUE_ROOM = RT_SPELLING_MAX + sizeof "\"Z\"" };
+enum { SHORT_LEAD = 32, LOCAL_COPY = 1024, VALUE_ROOM = RT_SPELLING_MAX + sizeof "\"Z\"" };
 
+/* A value's *lead* is a comma, and the name and colon if it is a ROW's field. */
 struct RtJsonForm {
     weir_type type;
+    bool is_view;
     uint32_t width;
     uint32_t lead_size;
     const char *lead; /* SHORT_LEAD bytes can be read */
@@ -116,7 +115,7 @@ static bool add_lead(RtArena *arena, RtJsonForm *form, const char *name)
 
 static bool prepare(RtArena *arena, RtJsonForm *form, const weir_type *type, const char *name)
 {
-    *form = (RtJsonForm){*type, (uint32_t)rt_type_size(*type)};
+    *form = (RtJsonForm){*type, rt_type_is_view(*type), (uint32_t)rt_type_size(*type)};
     form->members = rt_arena_allocate(arena, type->member_count * sizeof *form);
     for (uint32_t i = 0; form->members && i < type->member_count; i++)
         if (!prepare(arena, &form->members[i], &type->members[i].type,
@@ -131,58 +130,67 @@ const RtJsonForm *rt_json_form(RtArena *arena, const weir_type *type)
     return form && prepare(arena, form, type, NULL) ? form : NULL;
 }
 
-/* ---- Any value ---- */
+/* ---- Parts of any value ---- */
 
-static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
-                         const weir_text *nested);
+#define HOT static inline __attribute__((always_inline))
 
-static bool write_view(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
-                       const weir_text *view)
-{
-    if (rt_type_is_nested(form->type))
-        return write_nested(out, options, form, view);
-    if (form->type.kind == WEIR_STRING) {
-        rt_json_write_string(out, weir_text_bytes(view), view->size);
-    } else {
-        rt_buffer_add_byte(out, '"');
-        rt_add_base64(out, rt_span_of(view));
-        rt_buffer_add_byte(out, '"');
-    }
-    return true;
-}
-
-/* With its lead, which lacks the comma if it is the `first`. */
-static inline __attribute__((always_inline)) bool write_item(RtBuffer *out,
-                                                             const RtJsonOptions *options,
-                                                             const RtJsonForm *form,
-                                                             const void *value, bool first)
+/* Leaves room for a scalar or a short text. The comma is left out before the `first`. */
+HOT char *put_lead(RtBuffer *out, const RtJsonForm *form, bool first)
 {
     char *at = rt_buffer_room(out, form->lead_size + SHORT_LEAD + VALUE_ROOM);
     if (!at)
-        return true;
+        return NULL;
     if (form->lead_size <= SHORT_LEAD)
         memcpy(at, form->lead + first, SHORT_LEAD);
     else
         memcpy(at, form->lead + first, form->lead_size);
-    at += form->lead_size - first;
-    char *end = NULL;
-    if (!value)
-        end = mempcpy(at, "null", 4);
-    else if (!rt_type_is_view(form->type))
-        end = put_scalar(at, options, &form->type, value);
-    else if (form->type.kind == WEIR_STRING)
-        end = put_short_text(at, value);
-    out->size = (size_t)((end ? end : at) - out->bytes);
-    return end || write_view(out, options, form, value);
+    return at + form->lead_size - first;
 }
 
-static inline __attribute__((always_inline)) bool write_element(RtBuffer *out,
-                                                                const RtJsonOptions *options,
-                                                                const RtJsonForm *form,
-                                                                RtElement element, bool first)
+/* Takes in what was put up to `end`, or if that is NULL, up to `start`. Says which. */
+HOT bool take_in(RtBuffer *out, const char *start, const char *end)
 {
-    RtValue value = rt_element_value(&form->type, element);
-    return write_item(out, options, form, element.begin ? &value : NULL, first);
+    out->size = (size_t)((end ? end : start) - out->bytes);
+    return end;
+}
+
+static void write_text_or_bytes(RtBuffer *out, weir_kind kind, RtSpan bytes)
+{
+    if (kind == WEIR_STRING) {
+        rt_json_write_string(out, bytes.begin, rt_span_size(bytes));
+    } else {
+        rt_buffer_add_byte(out, '"');
+        rt_add_base64(out, bytes);
+        rt_buffer_add_byte(out, '"');
+    }
+}
+
+/* ---- Nested values, which lie in a copy that can be read a vector past its end ---- */
+
+static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                         RtSpan nested);
+
+HOT bool write_element(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                       RtElement element, bool first)
+{
+    char *at = put_lead(out, form, first), *end = NULL;
+    if (!at)
+        return true;
+    if (!element.begin) {
+        end = mempcpy(at, "null", 4);
+    } else if (!form->is_view) {
+        RtValue value;
+        memcpy(&value, element.begin, sizeof value);
+        end = put_scalar(at, options, &form->type, &value);
+    } else if (form->type.kind == WEIR_STRING) {
+        end = put_short_text(at, rt_json_load(element.begin), rt_span_size(element));
+    }
+    if (take_in(out, at, end))
+        return true;
+    if (rt_type_is_nested(form->type))
+        return write_nested(out, options, form, element);
+    write_text_or_bytes(out, form->type.kind, element);
+    return true;
 }
 
 /* A key that is not a JSON string becomes the string of its JSON. */
@@ -209,7 +217,7 @@ static bool write_key(RtBuffer *out, const RtJsonOptions *options, const RtJsonF
 }
 
 static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
-                         const weir_text *nested)
+                         RtSpan nested)
 {
     bool is_row = form->type.kind == WEIR_ROW;
     bool has_keys = rt_type_has_keys(form->type);
@@ -233,6 +241,48 @@ static bool write_nested(RtBuffer *out, const RtJsonOptions *options, const RtJs
     }
     rt_buffer_add_byte(out, is_row || has_keys ? '}' : ']');
     return written;
+}
+
+static bool write_copy(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                       RtSpan nested)
+{
+    char local[LOCAL_COPY];
+    size_t size = rt_span_size(nested), room = size + RT_JSON_VECTOR;
+    char *copy = room <= sizeof local ? local : rt_resize(out->memory, NULL, 0, room);
+    if (!copy)
+        return out->failed = true;
+    memset(mempcpy(copy, nested.begin, size), 0, RT_JSON_VECTOR);
+    bool written = write_nested(out, options, form, (RtSpan){copy, copy + size});
+    if (copy != local)
+        rt_free(out->memory, copy, room);
+    return written;
+}
+
+/* ---- Values in columns ---- */
+
+HOT bool write_item(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
+                    const void *value, bool first)
+{
+    const weir_text *view = value;
+    char *at = put_lead(out, form, first), *end = NULL;
+    if (!at)
+        return true;
+    if (!value)
+        end = mempcpy(at, "null", 4);
+    else if (!form->is_view)
+        end = put_scalar(at, options, &form->type, value);
+    else if (form->type.kind == WEIR_STRING && view->size <= WEIR_TEXT_INLINE)
+        end =
+            put_short_text(at,
+                           __builtin_shufflevector(rt_json_load(value), (RtJsonBytes){0}, 4, 5, 6,
+                                                   7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19),
+                           view->size);
+    if (take_in(out, at, end))
+        return true;
+    if (rt_type_is_nested(form->type))
+        return write_copy(out, options, form, rt_span_of(view));
+    write_text_or_bytes(out, form->type.kind, rt_span_of(view));
+    return true;
 }
 
 bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, const RtJsonForm *form,
