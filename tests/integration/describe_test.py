@@ -133,6 +133,12 @@ class Layouts(Described):
         self.write("t.csv", "a,1\nb,2,3\nc,4,5\nd,6,7\n")
         self.assert_fails(ALL, "t.csv:2:", "3 fields")
 
+    def test_json_under_another_name(self):
+        for text in ['{"a": 1, "b": 2}\n', '[\n  {\n    "a": 1, "b": 2}]']:
+            self.write("t.csv", text)
+            self.assert_fails(ALL, "'format' = 'json'", code=2)
+            self.assertEqual(self.rows(ALL + " /*+ OPTIONS('format' = 'json') */"), [[1, 2]])
+
     def test_other_encodings(self):
         for encoding in ["windows-1252", "UTF-16"]:
             (self.folder / "t.csv").write_bytes(("Größe;n\n" + "é;1\n" * 40000).encode(encoding))

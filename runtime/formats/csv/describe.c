@@ -323,7 +323,7 @@ static bool imply_options(Describer *d)
     if (!layout->has_header && d->dialect.header == RT_CSV_HEADER_AUTO)
         say(&d->description->warnings[d->description->warning_count++], 0,
             "the first line looks like a row, so the columns are column_1, column_2 and so on; "
-            "'csv.header' = 'true' or 'false' settles it");
+            "'csv.header' = 'true' or 'false' settles it, and 'csv.skip-lines' passes over a title");
     return imply(d, "csv.header", layout->has_header ? "true" : "false") &&
            (!layout->titles || imply(d, "csv.skip-lines", skipped)) &&
            (d->dialect.delimiter_declared ||
@@ -332,8 +332,21 @@ static bool imply_options(Describer *d)
            (rt_option_text(d->sample->table, "csv.lossless") || imply(d, "csv.lossless", "true"));
 }
 
+static bool begins_as_json(RtBytes bytes)
+{
+    RtSpan text = rt_span_trimmed((RtSpan){bytes.bytes, bytes.bytes + bytes.size});
+    rt_take_byte(&text, '[');
+    text = rt_span_trimmed(text);
+    if (!rt_take_byte(&text, '{'))
+        return false;
+    text = rt_span_trimmed(text);
+    return rt_take_byte(&text, '"');
+}
+
 bool rt_csv_describe(const RtSample *sample, RtDescription *description, RtRemark *failure)
 {
+    if (begins_as_json(sample->bytes))
+        return say(failure, 0, "this is JSON, which its name does not say; set 'format' = 'json'");
     Describer d = {sample, description, failure};
     rt_csv_read_dialect(sample->table, &d.dialect, &(RtOptionProblem){0});
     if (!rt_csv_find_layout(sample, &d.dialect, &d.layout))
