@@ -323,7 +323,8 @@ static bool imply_options(Describer *d)
     if (!layout->has_header && d->dialect.header == RT_CSV_HEADER_AUTO)
         say(&d->description->warnings[d->description->warning_count++], 0,
             "the first line looks like a row, so the columns are column_1, column_2 and so on; "
-            "'csv.header' = 'true' or 'false' settles it, and 'csv.skip-lines' passes over a title");
+            "'csv.header' = 'true' or 'false' settles it, and 'csv.skip-lines' passes over a "
+            "title");
     return imply(d, "csv.header", layout->has_header ? "true" : "false") &&
            (!layout->titles || imply(d, "csv.skip-lines", skipped)) &&
            (d->dialect.delimiter_declared ||
