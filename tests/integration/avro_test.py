@@ -102,7 +102,9 @@ class Resolving(Avro):
 
     def test_a_recursive_type_is_read_to_the_declared_depth_and_then_as_json(self):
         self.store(LIST, b"\x02\x02\x00")
-        self.assertEqual(self.rows(select("`next` ROW<`next` STRING>")), [[{"next": '{"next":null}'}]])
+        self.assertEqual(
+            self.rows(select("`next` ROW<`next` STRING>")), [[{"next": '{"next":null}'}]]
+        )
         self.assertEqual(self.rows("SELECT * FROM 't.avro'"), [['{"next":{"list":{"next":null}}}']])
 
     def test_a_row_may_be_in_a_union_or_be_no_record(self):
@@ -174,7 +176,9 @@ class Refusing(Avro):
         packed = zlib.compress(bytes((128 << 20) + 1), 1)[2:-4]
         self.refuses(header(ints, b"deflate") + block(packed), "it holds more than 128 MB")
         nulls = record(a="int", b={"type": "array", "items": "null"})
-        self.refuses(header(nulls) + block(b"\x00" + number(1 << 40)), "field b", "16,777,216 items")
+        self.refuses(
+            header(nulls) + block(b"\x00" + number(1 << 40)), "field b", "16,777,216 items"
+        )
         deep = header(record(a="int", b=LIST)) + block(b"\x00" + b"\x02" * 2000 + b"\x00")
         self.refuses(deep, "nested more than 1,000 deep")
 
@@ -232,7 +236,9 @@ class Embedding(Avro):
     """
 
     def test_a_message_is_read_as_soon_as_it_is_whole(self):
-        self.compile("-e", select("a INT NOT NULL", BARE), "-o", "q.o", "--header", "q.h", "--name=q")
+        self.compile(
+            "-e", select("a INT NOT NULL", BARE), "-o", "q.o", "--header", "q.h", "--name=q"
+        )
         self.assertEqual(
             self.host_output(self.HOST, "q.o"),
             "1;0.0.64;0.0.line 3: column a: the data ends in the middle of a value",
@@ -243,5 +249,7 @@ class Embedding(Avro):
         self.compile("-e", select("a INT"), "-o", "q", "--emit=exe")
         self.assertEqual(json_rows(self.call("./q", "--format=json").stdout), [[1]])
         self.assertNotRegex(self.call("readelf", "--dynamic", "q").stdout, r"snappy|zstd|libz\.")
-        self.compile("-e", csv_table("t", "a INT", "t") + "SELECT * FROM t", "-o", "c", "--emit=exe")
+        self.compile(
+            "-e", csv_table("t", "a INT", "t") + "SELECT * FROM t", "-o", "c", "--emit=exe"
+        )
         self.assertNotIn("rt_avro", self.call("nm", "c").stdout)

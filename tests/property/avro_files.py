@@ -81,7 +81,9 @@ def clock_type():
         seconds = rng.randrange(86400) if is_time else integer(33)
         ticks = seconds * 10**digits + rng.randrange(10**digits)
         kept = ticks * 10**precision // 10**digits
-        moment = f"{EPOCH + datetime.timedelta(seconds=seconds)}.{kept % 10**precision:0{precision}}"
+        moment = (
+            f"{EPOCH + datetime.timedelta(seconds=seconds)}.{kept % 10**precision:0{precision}}"
+        )
         return ticks, moment[11:] if is_time else moment, kept * 10 ** (tick_digits - precision)
 
     kind = "int" if is_time and digits == 3 else "long"
@@ -199,7 +201,9 @@ def expect(what, found, wanted):
 
 def check(peer, folder, codec):
     row = record_type(3, 14)
-    data, shown, written = zip(*(row.make() for _ in range(rng.choice((1, 100, 1500)))), strict=True)
+    data, shown, written = zip(
+        *(row.make() for _ in range(rng.choice((1, 100, 1500)))), strict=True
+    )
     peer.write(folder / "in.avro", row.schema, data, codec)
     lines = "\n".join(json.dumps(to_json(row.schema, datum)) for datum in data)
     (folder / "in.json").write_text(lines)
@@ -211,7 +215,9 @@ def check(peer, folder, codec):
         table("messages", row, "messages", framing="none"),
         table("texts", row, "texts", **as_json),
     ]
-    copies = [f"INSERT INTO {sink} SELECT * FROM source;" for sink in ("files", "messages", "texts")]
+    copies = [
+        f"INSERT INTO {sink} SELECT * FROM source;" for sink in ("files", "messages", "texts")
+    ]
     sources = ("source", "lines", "files", "messages", "texts")
     queries = [f"SELECT * FROM {source};" for source in sources]
     expect("read", run(folder, "".join(tables + copies + queries)), shown * len(sources))

@@ -7,7 +7,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-enum { ROWS = 40, ROWS_OF_A_BLOCK = 16, ID = 0, NOTE, TAGS };
+enum { ROWS = 40, ROWS_OF_A_BLOCK = 16 };
+enum { ID, NOTE, TAGS };
 
 static const weir_field entry[] = {{"key", {WEIR_STRING}}, {"value", {WEIR_BIGINT}}};
 static const weir_field fields[] = {
@@ -122,7 +123,8 @@ static Result decode(RtMemory *memory, const weir_table *table, RtBytes bytes, s
         }
         size = size < piece ? size : piece;
         size = size < bytes.size - done ? size : bytes.size - done;
-        memcpy(space, bytes.bytes + done, size);
+        if (bytes.bytes)
+            memcpy(space, bytes.bytes + done, size);
         kind->fill(decoder, size);
         drain(decoder, &result);
     }

@@ -97,7 +97,9 @@ static Outcome inflate_block(RtAvroCodec *codec, RtSpan in, char *out, size_t *s
 
 static bool load_snappy(RtAvroCodec *codec)
 {
-    if (!codec->snappy && (codec->snappy = dlopen("libsnappy.so.1", RTLD_NOW | RTLD_NODELETE))) {
+    if (!codec->snappy)
+        codec->snappy = dlopen("libsnappy.so.1", RTLD_NOW | RTLD_NODELETE);
+    if (codec->snappy && !codec->snappy_compress) {
         codec->snappy_compress = dlsym(codec->snappy, "snappy_compress");
         codec->snappy_uncompress = dlsym(codec->snappy, "snappy_uncompress");
     }
@@ -157,8 +159,9 @@ static ZSTD_customMem zstd_memory(const RtAvroCodec *codec)
 
 static Outcome zstd_compress_block(RtAvroCodec *codec, RtSpan in, char *out, size_t *size)
 {
-    if (!codec->zstd_compressor &&
-        !(codec->zstd_compressor = ZSTD_createCCtx_advanced(zstd_memory(codec))))
+    if (!codec->zstd_compressor)
+        codec->zstd_compressor = ZSTD_createCCtx_advanced(zstd_memory(codec));
+    if (!codec->zstd_compressor)
         return NO_MEMORY;
     ZSTD_CCtx_reset(codec->zstd_compressor, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(codec->zstd_compressor, ZSTD_c_checksumFlag, true);
@@ -168,8 +171,9 @@ static Outcome zstd_compress_block(RtAvroCodec *codec, RtSpan in, char *out, siz
 
 static Outcome zstd_expand_block(RtAvroCodec *codec, RtSpan in, char *out, size_t *size)
 {
-    if (!codec->zstd_expander &&
-        !(codec->zstd_expander = ZSTD_createDCtx_advanced(zstd_memory(codec))))
+    if (!codec->zstd_expander)
+        codec->zstd_expander = ZSTD_createDCtx_advanced(zstd_memory(codec));
+    if (!codec->zstd_expander)
         return NO_MEMORY;
     *size = ZSTD_decompressDCtx(codec->zstd_expander, out, *size, in.begin, rt_span_size(in));
     return zstd_outcome(*size);

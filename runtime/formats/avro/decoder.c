@@ -269,8 +269,8 @@ static void fill(void *decoder, size_t size)
     Decoder *d = decoder;
     d->input.size += size;
     d->stream.ended = !size;
-    if (!size && d->options.json && pending(d)) /* the last line needs no end of its own */
-        d->input.bytes[d->input.size++] = '\n';
+    if (!size && d->options.json && pending(d) && d->input.bytes[d->input.size - 1] != '\n')
+        d->input.bytes[d->input.size++] = '\n'; /* the last line needs no end of its own */
     if (d->input.bytes)
         memset(d->input.bytes + d->input.size, 0, RT_AVRO_PADDING);
 }
@@ -305,8 +305,9 @@ static void *open_decoder(RtMemory *memory, const weir_table *table)
     d->table = table;
     d->input.memory = d->rewritten.memory = d->shown.memory = d->schemas.memory = memory;
     rt_avro_read_options(table, &d->options, &(RtOptionProblem){0});
-    if (rt_avro_rows_open(&d->rows, memory, table) && (d->codec = rt_avro_codec_open(memory)) &&
-        (!d->options.json || (d->parser = rt_json_parser_open(memory))))
+    d->codec = rt_avro_codec_open(memory);
+    d->parser = d->options.json ? rt_json_parser_open(memory) : NULL;
+    if (rt_avro_rows_open(&d->rows, memory, table) && d->codec && (d->parser || !d->options.json))
         return d;
     close_decoder(d);
     return NULL;

@@ -18,7 +18,8 @@ static bool describe_type(Survey *s, const RtAvroSchema *schema, weir_type *type
 
 static weir_field *add_members(Survey *s, weir_type *type, weir_kind kind, uint32_t count)
 {
-    if ((s->fields += count) > MAX_FIELDS) {
+    s->fields += count;
+    if (s->fields > MAX_FIELDS) {
         rt_avro_fail(s->failure, WEIR_LIMIT, "the schema implies more than 100,000 fields");
         return NULL;
     }
@@ -104,9 +105,12 @@ static bool needs_json(const Survey *s, const RtAvroSchema *schema)
 static bool describe_nested(Survey *s, const RtAvroSchema *schema, weir_type *type)
 {
     s->path[s->depth++] = schema;
-    bool described = schema->kind == RT_AVRO_RECORD  ? describe_record(s, schema, type)
-                     : schema->kind == RT_AVRO_UNION ? describe_branches(s, schema, type)
-                                                     : describe_items(s, schema, type);
+    bool described = false;
+    switch (schema->kind) {
+    case RT_AVRO_RECORD: described = describe_record(s, schema, type); break;
+    case RT_AVRO_UNION: described = describe_branches(s, schema, type); break;
+    default: described = describe_items(s, schema, type);
+    }
     s->depth--;
     return described;
 }

@@ -31,7 +31,8 @@ static void fail(Encoder *e, const char *place, const RtRemark *failure)
 
 static bool begin_container(Encoder *e, RtRemark *failure)
 {
-    if (!(e->codec = rt_avro_codec_open(e->held.memory)))
+    e->codec = rt_avro_codec_open(e->held.memory);
+    if (!e->codec)
         return rt_avro_no_memory(failure);
     if (getentropy(e->header.sync, sizeof e->header.sync) != 0)
         return rt_avro_fail(failure, WEIR_IO, "the system gave no random bytes for a sync marker");

@@ -26,8 +26,9 @@ const RtAvroPlan *rt_avro_plan_table(RtArena *arena, const RtAvroSchema *writer,
                                      RtRemark *failure)
 {
     RtAvroTarget target = {table, .legacy_timestamps = options->legacy_timestamps};
-    if (options->reader_schema &&
-        !(target.reader = parse_option(arena, options->reader_schema, failure)))
+    if (options->reader_schema)
+        target.reader = parse_option(arena, options->reader_schema, failure);
+    if (options->reader_schema && !target.reader)
         return NULL;
     return rt_avro_plan(arena, writer, &target, failure);
 }

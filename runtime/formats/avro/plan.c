@@ -172,7 +172,8 @@ static bool plan_step(Planner *p, RtAvroStep *step, const RtAvroSchema *reader);
 
 static void *allocate(Planner *p, size_t count, size_t size)
 {
-    if ((p->steps += count) <= MAX_STEPS)
+    p->steps += count;
+    if (p->steps <= MAX_STEPS)
         return rt_avro_allocate(p->arena, count * size, p->failure);
     rt_avro_fail(p->failure, WEIR_LIMIT,
                  "the schema has more than a million parts once its named types are written out");
@@ -180,7 +181,7 @@ static void *allocate(Planner *p, size_t count, size_t size)
 }
 
 /* A part that skips each of the schema's members, and room for more. */
-static bool add_parts(Planner *p, RtAvroStep *step, uint32_t more)
+static RtAvroStep *add_parts(Planner *p, RtAvroStep *step, uint32_t more)
 {
     const RtAvroSchema *schema = step->schema;
     step->count = schema->count;
@@ -296,7 +297,8 @@ static bool plan_default(Planner *p, RtAvroStep *step, const RtAvroMember *field
         return rt_avro_explain(p->failure, place, fault);
     }
     step->action = RT_AVRO_GIVE_DEFAULT;
-    if (!kept || !(step->parts = allocate(p, 1, sizeof *step->parts)))
+    step->parts = kept ? allocate(p, 1, sizeof *step->parts) : NULL;
+    if (!step->parts)
         return false;
     *step->parts = (RtAvroStep){.schema = field->schema, .type = step->type, .parent = step};
     return plan_fitting(p, step->parts, NULL);
@@ -343,7 +345,8 @@ static bool plan_row(Planner *p, RtAvroStep *row, const RtAvroSchema *reader)
 {
     const weir_type *type = row->type;
     row->slots = allocate(p, type->member_count, sizeof *row->slots);
-    if (!row->slots || !add_parts(p, row, type->member_count))
+    RtAvroStep *parts = row->slots ? add_parts(p, row, type->member_count) : NULL;
+    if (!parts)
         return false;
     for (uint32_t i = 0; i < type->member_count; i++) {
         RtAvroStep *part = free_part(row, type->members[i].name);
@@ -357,10 +360,12 @@ static bool plan_row(Planner *p, RtAvroStep *row, const RtAvroSchema *reader)
         const RtAvroMember *stated = member_named(reader, name);
         const RtAvroMember *field = member_named(row->schema, name);
         RtAvroStep *part = field && strcmp(field->name, name) == 0
-                               ? &row->parts[field - row->schema->members]
+                               ? &parts[field - row->schema->members]
                                : part_by_alias(row, name, stated);
-        if (!part)
-            *(part = &row->parts[row->count++]) = (RtAvroStep){.parent = row};
+        if (!part) {
+            part = &parts[row->count++];
+            part->parent = row;
+        }
         aim_at_field(part, i);
         if (!(part->schema ? plan_fitting(p, part, stated ? stated->schema : NULL)
                            : plan_missing(p, part, stated)))
@@ -406,8 +411,10 @@ const RtAvroPlan *rt_avro_plan(RtArena *arena, const RtAvroSchema *writer,
     plan->writer = writer;
     plan->row = (RtAvroStep){.schema = record, .type = type};
     Planner p = {arena, plan, target->legacy_timestamps, .failure = failure};
-    if (!plan_step(&p, &plan->row, target->reader) ||
-        !(plan->shortcuts = allocate(&p, plan->row.count, sizeof *plan->shortcuts)))
+    if (!plan_step(&p, &plan->row, target->reader))
+        return NULL;
+    plan->shortcuts = allocate(&p, plan->row.count, sizeof *plan->shortcuts);
+    if (!plan->shortcuts)
         return NULL;
     for (uint32_t i = 0; i < plan->row.count; i++)
         plan->shortcuts[i] = rt_avro_find_shortcut(&plan->row.parts[i]);

@@ -192,8 +192,9 @@ static bool parse_member(Parse *p, const RtAvroSchema *owner, const RtJson *json
                                  rt_json_member(json, "default", strlen("default"))};
     } else if (json->kind == RT_JSON_ARRAY) {
         return refuse(p, "has a union directly within a union", "", "");
-    } else if ((member->schema = parse_type(p, json, space))) {
-        member->name = member->schema->name;
+    } else {
+        member->schema = parse_type(p, json, space);
+        member->name = member->schema ? member->schema->name : NULL;
     }
     if (owner->kind != RT_AVRO_ENUM && !member->schema)
         return false;
@@ -393,7 +394,9 @@ const RtAvroSchema *rt_avro_sole_branch(const RtAvroSchema *schema)
     if (schema->kind != RT_AVRO_UNION)
         return schema;
     const RtAvroMember *null = rt_avro_member(schema, "null", strlen("null"));
-    return schema->count == (null ? 2 : 1) ? schema->members[null == schema->members].schema : NULL;
+    if (schema->count != (null ? 2 : 1))
+        return NULL;
+    return schema->members[schema->members->schema->kind == RT_AVRO_NULL].schema;
 }
 
 const RtAvroSchema *rt_avro_row_record(RtArena *arena, const RtAvroSchema *schema,
