@@ -156,6 +156,8 @@ static bool define(Parse *p, RtAvroSchema *schema, const RtJson *json, RtSpan sp
         return refuse(p, "has a type with no \"name\": ", schema->label, "");
     if (!qualify(p, stated ? (RtSpan){stated, stated + strlen(stated)} : space, name, full))
         return false;
+    if (strcmp(full, "null") == 0) /* in a union, it would pass for the null branch */
+        return refuse(p, "gives a type the name '", full, "'");
     RtAvroMember *entry = allocate(p, sizeof *entry + strlen(full) + 1);
     if (!entry)
         return false;
