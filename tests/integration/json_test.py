@@ -98,6 +98,30 @@ class Reading(Workspace):
         self.assertEqual(json_rows(out), [[1, 3], [4, 5], [7, None]])
         self.assertIn("column n from a field whose name is in another letter case", err)
 
+    def test_a_name_in_another_case_that_gave_nothing_is_not_remarked(self):
+        self.write("t", '{"e": "trade", "E": 1}\n{"e": "trade", "E": 2}')
+        out, err = self.run_sql(table("E INT") + ALL, "--format=json")
+        self.assertEqual(json_rows(out), [[1], [2]])
+        self.assertNotIn("letter case", err)
+
+    def test_a_row_that_spans_reads_matches_names_as_a_short_one_does(self):
+        for size in (0, 200_000):
+            self.write("t", json.dumps({"xs": [{"N": 1}, {"n": 2}, {"N": 3}], "x": "x" * size}))
+            out, _ = self.run_sql(table("xs ARRAY<ROW<n INT>>") + ALL, "--format=json")
+            self.assertEqual(json_rows(out), [[[{"n": 1}, {"n": 2}, {"n": None}]]])
+
+    def test_rows_are_found_among_unclosed_lines(self):
+        self.write("t", ('{"x":\n' * 700 + '{"n": 1}\n') * 50 + '{\n "n": 2\n}\n')
+        sql = table("n INT", {"ignore-parse-errors": "true"}) + ALL
+        out, err = self.run_sql(sql, "--format=json")
+        self.assertEqual(json_rows(out), [[1]] * 50 + [[2]])
+        self.assertRegex(err, "skipped 35,?000 bad rows")
+
+    def test_empty_objects_cannot_fill_memory(self):
+        self.write("t", json.dumps({"xs": [{}] * 1_000_000}))
+        fields = ", ".join(f"f{i} BOOLEAN" for i in range(500))
+        self.assert_fails(table(f"xs ARRAY<ROW<{fields}>>") + ALL, "more than 16 million values")
+
     def test_a_file_with_none_of_the_columns_is_remarked(self):
         self.write("t", '{"data": [{"n": 1}]}')
         self.assertIn("no field has the name of a column", self.run_sql(table("n INT") + ALL)[1])

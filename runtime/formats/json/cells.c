@@ -2,6 +2,7 @@
 
 enum { SPARE_LEADS = 128, MAX_LEADS = 4096 }; /* the spare ones are for fields that no column has */
 enum { SPARE_CELLS = 64 };                    /* they are read many at a time */
+enum { FIRST_ITEMS = 1024 };
 
 static bool is_row(const RtJsonField *field)
 {
@@ -26,25 +27,66 @@ static void *enlarge(RtArena *layout, const void *old, size_t kept, size_t size)
 
 /* ---- Cells ---- */
 
-bool rt_json_grow_cells(RtArena *layout, RtJsonField *field, uint32_t capacity)
+static size_t block_size(const RtJsonField *field, size_t capacity)
+{
+    size_t cell = field->width + sizeof(RtCsvSpan) + sizeof *field->states + sizeof *field->nulls;
+    return RT_CACHE_LINE + (capacity + SPARE_CELLS) * cell;
+}
+
+/* Keeps states and spans. Values are not made until all are known. */
+static bool grow_cells(RtMemory *memory, RtJsonField *field, uint32_t capacity)
 {
     if (!field->wanted)
         return true;
     for (RtJsonField *member = field->members; is_row(field) && member < end_of_members(field);
          member++)
-        if (!rt_json_grow_cells(layout, member, capacity))
+        if (!grow_cells(memory, member, capacity))
             return false;
-    size_t kept = field->capacity, room = (size_t)capacity + SPARE_CELLS;
-    uint8_t *states = enlarge(layout, field->states, kept, room);
-    RtCsvSpan *spans = enlarge(layout, field->spans, kept * sizeof *spans, room * sizeof *spans);
-    field->nulls = enlarge(layout, NULL, 0, room);
-    field->values = enlarge(layout, NULL, 0, room * field->width);
-    if (!states || !spans || !field->nulls || !field->values)
+    char *block = rt_allocate_zeroed(memory, block_size(field, capacity));
+    if (!block)
         return false;
-    field->states = states;
-    field->spans = spans;
+    const RtJsonField old = *field;
+    size_t room = (size_t)capacity + SPARE_CELLS;
+    field->block = block;
     field->capacity = capacity;
+    field->values = block + -(uintptr_t)block % RT_CACHE_LINE;
+    field->spans = (RtCsvSpan *)(field->values + room * field->width);
+    field->states = (uint8_t *)(field->spans + room);
+    field->nulls = (bool *)(field->states + room);
+    if (old.block) {
+        memcpy(field->spans, old.spans, old.capacity * sizeof *old.spans);
+        memcpy(field->states, old.states, old.capacity);
+        rt_free(memory, old.block, block_size(field, old.capacity));
+    }
     return true;
+}
+
+static uint64_t cells_in_an_item(const RtJsonField *field)
+{
+    uint64_t cells = 0;
+    for (const RtJsonField *member = field->members; member < end_of_members(field); member++)
+        cells += 1 + (is_row(member) ? cells_in_an_item(member) : 0);
+    return cells;
+}
+
+RtJsonStatus rt_json_grow_items(RtMemory *memory, RtJsonField *field)
+{
+    if (field->items * cells_in_an_item(field) >= RT_JSON_MAX_CELLS)
+        return RT_JSON_TOO_MANY;
+    for (RtJsonField *member = field->members; member < end_of_members(field); member++)
+        if (!grow_cells(memory, member, field->items ? 2 * field->items : FIRST_ITEMS))
+            return RT_JSON_NO_MEMORY;
+    return RT_JSON_PARSED;
+}
+
+void rt_json_free_cells(RtMemory *memory, RtJsonField *field)
+{
+    if (!field)
+        return;
+    for (RtJsonField *member = field->members; member != end_of_members(field); member++)
+        rt_json_free_cells(memory, member);
+    if (field->block)
+        rt_free(memory, field->block, block_size(field, field->capacity));
 }
 
 void rt_json_empty_cell(RtJsonField *field, uint32_t cell)
@@ -75,13 +117,25 @@ void rt_json_forget_leads(RtJsonField *row)
         lead->bits = UINT64_MAX;
 }
 
-void rt_json_forget_names(RtJsonField *field)
+void rt_json_forget_names(RtJsonField *field, uint64_t since_record)
 {
-    field->named_exactly = false;
-    if (is_row(field))
+    bool forgot = false;
+    for (RtJsonField *member = field->members; member != end_of_members(field); member++) {
+        forgot |= member->named_in >= since_record || member->recased_in >= since_record;
+        member->named_in = member->named_in < since_record ? member->named_in : 0;
+        member->recased_in = member->recased_in < since_record ? member->recased_in : 0;
+        rt_json_forget_names(member, since_record);
+    }
+    if (forgot)
         rt_json_forget_leads(field);
-    for (RtJsonField *member = field->members; member != end_of_members(field); member++)
-        rt_json_forget_names(member);
+}
+
+const RtJsonField *rt_json_find_recased(const RtJsonField *field)
+{
+    const RtJsonField *found = field->recased_in && field->converted ? field : NULL;
+    for (RtJsonField *member = field->members; !found && member != end_of_members(field); member++)
+        found = rt_json_find_recased(member);
+    return found;
 }
 
 static bool index_names(RtArena *layout, RtJsonField *row)
@@ -146,5 +200,10 @@ RtJsonField *rt_json_fields(RtArena *layout, const weir_field *fields, uint32_t 
     *row = (RtJsonField){.type = {WEIR_ROW, .member_count = count, .members = fields},
                          .wanted = true,
                          .converted = true};
-    return add_members(layout, row, watched) && rt_json_grow_cells(layout, row, rows) ? row : NULL;
+    if (!add_members(layout, row, watched))
+        return NULL;
+    if (grow_cells(layout->memory, row, (rows + SPARE_CELLS - 1) / SPARE_CELLS * SPARE_CELLS))
+        return row;
+    rt_json_free_cells(layout->memory, row);
+    return NULL;
 }

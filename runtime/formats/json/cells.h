@@ -33,6 +33,7 @@ typedef struct RtJsonField {
     RtCsvSpan *spans;
     bool *nulls;
     char *values;
+    void *block; /* holds those four */
     uint32_t capacity;
     uint32_t items; /* of an array or a map: the cells that each of its members has in use */
 
@@ -46,7 +47,11 @@ typedef struct RtJsonField {
 
     RtSpan name; /* empty for an element, a key or a value */
     uint64_t name_head;
-    bool named_exactly; /* so far in this stream; then no other letter case will do */
+
+    /* The first records of this stream that had its name, or 0. Once one has had it exactly, no
+     * other letter case will do. */
+    uint64_t named_in, recased_in;
+    uint32_t recased_cell;
 
     /* Of a ROW: */
     RtJsonLead *leads, *last_lead;
@@ -60,14 +65,13 @@ typedef struct RtJsonField {
 typedef struct {
     RtJsonLexer lexer;
     const char *base; /* spans count from here */
-    RtArena layout;   /* holds fields and cells */
+    RtArena layout;   /* holds fields */
 
     bool refuses_unknown; /* then a name that is no field's fails as RT_JSON_UNKNOWN_NAME */
     RtSpan unknown;
     const RtJsonField *unknown_in;
 
-    /* Of the stream: */
-    const RtJsonField *recased; /* the first that was found in another letter case */
+    uint64_t record; /* counts from 1 */
 } RtJsonScan;
 
 /* ---- cells.c ---- */
@@ -77,14 +81,20 @@ typedef struct {
 RtJsonField *rt_json_fields(RtArena *layout, const weir_field *fields, uint32_t count, bool watched,
                             uint32_t rows);
 
-bool rt_json_grow_cells(RtArena *layout, RtJsonField *field, uint32_t capacity);
+void rt_json_free_cells(RtMemory *memory, RtJsonField *field); /* takes NULL too */
+
+/* Makes room for more items in an array or a map. */
+RtJsonStatus rt_json_grow_items(RtMemory *memory, RtJsonField *field);
 
 /* These take in the field's members too. */
 void rt_json_empty_cell(RtJsonField *field, uint32_t cell);
 void rt_json_empty_cells(RtJsonField *field, uint32_t count);
-void rt_json_forget_names(RtJsonField *field);
+void rt_json_forget_names(RtJsonField *field, uint64_t since_record);
 
 void rt_json_forget_leads(RtJsonField *row);
+
+/* The first within it that took a value from a name in another letter case, or NULL. */
+const RtJsonField *rt_json_find_recased(const RtJsonField *field);
 
 /* These two read eight bytes from the start of the name, however short it is. */
 static inline uint64_t rt_json_name_head(RtSpan name)

@@ -83,11 +83,16 @@ static void reject_record(Decoder *d, const char *problem, const char *help)
 
 static void reject_broken(Decoder *d)
 {
-    RtRemark why = rt_json_explain_broken(&d->records);
-    if (!rt_json_is_utf16(&d->records) && rt_json_pass_broken(&d->records))
-        reject(d, why, d->records.record);
-    else
-        fail(&d->stream, why);
+    Stream *stream = &d->stream;
+    bool skips = d->options.ignore_parse_errors && rt_json_can_pass_broken(&d->records);
+    if (!skips) {
+        fail(stream, rt_json_explain_broken(&d->records));
+        return;
+    }
+    if (stream->example_count < MAX_EXAMPLES)
+        keep_example(stream, rt_json_explain_broken(&d->records), d->records.record);
+    stream->skipped_rows++;
+    rt_json_pass_broken(&d->records);
 }
 
 /* ---- Records ---- */
@@ -272,13 +277,17 @@ static void reset(void *decoder)
     d->stream = (Stream){0};
     d->rows.out_of_memory = false;
     rt_json_records_reset(&d->records);
-    rt_json_forget_names(d->rows.root);
+    rt_json_forget_names(d->rows.root, 1);
+    if (d->envelope)
+        rt_json_forget_names(d->envelope, 1);
 }
 
 static void close_decoder(void *decoder)
 {
     Decoder *d = decoder;
     RtMemory *memory = d->rows.values.memory;
+    rt_json_free_cells(memory, d->rows.root);
+    rt_json_free_cells(memory, d->envelope);
     rt_arena_free(&d->rows.values);
     rt_scratch_free(memory, &d->rows.elements);
     rt_buffer_free(&d->rows.compact);
@@ -349,7 +358,7 @@ static bool has_found_a_column(const Decoder *d)
     const RtJsonField *root = d->rows.root;
     bool found = !root->type.member_count;
     for (uint32_t i = 0; i < root->type.member_count; i++)
-        found |= root->members[i].named_exactly;
+        found |= root->members[i].named_in != 0;
     return found;
 }
 
@@ -357,7 +366,7 @@ static void report(void *decoder, RtRemarkCallback *tell, void *user)
 {
     const Decoder *d = decoder;
     const Stream *stream = &d->stream;
-    const RtJsonField *recased = d->records.scan.recased;
+    const RtJsonField *recased = rt_json_find_recased(d->rows.root);
     if (recased)
         tell(user, &(RtRemark[]){rt_json_explain_recased(recased)}[0]);
     else if (stream->gave_rows && !has_found_a_column(d))

@@ -11,6 +11,7 @@
 enum {
     MAX_COLUMNS = 10000,  /* in all, with the fields of ROWs */
     MAX_ROW_FIELDS = 200, /* with more, an inner object's names are taken to be data */
+    BUCKETS = 1 << 14,
 };
 
 typedef struct Place {
@@ -21,11 +22,13 @@ typedef struct Place {
     bool is_map;
     struct Place *next, *members, *last_member, *element;
     uint32_t member_count;
+    struct Place *object, *next_in_bucket; /* of a member */
 } Place;
 
 typedef struct {
     RtArena *arena;
     Place root;
+    Place **buckets; /* of the members of all objects */
     uint32_t place_count;
     uint64_t line;
     RtRemark *failure;
@@ -47,21 +50,19 @@ static void *allocate(Describer *d, size_t size)
 
 /* ---- Looking ---- */
 
-static bool is_named(const Place *place, const RtJson *name)
+static Place **bucket_of(const Describer *d, const Place *object, const RtJson *name)
 {
-    return place->name_size == name->size && memcmp(place->name, name->text, name->size) == 0;
+    uint32_t hash = rt_json_name_hash((RtSpan){name->text, name->text + name->size});
+    return &d->buckets[(hash + (uintptr_t)object / sizeof *object) % BUCKETS];
 }
 
-/* Names mostly come in one order, so the search starts after the last that was found. */
-static Place *find_member(const Place *object, Place *last, const RtJson *name)
+static Place *find_member(const Describer *d, const Place *object, const RtJson *name)
 {
-    Place *member = last;
-    for (uint32_t i = 0; i < object->member_count; i++) {
-        member = member && member->next ? member->next : object->members;
-        if (is_named(member, name))
-            return member;
-    }
-    return NULL;
+    Place *member = *bucket_of(d, object, name);
+    while (member && (member->object != object || member->name_size != name->size ||
+                      memcmp(member->name, name->text, name->size) != 0))
+        member = member->next_in_bucket;
+    return member;
 }
 
 static Place *add_member(Describer *d, Place *object, const RtJson *name)
@@ -73,7 +74,10 @@ static Place *add_member(Describer *d, Place *object, const RtJson *name)
     Place *member = allocate(d, sizeof *member + name->size + 1);
     if (!member)
         return NULL;
-    *member = (Place){memcpy(member + 1, name->text, name->size), name->size};
+    Place **bucket = bucket_of(d, object, name);
+    *member = (Place){memcpy(member + 1, name->text, name->size), name->size, .object = object,
+                      .next_in_bucket = *bucket};
+    *bucket = member;
     *(object->members ? &object->last_member->next : &object->members) = member;
     object->member_count++;
     return object->last_member = member;
@@ -83,10 +87,9 @@ static bool see(Describer *d, Place *place, const RtJson *json, int depth);
 
 static bool see_members(Describer *d, Place *object, const RtJson *json, int depth)
 {
-    Place *member = NULL;
     for (const RtJson *name = json + 1; name < rt_json_after(json) && !object->is_map;
          name = rt_json_after(name + 1)) {
-        member = find_member(object, member, name);
+        Place *member = find_member(d, object, name);
         bool is_fit = name->size && !memchr(name->text, '\0', name->size);
         if (!is_fit && object == &d->root)
             return fail(d, (RtRemark){d->line,
@@ -166,9 +169,9 @@ static bool see_records(Describer *d, const RtSample *sample, RtJsonRecords *rec
         RtJsonRecord record = records->record;
         rt_json_records_release(records);
         if (read == RT_RECORD_BROKEN) {
-            RtRemark why = rt_json_explain_broken(records);
-            if (!ignores_errors || rt_json_is_utf16(records) || !rt_json_pass_broken(records))
-                return fail(d, why);
+            if (!ignores_errors || !rt_json_can_pass_broken(records))
+                return fail(d, rt_json_explain_broken(records));
+            rt_json_pass_broken(records);
         } else if (*record.text.begin == '{') {
             if (!see_record(d, parser, record))
                 return false;
@@ -217,7 +220,8 @@ bool rt_json_describe(const RtSample *sample, RtDescription *description, RtRema
     RtJsonRecords records;
     RtJsonParser *parser = rt_json_parser_open(sample->arena->memory);
     rt_json_records_open(&records, sample->arena->memory);
-    bool seen = see_records(&d, sample, &records, parser);
+    d.buckets = allocate(&d, BUCKETS * sizeof(Place *));
+    bool seen = d.buckets && see_records(&d, sample, &records, parser);
     rt_json_records_close(&records);
     rt_json_parser_close(parser);
     if (seen && !d.root.member_count)

@@ -47,14 +47,6 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool rt_json_is_utf16(const RtJsonRecords *records)
-{
-    const char *text = records->record.text.begin;
-    return records->record.line == 1 && rt_span_size(records->record.text) > 3 &&
-           (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
-            (!text[0] && text[1] && !text[2]) || (text[0] && !text[1] && text[2] && !text[3]));
-}
-
 static const char *likely_cause(const RtJsonRecords *records)
 {
     static const struct {
@@ -136,6 +128,11 @@ RtRemark rt_json_explain_broken(const RtJsonRecords *records)
     switch (records->scan.lexer.failure) {
     case RT_JSON_NO_MEMORY: return (RtRemark){line, "out of memory", WEIR_NO_MEMORY};
     case RT_JSON_TOO_LONG: return (RtRemark){line, "the row is longer than 16 MB", WEIR_LIMIT};
+    case RT_JSON_TOO_MANY:
+        return (RtRemark){line,
+                          "a column's arrays or maps hold more than 16 million values, with the "
+                          "NULLs of missing fields",
+                          WEIR_LIMIT};
     case RT_JSON_UNKNOWN_NAME: return explain_unknown(records);
     case RT_JSON_NOT_UTF8:
         return rt_json_explain_record(records->record, "the row is not UTF-8", "");

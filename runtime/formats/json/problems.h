@@ -6,9 +6,6 @@
 /* Of the record that rt_json_read_record found broken. */
 RtRemark rt_json_explain_broken(const RtJsonRecords *records);
 
-/* Whether that is because the stream is UTF-16, so that no record in it can be read. */
-bool rt_json_is_utf16(const RtJsonRecords *records);
-
 /* As "PROBLEM: 'THE RECORD'HELP". */
 RtRemark rt_json_explain_record(RtJsonRecord record, const char *problem, const char *help);
 

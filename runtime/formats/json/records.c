@@ -35,7 +35,6 @@ void rt_json_records_reset(RtJsonRecords *r)
 {
     r->stream = (RtJsonStream){0};
     r->scan.lexer.line = 1;
-    r->scan.recased = NULL;
 }
 
 void rt_json_records_close(RtJsonRecords *r)
@@ -56,6 +55,9 @@ char *rt_json_records_space(RtJsonRecords *r, size_t capacity)
     stream->size -= used;
     stream->checked = less(stream->checked, used);
     stream->doubted = less(stream->doubted, used);
+    stream->swallowed = less(stream->swallowed, used);
+    stream->swallowed_twice = less(stream->swallowed_twice, used);
+    stream->line_end = less(stream->line_end, used);
     stream->next = 0;
     if (used)
         memmove(r->room.bytes + RT_CSV_MARGIN, r->scan.base + used, stream->size);
@@ -129,14 +131,14 @@ static bool is_worth_another_try(RtJsonRecords *r)
 }
 
 /* After a failure of the lexer, which more bytes may mend. */
-static RtJsonRead judge(RtJsonRecords *r)
+static RtJsonRead judge(RtJsonRecords *r, RtJsonField *field)
 {
     RtJsonLexer *lexer = &r->scan.lexer;
     RtJsonProbe *probe = &r->stream.probe;
     size_t after = (size_t)(end_of(r) - lexer->fault);
     size_t size = (size_t)(end_of(r) - r->record.text.begin);
     bool is_settled = r->stream.ended || after >= RT_JSON_CONTEXT ||
-                      lexer->failure == RT_JSON_NO_MEMORY || memchr(lexer->fault, '\n', after);
+                      lexer->failure >= RT_JSON_TOO_MANY || memchr(lexer->fault, '\n', after);
     if (size - (is_settled ? after : 0) > RT_JSON_MAX_BYTES + (is_settled ? 0 : RT_JSON_CONTEXT))
         lexer->failure = RT_JSON_TOO_LONG;
     else if (!is_settled) {
@@ -144,6 +146,8 @@ static RtJsonRead judge(RtJsonRecords *r)
             *probe = (RtJsonProbe){0};
         probe->tried = size;
         lexer->line = r->record.line;
+        if (field) /* so that it is read alike when it comes again */
+            rt_json_forget_names(field, r->scan.record);
         return RT_RECORD_NONE_YET;
     }
     r->record.text.end = end_of(r);
@@ -210,6 +214,34 @@ static const char *end_record(RtJsonRecords *r, const char *at)
 
 /* ---- Records ---- */
 
+/* The line feed is hidden for the while, behind the byte that fits no token. */
+static const char *scan_within_line(RtJsonRecords *r, RtJsonField *field, uint32_t cell)
+{
+    RtJsonStream *stream = &r->stream;
+    char *bytes = r->room.bytes + RT_CSV_MARGIN, *at = bytes + stream->next;
+    if (stream->line_end <= stream->next) {
+        const char *feed = memchr(at, '\n', stream->swallowed_twice - stream->next);
+        stream->line_end = feed ? (size_t)(feed - bytes) : stream->swallowed_twice;
+    }
+    if (stream->line_end == stream->swallowed_twice)
+        return rt_json_scan(&r->scan, at, field, cell, 0);
+    bytes[stream->line_end] = '\0';
+    const char *end = rt_json_scan(&r->scan, at, field, cell, 0);
+    bytes[stream->line_end] = '\n';
+    return end;
+}
+
+static const char *scan_record(RtJsonRecords *r, const char *at, RtJsonField *field, uint32_t cell)
+{
+    r->record.line = r->scan.lexer.line;
+    r->record.text.begin = at;
+    r->scan.record++;
+    if (r->stream.place == RT_AFTER_ELEMENT)
+        return rt_json_fail(&r->scan.lexer, at, RT_JSON_MALFORMED);
+    return r->stream.next < r->stream.swallowed_twice ? scan_within_line(r, field, cell)
+                                                      : rt_json_scan(&r->scan, at, field, cell, 0);
+}
+
 RtJsonRead rt_json_read_record(RtJsonRecords *r, RtJsonField *field, uint32_t cell)
 {
     RtJsonStream *stream = &r->stream;
@@ -222,14 +254,10 @@ RtJsonRead rt_json_read_record(RtJsonRecords *r, RtJsonField *field, uint32_t ce
         if (at == end_of(r) && !(stream->ended && is_in_array(stream)))
             return RT_RECORD_NONE_YET;
     }
-    r->record.line = lexer->line;
-    r->record.text.begin = at;
-    const char *end = stream->place == RT_AFTER_ELEMENT
-                          ? rt_json_fail(lexer, at, RT_JSON_MALFORMED)
-                          : rt_json_scan(&r->scan, at, field, cell, 0);
+    const char *end = scan_record(r, at, field, cell);
     const char *after = end ? end_record(r, end) : NULL;
     if (!after)
-        return judge(r);
+        return judge(r, field);
 
     bool is_doubted = stream->next < stream->doubted;
     r->record.text.end = end;
@@ -246,26 +274,45 @@ RtJsonRead rt_json_read_record(RtJsonRecords *r, RtJsonField *field, uint32_t ce
     return RT_RECORD_BROKEN;
 }
 
-bool rt_json_is_indented(const RtJsonRecords *r)
+/* ---- Broken records ---- */
+
+bool rt_json_is_utf16(const RtJsonRecords *r)
+{
+    const char *text = r->record.text.begin;
+    return r->record.line == 1 && rt_span_size(r->record.text) > 3 &&
+           (!memcmp(text, "\xFF\xFE", 2) || !memcmp(text, "\xFE\xFF", 2) ||
+            (!text[0] && text[1] && !text[2]) || (text[0] && !text[1] && text[2] && !text[3]));
+}
+
+/* Whether the record starts with a line that has only its brace. */
+static bool is_indented(const RtJsonRecords *r)
 {
     const char *text = r->record.text.begin;
     return *text == '{' && text[1 + strspn(text + 1, " \t\r")] == '\n';
 }
 
-bool rt_json_pass_broken(RtJsonRecords *r)
+bool rt_json_can_pass_broken(const RtJsonRecords *r)
+{
+    RtJsonStatus failure = r->scan.lexer.failure;
+    if (rt_json_is_utf16(r) || (failure >= RT_JSON_TOO_LONG && failure != RT_JSON_TOO_DEEP))
+        return false;
+    bool is_cut_off = r->record.text.begin == end_of(r);
+    return failure == RT_JSON_NOT_UTF8 || !is_in_array(&r->stream) || is_cut_off ||
+           (!is_indented(r) && r->record.line == r->stream.array_line);
+}
+
+void rt_json_pass_broken(RtJsonRecords *r)
 {
     RtJsonStream *stream = &r->stream;
-    RtJsonStatus failure = r->scan.lexer.failure;
-    if (failure == RT_JSON_NOT_UTF8)
-        return true;
-    bool indented = rt_json_is_indented(r);
-    bool is_cut_off = r->record.text.begin == end_of(r);
-    if (failure >= RT_JSON_TOO_LONG && failure != RT_JSON_TOO_DEEP)
-        return false;
-    if (is_in_array(stream) && !is_cut_off && (indented || r->record.line != stream->array_line))
-        return false;
+    if (r->scan.lexer.failure == RT_JSON_NOT_UTF8) /* it was read to its end */
+        return;
+    size_t fault = (size_t)(r->scan.lexer.fault - r->scan.base);
+    if (stream->next < stream->swallowed && stream->next >= stream->swallowed_twice) {
+        stream->swallowed_twice = fault;
+        stream->line_end = 0;
+    }
+    stream->swallowed = fault > stream->swallowed ? fault : stream->swallowed;
     r->scan.lexer.line = r->record.line;
     stream->probe.tried = 0;
-    stream->place = indented ? RT_IN_BROKEN_INDENTED_LINE : RT_IN_BROKEN_LINE;
-    return true;
+    stream->place = is_indented(r) ? RT_IN_BROKEN_INDENTED_LINE : RT_IN_BROKEN_LINE;
 }

@@ -37,6 +37,11 @@ typedef struct {
     RtJsonPlace place;
     uint64_t array_line;
     RtJsonProbe probe;
+
+    /* A broken record may swallow lines, which are then read again. Once a second has swallowed
+     * them too, each must hold a record by itself, so that none is read more than thrice. */
+    size_t swallowed, swallowed_twice;
+    size_t line_end; /* of the last such line */
 } RtJsonStream;
 
 typedef struct {
@@ -64,10 +69,12 @@ typedef enum { RT_RECORD_READ, RT_RECORD_NONE_YET, RT_RECORD_BROKEN } RtJsonRead
  * filled, and the cells must be released before the next call. */
 RtJsonRead rt_json_read_record(RtJsonRecords *records, RtJsonField *field, uint32_t cell);
 
-/* Passes over a broken record. False if there is no telling where the next one starts. */
-bool rt_json_pass_broken(RtJsonRecords *records);
+/* After a broken record: whether there is any telling where the next one starts, and going there.
+ */
+bool rt_json_can_pass_broken(const RtJsonRecords *records);
+void rt_json_pass_broken(RtJsonRecords *records);
 
-/* Whether the record starts with a line that has only its brace. */
-bool rt_json_is_indented(const RtJsonRecords *records);
+/* Whether it broke because the stream is UTF-16, so that no record can be read. */
+bool rt_json_is_utf16(const RtJsonRecords *records);
 
 enum { RT_JSON_CONTEXT = 256 }; /* bytes after a fault that are at hand, unless its line ends */

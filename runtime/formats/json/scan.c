@@ -4,7 +4,7 @@
  * the *lead* that was there the last time, which checks it and names the field in one step. */
 #include "runtime/formats/json/cells.h"
 
-enum { FIRST_CAPACITY = 1024, DISTRUSTED_OBJECTS = 63 };
+enum { DISTRUSTED_OBJECTS = 63 };
 
 #define HOT static inline __attribute__((always_inline))
 #define APART static __attribute__((noinline))
@@ -68,22 +68,33 @@ HOT bool has_name(const RtJsonField *field, RtSpan name, uint64_t head)
            (size <= sizeof head || memcmp(field->name.begin, name.begin, size) == 0);
 }
 
-APART RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, RtSpan name)
+APART RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
 {
     RtJsonField *field = NULL;
     for (uint32_t slot = rt_json_name_hash(name); (field = row->by_name[slot & row->name_mask]);
          slot++) {
         RtSpan rest = field->name;
-        if (!field->named_exactly && rt_take_word(&rest, name.begin, rt_span_size(name)) &&
+        if (!field->named_in && rt_take_word(&rest, name.begin, rt_span_size(name)) &&
             rt_span_is_empty(rest))
             break;
     }
-    if (field && !scan->recased)
-        scan->recased = field;
+    if (field && !field->recased_in) {
+        field->recased_in = scan->record;
+        field->recased_cell = cell;
+    }
     return field;
 }
 
-HOT RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, RtSpan name)
+APART void note_exact_name(RtJsonScan *scan, RtJsonField *field, uint32_t cell)
+{
+    field->named_in = scan->record;
+    if (field->recased_in)
+        rt_json_forget_leads(field->parent);
+    if (field->recased_in == scan->record && field->recased_cell == cell)
+        field->recased_in = 0; /* that value is replaced, so there is nothing to tell */
+}
+
+HOT RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
 {
     uint64_t head = rt_json_name_head(name);
     uint32_t slot = rt_json_name_hash(name);
@@ -93,18 +104,15 @@ HOT RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, RtSpan name)
     while (field && !has_name(field, name, head))
         field = row->by_name[++slot & row->name_mask];
     if (!field)
-        return scan->refuses_unknown ? NULL : find_in_any_case(scan, row, name);
-    if (!field->named_exactly) {
-        field->named_exactly = true;
-        if (scan->recased)
-            rt_json_forget_leads(row);
-    }
+        return scan->refuses_unknown ? NULL : find_in_any_case(scan, row, cell, name);
+    if (!field->named_in)
+        note_exact_name(scan, field, cell);
     return field;
 }
 
 /* Goes to the next member's value and says whose it is, or past the end of the object. */
-HOT const char *read_lead(RtJsonScan *scan, const char *at, RtJsonField *row, bool first,
-                          RtJsonField **field, bool *closes)
+HOT const char *read_lead(RtJsonScan *scan, const char *at, RtJsonField *row, uint32_t cell,
+                          bool first, RtJsonField **field, bool *closes)
 {
     at = rt_json_next_item(&scan->lexer, at, '}', first, closes);
     if (!at || *closes)
@@ -113,7 +121,7 @@ HOT const char *read_lead(RtJsonScan *scan, const char *at, RtJsonField *row, bo
     at = rt_json_read_name(&scan->lexer, at, &name);
     if (!at)
         return NULL;
-    *field = find_field(scan, row, name);
+    *field = find_field(scan, row, cell, name);
     if (!*field && scan->refuses_unknown) {
         scan->unknown = name;
         scan->unknown_in = row;
@@ -135,12 +143,14 @@ HOT bool matches(const RtJsonLead *lead, const char *at)
     return !(lead->bits & ~same);
 }
 
-APART const char *learn(RtJsonScan *scan, const char *at, RtJsonField *row, RtJsonLead *lead)
+APART const char *learn(RtJsonScan *scan, const char *at, RtJsonField *row, uint32_t cell,
+                        RtJsonLead *lead)
 {
     uint64_t line = scan->lexer.line;
     row->misses++;
     lead->bits = UINT64_MAX;
-    const char *after = read_lead(scan, at, row, lead == row->leads, &lead->field, &lead->closes);
+    const char *after =
+        read_lead(scan, at, row, cell, lead == row->leads, &lead->field, &lead->closes);
     if (after && (size_t)(after - at) <= sizeof lead->text) {
         memcpy(lead->text, at, sizeof lead->text);
         lead->size = (uint32_t)(after - at);
@@ -168,7 +178,7 @@ APART const char *read_row_by_leads(RtJsonScan *scan, const char *at, RtJsonFiel
             at += lead->size;
             scan->lexer.line += lead->line_feeds;
         } else {
-            at = learn(scan, at, row, lead);
+            at = learn(scan, at, row, cell, lead);
             if (!at)
                 return NULL;
         }
@@ -190,7 +200,7 @@ APART const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonFiel
     for (bool first = true; at; first = false) {
         RtJsonField *field = NULL;
         bool closes = false;
-        at = read_lead(scan, at, row, first, &field, &closes);
+        at = read_lead(scan, at, row, cell, first, &field, &closes);
         if (!at || closes)
             break;
         at = read_unforeseen_value(scan, at, field, cell, depth);
@@ -199,15 +209,6 @@ APART const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonFiel
 }
 
 /* ---- Arrays, and objects as maps ---- */
-
-APART bool make_room(RtJsonScan *scan, RtJsonField *field)
-{
-    uint32_t capacity = field->items ? 2 * field->items : FIRST_CAPACITY;
-    for (uint32_t i = 0; i < field->type.member_count; i++)
-        if (!rt_json_grow_cells(&scan->layout, &field->members[i], capacity))
-            return false;
-    return true;
-}
 
 APART const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
                              int depth)
@@ -220,8 +221,11 @@ APART const char *read_items(RtJsonScan *scan, const char *at, RtJsonField *fiel
         at = rt_json_next_item(&scan->lexer, at, has_keys ? '}' : ']', first, &closed);
         if (!at || closed)
             break;
-        if (field->items == element->capacity && !make_room(scan, field)) {
-            at = rt_json_fail(&scan->lexer, at, RT_JSON_NO_MEMORY);
+        RtJsonStatus room = field->items < element->capacity
+                                ? RT_JSON_PARSED
+                                : rt_json_grow_items(scan->layout.memory, field);
+        if (room != RT_JSON_PARSED) {
+            at = rt_json_fail(&scan->lexer, at, room);
             break;
         }
         uint32_t item = field->items++;

@@ -8,6 +8,9 @@
 
 enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = RT_JSON_BLOCK };
 
+/* In the items of one column. `{}` takes one for each field of its ROW, so bytes are no bound. */
+enum { RT_JSON_MAX_CELLS = 16 << 20 };
+
 typedef enum {
     RT_JSON_MISSING_VALUE, /* of a field that its object lacks */
     RT_JSON_NULL,
@@ -25,6 +28,7 @@ typedef enum {
     RT_JSON_UNKNOWN_NAME,
     RT_JSON_TOO_LONG,
     RT_JSON_TOO_DEEP,
+    RT_JSON_TOO_MANY,
     RT_JSON_NO_MEMORY,
 } RtJsonStatus;
 
