@@ -92,10 +92,12 @@ class Sample:
     table: Table
     form: str
     rows: int
+    codec: str = ""  # Avro's
 
     def declared(self, name: str, path: Path | str) -> str:
         columns = ", ".join(f"{column.name} {column.sql_type}" for column in self.table.columns)
         options = f"'connector' = 'filesystem', 'path' = '{path}', 'format' = '{self.form}'"
+        options += f", 'avro.codec' = '{self.codec}'" if self.codec else ""
         return f"CREATE TABLE {name} ({columns}) WITH ({options});"
 
     def duckdb_scan(self, path: Path) -> str:
@@ -120,7 +122,7 @@ class Files:
 
     def path(self, sample: Sample) -> Path:
         """DuckDB makes the files, but for Avro's, which it cannot write."""
-        path = WORK / "files" / f"{sample.table.name}-{sample.rows}.{sample.form}"
+        path = WORK / "files" / f"{sample.table.name}-{sample.rows}{sample.codec}.{sample.form}"
         if path.exists():
             return path
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -206,16 +208,22 @@ class Trial:
     form: str
     table: Table
     lead: float  # the target
+    codec: str = ""
 
     @property
     def name(self) -> str:
-        return f"{self.verb} {self.form}, {self.table.name}"
+        return (
+            f"{self.verb} {self.form}, {self.codec + ' codec' if self.codec else self.table.name}"
+        )
+
+    def sample(self, rows: int) -> Sample:
+        return Sample(self.table, self.form, math.ceil(rows * self.table.share), self.codec)
 
 
 TRIALS = [
     *(Trial("read", "csv", table, 4) for table in (QUOTED, WIDE, STRINGS)),
     *(Trial("read", "json", table, 3) for table in (TICK_TABLE, WIDE, STRINGS, NESTED)),
-    Trial("read", "avro", TICK_TABLE, 20),
+    *(Trial("read", "avro", TICK_TABLE, 20, codec) for codec in ("null", "snappy")),
     *(
         Trial("write", form, table, 3)
         for form in ("csv", "json")
@@ -228,8 +236,8 @@ def measure(files: Files, trial: Trial, rows: int, rounds: int) -> list[str]:
     progress(trial.name)
     reads = trial.verb == "read"
     check = files.check_reading if reads else files.check_writing
-    check(Sample(trial.table, trial.form, math.ceil(CHECKED_ROWS * trial.table.share)))
-    sample = Sample(trial.table, trial.form, math.ceil(rows * trial.table.share))
+    check(trial.sample(CHECKED_ROWS))
+    sample = trial.sample(rows)
     times = [(files.reading if reads else files.writing)(sample) for _ in range(rounds)]
     ours, theirs = (min(each) for each in zip(*times, strict=True))
     return [

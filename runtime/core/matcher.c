@@ -21,7 +21,7 @@ RtKeyValue rt_matcher_key_value(const RtMatcher *matcher, const RtMatchKey *key,
 
 /* ---- For generated code ---- */
 
-RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key, RtOutcome limit)
+void rt_matcher_note_failed_key(RtMatcher *matcher, const RtMatchKey *key)
 {
     const RtPattern *pattern = &rt_matcher_spec(matcher)->pattern;
     RtLine line = {matcher->failed_key, sizeof matcher->failed_key};
@@ -33,7 +33,6 @@ RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key, RtOutco
                     rt_spell_cell(&value.field->type, value.is_null ? NULL : value.bytes, text));
     }
     matcher->keyed.stage.failed_key = matcher->failed_key;
-    return pattern->site | limit;
 }
 
 static RtFault add_timer(RtMatcher *matcher, const RtMatchKey *key, int64_t due)

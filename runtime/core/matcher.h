@@ -117,9 +117,14 @@ typedef struct {
 
 RtKeyValue rt_matcher_key_value(const RtMatcher *matcher, const RtMatchKey *key, uint32_t index);
 
-/* Notes which key has passed a limit, and returns the fault. */
-__attribute__((cold)) RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key,
-                                                    RtOutcome limit);
+__attribute__((cold)) void rt_matcher_note_failed_key(RtMatcher *matcher, const RtMatchKey *key);
+
+static inline RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey *key,
+                                            RtOutcome limit)
+{
+    rt_matcher_note_failed_key(matcher, key);
+    return rt_matcher_spec(matcher)->pattern.site | limit;
+}
 
 /* Fires the timers that are due by `time`. */
 RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);

@@ -31,6 +31,13 @@ static inline void rt_buffer_add(RtBuffer *buffer, const void *bytes, size_t siz
     }
 }
 
+static inline void rt_buffer_drop_first(RtBuffer *buffer, size_t count)
+{
+    buffer->size -= count;
+    if (count)
+        memmove(buffer->bytes, buffer->bytes + count, buffer->size);
+}
+
 static inline void rt_buffer_add_string(RtBuffer *buffer, const char *string)
 {
     rt_buffer_add(buffer, string, strlen(string));

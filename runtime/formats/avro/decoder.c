@@ -254,12 +254,9 @@ static char *space(void *decoder, size_t *capacity)
 {
     Decoder *d = decoder;
     Stream *stream = &d->stream;
-    if (stream->start) {
-        d->input.size -= stream->start;
-        memmove(d->input.bytes, d->input.bytes + stream->start, d->input.size);
-        stream->offset += stream->start;
-        stream->start = 0;
-    }
+    rt_buffer_drop_first(&d->input, stream->start);
+    stream->offset += stream->start;
+    stream->start = 0;
     *capacity = READ_BYTES;
     return rt_buffer_room(&d->input, READ_BYTES + RT_AVRO_PADDING);
 }
