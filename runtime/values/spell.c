@@ -4,76 +4,13 @@
 
 #include <math.h>
 
-#include "runtime/values/digits.h"
 #include "runtime/values/floats.h"
+#include "runtime/values/word_digits.h"
 #include "runtime/values/zone.h"
 
 static char *put_word(char *out, const char *word)
 {
     return mempcpy(out, word, strlen(word));
-}
-
-/* ---- Digits, eight to a word, with the first in the low byte ---- */
-
-enum { WORD_DIGITS = 8, WORD_LIMIT = 100000000 };
-
-#define ZEROS UINT64_C(0x3030303030303030)
-
-/* Splits lanes of 16 bits, each below 100, into their two digits. */
-static uint64_t split_pairs(uint64_t pairs)
-{
-    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (pairs - tens * 10) << 8;
-}
-
-static uint64_t digits_of(uint32_t value)
-{
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (fours * 5243 >> 19) & 0x0000007F0000007F;
-    return split_pairs(hundreds | (fours - hundreds * 100) << 16);
-}
-
-static char *put_first(char *out, uint64_t digits, int count)
-{
-    digits |= ZEROS;
-    memcpy(out, &digits, sizeof digits);
-    return out + count;
-}
-
-static char *put_last(char *out, uint64_t digits, int count)
-{
-    return put_first(out, digits >> (WORD_DIGITS - count) * 8, count);
-}
-
-/* At least 1. */
-static int count_significant(uint64_t digits)
-{
-    return WORD_DIGITS - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-}
-
-static char *put_small(char *out, uint32_t value)
-{
-    uint64_t digits = digits_of(value);
-    return put_last(out, digits, count_significant(digits));
-}
-
-static char *put_unsigned(char *out, uint64_t value)
-{
-    if (value < WORD_LIMIT)
-        return put_small(out, (uint32_t)value);
-    uint64_t high = value / WORD_LIMIT;
-    if (high < WORD_LIMIT)
-        out = put_small(out, (uint32_t)high);
-    else
-        out = put_first(put_small(out, (uint32_t)(high / WORD_LIMIT)), digits_of(high % WORD_LIMIT),
-                        WORD_DIGITS);
-    return put_first(out, digits_of(value % WORD_LIMIT), WORD_DIGITS);
-}
-
-static char *put_integer(char *out, int64_t value)
-{
-    *out = '-';
-    return put_unsigned(out + (value < 0), (uint64_t)rt_magnitude(value));
 }
 
 /* ---- Numbers ---- */
@@ -101,12 +38,12 @@ static char *put_decimal(char *out, const weir_type *type, const void *value)
     *out = '-';
     out += digits < 0;
     RtUint128 magnitude = rt_magnitude(digits);
-    if (magnitude < WORD_LIMIT && type->scale && type->scale < WORD_DIGITS) {
-        uint64_t word = digits_of((uint32_t)magnitude);
+    if (magnitude < RT_WORD_LIMIT && type->scale && type->scale < RT_WORD_DIGITS) {
+        uint64_t word = rt_digits_of((uint32_t)magnitude);
         uint64_t whole = word << type->scale * 8;
-        out = put_last(out, whole, count_significant(whole));
+        out = rt_put_last(out, whole, rt_count_significant(whole));
         *out = '.';
-        return put_last(out + 1, word, type->scale);
+        return rt_put_last(out + 1, word, type->scale);
     }
     out = rt_put_wide(out, magnitude, type->scale + 1);
     return type->scale ? insert_point(out, type->scale) : out;
@@ -117,7 +54,7 @@ static char *put_plain(char *out, uint64_t digits, int exponent)
 {
     int whole = rt_count_digits(digits) + exponent;
     if (exponent < 0 && whole > 0) {
-        char *end = put_unsigned(out + 1, digits);
+        char *end = rt_put_magnitude(out + 1, digits);
         for (int i = 0; i < whole; i++)
             out[i] = out[i + 1];
         out[whole] = '.';
@@ -149,14 +86,14 @@ static char *put_short_decimal(char *out, double value)
     double magnitude = fabs(value);
     if (!(magnitude >= 1e-3 && magnitude < 1e7))
         return NULL;
-    int64_t scaled = (int64_t)(magnitude * WORD_LIMIT + 0.5);
-    if ((double)scaled / WORD_LIMIT != magnitude)
+    int64_t scaled = (int64_t)(magnitude * RT_WORD_LIMIT + 0.5);
+    if ((double)scaled / RT_WORD_LIMIT != magnitude)
         return NULL;
     *out = '-';
-    out = put_small(out + (value < 0), (uint32_t)((uint64_t)scaled / WORD_LIMIT));
+    out = rt_put_small(out + (value < 0), (uint32_t)((uint64_t)scaled / RT_WORD_LIMIT));
     *out = '.';
-    uint64_t fraction = digits_of((uint32_t)((uint64_t)scaled % WORD_LIMIT));
-    return put_first(out + 1, fraction, WORD_DIGITS - __builtin_clzll(fraction | 1) / 8);
+    uint64_t fraction = rt_digits_of((uint32_t)((uint64_t)scaled % RT_WORD_LIMIT));
+    return rt_put_first(out + 1, fraction, RT_WORD_DIGITS - __builtin_clzll(fraction | 1) / 8);
 }
 
 static char *put_floating(char *out, double value, weir_kind kind)
@@ -197,8 +134,8 @@ static char *put_clock(char *out, RtMoment moment, int precision)
         return out;
     *out++ = '.';
     uint32_t nano = moment.nano;
-    out[WORD_DIGITS] = (char)('0' + nano % 10);
-    return put_first(out, digits_of(nano / 10), precision);
+    out[RT_WORD_DIGITS] = (char)('0' + nano % 10);
+    return rt_put_first(out, rt_digits_of(nano / 10), precision);
 }
 
 static RtMoment moment_of(int64_t ticks, int precision)
@@ -247,10 +184,10 @@ static char *put_value(char *out, const weir_type *type, const void *value)
     switch (type->kind) {
     case WEIR_NULL: return put_word(out, "NULL");
     case WEIR_BOOLEAN: return put_word(out, *(const bool *)value ? "TRUE" : "FALSE");
-    case WEIR_TINYINT: return put_integer(out, *(const int8_t *)value);
-    case WEIR_SMALLINT: return put_integer(out, *(const int16_t *)value);
-    case WEIR_INT: return put_integer(out, *(const int32_t *)value);
-    case WEIR_BIGINT: return put_integer(out, *(const int64_t *)value);
+    case WEIR_TINYINT: return rt_put_integer(out, *(const int8_t *)value);
+    case WEIR_SMALLINT: return rt_put_integer(out, *(const int16_t *)value);
+    case WEIR_INT: return rt_put_integer(out, *(const int32_t *)value);
+    case WEIR_BIGINT: return rt_put_integer(out, *(const int64_t *)value);
     case WEIR_DECIMAL: return put_decimal(out, type, value);
     case WEIR_FLOAT: return put_floating(out, *(const float *)value, WEIR_FLOAT);
     case WEIR_DOUBLE: return put_floating(out, *(const double *)value, WEIR_DOUBLE);

@@ -4,15 +4,9 @@
 #include "runtime/formats/csv/dialect.h"
 #include "runtime/formats/csv/encoding.h"
 #include "runtime/formats/encoder.h"
+#include "runtime/formats/put.h"
 
 typedef uint8_t RtCsvChunk __attribute__((vector_size(16), aligned(1)));
-
-/* The date that a column of timestamps last had, which its next row most likely shares. */
-typedef struct {
-    int64_t midnight;      /* in ticks */
-    uint32_t column, size; /* a size of 0 is no date */
-    char text[RT_SPELLING_MAX];
-} RtCsvDay;
 
 enum { RT_CSV_DAYS = 8 };
 
@@ -24,7 +18,8 @@ typedef struct {
     bool usual_spellings;                   /* and are as rt_spell_value has them */
     RtCsvChunk delimiters, quotes, escapes; /* each byte is that character, or else LF */
     bool has_long_text;
-    RtCsvDay days[RT_CSV_DAYS];
+    RtDay days[RT_CSV_DAYS];
+    uint32_t day_columns[RT_CSV_DAYS]; /* whose they are */
     bool marks_utc;
     bool is_result;  /* it has no table to be read back with, and may hold any nested value */
     RtBuffer nested; /* the field being put together */

@@ -4,7 +4,6 @@
 
 #include "runtime/formats/csv/encoder.h"
 #include "runtime/formats/csv/regional.h"
-#include "runtime/values/civil.h"
 #include "runtime/values/digits.h"
 #include "runtime/values/nested.h"
 
@@ -180,75 +179,31 @@ static void add_value(RtCsvEncoder *csv, RtBuffer *out, const weir_type *type, c
 
 /* ---- The usual fields. Each put_ function gives where it ended, or NULL to decline. ---- */
 
-typedef uint64_t Words __attribute__((vector_size(sizeof(RtCsvChunk))));
-
-enum { WORD = sizeof(uint64_t) };
-
-static uint64_t word_at(const char *bytes)
+static RtWords find_special(const void *encoder, RtWords words)
 {
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static Words find_special(const RtCsvEncoder *csv, Words words)
-{
+    const RtCsvEncoder *csv = encoder;
     RtCsvChunk chunk = (RtCsvChunk)words;
-    return (Words)((chunk == csv->delimiters) | (chunk == csv->quotes) | (chunk == csv->escapes) |
-                   (chunk == '\n') | (chunk == '\r'));
+    return (RtWords)((chunk == csv->delimiters) | (chunk == csv->quotes) | (chunk == csv->escapes) |
+                     (chunk == '\n') | (chunk == '\r'));
 }
 
-/* Copies the two words from `at` on, neither of which starts past `last`. */
-static Words copy_words(const RtCsvEncoder *csv, char *out, const char *text, size_t at,
-                        size_t last)
-{
-    size_t first = at < last ? at : last;
-    size_t second = at + WORD < last ? at + WORD : last;
-    uint64_t words[] = {word_at(text + first), word_at(text + second)};
-    memcpy(out + first, &words[0], WORD);
-    memcpy(out + second, &words[1], WORD);
-    return find_special(csv, (Words){words[0], words[1]});
-}
-
-/* Text that needs no quotes. Nothing is read beyond it, but for the padding of a short one. Lengths
- * are hard to predict, so once one text has been long, all are copied as if they were. */
+/* Text that needs no quotes. */
 static char *put_bare_text(RtCsvEncoder *csv, char *out, const weir_text *text)
 {
     size_t size = text->size;
-    const char *const places[] = {(const char *)text + offsetof(weir_text, head), text->bytes};
-    const char *bytes = places[size > WEIR_TEXT_INLINE];
-    if (!size || starts_like_markup(csv, bytes, size))
+    if (!size || starts_like_markup(csv, rt_bytes_to_put(text), size))
         return NULL;
-    size_t last = (size > WEIR_TEXT_INLINE ? size : WEIR_TEXT_INLINE) - WORD;
-    Words special = copy_words(csv, out, bytes, 0, last);
-    csv->has_long_text |= size > sizeof special;
-    for (size_t at = sizeof special; csv->has_long_text; at += 2 * sizeof special) {
-        special |= copy_words(csv, out, bytes, at, last) |
-                   copy_words(csv, out, bytes, at + sizeof special, last);
-        if (at + 2 * sizeof special >= size)
-            break;
-    }
-    return special[0] | special[1] ? NULL : out + size;
+    return rt_put_text(out, text, &csv->has_long_text, find_special, csv) ? NULL : out + size;
 }
 
 static char *put_timestamp(RtCsvEncoder *csv, char *out, uint32_t column, int precision,
                            int64_t ticks)
 {
-    enum { LONGEST_DATE = 16 };
-    RtCsvDay *day = &csv->days[column % RT_CSV_DAYS];
-    int64_t per_day = rt_ticks_per_second(precision) * RT_SECONDS_PER_DAY;
-    int64_t clock = 0;
-    if (day->size && day->column == column &&
-        !__builtin_sub_overflow(ticks, day->midnight, &clock) && clock >= 0 && clock < per_day) {
-        memcpy(out, day->text, LONGEST_DATE);
-        out += day->size;
-        return out + rt_spell_value(&(weir_type){WEIR_TIME, precision}, &clock, out);
-    }
-    size_t size = rt_spell_value(&(weir_type){WEIR_TIMESTAMP, precision}, &ticks, day->text);
-    bool too_early = __builtin_sub_overflow(ticks, rt_floor_modulo(ticks, per_day), &day->midnight);
-    day->size = too_early ? 0 : (uint32_t)((char *)memchr(day->text, ' ', size) + 1 - day->text);
-    day->column = column;
-    return mempcpy(out, day->text, size);
+    uint32_t slot = column % RT_CSV_DAYS;
+    if (csv->day_columns[slot] != column)
+        csv->days[slot] = (RtDay){0};
+    csv->day_columns[slot] = column;
+    return rt_put_timestamp(out, &csv->days[slot], precision, ticks, ' ');
 }
 
 static char *put_usual(RtCsvEncoder *csv, RtBuffer *out, uint32_t column, const void *value)

@@ -43,6 +43,7 @@ typedef struct RtJsonField {
     RtJsonKind opens; /* the kind of value whose items go to its members, if any */
     bool wanted, converted;
     bool has_nulls; /* in this batch */
+    uint8_t habit;  /* scan.c's note of how its values have been written */
     struct RtJsonField *parent, *members;
 
     RtSpan name; /* empty for an element, a key or a value */

@@ -8,7 +8,7 @@
 typedef struct {
     RtEncoder base;
     RtArena arena; /* holds the form */
-    const RtJsonForm *form;
+    RtJsonForm *form;
     RtJsonOptions options;
     bool has_options;
 } JsonEncoder;

@@ -17,7 +17,7 @@ typedef struct {
     const RtJson *root; /* NULL if it is not JSON */
     RtBuffer out;
     weir_type type; /* that was written last */
-    const RtJsonForm *form;
+    RtJsonForm *form;
     RtArena arena; /* holds the form */
 } Workspace;
 
@@ -214,7 +214,7 @@ RtOutcome rt_json_is(RtSlots *slots, uint32_t slot, bool *result, const weir_tex
     return outcome;
 }
 
-static const RtJsonForm *form_of(Workspace *work, const weir_type *type)
+static RtJsonForm *form_of(Workspace *work, const weir_type *type)
 {
     const weir_type *last = &work->type;
     if (work->form && last->kind == type->kind && last->precision == type->precision &&
@@ -228,7 +228,7 @@ static const RtJsonForm *form_of(Workspace *work, const weir_type *type)
 RtOutcome rt_json_of_value(RtSlots *slots, uint32_t slot, RtArena *scratch, weir_text *result,
                            const void *value, const weir_type *type)
 {
-    static const RtJsonOptions options = {.iso_8601 = true};
+    static const RtJsonOptions options = {.iso_8601 = true, .null_key_literal = "null"};
     Workspace *work = workspace(slots, slot);
     if (!work || !form_of(work, type))
         return RT_NO_MEMORY;

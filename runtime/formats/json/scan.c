@@ -21,8 +21,8 @@ HOT void fill_cell(const RtJsonScan *scan, RtJsonField *field, uint32_t cell, Rt
 }
 
 /* `field` is NULL if the value is only to be checked. */
-HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
-                           int depth)
+HOT const char *read_any_value(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                               int depth)
 {
     RtJsonKind kind = rt_json_kind_at(at);
     if (__builtin_expect(!kind, false)) { /* there may be more spaces than the lead had */
@@ -38,12 +38,67 @@ HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field,
     return at;
 }
 
+/* A field's values are mostly alike, so each is first tried as the least that has served so far. */
+typedef enum { DIGITS, SHORT_TEXT, TEXT, LONG_TEXT, ANY } Habit;
+
+static Habit habit_for_text(ptrdiff_t size)
+{
+    return size <= RT_JSON_VECTOR ? SHORT_TEXT : size <= 2 * RT_JSON_VECTOR ? TEXT : LONG_TEXT;
+}
+
+APART const char *break_habit(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                              int depth)
+{
+    if (*at != '"') {
+        const char *after = rt_json_scan(scan, at, field, cell, depth);
+        if (after && *after && *at != 'n') /* neither a null nor what may be cut short */
+            field->habit = ANY;
+        return after;
+    }
+    RtSpan text;
+    const char *after = rt_json_read_any_string(&scan->lexer, at + 1, &text);
+    if (!after)
+        return NULL;
+    fill_cell(scan, field, cell, RT_JSON_STRING, text);
+    if (habit_for_text(after - at - 1) > field->habit)
+        field->habit = (uint8_t)habit_for_text(after - at - 1);
+    return after;
+}
+
+HOT const char *read_habitual_text(RtJsonScan *scan, const char *at, RtJsonField *field,
+                                   uint32_t cell, int depth, int vectors)
+{
+    RtJsonGlance glance = rt_json_glance_at_string(at, vectors);
+    if (__builtin_expect(*at != '"' || !glance.holds, false))
+        return break_habit(scan, at, field, cell, depth);
+    fill_cell(scan, field, cell, RT_JSON_STRING, (RtSpan){at + 1, at + glance.size - 1});
+    return at + glance.size;
+}
+
+HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
+                           int depth)
+{
+    if (!field || field->habit == ANY)
+        return read_any_value(scan, at, field, cell, depth);
+    if (field->habit == SHORT_TEXT)
+        return read_habitual_text(scan, at, field, cell, depth, 1);
+    if (field->habit == TEXT)
+        return read_habitual_text(scan, at, field, cell, depth, 2);
+    if (field->habit == LONG_TEXT)
+        return read_habitual_text(scan, at, field, cell, depth, 4);
+    RtJsonGlance glance = rt_json_glance_at_digits(at);
+    if (__builtin_expect(!glance.holds, false))
+        return break_habit(scan, at, field, cell, depth);
+    fill_cell(scan, field, cell, RT_JSON_NUMBER, (RtSpan){at, at + glance.size});
+    return at + glance.size;
+}
+
 /* Where names come in any order so do kinds, and to try them all is quicker than to branch. */
 HOT const char *read_unforeseen_value(RtJsonScan *scan, const char *at, RtJsonField *field,
                                       uint32_t cell, int depth)
 {
     RtJsonKind kind = rt_json_kind_at(at);
-    RtJsonGlance string = rt_json_glance_at_string(at, true);
+    RtJsonGlance string = rt_json_glance_at_string(at, 2);
     RtJsonGlance number = rt_json_glance_at_number(at), word = rt_json_glance_at_word(at);
     const RtJsonGlance by_kind[] = {[RT_JSON_NULL] = word,
                                     [RT_JSON_BOOLEAN] = word,
@@ -279,5 +334,5 @@ static const char *read_container(RtJsonScan *scan, const char *at, RtJsonField 
 const char *rt_json_scan(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,
                          int depth)
 {
-    return read_value(scan, at, field, cell, depth);
+    return read_any_value(scan, at, field, cell, depth);
 }

@@ -6,7 +6,7 @@
 #include "runtime/formats/json/vectors.h"
 #include "runtime/values/span.h"
 
-enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = RT_JSON_BLOCK };
+enum { RT_JSON_MAX_BYTES = 16 << 20, RT_JSON_MAX_DEPTH = 500, RT_JSON_PADDING = RT_JSON_BLOCK + 1 };
 
 /* In the items of one column. `{}` takes one for each field of its ROW, so bytes are no bound. */
 enum { RT_JSON_MAX_CELLS = 16 << 20 };
@@ -74,14 +74,25 @@ typedef struct {
     bool holds;
 } RtJsonGlance;
 
-/* At a quote. It looks at one vector or two. */
-static inline RtJsonGlance rt_json_glance_at_string(const char *at, bool twice)
+/* At a quote. It looks at up to four vectors. */
+static inline __attribute__((always_inline)) RtJsonGlance rt_json_glance_at_string(const char *at,
+                                                                                   int vectors)
 {
-    uint32_t stops = rt_json_markup(rt_json_load(at + 1)) | 1U << (twice ? 31 : 15);
-    if (twice)
-        stops |= rt_json_markup(rt_json_load(at + 1 + RT_JSON_VECTOR)) << RT_JSON_VECTOR;
-    uint32_t size = (uint32_t)__builtin_ctz(stops) + 2;
+    uint64_t stops = (uint64_t)1 << (vectors * RT_JSON_VECTOR - 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < vectors * RT_JSON_VECTOR; i += RT_JSON_VECTOR)
+        stops |= (uint64_t)rt_json_markup(rt_json_load(at + 1 + i)) << i;
+    uint32_t size = (uint32_t)__builtin_ctzll(stops) + 2;
     return (RtJsonGlance){size, at[size - 1] == '"'};
+}
+
+/* For one with no sign, fraction or exponent. */
+static inline RtJsonGlance rt_json_glance_at_digits(const char *at)
+{
+    uint32_t size = (uint32_t)__builtin_ctz(~rt_json_digits(rt_json_load(at)));
+    char next = at[size];
+    bool starts_well = (size == 1) | ((uint8_t)(*at - '1') < 9);
+    return (RtJsonGlance){size, starts_well & ((next == ',') | ((next | ' ') == '}'))};
 }
 
 static inline RtJsonGlance rt_json_glance_at_number(const char *at)
@@ -106,10 +117,10 @@ static inline RtJsonGlance rt_json_glance_at_word(const char *at)
     return (RtJsonGlance){4 + longer, memcmp(at + longer, endings[(uint8_t)*at % 16], 4) == 0};
 }
 
-static inline const char *rt_json_read_string(RtJsonLexer *lexer, const char *at, bool is_name,
+static inline const char *rt_json_read_string(RtJsonLexer *lexer, const char *at, int vectors,
                                               RtSpan *text)
 {
-    RtJsonGlance glance = rt_json_glance_at_string(at, !is_name);
+    RtJsonGlance glance = rt_json_glance_at_string(at, vectors);
     if (__builtin_expect(glance.holds, true)) {
         *text = (RtSpan){at + 1, at + glance.size - 1};
         return at + glance.size;
@@ -146,7 +157,7 @@ static inline __attribute__((always_inline)) const char *
 rt_json_read_scalar(RtJsonLexer *lexer, const char *at, RtJsonKind kind, RtSpan *text)
 {
     if (kind == RT_JSON_STRING)
-        return rt_json_read_string(lexer, at, false, text);
+        return rt_json_read_string(lexer, at, 2, text);
     text->begin = at;
     if (kind == RT_JSON_NUMBER)
         text->end = rt_json_read_number(lexer, at);
@@ -179,7 +190,7 @@ static inline const char *rt_json_read_name(RtJsonLexer *lexer, const char *at, 
 {
     if (*at != '"')
         return rt_json_fail(lexer, at, RT_JSON_MALFORMED);
-    at = rt_json_read_string(lexer, at, true, name);
+    at = rt_json_read_string(lexer, at, 1, name);
     if (!at)
         return NULL;
     if (__builtin_expect(at[0] == ':' && at[1] > ' ', true))

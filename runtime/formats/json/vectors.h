@@ -43,10 +43,15 @@ static inline uint32_t rt_json_digits(RtJsonBytes bytes)
 
 /* Those that cannot stand for themselves in a string. Flipping one bit puts the quote next to the
  * control characters, so that one comparison finds both. */
-static inline uint32_t rt_json_markup(RtJsonBytes bytes)
+static inline RtJsonBytes rt_json_find_markup(RtJsonBytes bytes)
 {
     RtJsonSigned turned = (RtJsonSigned)(bytes ^ ('"' ^ ' ' ^ 0x80));
-    return rt_json_bits((RtJsonBytes)((INT8_MIN + ' ' + 1 > turned) | (bytes == '\\')));
+    return (RtJsonBytes)((INT8_MIN + ' ' + 1 > turned) | (bytes == '\\'));
+}
+
+static inline uint32_t rt_json_markup(RtJsonBytes bytes)
+{
+    return rt_json_bits(rt_json_find_markup(bytes));
 }
 
 /* A copy of text in the making, which stops at each byte of markup. */
@@ -54,8 +59,7 @@ typedef struct {
     const char *at;
     char *out;
     const char *block;
-    uint64_t stops;     /* in the block */
-    RtJsonBytes passed; /* the bits of all blocks so far */
+    uint64_t stops; /* in the block */
 } RtJsonCopy;
 
 static inline void rt_json_enter_block(RtJsonCopy *copy)
@@ -63,11 +67,8 @@ static inline void rt_json_enter_block(RtJsonCopy *copy)
     copy->block = copy->at;
     copy->stops = 0;
 #pragma GCC unroll 4
-    for (int i = 0; i < RT_JSON_BLOCK; i += RT_JSON_VECTOR) {
-        RtJsonBytes bytes = rt_json_load(copy->at + i);
-        copy->stops |= (uint64_t)rt_json_markup(bytes) << i;
-        copy->passed |= bytes;
-    }
+    for (int i = 0; i < RT_JSON_BLOCK; i += RT_JSON_VECTOR)
+        copy->stops |= (uint64_t)rt_json_markup(rt_json_load(copy->at + i)) << i;
 }
 
 /* Copies up to the next markup. It reads and writes as much as a block beyond. */
