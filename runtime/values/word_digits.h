@@ -40,8 +40,8 @@ static inline int rt_count_significant(uint64_t digits)
 
 static inline char *rt_put_small(char *out, uint32_t value)
 {
-    uint64_t digits = rt_digits_of(value);
-    return rt_put_last(out, digits, rt_count_significant(digits));
+    /* The count does not wait for the digits, so what follows need not either. */
+    return rt_put_last(out, rt_digits_of(value), rt_count_digits(value));
 }
 
 static inline char *rt_put_magnitude(char *out, uint64_t value)

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+from contextlib import suppress
+from datetime import datetime, timedelta
 
 from workspace import WEIR, Workspace, csv_table, json_rows
 
@@ -122,6 +124,25 @@ class Reading(Workspace):
         fields = ", ".join(f"f{i} BOOLEAN" for i in range(500))
         self.assert_fails(table(f"xs ARRAY<ROW<{fields}>>") + ALL, "more than 16 million values")
 
+    def test_a_value_unlike_those_before_it_is_checked_in_full(self):
+        usual = ["7", '"a"', f'"{"a" * 20}"', f'"{"a" * 40}"']
+        odd = "0 00 01 -1 - 1.5 1. 1e3 1x 1: 1234567 12345678 true nul [1] {} 1]".split()
+        odd += ["", " 1", "1 ", '"', '"\\x"', '"\t"']
+        for size in (0, 14, 15, 16, 30, 31, 32, 62, 63, 64):
+            odd += [f'"{"b" * size}{end}"' for end in ("", '\\"', "\\\\", "\\u00e9", "\x01")]
+        pairs = [(first, then) for first in usual for then in odd]
+        lines = [f'{{"c{i}":{v}}}' for i, pair in enumerate(pairs) for v in pair]
+        self.write("t", "\n".join(lines))
+        names = [f"c{i}" for i in range(len(pairs))]
+        sql = table(", ".join(f"{name} STRING" for name in names), {"ignore-parse-errors": "true"})
+        wanted = []
+        for line in lines:
+            with suppress(ValueError):
+                (value,) = json.loads(line, parse_float=str).values()
+                wanted.append([value if isinstance(value, str) else json.dumps(value)])
+        out, _ = self.run_sql(f"{sql} SELECT COALESCE({', '.join(names)}) FROM t", "--format=json")
+        self.assertEqual(json_rows(out), wanted)
+
     def test_a_file_with_none_of_the_columns_is_remarked(self):
         self.write("t", '{"data": [{"n": 1}]}')
         self.assertIn("no field has the name of a column", self.run_sql(table("n INT") + ALL)[1])
@@ -228,6 +249,32 @@ class Describing(Workspace):
 
 
 class Writing(Workspace):
+    def copied(self, columns, rows, options=None):
+        self.write("t", "\n".join(map(json.dumps, rows)))
+        self.run_sql(table(columns) + table(columns, options, "o") + "INSERT INTO o " + ALL)
+        (part,) = (self.folder / "o").iterdir()
+        return [json.loads(line) for line in part.read_bytes().splitlines()]
+
+    def test_markup_is_found_at_each_place_in_text_of_each_size(self):
+        texts = [
+            "a" * before + mark + "b" * (size - before)
+            for size in range(52)
+            for before in range(size + 1)
+            for mark in ("", '"', "\\", "\0", "é")
+        ]
+        rows = [{"s": text, "r": {"s": text}, "m": {text: [text]}} for text in texts]
+        columns = "s STRING, r ROW<s STRING>, m MAP<STRING, ARRAY<STRING>>"
+        self.assertEqual(self.copied(columns, rows), rows)
+
+    def test_timestamps_keep_their_own_dates(self):
+        steps = (0, 1, 10, 100, 86_399_999, 86_400_000, -1, -86_400_000, -86_400_001, 5 * 10**12)
+        times = [datetime(1970, 1, 1) + timedelta(milliseconds=step) for step in steps]
+        spelt = [t.isoformat(timespec="milliseconds").rstrip("0").rstrip(".") for t in times]
+        rows = [{"a": a, "xs": [b + "Z", a + "Z"]} for a in spelt for b in spelt]
+        columns = "a TIMESTAMP(3), xs ARRAY<TIMESTAMP_LTZ(9)>"
+        options = {"timestamp-format.standard": "ISO-8601"}
+        self.assertEqual(self.copied(columns, rows, options), rows)
+
     def written(self, sql):
         self.run_sql(sql)
         [name] = self.names_in("t")

@@ -66,7 +66,7 @@ put_elements(Elements out, const RtJsonField *members, uint32_t width, uint32_t 
 /* Makes a value of the elements from `first` to before `last`, and returns its size. */
 static inline uint32_t put_value(char *out, Elements elements, ptrdiff_t first, ptrdiff_t last)
 {
-    typedef uint32_t Ends __attribute__((vector_size(BLOCK / 2)));
+    typedef uint32_t Ends __attribute__((vector_size(BLOCK / 4)));
     uint32_t start = elements.ends[first - 1] & ~WEIR_ELEMENT_IS_NULL;
     uint32_t size = (elements.ends[last - 1] & ~WEIR_ELEMENT_IS_NULL) - start;
     size_t ends_size = (size_t)(last - first) * sizeof(uint32_t);
@@ -74,14 +74,14 @@ static inline uint32_t put_value(char *out, Elements elements, ptrdiff_t first, 
         memcpy(out, elements.bytes + start, BLOCK);
     else
         memcpy(out, elements.bytes + start, size);
-    size_t done = 0;
-    do {
-        Ends ends;
-        memcpy(&ends, (const char *)(elements.ends + first) + done, sizeof ends);
-        ends -= start;
-        memcpy(out + size + done, &ends, sizeof ends);
-        done += sizeof ends;
-    } while (done < ends_size);
+    for (size_t done = 0; !done || done < ends_size;) {
+        for (int half = 0; half < 2; half++, done += sizeof(Ends)) {
+            Ends ends;
+            memcpy(&ends, (const char *)(elements.ends + first) + done, sizeof ends);
+            ends -= start;
+            memcpy(out + size + done, &ends, sizeof ends);
+        }
+    }
     return size + (uint32_t)ends_size;
 }
 

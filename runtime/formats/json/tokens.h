@@ -86,12 +86,17 @@ static inline __attribute__((always_inline)) RtJsonGlance rt_json_glance_at_stri
     return (RtJsonGlance){size, at[size - 1] == '"'};
 }
 
-/* For one with no sign, fraction or exponent. */
+/* For up to seven digits and nothing else. A word gives its answer sooner than a vector does. */
 static inline RtJsonGlance rt_json_glance_at_digits(const char *at)
 {
-    uint32_t size = (uint32_t)__builtin_ctz(~rt_json_digits(rt_json_load(at)));
+    const uint64_t each = 0x0101010101010101U;
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    word ^= '0' * each;
+    uint64_t others = (word + (0x80 - 10) * each) | word | (uint64_t)1 << 63;
+    uint32_t size = (uint32_t)__builtin_ctzll(others & 0x80 * each) / 8;
+    bool starts_well = (size == 1) | ((uint8_t)(word - 1) < 9);
     char next = at[size];
-    bool starts_well = (size == 1) | ((uint8_t)(*at - '1') < 9);
     return (RtJsonGlance){size, starts_well & ((next == ',') | ((next | ' ') == '}'))};
 }
 

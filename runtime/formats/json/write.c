@@ -86,6 +86,7 @@ RtJsonForm *rt_json_form(RtArena *arena, const weir_type *type)
 typedef struct {
     RtBuffer *out;
     const RtJsonOptions *options;
+    const char *limit;    /* of the buffer's room */
     const char *readable; /* the end of the column's nested value that is being written */
     bool needs_mending;   /* not all is known to be ASCII */
     bool refused;
@@ -110,8 +111,7 @@ HOT char *put_table_timestamp(char *out, RtJsonForm *form, int64_t ticks, bool i
     *out = '"';
     char *end =
         rt_put_timestamp(out + 1, &form->day, form->type.precision, ticks, iso_8601 ? 'T' : ' ');
-    if (form->type.precision) {
-        end -= end[-1] == '0'; /* as often as one time in ten, so without a branch */
+    if (form->type.precision && end[-1] == '0') {
         while (end[-1] == '0')
             end--;
         end -= end[-1] == '.';
@@ -189,43 +189,62 @@ HOT char *put_text(Writer *w, char *out, RtJsonForm *form, const weir_text *text
     return is_short_and_plain | !(found & MARKUP) ? put_quotes(out, size) : NULL;
 }
 
-/* ---- Any value ---- */
+/* ---- Any value. Each write_ function goes on from `at`, which stands in for the buffer's size,
+ * and gives where it ended, or NULL if memory ran out. A byte of room always follows. ---- */
+
+/* These two go before and after any direct use of the buffer. */
+static inline RtBuffer *leave(Writer *w, const char *at)
+{
+    w->out->size = (size_t)(at - w->out->bytes);
+    return w->out;
+}
+
+static inline char *resume(Writer *w, size_t room)
+{
+    char *at = rt_buffer_room(w->out, room);
+    w->limit = at ? w->out->bytes + w->out->capacity : NULL;
+    return w->out->failed ? NULL : at;
+}
+
+HOT char *make_room(Writer *w, char *at, size_t room)
+{
+    if (__builtin_expect(room < (size_t)(w->limit - at), true))
+        return at;
+    leave(w, at);
+    return resume(w, room);
+}
 
 /* Leaves room for a scalar, or for text of that size. The comma is left out before the `first`. */
-HOT char *put_lead(RtBuffer *out, const RtJsonForm *form, bool first, size_t text_size)
+HOT char *write_lead(Writer *w, char *at, const RtJsonForm *form, bool first, size_t text_size)
 {
-    char *at = rt_buffer_room(out, form->lead_size + SHORT_LEAD + VALUE_ROOM + text_size);
+    size_t size = form->lead_size;
+    at = make_room(w, at, size + SHORT_LEAD + VALUE_ROOM + text_size);
     if (!at)
         return NULL;
-    if (form->lead_size <= SHORT_LEAD)
+    if (size <= SHORT_LEAD)
         memcpy(at, form->lead + first, SHORT_LEAD);
     else
-        memcpy(at, form->lead + first, form->lead_size);
-    return at + form->lead_size - first;
+        memcpy(at, form->lead + first, size);
+    return at + (size - first);
 }
 
-/* Takes in what was put up to `end`, or if that is NULL, up to `start`. Says which. */
-HOT bool take_in(RtBuffer *out, const char *start, const char *end)
-{
-    out->size = (size_t)((end ? end : start) - out->bytes);
-    return end;
-}
-
-static void write_nested(Writer *w, RtJsonForm *form, RtSpan nested);
+static char *write_nested(Writer *w, char *at, RtJsonForm *form, RtSpan nested);
 
 /* For a view that no put_ function took. */
-HOT void write_view(Writer *w, RtJsonForm *form, RtSpan bytes)
+HOT char *write_view(Writer *w, char *at, RtJsonForm *form, RtSpan bytes)
 {
+    if (rt_type_is_nested(form->type))
+        return write_nested(w, at, form, bytes);
+    RtBuffer *out = leave(w, at);
     if (form->type.kind == WEIR_STRING) {
-        rt_json_add_quoted(w->out, bytes.begin, rt_span_size(bytes));
+        rt_json_add_quoted(out, bytes.begin, rt_span_size(bytes));
         w->needs_mending = true;
-    } else if (form->type.kind == WEIR_BYTES) {
-        rt_buffer_add_byte(w->out, '"');
-        rt_add_base64(w->out, bytes);
-        rt_buffer_add_byte(w->out, '"');
     } else {
-        write_nested(w, form, bytes);
+        rt_buffer_add_byte(out, '"');
+        rt_add_base64(out, bytes);
+        rt_buffer_add_byte(out, '"');
     }
+    return resume(w, 1);
 }
 
 /* ---- Nested values ---- */
@@ -239,99 +258,113 @@ static char *put_element_text(Writer *w, char *out, RtJsonForm *form, RtElement 
     return put_text(w, out, form, &text);
 }
 
-HOT void write_element(Writer *w, RtJsonForm *form, RtElement element, bool first)
+HOT char *write_element(Writer *w, char *at, RtJsonForm *form, RtElement element, bool first)
 {
-    char *at = put_lead(w->out, form, first, rt_span_size(element)), *end = NULL;
+    at = write_lead(w, at, form, first, rt_span_size(element));
     if (!at)
-        return;
+        return NULL;
     if (!element.begin)
-        end = mempcpy(at, "null", 4);
-    else if (!rt_type_is_view(form->type))
-        end = put_scalar(w, at, form, element.begin);
-    else if (form->type.kind == WEIR_STRING)
-        end = put_element_text(w, at, form, element);
-    if (!take_in(w->out, at, end))
-        write_view(w, form, element);
+        return mempcpy(at, "null", 4);
+    if (!rt_type_is_view(form->type))
+        return put_scalar(w, at, form, element.begin);
+    char *end = form->type.kind == WEIR_STRING ? put_element_text(w, at, form, element) : NULL;
+    return end ? end : write_view(w, at, form, element);
 }
 
 /* A key that is not a JSON string becomes the string of its JSON. */
-static void write_key(Writer *w, RtJsonForm *form, RtElement key)
+static char *write_key(Writer *w, char *at, RtJsonForm *form, RtElement key)
 {
-    RtBuffer *out = w->out;
+    size_t start = leave(w, at)->size;
     if (!key.begin) {
         const char *literal = w->options ? w->options->null_key_literal : "null";
         w->refused |= w->options && w->options->null_key_mode != RT_NULL_KEY_LITERAL;
-        rt_json_write_string(out, literal, strlen(literal));
-        return;
+        rt_json_write_string(w->out, literal, strlen(literal));
+        return resume(w, 1);
     }
-    size_t start = out->size;
-    write_element(w, form, key, true);
-    if (!out->failed && out->bytes[start] != '"')
-        rt_json_rewrite(out, start, rt_json_add_quoted);
+    at = write_element(w, at, form, key, true);
+    if (!at || w->out->bytes[start] == '"')
+        return at;
+    rt_json_rewrite(leave(w, at), start, rt_json_add_quoted);
+    return resume(w, 1);
 }
 
-static void write_entries(Writer *w, RtJsonForm *members, RtElements rest)
+static char *write_entries(Writer *w, char *at, RtJsonForm *members, RtElements rest)
 {
     bool drops_null = w->options && w->options->null_key_mode == RT_NULL_KEY_DROP;
-    while (rest.count) {
+    for (bool first = true; at && rest.count;) {
         RtElement key = rt_take_element(&rest);
         RtElement value = rt_take_element(&rest);
         if (drops_null && !key.begin)
             continue;
-        rt_json_separate(w->out);
-        write_key(w, &members[0], key);
-        rt_buffer_add_byte(w->out, ':');
-        write_element(w, &members[1], value, true);
+        *at = ',';
+        at = write_key(w, at + !first, &members[0], key);
+        if (!at)
+            break;
+        *at = ':';
+        at = write_element(w, at + 1, &members[1], value, true);
+        first = false;
     }
+    return at;
 }
 
-static void write_row(Writer *w, RtJsonForm *member, RtElements rest)
+/* Of a ROW or an array. */
+HOT char *write_elements(Writer *w, char *at, RtJsonForm *member, RtElements rest, bool is_row)
 {
-    bool drops_null = w->options && w->options->ignore_null_fields;
-    for (bool first = true; rest.count; member++) {
+    bool drops_null = is_row && w->options && w->options->ignore_null_fields;
+    for (bool first = true; at && rest.count; member += is_row) {
         RtElement value = rt_take_element(&rest);
         if (drops_null && !value.begin)
             continue;
-        write_element(w, member, value, first);
+        at = write_element(w, at, member, value, first);
         first = false;
     }
+    return at;
 }
 
-static void write_nested(Writer *w, RtJsonForm *form, RtSpan nested)
+static char *write_nested(Writer *w, char *at, RtJsonForm *form, RtSpan nested)
 {
     RtElements rest = rt_elements(nested);
     bool is_array = form->type.kind == WEIR_ARRAY;
-    rt_buffer_add_byte(w->out, is_array ? '[' : '{');
+    *at++ = is_array ? '[' : '{';
     if (is_array)
-        for (bool first = true; rest.count; first = false)
-            write_element(w, form->members, rt_take_element(&rest), first);
+        at = write_elements(w, at, form->members, rest, false);
     else if (form->type.kind == WEIR_ROW)
-        write_row(w, form->members, rest);
+        at = write_elements(w, at, form->members, rest, true);
     else
-        write_entries(w, form->members, rest);
-    rt_buffer_add_byte(w->out, is_array ? ']' : '}');
+        at = write_entries(w, at, form->members, rest);
+    if (!at)
+        return NULL;
+    *at = is_array ? ']' : '}';
+    return make_room(w, at + 1, 1);
 }
 
 /* ---- Values in columns ---- */
 
-HOT void write_item(Writer *w, RtJsonForm *form, const void *value, bool first)
+HOT char *write_item(Writer *w, char *at, RtJsonForm *form, const void *value, bool first)
 {
     const weir_text *view = value;
     bool is_text = value && form->type.kind == WEIR_STRING;
-    char *at = put_lead(w->out, form, first, is_text ? view->size : 0), *end = NULL;
+    at = write_lead(w, at, form, first, is_text ? view->size : 0);
     if (!at)
-        return;
-    if (is_text)
-        end = put_text(w, at, form, view);
-    else if (!value)
-        end = mempcpy(at, "null", 4);
-    else if (!rt_type_is_view(form->type))
-        end = put_scalar(w, at, form, value);
-    if (take_in(w->out, at, end))
-        return;
+        return NULL;
+    if (!value)
+        return mempcpy(at, "null", 4);
+    if (!rt_type_is_view(form->type))
+        return put_scalar(w, at, form, value);
+    char *end = is_text ? put_text(w, at, form, view) : NULL;
+    if (end)
+        return end;
     const char *bytes = rt_bytes_to_put(view);
     w->readable = bytes + view->size;
-    write_view(w, form, (RtSpan){bytes, w->readable});
+    return write_view(w, at, form, (RtSpan){bytes, w->readable});
+}
+
+static void finish(Writer *w, size_t start, const char *at)
+{
+    if (at)
+        leave(w, at);
+    if (w->needs_mending)
+        rt_json_mend(w->out, start);
 }
 
 bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, RtJsonForm *form,
@@ -339,9 +372,8 @@ bool rt_json_write_value(RtBuffer *out, const RtJsonOptions *options, RtJsonForm
 {
     Writer w = {out, options};
     size_t start = out->size;
-    write_item(&w, form, value, true);
-    if (w.needs_mending)
-        rt_json_mend(out, start);
+    char *at = resume(&w, 1);
+    finish(&w, start, at ? write_item(&w, at, form, value, true) : NULL);
     return !w.refused;
 }
 
@@ -352,18 +384,18 @@ const weir_field *rt_json_write_fields(RtBuffer *out, const RtJsonOptions *optio
     Writer w = {out, options};
     size_t start = out->size;
     bool drops_null = options && options->ignore_null_fields;
-    for (uint32_t i = 0; i < form->type.member_count; i++) {
-        RtJsonForm *member = &form->members[i];
+    char *at = resume(&w, 1);
+    RtJsonForm *member = form->members;
+    for (uint32_t i = 0, count = form->type.member_count; at && i < count; i++, member++) {
         bool is_null = rt_column_is_null(&columns[i], row);
         if (is_null && drops_null)
             continue;
         const char *value = (const char *)columns[i].values + row * member->width;
-        write_item(&w, member, is_null ? NULL : value, first);
+        at = write_item(&w, at, member, is_null ? NULL : value, first);
         if (w.refused)
             return &form->type.members[i];
         first = false;
     }
-    if (w.needs_mending)
-        rt_json_mend(out, start);
+    finish(&w, start, at);
     return NULL;
 }
