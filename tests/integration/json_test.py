@@ -4,6 +4,7 @@ import json
 import subprocess
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from workspace import WEIR, Workspace, csv_table, json_rows
 
@@ -49,6 +50,15 @@ class Reading(Workspace):
     def test_an_unused_column_is_not_converted(self):
         self.write("t", '{"n": 1, "r": "no", "ts": []}')
         self.assertEqual(self.rows(table(NESTED) + "SELECT n FROM t"), [[1]])
+
+    def test_an_integer_with_an_exponent_keeps_every_digit(self):
+        numbers = "9007199254740993e0 -9.223372036854775808E+18 19e-1 -19e-1 1e-400 0e400".split()
+        self.write("t", "\n".join(f'{{"n": {number}}}' for number in numbers))
+        wanted = [[int(Decimal(number))] for number in numbers]
+        self.assertEqual(self.rows(table("n BIGINT") + ALL), wanted)
+        for number in ("9.223372036854775808e18", "1e400"):
+            self.write("t", f'{{"n": {number}}}')
+            self.assert_fails(table("n BIGINT") + ALL, "out of range")
 
     def test_an_array_holds_rows(self):
         self.write("t", json.dumps([{"n": n} for n in range(3000)]) + '\n[]\n{"n": 3e3}')

@@ -1,13 +1,10 @@
 #include "runtime/formats/json/rows.h"
 
-#include <math.h>
-#include <stdio.h>
-
 #include "runtime/formats/guess.h"
 #include "runtime/formats/json/problems.h"
 #include "runtime/formats/json/write.h"
+#include "runtime/values/digits.h"
 #include "runtime/values/encodings.h"
-#include "runtime/values/floats.h"
 #include "runtime/values/nested.h"
 
 static void *value_of(const RtJsonField *field, uint32_t cell)
@@ -40,13 +37,18 @@ static RtOutcome read_integer(const weir_type *type, RtSpan number, void *value)
 {
     RtOutcome outcome =
         rt_parse_value(type, RT_READ_AS_CAST, number.begin, rt_span_size(number), value);
-    double real = 0;
-    if (outcome != RT_BAD_TEXT || !rt_read_double(number.begin, number.end, &real))
+    if (outcome != RT_BAD_TEXT)
         return outcome;
-    char digits[RT_SPELLING_MAX]; /* it has an exponent; cut short, it still overflows */
-    snprintf(digits, sizeof digits, "%.0f", trunc(real));
-    return rt_parse_value(type, RT_READ_AS_FIELD, digits, strlen(digits), value) ? RT_OVERFLOW
-                                                                                 : RT_OK;
+    /* It has an exponent. A double would lose some of a BIGINT's digits. */
+    static const weir_type wide = {WEIR_DECIMAL, RT_MAX_DECIMAL_DIGITS, RT_MAX_DECIMAL_DIGITS / 2};
+    weir_int128 scaled = 0;
+    outcome = rt_parse_value(&wide, RT_READ_AS_FIELD, number.begin, rt_span_size(number), &scaled);
+    if (outcome != RT_OK)
+        return outcome;
+    weir_int128 whole = scaled / (weir_int128)rt_powers_of_ten[wide.scale];
+    weir_int128 limit = (weir_int128)1 << (8 * rt_type_size(*type) - 1);
+    memcpy(value, &whole, rt_type_size(*type)); /* its low bytes come first */
+    return whole >= -limit && whole < limit ? RT_OK : RT_OVERFLOW;
 }
 
 static RtOutcome read_value(RtJsonRows *rows, const weir_type *type, RtJsonKind kind, RtSpan text,
