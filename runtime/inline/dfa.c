@@ -171,6 +171,24 @@ static NEVER_INLINE RtFault trim_log(RtMatcher *matcher, RtMatchKey *key)
     return cut_log(matcher, key, oldest_start(key));
 }
 
+static ALWAYS_INLINE RtFault take_step(RtMatcher *matcher, RtMatchKey *key, const RtDfaStep *step,
+                                       const void *row)
+{
+    char *slots = slots_of(key);
+    if (has_effect(step, row)) {
+        memcpy(row_slot(slots, dfa.spare_slot), row, matching.row_size);
+        TRY(perform(matcher, key, step, slots));
+    }
+    return apply(matcher, slots, &key->state, step, row);
+}
+
+/* A walk's few slots cost less to move with each row than to bring up to date at each match. */
+static ALWAYS_INLINE bool keeps_up(const RtDfaStep *step)
+{
+    return matching.walks && !matching.within && matching.rows != RT_ALL_ROWS_AND_UNMATCHED &&
+           !(step->effect && ((const RtDfaEffect *)(dfa.effects + step->effect))->replays);
+}
+
 /* Only the state moves. The slots catch up if a match needs them, which most attempts never do. */
 static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const void *row)
 {
@@ -181,8 +199,12 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
     bool is_full = count + 1 == key->items.capacity;
     memcpy(key->items.bytes + count * matching.row_size, row, matching.row_size);
     key->count = count + 1;
-    key->state = step->next;
     note_takers(matcher, step);
+    if (!is_full && keeps_up(step)) {
+        FIELD(RtDfaProgress, key, dfa.progress_at) = (RtDfaProgress){key->seen, step->next};
+        return take_step(matcher, key, step, row);
+    }
+    key->state = step->next;
 
     /* While a key has a timer, none of its attempts has expired. */
     bool needs_timer = matching.within && dfa.can_be_urgent && step->to_urgent & !key->armed;
@@ -247,16 +269,12 @@ ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void
     if (dfa.logs)
         return log_row(matcher, key, row);
 
-    char *slots = slots_of(key);
     const RtDfaStep *step = step_for(key->state, row);
     note_takers(matcher, step);
-    if (dfa.puts_off) {
-        put_off(matcher, key, step, row, index, cursor);
-    } else if (has_effect(step, row)) {
-        memcpy(row_slot(slots, dfa.spare_slot), row, matching.row_size);
-        TRY(perform(matcher, key, step, slots));
-    }
-    return apply(matcher, slots, &key->state, step, row);
+    if (!dfa.puts_off)
+        return take_step(matcher, key, step, row);
+    put_off(matcher, key, step, row, index, cursor);
+    return apply(matcher, slots_of(key), &key->state, step, row);
 }
 
 ALWAYS_INLINE void engine_prefetch(const RtMatchKey *key)
