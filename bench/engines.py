@@ -54,7 +54,7 @@ class Ticks:
 def timed(command: list[str | Path], **options: Any) -> tuple[float, bytes]:
     """The wall time of a whole process, and its output."""
     start = time.perf_counter()
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+    output = subprocess.run(command, capture_output=True, check=True, **options).stdout
     return time.perf_counter() - start, output
 
 
@@ -182,7 +182,10 @@ class Trino:
         return [row for _, row in self.run(sql, ticks).changes]
 
     def seconds(self, sql: str, ticks: Ticks) -> float:
-        return self.run(f"SELECT count(*) FROM ({sql})", ticks).seconds
+        """Each column is counted, or Trino would not work it out."""
+        columns = self.run(f"SELECT * FROM ({sql}) LIMIT 0", ticks).columns
+        counts = ", ".join(f'count("{name}")' for name, _ in columns)
+        return self.run(f"SELECT {counts} FROM ({sql})", ticks).seconds
 
 
 RIVALS: dict[str, Callable[[], Rival]] = {"duckdb": DuckDB, "flink": Flink, "trino": Trino}

@@ -248,7 +248,9 @@ def main() -> None:
                 args.rounds
             )
     except subprocess.CalledProcessError as error:
-        sys.exit(f"{error.cmd[0]} failed with status {error.returncode}")
+        sys.exit(
+            f"{error.cmd[0]} failed with status {error.returncode}\n{(error.stderr or b'').decode()}"
+        )
     except PeerError as error:
         sys.exit(f"a peer failed: {error}")
 
