@@ -14,15 +14,11 @@ static RtJsonField *end_of_members(const RtJsonField *field)
     return field->opens ? field->members + field->type.member_count : field->members;
 }
 
-/* A copy of the first `kept` bytes, and then zeros. */
-static void *enlarge(RtArena *layout, const void *old, size_t kept, size_t size)
+/* Zeros, from the start of a cache line. */
+static void *allocate(RtArena *layout, size_t size)
 {
     char *block = rt_arena_allocate(layout, size + RT_CACHE_LINE);
-    if (!block)
-        return NULL;
-    block += -(uintptr_t)block % RT_CACHE_LINE;
-    memset(kept ? mempcpy(block, old, kept) : block, 0, size - kept);
-    return block;
+    return block ? memset(block + -(uintptr_t)block % RT_CACHE_LINE, 0, size) : NULL;
 }
 
 /* ---- Cells ---- */
@@ -145,8 +141,8 @@ static bool index_names(RtArena *layout, RtJsonField *row)
     for (row->name_mask = 255;
          row->name_mask < 8 * count;) /* sparse, as a collision is a mispredicted branch */
         row->name_mask = 2 * row->name_mask + 1;
-    row->by_name = enlarge(layout, NULL, 0, (row->name_mask + 1) * sizeof(RtJsonField *));
-    row->leads = enlarge(layout, NULL, 0, leads * sizeof *row->leads);
+    row->by_name = allocate(layout, (row->name_mask + 1) * sizeof(RtJsonField *));
+    row->leads = allocate(layout, leads * sizeof *row->leads);
     if (!row->by_name || !row->leads)
         return false;
     row->last_lead = row->leads + leads - 1;
@@ -168,13 +164,15 @@ static bool add_members(RtArena *layout, RtJsonField *field, bool watched)
     if (!field->converted || !rt_type_is_nested(field->type))
         return true;
     field->opens = field->type.kind == WEIR_ARRAY ? RT_JSON_ARRAY : RT_JSON_OBJECT;
-    field->members = enlarge(layout, NULL, 0, count * sizeof *field->members);
+    field->members = allocate(layout, count * sizeof *field->members);
     for (uint32_t i = 0; field->members && i < count; i++) {
         const weir_field *declared = &field->type.members[i];
         size_t size = is_row(field) ? strlen(declared->name) : 0;
-        const char *name = enlarge(layout, declared->name, size, size + sizeof(uint64_t));
+        char *name = allocate(layout, size + sizeof(uint64_t));
         if (!name)
             return false;
+        if (size)
+            memcpy(name, declared->name, size);
         field->members[i] = (RtJsonField){
             .type = declared->type,
             .width = (uint32_t)rt_type_size(declared->type),

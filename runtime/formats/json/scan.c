@@ -93,37 +93,17 @@ HOT const char *read_value(RtJsonScan *scan, const char *at, RtJsonField *field,
     return at + glance.size;
 }
 
-/* Where names come in any order so do kinds, and to try them all is quicker than to branch. */
-HOT const char *read_unforeseen_value(RtJsonScan *scan, const char *at, RtJsonField *field,
-                                      uint32_t cell, int depth)
-{
-    RtJsonKind kind = rt_json_kind_at(at);
-    RtJsonGlance string = rt_json_glance_at_string(at, 2);
-    RtJsonGlance number = rt_json_glance_at_number(at), word = rt_json_glance_at_word(at);
-    const RtJsonGlance by_kind[] = {[RT_JSON_NULL] = word,
-                                    [RT_JSON_BOOLEAN] = word,
-                                    [RT_JSON_NUMBER] = number,
-                                    [RT_JSON_STRING] = string,
-                                    [RT_JSON_OBJECT] = {0}};
-    if (!by_kind[kind].holds)
-        return rt_json_scan(scan, at, field, cell, depth);
-    const char *after = at + by_kind[kind].size;
-    bool is_string = kind == RT_JSON_STRING;
-    if (field)
-        fill_cell(scan, field, cell, kind, (RtSpan){at + is_string, after - is_string});
-    return after;
-}
-
 /* ---- Names ---- */
 
-HOT bool has_name(const RtJsonField *field, RtSpan name, uint64_t head)
+HOT bool has_name(const RtJsonField *field, RtSpan name)
 {
     size_t size = rt_span_size(name);
+    uint64_t head = rt_json_name_head(name);
     return field->name_head == head && rt_span_size(field->name) == size &&
            (size <= sizeof head || memcmp(field->name.begin, name.begin, size) == 0);
 }
 
-APART RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
+static RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
 {
     RtJsonField *field = NULL;
     for (uint32_t slot = rt_json_name_hash(name); (field = row->by_name[slot & row->name_mask]);
@@ -140,29 +120,55 @@ APART RtJsonField *find_in_any_case(RtJsonScan *scan, RtJsonField *row, uint32_t
     return field;
 }
 
-APART void note_exact_name(RtJsonScan *scan, RtJsonField *field, uint32_t cell)
+static RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
 {
-    field->named_in = scan->record;
-    if (field->recased_in)
-        rt_json_forget_leads(field->parent);
-    if (field->recased_in == scan->record && field->recased_cell == cell)
-        field->recased_in = 0; /* that value is replaced, so there is nothing to tell */
-}
-
-HOT RtJsonField *find_field(RtJsonScan *scan, RtJsonField *row, uint32_t cell, RtSpan name)
-{
-    uint64_t head = rt_json_name_head(name);
+    RtJsonField *field = NULL;
     uint32_t slot = rt_json_name_hash(name);
-    RtJsonField *field = row->by_name[slot & row->name_mask];
-    if (!field)
-        return NULL;
-    while (field && !has_name(field, name, head))
-        field = row->by_name[++slot & row->name_mask];
+    while ((field = row->by_name[slot++ & row->name_mask]) && !has_name(field, name))
+        continue;
     if (!field)
         return scan->refuses_unknown ? NULL : find_in_any_case(scan, row, cell, name);
-    if (!field->named_in)
-        note_exact_name(scan, field, cell);
+    if (field->named_in)
+        return field;
+    field->named_in = scan->record;
+    if (field->recased_in)
+        rt_json_forget_leads(row);
+    if (field->recased_in == scan->record && field->recased_cell == cell)
+        field->recased_in = 0; /* that value is replaced, so there is nothing to tell */
     return field;
+}
+
+APART const char *read_any_name(RtJsonScan *scan, const char *at, RtJsonField *row, uint32_t cell,
+                                RtJsonField **field)
+{
+    RtSpan name = {0};
+    at = rt_json_read_name(&scan->lexer, at, &name);
+    *field = at ? find_field(scan, row, cell, name) : NULL;
+    if (!at || *field || !scan->refuses_unknown)
+        return at;
+    scan->unknown = name;
+    scan->unknown_in = row;
+    return rt_json_fail(&scan->lexer, at, RT_JSON_UNKNOWN_NAME);
+}
+
+/* Takes a short name whose first slot settles whose it is, and leaves any other to read_any_name.
+ */
+HOT const char *read_name(RtJsonScan *scan, const char *at, RtJsonField *row, uint32_t cell,
+                          RtJsonField **field)
+{
+    RtJsonGlance glance = rt_json_glance_at_string(at, 1);
+    if (*at == '"' && glance.holds && at[glance.size] == ':') {
+        RtSpan name = {at + 1, at + glance.size - 1};
+        *field = row->by_name[rt_json_name_hash(name) & row->name_mask];
+        if (__builtin_expect(*field ? has_name(*field, name) && (*field)->named_in
+                                    : !scan->refuses_unknown,
+                             true))
+            return rt_json_skip_spaces(&scan->lexer, at + glance.size + 1);
+    }
+    RtJsonField *found = NULL; /* so that *field can stay in a register */
+    at = read_any_name(scan, at, row, cell, &found);
+    *field = found;
+    return at;
 }
 
 /* Goes to the next member's value and says whose it is, or past the end of the object. */
@@ -172,17 +178,9 @@ HOT const char *read_lead(RtJsonScan *scan, const char *at, RtJsonField *row, ui
     at = rt_json_next_item(&scan->lexer, at, '}', first, closes);
     if (!at || *closes)
         return at;
-    RtSpan name = {0};
-    at = rt_json_read_name(&scan->lexer, at, &name);
-    if (!at)
-        return NULL;
-    *field = find_field(scan, row, cell, name);
-    if (!*field && scan->refuses_unknown) {
-        scan->unknown = name;
-        scan->unknown_in = row;
-        return rt_json_fail(&scan->lexer, at, RT_JSON_UNKNOWN_NAME);
-    }
-    *field = *field && (*field)->wanted ? *field : NULL;
+    at = read_name(scan, at, row, cell, field);
+    if (*field && !(*field)->wanted)
+        *field = NULL;
     return at;
 }
 
@@ -258,7 +256,7 @@ APART const char *read_row_by_names(RtJsonScan *scan, const char *at, RtJsonFiel
         at = read_lead(scan, at, row, cell, first, &field, &closes);
         if (!at || closes)
             break;
-        at = read_unforeseen_value(scan, at, field, cell, depth);
+        at = read_any_value(scan, at, field, cell, depth);
     }
     return at;
 }
