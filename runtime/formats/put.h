@@ -59,8 +59,8 @@ typedef struct {
     char text[sizeof "-292277022657-01-27 "];
 } RtDay;
 
-/* Makes `day` the date of a TIMESTAMP, and gives the time of day. */
-int64_t rt_enter_day(RtDay *day, int precision, int64_t ticks, char separator);
+/* rt_put_timestamp, for one on another day, which it makes `day`. */
+char *rt_put_new_day(char *out, RtDay *day, int precision, int64_t ticks, char separator);
 
 /* As rt_spell_value, but for the separator between date and time. It needs the room of two. */
 static inline char *rt_put_timestamp(char *out, RtDay *day, int precision, int64_t ticks,
@@ -68,7 +68,7 @@ static inline char *rt_put_timestamp(char *out, RtDay *day, int precision, int64
 {
     int64_t clock = 0;
     if (__builtin_sub_overflow(ticks, day->midnight, &clock) || clock < 0 || clock >= day->ticks)
-        clock = rt_enter_day(day, precision, ticks, separator);
+        return rt_put_new_day(out, day, precision, ticks, separator);
     memcpy(out, day->text, sizeof day->text);
     out += day->size;
     return out + rt_spell_value(&(weir_type){WEIR_TIME, precision}, &clock, out);

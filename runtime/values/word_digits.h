@@ -6,18 +6,20 @@
 
 enum { RT_WORD_DIGITS = 8, RT_WORD_LIMIT = 100000000 };
 
-/* Splits lanes of 16 bits, each below 100, into their two digits. */
-static inline uint64_t rt_split_pairs(uint64_t pairs)
+static inline uint64_t rt_pair_of(uint32_t value)
 {
-    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (pairs - tens * 10) << 8;
+    uint16_t pair = 0;
+    memcpy(&pair, rt_digit_pairs + (size_t)2 * value, sizeof pair);
+    return pair;
 }
 
+/* None of the four pairs waits for another. */
 static inline uint64_t rt_digits_of(uint32_t value)
 {
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (fours * 5243 >> 19) & 0x0000007F0000007F;
-    return rt_split_pairs(hundreds | (fours - hundreds * 100) << 16);
+    uint32_t two = value / 1000000, four = value / 10000, six = value / 100;
+    uint64_t text = rt_pair_of(two) | rt_pair_of(four - two * 100) << 16 |
+                    rt_pair_of(six - four * 100) << 32 | rt_pair_of(value - six * 100) << 48;
+    return text & UINT64_C(0x0F0F0F0F0F0F0F0F);
 }
 
 static inline char *rt_put_first(char *out, uint64_t digits, int count)
