@@ -43,7 +43,9 @@ typedef enum { DIGITS, SHORT_TEXT, TEXT, LONG_TEXT, ANY } Habit;
 
 static Habit habit_for_text(ptrdiff_t size)
 {
-    return size <= RT_JSON_VECTOR ? SHORT_TEXT : size <= 2 * RT_JSON_VECTOR ? TEXT : LONG_TEXT;
+    if (size <= RT_JSON_VECTOR)
+        return SHORT_TEXT;
+    return size <= (ptrdiff_t)2 * RT_JSON_VECTOR ? TEXT : LONG_TEXT;
 }
 
 APART const char *break_habit(RtJsonScan *scan, const char *at, RtJsonField *field, uint32_t cell,

@@ -92,12 +92,16 @@ typedef struct {
     bool refused;
 } Writer;
 
-static char *put_spelling(char *out, const weir_type *type, const void *value)
+static bool is_bare(weir_kind kind, const RtValue *value)
 {
-    bool is_bare = type->kind == WEIR_FLOAT    ? isfinite(*(const float *)value)
-                   : type->kind == WEIR_DOUBLE ? isfinite(*(const double *)value)
-                                               : rt_is_number(type->kind);
-    if (is_bare)
+    if (kind == WEIR_FLOAT)
+        return isfinite(value->f32);
+    return kind == WEIR_DOUBLE ? isfinite(value->f64) : rt_is_number(kind);
+}
+
+static char *put_spelling(char *out, const weir_type *type, const RtValue *value)
+{
+    if (is_bare(type->kind, value))
         return out + rt_spell_value(type, value, out);
     *out++ = '"';
     out += rt_spell_value(type, value, out);
@@ -127,7 +131,7 @@ HOT char *put_scalar(const Writer *w, char *out, RtJsonForm *form, const void *v
 {
     static const char booleans[][8] = {"false", "true"};
     weir_kind kind = form->type.kind;
-    RtValue copy;
+    RtValue copy = {.i64 = 0};
     if (kind == WEIR_INT) {
         memcpy(&copy.i32, value, sizeof copy.i32);
         return rt_put_integer(out, copy.i32);
