@@ -52,7 +52,14 @@ class Reading(Workspace):
         self.assertEqual(self.rows(table(NESTED) + "SELECT n FROM t"), [[1]])
 
     def test_an_integer_with_an_exponent_keeps_every_digit(self):
-        numbers = "9007199254740993e0 -9.223372036854775808E+18 19e-1 -19e-1 1e-400 0e400".split()
+        numbers = [
+            "9007199254740993e0",
+            "-9.223372036854775808E+18",
+            "19e-1",
+            "-19e-1",
+            "1e-400",
+            "0e400",
+        ]
         self.write("t", "\n".join(f'{{"n": {number}}}' for number in numbers))
         wanted = [[int(Decimal(number))] for number in numbers]
         self.assertEqual(self.rows(table("n BIGINT") + ALL), wanted)
@@ -136,7 +143,25 @@ class Reading(Workspace):
 
     def test_a_value_unlike_those_before_it_is_checked_in_full(self):
         usual = ["7", '"a"', f'"{"a" * 20}"', f'"{"a" * 40}"']
-        odd = "0 00 01 -1 - 1.5 1. 1e3 1x 1: 1234567 12345678 true nul [1] {} 1]".split()
+        odd = [
+            "0",
+            "00",
+            "01",
+            "-1",
+            "-",
+            "1.5",
+            "1.",
+            "1e3",
+            "1x",
+            "1:",
+            "1234567",
+            "12345678",
+            "true",
+            "nul",
+            "[1]",
+            "{}",
+            "1]",
+        ]
         odd += ["", " 1", "1 ", '"', '"\\x"', '"\t"']
         for size in (0, 14, 15, 16, 30, 31, 32, 62, 63, 64):
             odd += [f'"{"b" * size}{end}"' for end in ("", '\\"', "\\\\", "\\u00e9", "\x01")]
