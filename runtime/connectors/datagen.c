@@ -1,6 +1,5 @@
 /* The datagen connector: rows of random values and sequences, at a steady rate. */
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "runtime/connectors/alarm.h"
@@ -90,13 +89,6 @@ typedef struct {
     size_t due;            /* rows that `next` may make */
 } Generator;
 
-static int64_t milliseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void make_row(Generator *generator, size_t row)
 {
     for (uint32_t i = 0; i < generator->table->field_count; i++) {
@@ -126,7 +118,7 @@ static bool next(RtSource *base, weir_batch *batch)
 /* Row n is due n / rate seconds after the first. Sets the alarm for the next that is not yet. */
 static size_t keep_pace(Generator *generator, size_t most)
 {
-    int64_t now = milliseconds(CLOCK_MONOTONIC);
+    int64_t now = rt_milliseconds();
     if (!generator->made)
         generator->started = now;
     weir_int128 elapsed = now - generator->started, rate = generator->request.rate;
@@ -143,7 +135,7 @@ static bool read_clock(RtSource *base)
     uint64_t left = (uint64_t)generator->request.rows - generator->made;
     size_t most = left < RT_BATCH_ROWS ? left : RT_BATCH_ROWS;
     generator->due = base->live ? keep_pace(generator, most) : most;
-    generator->supplies.now = milliseconds(CLOCK_REALTIME);
+    generator->supplies.now = rt_epoch_milliseconds();
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/connectors/drafts.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/connectors/folder.h"
+#include "runtime/connectors/globs.h"
 
 typedef struct {
     char text[sizeof "18446744073709551615"];
@@ -30,6 +32,12 @@ static bool cannot_write(RtDrafts *drafts)
 bool rt_drafts_open(RtDrafts *drafts, RtIo *io, const char *table_path)
 {
     *drafts = (RtDrafts){io, table_path, .folder = -1, .file = -1};
+    if (rt_is_glob(
+            table_path)) /* a folder of that name would hide from readers all that it matches */
+        return rt_io_fail(io,
+                          "cannot insert into %s: it is a glob, and a table is written to one "
+                          "folder; if that is its very name, make it first",
+                          table_path);
     if (!rt_folder_make(io, table_path) ||
         !rt_folder_path(io, table_path, ".draft-XXXXXX", drafts->path))
         return false;

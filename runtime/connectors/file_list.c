@@ -2,35 +2,81 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <glob.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/connectors/filesystem.h"
+#include "runtime/connectors/globs.h"
 
 typedef struct {
     RtFileList *list;
     RtIo *io;
+    const char *path;
     bool is_watched; /* so files may come and go meanwhile */
+    bool has_match;
+    RtFileList links; /* still to be followed */
+    void *folders;    /* a search tree of those that have been entered */
 } Lister;
 
-static bool add_file(Lister *lister, const FTSENT *entry)
+int rt_compare_paths(const void *a, const void *b)
 {
-    RtFileList *list = lister->list;
+    return strcmp(((const RtListedFile *)a)->path, ((const RtListedFile *)b)->path);
+}
+
+static void sort(RtFileList *list)
+{
+    if (list->count)
+        qsort(list->files, list->count, sizeof *list->files, rt_compare_paths);
+}
+
+static bool add_entry(RtIo *io, RtFileList *list, const FTSENT *entry)
+{
     if (list->count == list->capacity) {
         size_t capacity = 2 * list->capacity + 1;
         RtListedFile *files = reallocarray(list->files, capacity, sizeof *files);
         if (!files)
-            return rt_io_no_memory(lister->io);
+            return rt_io_no_memory(io);
         *list = (RtFileList){files, list->count, capacity};
     }
     char *path = strdup(entry->fts_path);
     if (!path)
-        return rt_io_no_memory(lister->io);
-    list->files[list->count++] = (RtListedFile){path, (uint64_t)entry->fts_statp->st_size};
+        return rt_io_no_memory(io);
+    list->files[list->count++] = (RtListedFile){path, (uint64_t)entry->fts_statp->st_size,
+                                                rt_milliseconds_of(entry->fts_statp->st_mtim)};
     return true;
+}
+
+/* ---- Walking ---- */
+
+typedef struct {
+    uint64_t device, inode;
+} FolderId;
+
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(FolderId));
+}
+
+/* A link to a neighbour, such as `latest`, must not double its rows. */
+static bool enter_once(Lister *lister, FTS *walk, FTSENT *folder)
+{
+    FolderId id = {folder->fts_statp->st_dev, folder->fts_statp->st_ino};
+    if (tfind(&id, &lister->folders, compare_ids))
+        return fts_set(walk, folder, FTS_SKIP) == 0;
+    FolderId *kept = malloc(sizeof id);
+    if (kept && tsearch(memcpy(kept, &id, sizeof id), &lister->folders, compare_ids))
+        return true;
+    free(kept);
+    return rt_io_no_memory(lister->io);
+}
+
+static bool may_be_missed(const Lister *lister, const char *path)
+{
+    return (errno == ENOENT && lister->is_watched && strcmp(path, lister->path) != 0) ||
+           rt_io_cannot(lister->io, "read", path);
 }
 
 static bool visit(Lister *lister, FTS *walk, FTSENT *entry)
@@ -38,24 +84,25 @@ static bool visit(Lister *lister, FTS *walk, FTSENT *entry)
     if (entry->fts_level > FTS_ROOTLEVEL && strchr("._", entry->fts_name[0]))
         return fts_set(walk, entry, FTS_SKIP) == 0;
     switch (entry->fts_info) {
-    case FTS_F: return add_file(lister, entry);
-    case FTS_D:
+    case FTS_F: return add_entry(lister->io, lister->list, entry);
+    case FTS_SL: return add_entry(lister->io, &lister->links, entry);
+    case FTS_D: return enter_once(lister, walk, entry);
     case FTS_DP:
-    case FTS_DC: return true; /* a link back up leads only to files that are listed anyway */
+    case FTS_DC: return true;
     case FTS_DEFAULT:
         return rt_io_fail(lister->io,
                           "cannot read %s: a pipe or a device must be a table's only file",
                           entry->fts_path);
-    default:
-        errno = entry->fts_info == FTS_SLNONE ? ENOENT : entry->fts_errno;
-        return (errno == ENOENT && lister->is_watched && entry->fts_level > FTS_ROOTLEVEL) ||
-               rt_io_cannot(lister->io, "read", entry->fts_path);
+    case FTS_SLNONE: /* fts does not say why it leads nowhere */
+        return access(entry->fts_path, F_OK) == 0 || may_be_missed(lister, entry->fts_path);
+    default: errno = entry->fts_errno; return may_be_missed(lister, entry->fts_path);
     }
 }
 
-static bool add_tree(Lister *lister, const char *root)
+static bool walk_tree(Lister *lister, const char *root, int options)
 {
-    FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    FTS *walk =
+        fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | options, NULL);
     if (!walk)
         return rt_io_cannot(lister->io, "list", root);
     bool listed = true;
@@ -66,50 +113,39 @@ static bool add_tree(Lister *lister, const char *root)
     return listed;
 }
 
-static bool is_glob(const char *path)
+static bool add_tree(void *user, const char *root)
 {
-    return strpbrk(path, "*?[{") && access(path, F_OK) != 0;
+    Lister *lister = user;
+    lister->has_match = true;
+    return walk_tree(lister, root, 0);
 }
 
-/* glob() itself hides names that begin with a dot. */
-static int count_underscored(const char *path)
+/* Links come last, so that a folder goes by its own name, which may be a partition's. */
+static bool follow_links(Lister *lister)
 {
-    int count = *path == '_';
-    for (; (path = strstr(path, "/_")); path++)
-        count++;
-    return count;
-}
-
-/* A match's neighbour that is a file, or is gone, is no reason to stop. */
-static int stops_glob(const char *path, int error)
-{
-    (void)path;
-    return error != ENOENT && error != ENOTDIR;
-}
-
-static bool add_glob(Lister *lister, const char *pattern)
-{
-    if (strstr(pattern, "**"))
-        return rt_io_fail(lister->io,
-                          "cannot read %s: weir does not support ** yet; a folder is read to any "
-                          "depth, and '" RT_PATTERN_OPTION "' picks among its files",
-                          pattern);
-    glob_t found;
-    int result = glob(pattern, GLOB_BRACE | GLOB_NOSORT, stops_glob, &found);
-    if (result == GLOB_NOMATCH)
-        return lister->is_watched || rt_io_fail(lister->io, "no file matches %s", pattern);
-    bool listed = !result || rt_io_cannot(lister->io, "list", pattern);
-    for (size_t i = 0; listed && i < found.gl_pathc; i++)
-        if (count_underscored(found.gl_pathv[i]) <= count_underscored(pattern))
-            listed = add_tree(lister, found.gl_pathv[i]);
-    globfree(&found);
+    bool listed = true;
+    while (listed && lister->links.count) {
+        RtFileList links = lister->links;
+        lister->links = (RtFileList){0};
+        sort(&links);
+        for (size_t i = 0; listed && i < links.count; i++)
+            listed = walk_tree(lister, links.files[i].path, FTS_COMFOLLOW);
+        rt_file_list_free(&links);
+    }
     return listed;
 }
 
-static int by_path(const void *a, const void *b)
+static bool add_all(Lister *lister)
 {
-    return strcmp(((const RtListedFile *)a)->path, ((const RtListedFile *)b)->path);
+    const char *path = lister->path;
+    if (!(rt_is_glob(path) ? rt_glob(lister->io, path, add_tree, lister) : add_tree(lister, path)))
+        return false;
+    if (!lister->has_match && !lister->is_watched)
+        return rt_io_fail(lister->io, "no file matches %s", path);
+    return follow_links(lister);
 }
+
+/* ---- Lists ---- */
 
 bool rt_file_list_keep(RtFileList *list, RtFileJudge *judge, void *user)
 {
@@ -117,7 +153,7 @@ bool rt_file_list_keep(RtFileList *list, RtFileJudge *judge, void *user)
     bool judged = true;
     for (size_t i = 0; i < list->count; i++) {
         bool keeps = false;
-        judged = judged && judge(user, list->files[i].path, &keeps);
+        judged = judged && judge(user, &list->files[i], &keeps);
         if (keeps)
             list->files[kept++] = list->files[i];
         else
@@ -127,12 +163,12 @@ bool rt_file_list_keep(RtFileList *list, RtFileJudge *judge, void *user)
     return judged;
 }
 
-/* Alternatives in braces can find a file twice. */
-static bool differs_from_last(void *user, const char *path, bool *keeps)
+/* A glob can find a file twice. */
+static bool differs_from_last(void *user, const RtListedFile *file, bool *keeps)
 {
     const char **last = (const char **)user;
-    *keeps = strcmp(*last, path) != 0;
-    *last = *keeps ? path : *last;
+    *keeps = strcmp(*last, file->path) != 0;
+    *last = *keeps ? file->path : *last;
     return true;
 }
 
@@ -140,19 +176,21 @@ bool rt_path_names_many(const char *path)
 {
     struct stat status;
     return strcmp(path, "-") != 0 &&
-           (is_glob(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
+           (rt_is_glob(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
 }
 
 bool rt_file_list(RtFileList *list, RtIo *io, const weir_table *table)
 {
-    const char *path = rt_local_path(table, "path");
     const char *pattern = rt_option_text(table, RT_PATTERN_OPTION);
-    Lister lister = {list, io, rt_option_text(table, RT_MONITOR_OPTION)};
+    Lister lister = {list, io, rt_local_path(table, "path"),
+                     rt_option_text(table, RT_MONITOR_OPTION)};
     *list = (RtFileList){0};
-    if (!(is_glob(path) ? add_glob : add_tree)(&lister, path))
+    bool listed = add_all(&lister);
+    rt_file_list_free(&lister.links);
+    tdestroy(lister.folders, free);
+    if (!listed)
         return false;
-    if (list->count)
-        qsort(list->files, list->count, sizeof *list->files, by_path);
+    sort(list);
     rt_file_list_keep(list, differs_from_last, (void *)&(const char *){""});
     return !pattern || rt_path_filters[0]->apply(list, io, pattern);
 }

@@ -6,7 +6,11 @@
 typedef struct {
     char *path;
     uint64_t size;
+    int64_t time; /* of its last change, in milliseconds */
 } RtListedFile;
+
+/* Of two RtListedFiles, for qsort() and tsearch(). */
+int rt_compare_paths(const void *a, const void *b);
 
 /* In the byte order of their paths, without the hidden: those below a name that begins with '.' or
  * '_', unless the path itself spells that. All zeros is an empty list. */
@@ -22,8 +26,8 @@ bool rt_path_names_many(const char *path);
 bool rt_file_list(RtFileList *list, RtIo *io, const weir_table *table);
 void rt_file_list_free(RtFileList *list);
 
-/* Drops the files for which `judge` clears *keeps. False if that is. */
-typedef bool RtFileJudge(void *user, const char *path, bool *keeps);
+/* Keeps the files for which `judge` sets *keeps. False if that fails. */
+typedef bool RtFileJudge(void *user, const RtListedFile *file, bool *keeps);
 bool rt_file_list_keep(RtFileList *list, RtFileJudge *judge, void *user);
 
 /* For free(). */

@@ -1,16 +1,14 @@
 /* Reads a filesystem table: one file or pipe as it is, or a merge of the files that it has when the
  * source is opened. A table that is watched is then listed again and again, and each time that
  * there are new files, those are merged. */
-#include <search.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "runtime/connectors/alarm.h"
 #include "runtime/connectors/event_times.h"
 #include "runtime/connectors/file_list.h"
 #include "runtime/connectors/file_split.h"
 #include "runtime/connectors/filesystem.h"
 #include "runtime/connectors/merge.h"
+#include "runtime/connectors/monitor.h"
 #include "runtime/connectors/stored.h"
 
 typedef struct {
@@ -20,10 +18,7 @@ typedef struct {
     weir_field *fields; /* room for both of its tables' */
     RtFileList list;
     RtSource *rows; /* a split or a merge */
-
-    int64_t interval; /* in milliseconds; 0 unless it is watched */
-    int alarm;
-    void *seen; /* a search tree of paths */
+    RtMonitor monitor;
 } FileSource;
 
 /* ---- Listing ---- */
@@ -48,36 +43,18 @@ static void choose_columns(FileSource *source, bool with_time)
         rt_stored_table(&source->shared.table, source->fields + table->field_count);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
-static bool is_new(void *user, const char *path, bool *keeps)
-{
-    FileSource *source = user;
-    *keeps = !tfind(path, &source->seen, compare_paths);
-    if (!*keeps)
-        return true;
-    char *copy = strdup(path);
-    if (copy && tsearch(copy, &source->seen, compare_paths))
-        return true;
-    free(copy);
-    return rt_io_no_memory(source->shared.io);
-}
-
 /* Changes are never merged by time: a retraction has the time of the row that it takes back. */
 static bool merge_files(FileSource *source)
 {
     RtFileList *list = &source->list;
     rt_file_list_free(list);
     if (!rt_file_list(list, source->shared.io, source->table) ||
-        (source->interval && !rt_file_list_keep(list, is_new, source)))
+        (source->monitor.interval && !rt_monitor_sift(&source->monitor, list)))
         return false;
     for (size_t i = 0; i < list->count; i++) {
         if (!rt_late_file_check(&source->shared.late, list->files[i].path))
             return false;
-        source->base.bytes_total += source->interval ? 0 : list->files[i].size;
+        source->base.bytes_total += source->monitor.interval ? 0 : list->files[i].size;
     }
     bool by_time = source->table->timing && !source->table->updating && list->count > 1;
     choose_columns(source, by_time);
@@ -96,8 +73,8 @@ static bool next(RtSource *base, weir_batch *batch)
         return false;
     if (batch->rows)
         return true;
-    base->ended = rows->ended && !source->interval;
-    base->descriptor = rows->ended ? source->alarm : rows->descriptor;
+    base->ended = rows->ended && !source->monitor.interval;
+    base->descriptor = rows->ended ? source->monitor.alarm : rows->descriptor;
     base->bytes_done = source->shared.bytes_done;
     return rt_late_file_flush(&source->shared.late);
 }
@@ -109,7 +86,6 @@ static bool read_more(RtSource *base)
         return source->rows->kind->read(source->rows);
     source->rows->kind->close(source->rows);
     source->rows = NULL;
-    rt_alarm_set(source->alarm, source->interval);
     return merge_files(source);
 }
 
@@ -130,10 +106,8 @@ static void close_source(RtSource *base)
     FileSource *source = (FileSource *)base;
     if (source->rows)
         source->rows->kind->close(source->rows);
-    if (source->alarm >= 0)
-        close(source->alarm);
+    rt_monitor_close(&source->monitor);
     rt_file_table_drop_spare(&source->shared);
-    tdestroy(source->seen, free);
     rt_late_file_close(&source->shared.late);
     rt_file_list_free(&source->list);
     free(source->fields);
@@ -179,26 +153,20 @@ static bool start_one(FileSource *source, const char *path)
     return true;
 }
 
-static bool start_watching(FileSource *source)
-{
-    source->base.live = true;
-    source->alarm = rt_alarm_open(source->shared.io);
-    rt_alarm_set(source->alarm, source->interval);
-    return source->alarm >= 0;
-}
-
 static bool start(FileSource *source)
 {
     const weir_table *table = source->table;
     RtIo *io = source->shared.io;
     const char *path = rt_local_path(table, "path"), *late_path = source->base.late_rows_path;
     source->fields = rt_io_allocate(io, 2 * sizeof *source->fields * table->field_count);
-    rt_option_duration(table, RT_MONITOR_OPTION, &source->interval, &(RtOptionProblem){0});
-    if (!source->fields || (source->interval && !start_watching(source)) ||
+    int64_t interval = 0;
+    rt_option_duration(table, RT_MONITOR_OPTION, &interval, &(RtOptionProblem){0});
+    source->base.live = interval;
+    if (!source->fields || (interval && !rt_monitor_open(&source->monitor, io, interval)) ||
         (late_path && !rt_late_file_open(&source->shared.late, io, late_path, path)))
         return false;
     bool is_listed =
-        source->interval || rt_option_text(table, RT_PATTERN_OPTION) || rt_path_names_many(path);
+        interval || rt_option_text(table, RT_PATTERN_OPTION) || rt_path_names_many(path);
     return is_listed ? merge_files(source) : start_one(source, path);
 }
 
@@ -214,7 +182,6 @@ RtSource *rt_file_source_open(RtIo *io, const weir_table *table)
                      io->is_dry_run ? NULL : rt_local_path(table, RT_LATE_ROWS_OPTION)},
         .table = table,
         .shared.io = io,
-        .alarm = -1,
     };
     if (start(source))
         return &source->base;

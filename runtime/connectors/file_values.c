@@ -53,7 +53,7 @@ static bool find_metadata(const Finder *finder, uint32_t column, const char *key
         return set_text(finder, column, (RtSpan){basename(finder->path), end});
     int64_t number = !strcmp(key, rt_file_metadata[SIZE].name)
                          ? status->st_size
-                         : status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
+                         : rt_milliseconds_of(status->st_mtim);
     return set_value(finder, column, &number, sizeof number);
 }
 
@@ -73,7 +73,8 @@ static RtSpan unescape(const char *at, const char *end, char *out)
 }
 
 /* The value of the innermost folder that is called NAME=VALUE. `begin` is NULL if there is none. */
-static RtSpan find_folder(const char *path, const char *name, char *room)
+static RtSpan find_folder(const char *path, const char *name,
+                          int (*compare)(const char *, const char *, size_t), char *room)
 {
     RtSpan value = {0};
     for (const char *end; (end = strchr(path, '/')); path = end + 1) {
@@ -82,10 +83,20 @@ static RtSpan find_folder(const char *path, const char *name, char *room)
             continue;
         char key[PATH_MAX];
         size_t size = rt_span_size(unescape(path, equals, key));
-        if (size == strlen(name) && strncasecmp(key, name, size) == 0)
+        if (size == strlen(name) && compare(key, name, size) == 0)
             value = unescape(equals + 1, end, room);
     }
     return value;
+}
+
+/* Flink writes a DATE as a number of days. Five digits, from 1997 to 2243, can be taken neither for
+ * a year nor for a date without its dashes. */
+static bool parse_day_number(const weir_type *type, RtSpan text, void *value)
+{
+    size_t size = rt_span_size(text);
+    return type->kind == WEIR_DATE && size == 5 && *text.begin >= '1' &&
+           rt_parse_value(&(weir_type){WEIR_INT}, RT_READ_AS_FIELD, text.begin, size, value) ==
+               RT_OK;
 }
 
 static bool find_partition(const Finder *finder, uint32_t column)
@@ -95,7 +106,9 @@ static bool find_partition(const Finder *finder, uint32_t column)
     char *room = rt_arena_allocate(&finder->values->storage, strlen(finder->path));
     if (!room)
         return rt_io_no_memory(finder->io);
-    RtSpan text = find_folder(finder->path, field->name, room);
+    RtSpan text = find_folder(finder->path, field->name, strncmp, room);
+    if (!text.begin) /* Hive puts names in lower case */
+        text = find_folder(finder->path, field->name, strncasecmp, room);
     if (!text.begin)
         return rt_io_fail(finder->io,
                           "%s: the table is partitioned by %s, but the file is in no "
@@ -110,7 +123,8 @@ static bool find_partition(const Finder *finder, uint32_t column)
         return set_text(finder, column, is_null ? (RtSpan){room, room} : text);
     weir_int128 value = 0;
     char type[RT_SPELLING_MAX];
-    if (rt_parse_value(&field->type, RT_READ_AS_FIELD, text.begin, size, &value) == RT_OK)
+    if (parse_day_number(&field->type, text, &value) ||
+        rt_parse_value(&field->type, RT_READ_AS_FIELD, text.begin, size, &value) == RT_OK)
         return set_value(finder, column, &value, sizeof value);
     return rt_io_fail(finder->io, "%s: cannot read '%.*s' as %s, for partition column %s",
                       finder->file->name, (int)size, text.begin, rt_spell_type(&field->type, type),

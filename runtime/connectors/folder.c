@@ -3,34 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-bool rt_folder_list(RtIo *io, const char *folder, RtListing *listing)
-{
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_visible, by_name);
-    *listing = count < 0 ? (RtListing){0} : (RtListing){entries, count};
-    return count >= 0 || rt_io_cannot(io, "list", folder);
-}
-
-void rt_listing_free(RtListing *listing)
-{
-    for (int i = 0; i < listing->count; i++)
-        free(listing->entries[i]);
-    free((void *)listing->entries);
-}
 
 bool rt_folder_path(RtIo *io, const char *folder, const char *name, char path[PATH_MAX])
 {
@@ -53,10 +27,10 @@ bool rt_folder_make(RtIo *io, const char *folder)
     struct stat status;
     if (stat(folder, &status) != 0)
         return rt_io_cannot(io, "make the folder", folder);
-    return S_ISDIR(status.st_mode) || rt_io_fail(io,
-                                                 "cannot insert into %s: it is a file, and the "
-                                                 "path of a table that is written must be a folder",
-                                                 folder);
+    return S_ISDIR(status.st_mode) ||
+           rt_io_fail(io,
+                      "cannot insert into %s: it is a file, and what takes parts must be a folder",
+                      folder);
 }
 
 bool rt_folder_sync(RtIo *io, const char *folder)

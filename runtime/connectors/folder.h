@@ -1,18 +1,7 @@
 /* The folder of a filesystem table. */
 #pragma once
 
-#include <dirent.h>
-
 #include "runtime/connectors/io.h"
-
-/* Its entries in name order, without those that begin with '.' or '_', which Flink hides too. */
-typedef struct {
-    struct dirent **entries;
-    int count;
-} RtListing;
-
-bool rt_folder_list(RtIo *io, const char *folder, RtListing *listing);
-void rt_listing_free(RtListing *listing);
 
 bool rt_folder_path(RtIo *io, const char *folder, const char *name, char path[PATH_MAX]);
 

@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 bool rt_io_fail(RtIo *io, const char *format, ...)
@@ -36,11 +35,26 @@ bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *r
     return status == WEIR_OK || rt_io_fail(io, "cannot write to %s: %s", name, refusal);
 }
 
-int64_t rt_milliseconds(void)
+int64_t rt_milliseconds_of(struct timespec time)
+{
+    return time.tv_sec * INT64_C(1000) + time.tv_nsec / 1000000;
+}
+
+static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+    clock_gettime(clock, &now);
+    return rt_milliseconds_of(now);
+}
+
+int64_t rt_milliseconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t rt_epoch_milliseconds(void)
+{
+    return read_clock(CLOCK_REALTIME);
 }
 
 void *rt_io_allocate(RtIo *io, size_t size)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits.h>
+#include <time.h>
 
 #include "runtime/formats/decoder.h"
 
@@ -25,8 +26,9 @@ bool rt_io_no_memory(RtIo *io);
 /* Whether an encoder's status is WEIR_OK. */
 bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *refusal);
 
-/* On a clock that only goes forward. */
-int64_t rt_milliseconds(void);
+int64_t rt_milliseconds_of(struct timespec time);
+int64_t rt_milliseconds(void); /* on a clock that only goes forward */
+int64_t rt_epoch_milliseconds(void);
 
 /* A zeroed block, for free(). */
 void *rt_io_allocate(RtIo *io, size_t size);

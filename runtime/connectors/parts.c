@@ -1,5 +1,6 @@
 #include "runtime/connectors/parts.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -79,12 +80,14 @@ static uint64_t part_number(const char *name)
 
 static bool find_last_part(RtIo *io, RtPartFolder *folder)
 {
-    RtListing listing;
-    if (!rt_folder_list(io, folder->path, &listing))
-        return false;
-    for (int i = listing.count - 1; i >= 0 && !folder->last_part; i--)
-        folder->last_part = part_number(listing.entries[i]->d_name);
-    rt_listing_free(&listing);
+    DIR *listing = opendir(folder->path);
+    if (!listing)
+        return rt_io_cannot(io, "list", folder->path);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        uint64_t number = part_number(entry->d_name);
+        folder->last_part = number > folder->last_part ? number : folder->last_part;
+    }
+    closedir(listing);
     return true;
 }
 

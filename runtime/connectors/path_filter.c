@@ -24,10 +24,10 @@ typedef struct {
     RtRegex *regex;
 } Filter;
 
-static bool matches(void *user, const char *path, bool *keeps)
+static bool matches(void *user, const RtListedFile *file, bool *keeps)
 {
     const Filter *filter = user;
-    char *absolute = rt_absolute_path(filter->io, path);
+    char *absolute = rt_absolute_path(filter->io, file->path);
     if (!absolute)
         return false;
     RtOutcome outcome = rt_regex_find(filter->regex, span_of(absolute), absolute);

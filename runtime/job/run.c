@@ -26,11 +26,12 @@ typedef struct {
     uint64_t rows_read;
 } Run;
 
-static int64_t nanoseconds(clockid_t clock)
+/* Finer than rt_milliseconds(), for the rate of a short run. */
+static double precise_seconds(void)
 {
     struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static bool on_batch(void *user, uint32_t output, const weir_batch *results)
@@ -66,7 +67,7 @@ static bool flush(Run *run)
 
 static bool advance_clock(Run *run)
 {
-    return succeeded(run, weir_advance_clock(run->query, nanoseconds(CLOCK_REALTIME) / 1000000));
+    return succeeded(run, weir_advance_clock(run->query, rt_epoch_milliseconds()));
 }
 
 /* Someone who watches a long run should not have to wait for a page of results to fill. */
@@ -215,8 +216,9 @@ static bool execute(Run *run)
     if (run->flags->stats || run->io->is_dry_run || run->inputs.live)
         rt_postpone_interruption();
     rt_progress_start(&run->progress, !run->inputs.live && !run->flags->trace);
-    if (succeeded(run, status) && advance_clock(run) && pump(run) &&
-        succeeded(run, weir_finish(run->query)))
+    bool has_ended = succeeded(run, status) && advance_clock(run) && pump(run) &&
+                     succeeded(run, weir_finish(run->query));
+    if (has_ended && (run->inputs.live || !rt_is_interrupted()))
         return rt_outputs_commit(&run->outputs);
     if (run->inputs.live && rt_is_interrupted())
         stop(run);
@@ -238,11 +240,11 @@ static bool open_outputs(Run *run)
  * written is listed before it gains a file. */
 bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flags, uint32_t number)
 {
-    int64_t start = nanoseconds(CLOCK_MONOTONIC);
+    double start = precise_seconds();
     Run run = {io, statement->program, flags};
     io->is_dry_run = statement->node_ends;
     bool done = rt_inputs_open(&run.inputs, io, run.program) && open_outputs(&run) && execute(&run);
-    double seconds = (double)(nanoseconds(CLOCK_MONOTONIC) - start) / 1e9;
+    double seconds = precise_seconds() - start;
     rt_sketch_erase();
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);

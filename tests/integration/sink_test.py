@@ -108,6 +108,16 @@ class Partitions(Sinking):
         sql += f"INSERT INTO sink VALUES {values}; SELECT * FROM sink"
         self.assertEqual(self.rows(sql), self.rows(f"VALUES {values}"))
 
+    def test_names_that_differ_only_in_case_read_back(self):
+        sql = partitioned("k INT, K INT, n INT", "k, K") + "INSERT INTO sink VALUES (1, 2, 3);"
+        self.assertEqual(self.rows(sql + "SELECT * FROM sink"), [[1, 2, 3]])
+
+    def test_a_glob_is_not_made_a_folder(self):
+        self.write("out/a.csv", "1\n")
+        sql = csv_table("t", "n INT", "out/*.csv") + "INSERT INTO t VALUES (2)"
+        self.assert_fails(sql, "out/*.csv", "glob")
+        self.assertEqual(self.names_in("out"), ["a.csv"])
+
     def test_null_and_empty_text_share_the_default_partition(self):
         sql = partitioned("k STRING, n INT", "k")
         self.run_sql(sql + "INSERT INTO sink VALUES ('', 1), (CAST(NULL AS STRING), 2)")
@@ -174,6 +184,17 @@ class Rolling(Sinking):
         for text in full:
             self.assertIn(len(text), range(1024, 1024 + len("0,4999\n")))
 
+    def test_rolled_partitions_of_each_format_merge_back_by_time(self):
+        columns = "k INT, n INT, ts AS TO_TIMESTAMP_LTZ(n, 3), WATERMARK FOR ts AS ts"
+        self.write("t.csv", lines(60_000, 2))
+        for form in ("csv", "json", "avro"):
+            options = {"format": form, "path": form, ROLLING + "file-size": "20kb"}
+            sql = csv_table("t", "k INT, n INT", "t.csv") + partitioned(columns, "k", options)
+            sql += "INSERT INTO sink SELECT * FROM t; SELECT k, n FROM sink"
+            out, _ = self.run_sql(sql, "--format", "csv")
+            self.assertTrue(out == "k,n\n" + lines(60_000, 2), form)
+            self.assertGreater(len(self.names_in(f"{form}/k=1")), 1, form)
+
     def test_each_part_has_its_header(self):
         self.write("t.csv", lines(2))
         self.run_sql(copy("t.csv", {ROLLING + "file-size": "1", "csv.header": "true"}))
@@ -239,6 +260,21 @@ class Stopping(Sinking):
         process.terminate()  # it is waiting for its output to be read
         self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
         self.assertEqual(self.names_in("out"), [])
+
+    def test_so_it_does_after_the_last_row_while_statistics_are_owed(self):
+        self.write("t.csv", lines(100_000))
+        sql = copy("t.csv").replace("INSERT", "BEGIN STATEMENT SET; INSERT")
+        sql += "INSERT INTO p SELECT * FROM t ORDER BY n DESC; END"
+        process = self.start(
+            "CREATE TABLE p (k INT, n INT) WITH ('connector' = 'print');" + sql,
+            "--stats",
+            "--set",
+            "execution.runtime-mode=batch",
+        )
+        self.next_line(process)
+        process.terminate()
+        process.communicate(timeout=PATIENCE)
+        self.assertEqual((process.returncode, self.names_in("out")), (-signal.SIGTERM, []))
 
     def test_an_executable_does_the_same(self):
         options = {ROLLING + "inactivity-interval": "0", ROLLING + "check-interval": "0"}

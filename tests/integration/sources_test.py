@@ -3,8 +3,10 @@
 import gzip
 import os
 import resource
+import time
 import unittest
 import zlib
+from datetime import date
 
 from compiling import Compiling
 from workspace import PATIENCE, Workspace, csv_table, json_rows
@@ -50,7 +52,29 @@ class Listing(Workspace):
         self.assertEqual(self.found("in/_tmp/*"), [3])
         self.assertEqual(self.found("in/i[1].csv"), [6])
         self.assert_fails(numbers("in/*.json") + ALL, "no file matches in/*.json")
-        self.assert_fails(numbers("in/**/*.csv") + ALL, "**", "any depth")
+
+    def test_two_stars_are_any_number_of_folders(self):
+        os.symlink("..", self.folder / "in/b/loop")
+        self.write("in/{x,y}[z]*/j.csv", "7\n")
+        self.assertEqual(self.found("in/**/*.csv"), [0, 1, 6, 7])
+        self.assertEqual(self.found("**/c/{d,e}.csv"), [1])
+        self.assertEqual(self.found("in/*/c/**"), [1])
+        self.assert_fails(numbers("in/**/*.json") + ALL, "no file matches in/**/*.json")
+        for path in ("in/**.csv", "in/**/c/**", "in/{b/**/d.csv,a.csv}"):
+            self.assert_fails(numbers(path) + ALL, "one **")
+
+    def test_links_lead_to_no_folder_twice(self):
+        self.write("elsewhere/k", "7\n")
+        os.symlink("b", self.folder / "in/0-latest")
+        os.symlink("../elsewhere", self.folder / "in/k")
+        os.symlink("a.csv", self.folder / "in/l.csv")
+        for n in range(12):  # there are 12! ways through these
+            (self.folder / f"in/maze/{n}").mkdir(parents=True)
+            for other in range(12):
+                os.symlink(f"../{other}", self.folder / f"in/maze/{n}/{other}")
+        for path in ("in", "in/*"):
+            self.assertEqual(self.found(path), [0, 1, 2, 6, 7, 0])
+        self.assertEqual(self.found("in/0-latest"), [1, 2])
 
     def test_a_pattern_matches_the_whole_path(self):
         key = "source.path.regex-pattern"
@@ -61,6 +85,8 @@ class Listing(Workspace):
     def test_what_cannot_be_read_is_named(self):
         os.symlink("nowhere", self.folder / "in/b/link")
         self.assert_fails(numbers("in/b") + ALL, "in/b/link", "No such file")
+        os.symlink("itself", self.folder / "in/b/c/itself")
+        self.assert_fails(numbers("in/b/c") + ALL, "in/b/c/itself", "levels of symbolic links")
         os.mkfifo(self.folder / "in/b/c/pipe")
         self.assert_fails(numbers("in/b/c") + ALL, "in/b/c/pipe", "only file")
 
@@ -88,6 +114,16 @@ class Merging(Workspace):
             out, err = self.run_sql(sql, "--format", "json", code=1)
             self.assertEqual(json_rows(out), [[moment(second)] for second in range(4)])
             self.assertRegex(err, "^weir: in/b:3: .*soon")
+
+    def test_each_file_has_its_own_layout(self):
+        self.write("in/a", f"ts;n\n{moment(1)};1\n{moment(5)};5")
+        self.write("in/b", f"2,{moment(2)}\n")
+        self.write("in/c", "")
+        self.write("in/d", "n,ts\n")
+        self.write("in/e", f"\ufeffTitle\r\nx,ts,n\r\nx,{moment(3)},3\r\n")
+        (self.folder / "in/f.gz").write_bytes(gzip.compress(f"4,{moment(4)}\n".encode()))
+        rows = self.rows(csv_table("t", "n INT, " + TIMED, "in") + ALL)
+        self.assertEqual(rows, [[n, moment(n)] for n in range(1, 6)])
 
     def test_skipped_rows_are_reported_once(self):
         self.write("in/a", f"1,2,3\n{moment(1)}\n")
@@ -125,6 +161,12 @@ class Columns(Workspace):
             self.rows(self.PARTITIONED + ALL),
             [["2025-03-02", 1, "A/B%"]] * 2000 + [[None, 2, "a name of some length"]],
         )
+
+    def test_a_date_may_be_a_number_of_days_as_flink_writes_it(self):
+        self.write(f"in/DAY={(date(2025, 3, 1) - date(1970, 1, 1)).days}/venue=A/x", "1\n")
+        self.assertEqual(self.rows(self.PARTITIONED + ALL), [["2025-03-01", 1, "A"]])
+        self.write("in/day=15/venue=A/x", "1\n")
+        self.assert_fails(self.PARTITIONED + ALL, "'15' as DATE")
 
     def test_a_file_outside_the_partitions_is_named(self):
         self.write("in/day=soon/venue=A/x", "1\n")
@@ -206,6 +248,7 @@ class Live(Workspace):
     def test_rows_of_every_format_appear_as_they_come(self):
         for form, line in {
             "csv": "v{}\n",
+            "raw": "v{}\n",
             "json": '{{"s": "v{}"}}\n',
             "debezium-json": '{{"op": "c", "after": {{"s": "v{}"}}}}\n',
         }.items():
@@ -214,6 +257,17 @@ class Live(Workspace):
             for n in range(3):
                 process.stdin.write(line.format(n).encode())
                 self.assertEqual(json_rows(self.next_line(process)), [["+I", f"v{n}"]], form)
+
+    def test_avro_blocks_appear_as_they_come(self):
+        self.run_sql(numbers("out", format="avro") + "INSERT INTO t VALUES (7)")
+        container = (self.folder / "out/part-0000000001.avro").read_bytes()
+        sync = container[-16:]
+        header, block, _ = container.split(sync)
+        process = self.start(numbers("-", format="avro") + ALL, "--format", "json")
+        process.stdin.write(header + sync)
+        for _ in range(3):
+            process.stdin.write(block + sync)
+            self.assertEqual(json_rows(self.next_line(process)), [[7]])
 
     def test_a_compressed_pipe_gives_all_that_has_come(self):
         os.mkfifo(self.folder / "pipe.gz")
@@ -232,6 +286,38 @@ class Live(Workspace):
             self.assertEqual(json_rows(self.next_line(process)), [[n]])
             self.write(f"in/{name}"[:-1] + ".draft", f"{n + 1}\n")
             os.rename(self.folder / (f"in/{name}"[:-1] + ".draft"), self.folder / "in" / name)
+
+    def watch(self, interval):
+        """Returns once the first listing has been made."""
+        self.write("in/first", "0\n")
+        sql = numbers("in", **{"source.monitor-interval": interval}) + ALL
+        process = self.start(sql, "--format", "json")
+        self.assertEqual(json_rows(self.next_line(process)), [[0]])
+        return process
+
+    def test_an_empty_file_is_read_when_it_has_data(self):
+        self.write("in/empty", "")
+        process = self.watch("10 ms")
+        self.write("in/empty", "1\n")
+        self.assertEqual(json_rows(self.next_line(process)), [[1]])
+
+    def test_a_file_that_is_being_copied_in_is_waited_for(self):
+        process = self.watch("300 ms")
+        with open(self.folder / "in/slow", "wb", buffering=0) as file:
+            for _ in range(70):
+                file.write(b"0")
+                time.sleep(0.01)
+            file.write(b"1\n")
+        self.assertEqual(json_rows(self.next_line(process)), [[1]])
+
+    def test_a_change_to_a_file_that_was_read_is_told_once(self):
+        process = self.watch("10 ms")
+        for n in (1, 2):
+            self.write("in/first", "0\n" * (n + 1))
+            self.write(f"in/{n}", f"{n}\n")
+            self.assertEqual(json_rows(self.next_line(process)), [[n]])
+        process.terminate()
+        self.assertEqual(process.stderr.read().count(b"in/first: warning: the file has changed"), 1)
 
     def test_a_watched_table_has_no_end(self):
         watched = numbers("in", **{"source.monitor-interval": "1 s"})
