@@ -65,6 +65,10 @@ class Resolving(Avro):
         self.assertIn("column volume: the writer's schema has no such field, so it is NULL", err)
         self.assert_fails(select("price INT NOT NULL"), "t.avro:1: column price", "have Price")
 
+    def test_joined_files_are_refused_as_such(self):
+        self.store_bytes((header(record(n="int")) + block(number(7))) * 2)
+        self.assert_fails(select("n INT"), "t.avro:2:", "another file begins here")
+
     def test_a_reader_schema_gives_defaults_aliases_and_symbols(self):
         def side(*symbols):
             return {"type": "enum", "name": "side", "symbols": symbols}

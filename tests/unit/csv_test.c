@@ -204,6 +204,9 @@ static void messages_name_the_cause(void **state)
     GIVES(ticks, "ticker,last,date\n", "", THEN_FAILS(1, "'csv.ignore-first-line'"));
     GIVES(pairs, "a,1\nb,12.0\n", "1:a|1\n", THEN_FAILS(2, "DECIMAL or DOUBLE"));
     GIVES(pairs, "a,1\nb,$12\n", "1:a|1\n", THEN_FAILS(2, "TRY_CAST"));
+    GIVES(pairs, "a,1\nb,Total\n", "1:a|1\n", THEN_FAILS(2, "is a total"));
+    GIVES(pairs, "a,1\nb, \"2,5\"\n", "1:a|1\n", THEN_FAILS(2, "'csv.trim-spaces'"));
+    GIVES(ticks, "symbol,price,day\nsymbol,price,day\n", "", THEN_FAILS(2, "repeats the header"));
     GIVES(pairs, "a,1\nb,NA\n", "1:a|1\n", THEN_FAILS(2, "'csv.null-literal'"));
     GIVES(pairs, "\xff\xfez\0,\0", "", .size = 6, THEN_FAILS(1, "UTF-16"));
     GIVES(pairs, "z\0,\0", "", .size = 4, THEN_FAILS(1, "UTF-16"));

@@ -59,6 +59,10 @@ bool rt_avro_take_header(RtAvroCursor *in, RtAvroHeader *header, RtRemark *failu
 bool rt_avro_take_block(RtAvroCursor *in, const RtAvroHeader *header, RtAvroBlock *block,
                         RtRemark *failure)
 {
+    if (rt_avro_left(in) >= sizeof magic && memcmp(in->at, magic, sizeof magic) == 0)
+        return rt_avro_fail(failure, WEIR_BAD_DATA,
+                            "another file begins here; keep Avro files apart, and give their "
+                            "folder as the path");
     block->rows = rt_avro_take_number(in);
     int64_t size = rt_avro_take_number(in);
     if (block->rows > RT_AVRO_MAX_BLOCK || size > RT_AVRO_MAX_BLOCK) {

@@ -56,7 +56,7 @@ static bool add_field(Derivation *d, const weir_field *field)
     if (!is_avro_name(field->name))
         return rt_avro_fail(d->failure, WEIR_BAD_DATA,
                             "Avro cannot name a field '%s': it allows ASCII letters, digits and _, "
-                            "and no digit first",
+                            "and no digit first; rename it in the table that is written",
                             RT_AVRO_SHOWN(field->name));
     add(d, "{\"name\":\"");
     rt_buffer_add_string(d->out, field->name);

@@ -107,9 +107,7 @@ RtCsvDecoder *rt_csv_open(RtMemory *memory, const weir_table *table, const RtCsv
     decoder->declared = *dialect;
     decoder->storage = decoder->scratch = decoder->per_file = (RtArena){.memory = memory};
     decoder->raw.memory = memory;
-    decoder->converter = dialect->encoding ? rt_csv_converter("UTF-8", dialect->encoding) : NULL;
-    if ((dialect->encoding && !decoder->converter) || !allocate_columns(decoder) ||
-        !grow_scan(decoder) || !grow_buffer(decoder)) {
+    if (!allocate_columns(decoder) || !grow_scan(decoder) || !grow_buffer(decoder)) {
         rt_csv_close(decoder);
         return NULL;
     }
@@ -135,8 +133,8 @@ void rt_csv_reset(RtCsvDecoder *decoder)
     decoder->bytes[CACHE_LINE - 1] = '\n';
     rt_arena_reset(&decoder->per_file);
     decoder->raw.size = 0;
-    if (decoder->converter)
-        iconv(decoder->converter, NULL, NULL, NULL, NULL);
+    rt_csv_close_converter(decoder->converter); /* if only reset, it would keep a byte order */
+    decoder->converter = NULL;
     rt_csv_skip_to(decoder, CACHE_LINE);
 }
 
@@ -200,12 +198,13 @@ static void end_file(RtCsvDecoder *decoder)
 char *rt_csv_space(RtCsvDecoder *decoder, size_t *capacity)
 {
     *capacity = READ_SIZE;
-    return decoder->converter ? rt_buffer_room(&decoder->raw, READ_SIZE) : make_space(decoder);
+    return decoder->declared.encoding ? rt_buffer_room(&decoder->raw, READ_SIZE)
+                                      : make_space(decoder);
 }
 
 void rt_csv_fill(RtCsvDecoder *decoder, size_t size)
 {
-    if (decoder->converter)
+    if (decoder->declared.encoding)
         decoder->raw.size += size;
     else
         fill_space(decoder, size);
@@ -213,7 +212,7 @@ void rt_csv_fill(RtCsvDecoder *decoder, size_t size)
 
 void rt_csv_end(RtCsvDecoder *decoder)
 {
-    if (decoder->converter)
+    if (decoder->declared.encoding)
         decoder->file.raw_ended = true;
     else
         end_file(decoder);
@@ -226,8 +225,10 @@ static bool transcode(RtCsvDecoder *decoder)
     size_t waiting = decoder->raw.size;
     if (file->ended || file->status != WEIR_OK || !(waiting || file->raw_ended))
         return false;
+    if (!decoder->converter)
+        decoder->converter = rt_csv_converter("UTF-8", file->dialect.encoding);
     char *space = make_space(decoder);
-    if (!space)
+    if (!space || !decoder->converter)
         return rt_csv_out_of_memory(decoder);
     size_t size = READ_SIZE;
     bool fine = rt_csv_convert(decoder->converter, &decoder->raw, space, &size);

@@ -353,7 +353,7 @@ bool rt_csv_describe(const RtSample *sample, RtDescription *description, RtRemar
     if (!rt_csv_find_layout(sample, &d.dialect, &d.layout))
         return no_memory(&d);
     d.dialect.delimiter = d.layout.delimiter;
-    if (!rt_option_text(sample->table, "csv.trim-spaces"))
+    if (!d.dialect.trimming_declared)
         d.dialect.trim_spaces = d.layout.is_padded;
     bool done = (rt_csv_open_lines(&d.lines, sample, d.dialect) || no_memory(&d)) &&
                 reach_first_line(&d) && imply_options(&d) && name_columns(&d) && find_types(&d);

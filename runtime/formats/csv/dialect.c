@@ -71,6 +71,7 @@ static bool read_characters(const weir_table *table, RtCsvDialect *dialect,
     int quote = rt_option_find(table, "csv.quote-character");
     int escape = rt_option_find(table, "csv.escape-character");
     dialect->delimiter_declared = delimiter >= 0;
+    dialect->trimming_declared = rt_option_find(table, "csv.trim-spaces") >= 0;
     if (no_quote && quote >= 0)
         return rt_refuse_key(problem, quote,
                              "'csv.quote-character' cannot go with 'csv.disable-quote-character'");

@@ -36,6 +36,7 @@ typedef struct {
     bool allow_comments;
     bool ignore_parse_errors;
     bool trim_spaces;
+    bool trimming_declared; /* if not, a header may show that it is wanted */
     bool empty_string_as_null;
     bool allow_trailing_comma;
     bool ignore_trailing_unmappable;

@@ -238,6 +238,14 @@ static bool is_header(RtCsvDecoder *decoder, RtCsvSpan span, Names *names)
            match_names(decoder, rt_csv_line(decoder, 0), names) && file->status == WEIR_OK;
 }
 
+bool rt_csv_line_is_padded(const RtCsvDecoder *decoder, RtCsvRow line)
+{
+    for (uint32_t i = 1; i < line.width; i++)
+        if (!starts_with(rt_csv_text(decoder, rt_csv_field_span(decoder, line.first + i)), " "))
+            return false;
+    return line.width > 1;
+}
+
 static bool adopt_header(RtCsvDecoder *decoder, RtCsvRow line, const Names *names)
 {
     RtCsvFile *file = &decoder->file;
@@ -267,7 +275,9 @@ static bool adopt_header(RtCsvDecoder *decoder, RtCsvRow line, const Names *name
     file->width = line.width;
     RtCsvSpan last = rt_csv_field_span(decoder, line.width - 1);
     file->least_width = line.width - (last.start == last.end);
-    rt_csv_skip_to(decoder, rt_csv_span(decoder, line).end + 1);
+    if (!file->dialect.trimming_declared)
+        file->dialect.trim_spaces = rt_csv_line_is_padded(decoder, line);
+    rt_csv_skip_to(decoder, span.end + 1);
     return true;
 }
 

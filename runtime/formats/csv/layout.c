@@ -86,9 +86,8 @@ bool rt_csv_is_null_word(RtSpan text)
 /* ---- Judging the first lines ---- */
 
 typedef struct {
-    uint32_t width, filled,
-        padded; /* fields: all, those not empty, those that start with a space */
-    bool last_is_filled, may_be_comment;
+    uint32_t width, filled; /* fields: all, and those not empty */
+    bool is_padded, last_is_filled, may_be_comment;
     uint64_t values, words; /* a bit a field: numbers, dates and their like, and other text */
 } Shape;
 
@@ -113,11 +112,10 @@ static Shape shape_of(RtCsvLines *lines)
 {
     Shape shape = {.width = lines->line.width};
     RtSpan first = rt_csv_cell(lines, 0);
+    shape.is_padded = rt_csv_line_is_padded(lines->decoder, lines->line);
     shape.may_be_comment = rt_take_byte(&first, '#');
     for (uint32_t i = 0; i < shape.width; i++) {
         RtSpan text = rt_span_trimmed(rt_csv_cell(lines, i));
-        RtCsvSpan raw = rt_csv_field_span(lines->decoder, lines->line.first + i);
-        shape.padded += i && lines->decoder->bytes[raw.start] == ' ';
         shape.last_is_filled = !rt_span_is_empty(text);
         shape.filled += shape.last_is_filled;
         if (shape.last_is_filled && i < JUDGED_FIELDS && !rt_csv_is_null_word(text))
@@ -200,7 +198,7 @@ static void find_header(const Top *top, bool required, RtCsvLayout *layout)
         first = 0;
     layout->has_header = required || !top->lines[first].values || header_evidence(top, first) > 0;
     layout->titles = layout->has_header ? first : 0;
-    layout->is_padded = top->width > 1 && top->lines[first].padded + 1 >= top->lines[first].width;
+    layout->is_padded = top->width > 1 && top->lines[first].is_padded;
 }
 
 /* A comma comes last, and so loses a tie, since it is the likeliest to stand within fields. */

@@ -1,6 +1,7 @@
 /* Says what is wrong with a row, and where it can tell, what would put it right. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "runtime/formats/csv/regional.h"
 #include "runtime/formats/csv/state.h"
@@ -112,6 +113,10 @@ static const char *hint_at_width(const RtCsvDecoder *decoder, RtCsvRow line, cha
     if (file->width == 1 && file->dialect.delimiter == ',' && has_comma_between_digits(text))
         return "; if that is a decimal comma, set 'csv.field-delimiter' = ';' and "
                "'csv.decimal-separator' = ','";
+    const char padded_quote[] = {(char)file->dialect.delimiter, ' ', (char)file->dialect.quote};
+    if (!file->dialect.trim_spaces &&
+        memmem(text.bytes, text.size, padded_quote, sizeof padded_quote))
+        return "; for spaces before a quote, set 'csv.trim-spaces' = 'true'";
     if (line.width > file->width)
         return "; put quotes around a field that holds the delimiter, or set "
                "'csv.ignore-trailing-unmappable' = 'true' to drop extra fields";
@@ -150,6 +155,19 @@ static bool has_its_year_last(RtCsvText text)
     RtCsvDialect orders[] = {{.date_order = RT_CSV_DAY_FIRST}, {.date_order = RT_CSV_MONTH_FIRST}};
     return (rt_csv_guess_of(&orders[0], span).shapes | rt_csv_guess_of(&orders[1], span).shapes) &
            (RT_SHAPE_DATE | RT_SHAPE_WALL_CLOCK);
+}
+
+static bool repeats_the_header(const RtCsvDecoder *decoder, RtCsvRow row)
+{
+    RtCsvText header = rt_csv_header_text(decoder);
+    RtCsvText line = rt_csv_text(decoder, rt_csv_span(decoder, row));
+    return header.size && line.size == header.size &&
+           memcmp(line.bytes, header.bytes, line.size) == 0;
+}
+
+static bool speaks_of_a_total(RtCsvText text)
+{
+    return text.size >= strlen("total") && strncasecmp(text.bytes, "total", strlen("total")) == 0;
 }
 
 static const char *hint_at_value(const RtCsvDecoder *decoder, RtCsvRow row, RtCsvText text,
@@ -235,7 +253,16 @@ static void describe_value(RtCsvDecoder *decoder, RtCsvRow row, uint32_t column,
     }
     excerpt(text, shown);
     rt_spell_type(&type, name);
-    if (outcome == RT_NULL)
+    if (repeats_the_header(decoder, row))
+        snprintf(out, size,
+                 "the line repeats the header; take it out, or keep the files that "
+                 "were joined apart and give their folder as the path");
+    else if (type.kind != WEIR_STRING && speaks_of_a_total(text))
+        snprintf(out, size,
+                 "cannot read '%s' as %s; if the line is a total, take it out, or "
+                 "declare the column STRING and leave the row out with WHERE",
+                 shown, name);
+    else if (outcome == RT_NULL)
         snprintf(out, size, "'%s' means NULL, but the column is NOT NULL", shown);
     else if (type.kind == WEIR_STRING)
         snprintf(out, size, "'%s' is not UTF-8; " RT_CSV_ENCODING_HINT, shown);

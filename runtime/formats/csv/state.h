@@ -76,7 +76,7 @@ struct RtCsvDecoder {
 
     char *block, *bytes; /* the buffer, and the part of it between the margins */
     uint32_t capacity;
-    iconv_t converter; /* NULL for UTF-8 */
+    iconv_t converter; /* opened for each file that is not in UTF-8 */
     RtBuffer raw;      /* what it has yet to convert */
     const char *header;
     RtCsvColumn *columns;
@@ -167,6 +167,9 @@ uint64_t rt_csv_line_at(RtCsvDecoder *decoder, uint32_t offset);
 /* Passes over all that comes before the rows, and sets each column's position. False if it needs
  * more bytes, or on a failure. */
 bool rt_csv_read_top(RtCsvDecoder *decoder);
+
+/* Whether a space follows each delimiter. */
+bool rt_csv_line_is_padded(const RtCsvDecoder *decoder, RtCsvRow line);
 
 static inline bool rt_csv_can_delimit(const RtCsvDialect *dialect, char c)
 {
