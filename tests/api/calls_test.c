@@ -299,7 +299,7 @@ static void json_fails_at_a_bad_line_or_for_want_of_memory(void **state)
         weir_query *query = w->query;
         w->heap.fail_at = w->heap.requests + n;
         w->heap.tripped = false;
-        weir_status status = push_text(w, "{\"symbol\": \"caf\\u00e9\", \"price\": 1}\n{\n");
+        weir_status status = push_text(w, "{\"symbol\": \"caf\\u00e9\", \"price\": 1}\n{]\n");
         if (!w->heap.tripped) {
             assert_fails(query, status, WEIR_BAD_DATA, "line 2: ");
             return;

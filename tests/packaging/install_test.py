@@ -94,7 +94,8 @@ class Installed(Consumer):
         defined = self.defined_symbols("libweir.a", "--extern-only")
         codegen = "".join(path.read_text() for path in (SOURCE / "compiler").rglob("*.c"))
         named = set(re.findall(r'"(rt_\w+)"', codegen))
-        named -= {"rt_connectors", "rt_formats"}  # which an executable defines for itself
+        # An executable defines these for itself.
+        named -= {"rt_connectors", "rt_formats", "rt_path_filters"}
         api = {symbol for symbol in defined if symbol.startswith("weir_")}
         self.assertLessEqual(api | (named & defined), exported)
         self.assertIn("rt_signals_prepare", defined - exported)
