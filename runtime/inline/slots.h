@@ -36,7 +36,8 @@ static inline ALWAYS_INLINE void note_takers(RtMatcher *matcher, const RtDfaStep
 {
     uint64_t takers = 0;
     memcpy(&takers, (const char *)step + dfa.step_size - dfa.takers_size, dfa.takers_size);
-    matcher->takers |= takers;
+    if (UNLIKELY(takers & ~matcher->takers)) /* a store for each row would cost a tenth more */
+        matcher->takers |= takers;
 }
 
 static inline ALWAYS_INLINE const RtDfaStep *expiry_step(uint32_t state)
