@@ -73,11 +73,13 @@ static NEVER_INLINE RtFault perform(RtMatcher *matcher, RtMatchKey *key, const R
         return FIELD(RtFault, row, dfa.faults_at + sizeof(RtFault) * (size_t)__builtin_ctz(failed));
 
     const RtDfaEffect *effect = (const RtDfaEffect *)(dfa.effects + step->effect);
-    for (size_t i = 0; i < (dfa.one_match_each ? 1 : effect->match_count); i++)
+    bool first_is_match = matching.rows != RT_ONE_ROW_OR_TIMEOUT || !effect->times_out;
+    if (dfa.one_match_each)
+        return show(matcher, key, slots, effect->matches, first_is_match);
+    for (size_t i = 0; i < effect->match_count; i++)
         TRY(show(matcher, key, slots, effect->matches + i * (2 + dfa.tag_count),
-                 matching.rows != RT_ONE_ROW_OR_TIMEOUT || i || !effect->times_out));
-    return !dfa.one_match_each && effect->skip_outcome ? dfa.skip_site | effect->skip_outcome
-                                                       : RT_OK;
+                 i || first_is_match));
+    return effect->skip_outcome ? dfa.skip_site | effect->skip_outcome : RT_OK;
 }
 
 /* ---- The log ---- */
