@@ -18,6 +18,7 @@ class Query:
     open_end: str | None = None  # if this column is a symbol's last tick, a peer may lack the row
     leads: dict[str, float] = field(default_factory=dict)  # in place of LEAST_LEADS
     most_rows: dict[str, int] = field(default_factory=dict)  # for a peer that slows down with more
+    many_keys: bool = True  # false if the result is far larger with more symbols
 
     @property
     def is_pattern(self) -> bool:
@@ -55,7 +56,7 @@ QUERIES = {
         Query("running-sum", OTHERS),
         Query("moving-average", OTHERS),
         Query("bars", OTHERS),
-        Query("hop", OTHERS),
+        Query("hop", OTHERS, many_keys=False),
         Query("follow", OTHERS, most_rows={"duckdb": 1_000_000}),
         Query("as-of", ("duckdb",), leads={"duckdb": 4}),
     ]

@@ -60,7 +60,7 @@ class Bench:
     def variants(self, query: Query) -> dict[str, Ticks]:
         if query.by_hand_limit:
             return {shape: Ticks(self.ticks.rows, shape) for shape in SHAPES}
-        if query.is_pattern:
+        if query.is_pattern or not query.many_keys:
             return {"plain": self.ticks}
         return {"plain": self.ticks, "many keys": Ticks(self.ticks.rows, symbols=MANY_KEYS)}
 
@@ -178,7 +178,7 @@ class Bench:
                 ours, theirs = (1000 / self.rate(query, who) for who in ("plain", name))
                 lead = query.leads.get(name, LEAST_LEADS[name])
                 add(f"{query.name}: weir / {name}", ours, theirs, "ns a row", 1 / lead)
-            if not query.is_pattern:
+            if "many keys" in self.variants(query):
                 add_times("a million symbols / 1,000", query, "many keys", "plain", MANY_KEYS_LIMIT)
         if (VSHAPE.name, "cold") in self.best:
             what = f"weir with an empty cache / duckdb, {self.at_most(COLD_ROWS).rows:,} rows"
