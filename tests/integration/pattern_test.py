@@ -4,7 +4,9 @@ import os
 import random
 import statistics
 import subprocess
+import unittest
 
+from compiling import SANITIZED
 from workspace import WEIR, Workspace, csv_table
 
 ENGINES = ("auto", "dfa-single", "nfa", "nfa-list")
@@ -172,6 +174,7 @@ class Patterns(Workspace):
             process.stdin.write(b"1\n2\n3\n4\n5\n6\n")
             self.assertEqual(self.next_line(process).replace(" ", ""), '{"n":2}\n')
 
+    @unittest.skipIf(SANITIZED, "the sanitizers hold on to freed memory")
     def test_keys_give_back_the_logs_of_attempts_that_have_ended(self):
         """The keys are all there from the start, and each in turn has one long attempt."""
 

@@ -312,6 +312,8 @@ class Live(Workspace):
 
     def test_a_change_to_a_file_that_was_read_is_told_once(self):
         process = self.watch("10 ms")
+        self.write("in/next", "9\n")  # its row shows that the first has been read to its end
+        self.assertEqual(json_rows(self.next_line(process)), [[9]])
         for n in (1, 2):
             self.write("in/first", "0\n" * (n + 1))
             self.write(f"in/{n}", f"{n}\n")
