@@ -2,9 +2,10 @@ add_compile_options(-ffunction-sections -fdata-sections)
 
 # An archive, so that a program takes in only the members that its queries use.
 file(GLOB sources CONFIGURE_DEPENDS
-     core/*.c values/*.c formats/*.c formats/*/*.c connectors/*.c job/*.c)
+     core/*.c values/*.c formats/*.c formats/*/*.c connectors/*.c connectors/*/*.c job/*.c)
 list(FILTER sources EXCLUDE REGEX "/values/(digest|regex_engine|text_case)\\.c$")
 list(FILTER sources EXCLUDE REGEX "/(connectors/decompress|avro/codec)\\.c$")
+include(connectors/Clients.cmake)
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime

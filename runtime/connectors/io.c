@@ -28,6 +28,17 @@ bool rt_io_no_memory(RtIo *io)
     return rt_io_fail(io, "out of memory");
 }
 
+void rt_io_warn(RtIo *io, const char *table, const char *format, ...)
+{
+    char place[256], message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    snprintf(place, sizeof place, "table %s", table);
+    io->warn(place, 0, message);
+}
+
 bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *refusal)
 {
     if (status == WEIR_NO_MEMORY)

@@ -12,6 +12,7 @@ typedef struct {
     RtMemory memory;
     void (*warn)(const char *place, uint64_t line, const char *message); /* line 0 is none */
     void (*before_write)(int file);                                      /* may be NULL */
+    bool (*is_interrupted)(void);                                        /* may be NULL */
     char failure[PATH_MAX + 1024]; /* the first one; empty until then */
     bool reader_left;              /* it was that of writing to a closed pipe */
     bool is_dry_run;               /* no file is written, not even one of late rows */
@@ -22,6 +23,15 @@ typedef struct {
 __attribute__((format(printf, 2, 3))) bool rt_io_fail(RtIo *io, const char *format, ...);
 bool rt_io_cannot(RtIo *io, const char *verb, const char *path);
 bool rt_io_no_memory(RtIo *io);
+
+__attribute__((format(printf, 3, 4))) void rt_io_warn(RtIo *io, const char *table,
+                                                      const char *format, ...);
+
+/* Whether the job has been told to stop. Whatever waits must look at this now and then. */
+static inline bool rt_io_is_stopping(const RtIo *io)
+{
+    return io->is_interrupted && io->is_interrupted();
+}
 
 /* Whether an encoder's status is WEIR_OK. */
 bool rt_io_encoded(RtIo *io, const char *name, weir_status status, const char *refusal);
@@ -52,6 +62,7 @@ typedef struct {
     bool ended;
     const char *late_rows_path;       /* where `keep_late_row` puts rows, or NULL */
     uint64_t bytes_done, bytes_total; /* as they are stored; the total is 0 if it is not known */
+    uint64_t pending; /* records that it knows to be waiting, at a broker or in its own buffers */
 } RtSource;
 
 typedef struct RtSourceKind {

@@ -136,7 +136,9 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
         rt_report("warning: the script runs no pattern for --trace to follow");
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {
-        RtIo io = {.warn = rt_report_warning, .before_write = rt_sketch_make_way};
+        RtIo io = {.warn = rt_report_warning,
+                   .before_write = rt_sketch_make_way,
+                   .is_interrupted = rt_is_interrupted};
         if (run_statement(&io, script, i, flags))
             continue;
         /* A reader such as `head` has all it wants, but an INSERT that never ran is a failure. */

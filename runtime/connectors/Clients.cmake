@@ -1,0 +1,17 @@
+# Client libraries are loaded at run time, so building for one takes only its header.
+option(WEIR_CLIENTS "Build for each client library whose header is installed" ON)
+
+# weir_client(NAME HEADER REGEX): with the header, defines WEIR_WITH_<NAME>; without it, leaves the
+# files that match out of `sources`.
+function(weir_client name header files)
+  find_path(WEIR_${name}_INCLUDE ${header} PATH_SUFFIXES mariadb postgresql)
+  if(WEIR_CLIENTS AND WEIR_${name}_INCLUDE)
+    add_compile_definitions(WEIR_WITH_${name})
+    include_directories(SYSTEM ${WEIR_${name}_INCLUDE})
+  else()
+    list(FILTER sources EXCLUDE REGEX ${files})
+    set(sources ${sources} PARENT_SCOPE)
+  endif()
+endfunction()
+
+weir_client(KAFKA librdkafka/rdkafka.h "/connectors/kafka/")

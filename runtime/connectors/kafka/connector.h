@@ -1,0 +1,14 @@
+/* The parts of the connectors 'kafka' and 'upsert-kafka'. */
+#pragma once
+
+#include "runtime/connectors/connector.h"
+
+bool rt_kafka_is_upsert(const weir_table *table);
+
+/* Each judges only the values of its own options. */
+bool rt_kafka_source_check(const weir_table *table, RtOptionProblem *problem);
+bool rt_kafka_sink_check(const weir_table *table, RtOptionProblem *problem);
+
+bool rt_kafka_is_bounded(const weir_table *table);
+RtSource *rt_kafka_source_open(RtIo *io, const weir_table *table);
+RtSink *rt_kafka_sink_open(RtIo *io, const weir_table *table);
