@@ -8,8 +8,23 @@
 // clang-format off
 #define RT_KAFKA_FUNCTIONS(X) \
     /* Clients */ \
-    X(rd_kafka_new) \
+    X(rd_kafka_conf_destroy) \
+    X(rd_kafka_conf_get) \
+    X(rd_kafka_conf_new) \
+    X(rd_kafka_conf_set) \
+    X(rd_kafka_conf_set_error_cb) \
+    X(rd_kafka_conf_set_log_cb) \
+    X(rd_kafka_conf_set_opaque) \
+    X(rd_kafka_destroy_flags) \
     X(rd_kafka_err2str) \
+    X(rd_kafka_fatal_error) \
+    X(rd_kafka_last_error) \
+    X(rd_kafka_metadata) \
+    X(rd_kafka_metadata_destroy) \
+    X(rd_kafka_new) \
+    X(rd_kafka_opaque) \
+    X(rd_kafka_poll) \
+    X(rd_kafka_set_log_queue) \
     /* Reading */ \
     X(rd_kafka_message_timestamp) \
     /* Writing */ \
@@ -21,3 +36,5 @@ typedef struct {
 } RtKafkaApi;
 
 extern RtKafkaApi rt_kafka;
+
+bool rt_kafka_load(RtIo *io);

@@ -1,0 +1,168 @@
+#include "runtime/connectors/kafka/client.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <syslog.h>
+
+#include "runtime/connectors/kafka/properties.h"
+
+enum {
+    DEFAULT_TIMEOUT = 10000,
+    FIRST_ATTEMPT = 100,
+    LONGEST_ATTEMPT = 2000,
+    LOG_INTERVAL = 30000,
+};
+
+/* Java's clients do all of this unasked. */
+static const weir_option common_defaults[] = {
+    {"client.id", "weir"},
+    {"socket.nagle.disable", "true"},
+    {"socket.keepalive.enable", "true"},
+    {"reconnect.backoff.max.ms", "1000"},
+    {"ssl.endpoint.identification.algorithm", "https"},
+    {NULL},
+};
+
+static const weir_option common_fixed[] = {{"log.queue", "true"}, {"log_level", "4"}, {NULL}};
+
+bool rt_kafka_client_fail(RtKafkaClient *client, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    client->has_failed = true;
+    return rt_io_fail(client->io, "table %s: %s", client->table->name, message);
+}
+
+/* ---- Callbacks ---- */
+
+static void on_error(rd_kafka_t *handle, int error, const char *reason, void *opaque)
+{
+    RtKafkaClient *client = opaque;
+    if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) /* each has told why */
+        return;
+    snprintf(client->last_error, sizeof client->last_error, "%s", reason);
+    bool is_refusal = error == RD_KAFKA_RESP_ERR__AUTHENTICATION || error == RD_KAFKA_RESP_ERR__SSL;
+    if (error == RD_KAFKA_RESP_ERR__FATAL) {
+        rt_kafka.rd_kafka_fatal_error(handle, client->last_error, sizeof client->last_error);
+        rt_kafka_client_fail(client, "%s", client->last_error);
+    } else if (client->has_connected) {
+        rt_outage_note(&client->outage, reason);
+    } else if (is_refusal) {
+        rt_kafka_client_fail(client, "cannot connect to Kafka: %s", reason);
+    }
+}
+
+/* FAIL repeats what on_error is told, and CONFWARN is of settings for the other type of client. */
+static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *line)
+{
+    RtKafkaClient *client = rt_kafka.rd_kafka_opaque(handle);
+    if (level > LOG_WARNING || strcmp(facility, "FAIL") == 0 || strcmp(facility, "CONFWARN") == 0)
+        return;
+    int64_t now = rt_milliseconds();
+    if (client->outage.since || (client->logged_at && now - client->logged_at < LOG_INTERVAL))
+        return;
+    client->logged_at = now;
+    rt_io_warn(client->io, client->table->name, "librdkafka: %s", line);
+}
+
+bool rt_kafka_client_poll(RtKafkaClient *client, int milliseconds)
+{
+    rt_kafka.rd_kafka_poll(client->handle, milliseconds);
+    return !client->has_failed;
+}
+
+/* ---- Opening ---- */
+
+static bool set_all(RtKafkaClient *client, rd_kafka_conf_t *conf, const weir_option *settings)
+{
+    char reason[256];
+    for (; settings && settings->key; settings++)
+        if (rt_kafka.rd_kafka_conf_set(conf, settings->key, settings->value, reason, sizeof reason))
+            return rt_kafka_client_fail(client, "librdkafka: %s", reason);
+    return true;
+}
+
+static bool set_properties(RtKafkaClient *client, rd_kafka_conf_t *conf, rd_kafka_type_t type)
+{
+    RtOptionProblem problem;
+    int64_t timeout = DEFAULT_TIMEOUT;
+    if (!rt_option_integer(client->table, RT_KAFKA_PROPERTY "default.api.timeout.ms", 0, INT_MAX,
+                           &timeout, &problem) ||
+        !rt_kafka_properties_apply(client->table, type, conf, &problem))
+        return rt_kafka_client_fail(client, "%s", problem.message);
+    client->timeout = (int)timeout;
+    return true;
+}
+
+static bool configure(RtKafkaClient *client, rd_kafka_conf_t *conf, const RtKafkaSetup *setup)
+{
+    rt_kafka.rd_kafka_conf_set_opaque(conf, client);
+    rt_kafka.rd_kafka_conf_set_error_cb(conf, on_error);
+    rt_kafka.rd_kafka_conf_set_log_cb(conf, on_log);
+    if (setup->prepare)
+        setup->prepare(conf);
+    return set_all(client, conf, common_defaults) && set_all(client, conf, setup->defaults) &&
+           set_properties(client, conf, setup->type) && set_all(client, conf, common_fixed) &&
+           set_all(client, conf, setup->fixed);
+}
+
+static bool create_handle(RtKafkaClient *client, const RtKafkaSetup *setup)
+{
+    char reason[512];
+    rd_kafka_conf_t *conf = rt_kafka.rd_kafka_conf_new();
+    if (configure(client, conf, setup)) {
+        client->handle = rt_kafka.rd_kafka_new(setup->type, conf, reason, sizeof reason);
+        if (!client->handle)
+            rt_kafka_client_fail(client, "cannot set up a Kafka client: %s", reason);
+    }
+    if (client->handle)
+        rt_kafka.rd_kafka_set_log_queue(client->handle, NULL);
+    else
+        rt_kafka.rd_kafka_conf_destroy(conf);
+    return client->handle;
+}
+
+static bool answers(RtKafkaClient *client, int milliseconds)
+{
+    const rd_kafka_metadata_t *brokers;
+    if (rt_kafka.rd_kafka_metadata(client->handle, false, NULL, &brokers, milliseconds))
+        return false;
+    rt_kafka.rd_kafka_metadata_destroy(brokers);
+    return true;
+}
+
+/* A refusal is seen only between attempts, so they start short, and grow for a distant broker. */
+static bool reach_a_broker(RtKafkaClient *client)
+{
+    int64_t end = rt_milliseconds() + client->timeout;
+    for (int wait = FIRST_ATTEMPT; !answers(client, wait);) {
+        if (!rt_kafka_client_poll(client, 0))
+            return false;
+        int64_t left = end - rt_milliseconds();
+        if (left <= 0 || rt_io_is_stopping(client->io))
+            return rt_kafka_client_fail(client, "no Kafka broker answers at %s%s%s",
+                                        rt_option_text(client->table, RT_KAFKA_SERVERS),
+                                        *client->last_error ? ": " : "", client->last_error);
+        wait = 2 * wait < LONGEST_ATTEMPT ? 2 * wait : LONGEST_ATTEMPT;
+        wait = wait < left ? wait : (int)left;
+    }
+    client->has_connected = true;
+    return true;
+}
+
+bool rt_kafka_client_open(RtKafkaClient *client, RtIo *io, const weir_table *table,
+                          const RtKafkaSetup *setup)
+{
+    *client = (RtKafkaClient){.io = io, .table = table, .outage = {io, table->name}};
+    return rt_kafka_load(io) && create_handle(client, setup) && reach_a_broker(client);
+}
+
+void rt_kafka_client_close(RtKafkaClient *client)
+{
+    if (client->handle)
+        rt_kafka.rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    client->handle = NULL;
+}
