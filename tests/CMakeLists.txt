@@ -69,10 +69,10 @@ foreach(script IN LISTS property_tests)
   weir_test(property_${name} ${python} ${script} ${weir} ${slow_if_sanitized})
 endforeach()
 
-# The system's own Python, since Apache's library comes from its packages.
-find_program(WEIR_AVRO_PYTHON python3 HINTS /usr/bin REQUIRED)
+# The system's own Python, since the libraries for Avro and Kafka come from its packages.
+find_program(WEIR_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(avro_files ${CMAKE_CURRENT_SOURCE_DIR}/property/avro_files.py ${weir})
-weir_test(property_avro_files ${WEIR_AVRO_PYTHON} -B ${avro_files})
+weir_test(property_avro_files ${WEIR_SYSTEM_PYTHON} -B ${avro_files})
 weir_test(property_avro_files_java ${python} ${avro_files} java CONFIGURATIONS Full)
 
 file(GLOB integration_tests CONFIGURE_DEPENDS integration/*_test.py)
@@ -80,6 +80,13 @@ foreach(script IN LISTS integration_tests)
   get_filename_component(name ${script} NAME_WE)
   weir_test(integration_${name} ${python} -m unittest discover
             -s ${CMAKE_CURRENT_SOURCE_DIR}/integration -p ${name}.py ${slow_if_sanitized})
+endforeach()
+
+file(GLOB server_tests CONFIGURE_DEPENDS servers/*_test.py)
+foreach(script IN LISTS server_tests)
+  get_filename_component(name ${script} NAME_WE)
+  weir_test(servers_${name} ${WEIR_SYSTEM_PYTHON} -B -m unittest tests.servers.${name}
+            CONFIGURATIONS Full)
 endforeach()
 
 # The example is built here too, for the warnings, the sanitizers and clang-tidy.
