@@ -42,11 +42,15 @@ bool check_sink_takes_changes(Binder *b, const Plan *sink)
 {
     const RtConnector *connector = rt_connector_of(&sink->table);
     const RtFormat *format = rt_format_of(&sink->table);
-    if (!sink->updating || !connector || connector->takes_changes ||
+    if (!sink->updating || !connector || connector->takes_changes || sink->table.is_upsert ||
         (format && format->holds_changes))
         return true;
     report_error(b->d, sink->update_span,
                  "this makes the result update, but table %s is append-only", sink->table.name);
+    if (connector->holds_upserts && connector->holds_upserts(RT_TABLE_WRITTEN)) {
+        report_help(b->d, "give it a PRIMARY KEY (...) NOT ENFORCED, by which to update its rows");
+        return false;
+    }
     Buffer sinks = {.arena = b->arena};
     for (const RtConnector *const *other = rt_connectors; *other; other++)
         if ((*other)->takes_changes)

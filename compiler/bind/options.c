@@ -2,6 +2,7 @@
  * right place in the script. */
 #include "compiler/bind/binder.h"
 #include "compiler/support/nearest.h"
+#include "runtime/connectors/connector.h"
 
 static void put_options(Binder *b, AstOptionList *merged, AstOptionList options)
 {
@@ -66,8 +67,14 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
                               .field_count = (uint32_t)table->physical.count,
                               .options = options,
                               .option_count = (uint32_t)written.count,
+                              .has_key = table->primary_key.count,
+                              .key_count = (uint32_t)table->primary_key.count,
+                              .key = (const uint32_t *)table->primary_key.items,
                               .partition_key_count = (uint32_t)table->partition_keys.count,
                               .partition_keys = (const uint32_t *)table->partition_keys.items};
+    const RtConnector *connector = rt_connector_of(described);
+    described->is_upsert = described->has_key && connector && connector->holds_upserts &&
+                           connector->holds_upserts(use);
 
     RtOptionProblem problem = {0};
     if (!written.count || rt_table_check(described, use, &problem))

@@ -151,12 +151,9 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
         return NULL;
     scan->bounded = scan->table.option_count && rt_table_is_bounded(&scan->table);
     const RtFormat *format = rt_format_of(&scan->table);
-    if (format && format->holds_changes) {
+    if (scan->table.is_upsert || (format && format->holds_changes)) {
         scan->updating = scan->table.updating = true;
         scan->update_span = span;
-        scan->table.has_key = table->primary_key.count;
-        scan->table.key = (const uint32_t *)table->primary_key.items;
-        scan->table.key_count = (uint32_t)table->primary_key.count;
     }
     if (b->settings.batch && scan->updating) {
         report_error(b->d, span, "batch mode needs rows, and %s holds changes", table->name);

@@ -67,6 +67,11 @@ static IrValue gen_tables(Ir *ir, const Source *source, PlanList plans)
         copy->key_count = table->key_count;
         blob_point(&blob, (void *)&copy->key,
                    ir_bytes(ir, table->key, table->key_count * sizeof *table->key));
+        copy->is_upsert = table->is_upsert;
+        copy->lookup_key_count = table->lookup_key_count;
+        blob_point(
+            &blob, (void *)&copy->lookup_key,
+            ir_bytes(ir, table->lookup_key, table->lookup_key_count * sizeof *table->lookup_key));
         copy->partition_key_count = table->partition_key_count;
         blob_point(&blob, (void *)&copy->partition_keys,
                    ir_bytes(ir, table->partition_keys,

@@ -77,7 +77,7 @@ void derive_scan(Arena *arena, const Plan *plan, Traits *traits)
     IntList key = {0};
     for (uint32_t i = 0; i < table->key_count; i++)
         PUSH(arena, key, (int)table->key[i]);
-    if (table->has_key)
+    if (table->has_key && plan->updating)
         PUSH(arena, traits->keys, key);
 }
 
@@ -196,6 +196,8 @@ static void derive(Arena *arena, Plan *plan, bool sized)
 static void show_key(Plan *sink)
 {
     weir_table *table = &sink->table;
+    if (table->is_upsert)
+        return;
     table->has_key = sink->updating && sink->traits->keys.count;
     IntList key = table->has_key ? sink->traits->keys.items[0] : (IntList){0};
     table->key = (const uint32_t *)key.items;

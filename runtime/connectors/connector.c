@@ -51,6 +51,16 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
     return false;
 }
 
+bool rt_is_lookup_cache_option(const char *key)
+{
+    static const char *const beginnings[] = {"lookup.cache", "lookup.partial-cache.",
+                                             "lookup.full-cache."};
+    for (size_t i = 0; i < sizeof beginnings / sizeof *beginnings; i++)
+        if (strncmp(key, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
+    return false;
+}
+
 bool rt_table_is_bounded(const weir_table *table)
 {
     const RtConnector *connector = rt_connector_of(table);

@@ -19,6 +19,15 @@ typedef struct {
     bool (*reads_standard_input)(const weir_table *table);
     bool (*share_a_pipe)(const weir_table *a, const weir_table *b);
     void (*estimate_rows)(const weir_table *table, double *rows);
+
+    /* Whether a table that has a key is to be read or written as upserts. It need not be checked.
+     * Every other function finds the answer in weir_table.is_upsert. */
+    bool (*holds_upserts)(RtTableUse use);
+
+    /* Takes an input that has a `lookup_key`. A connector with this is never read whole for a
+     * lookup join unless its cache is FULL, and its check leaves rt_is_lookup_cache_option's keys
+     * alone. */
+    RtLookup *(*open_lookup)(RtIo *io, const weir_table *table);
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
@@ -30,6 +39,9 @@ extern const RtConnector *const rt_connectors[];
 
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
+
+/* Whether an option is one of a lookup join's cache, which rt_table_check judges itself. */
+bool rt_is_lookup_cache_option(const char *key);
 
 /* These take checked inputs. */
 bool rt_table_reads_standard_input(const weir_table *table);

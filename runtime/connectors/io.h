@@ -98,3 +98,21 @@ typedef struct RtSinkKind {
     /* From a signal handler, as the process is about to end: clears up what it would leave. */
     void (*abandon)(const RtSink *sink);
 } RtSinkKind;
+
+/* A table that is asked for the rows of some keys. A kind's own struct starts with this. */
+typedef struct {
+    const struct RtLookupKind *kind;
+} RtLookup;
+
+typedef struct RtLookupKind {
+    /* `keys` has a column for each of the table's `lookup_key`, of that field's type, and from 1 to
+     * RT_BATCH_ROWS rows, which differ and hold no NULL. It lasts until the answer has been taken.
+     * This blocks, through an outage too, and sees the table as it now stands. */
+    bool (*ask)(RtLookup *lookup, const weir_batch *keys);
+
+    /* More of the answer, as a source gives rows, until a batch is empty. Each row comes once, in
+     * any order. weir finds its key in the row itself, and ignores one that it did not ask for. */
+    bool (*next)(RtLookup *lookup, weir_batch *rows);
+
+    void (*close)(RtLookup *lookup);
+} RtLookupKind;

@@ -15,6 +15,7 @@ void rt_upserts_close(RtUpserts *upserts); /* takes NULL too */
 /* Copies `count` rows, from `first` on. */
 bool rt_upserts_add(RtUpserts *upserts, const weir_batch *batch, size_t first, size_t count);
 
-/* All that wait, in the order in which their keys first came. It lives until the next change. */
+/* All that wait, in the order in which their keys first came. It lives until the next change.
+ * Every column has NULL flags, and every row a kind of change. */
 weir_batch rt_upserts_rows(RtUpserts *upserts);
 void rt_upserts_clear(RtUpserts *upserts);

@@ -2,30 +2,13 @@
  * stay in the order of arrival. Hidden rows are swept out once they outweigh the rest. */
 #include "runtime/core/fold.h"
 
-#include <math.h>
-
 #include "runtime/values/type.h"
 
 enum { KEPT_DEAD_BYTES = 1 << 16 };
 
-typedef struct RtFoldColumn {
-    uint32_t size, offset, null_offset; /* in a key */
-    char *results;                      /* a batch's NULL flags, then its values */
-} Place;
-
-static size_t results_size(const Place *place)
-{
-    return RT_BATCH_ROWS * (sizeof(bool) + place->size);
-}
-
-static size_t key_size(const RtFold *fold)
-{
-    return fold->shape.words * sizeof *fold->key;
-}
-
 static uint64_t *count_of(const RtFold *fold, char *row)
 {
-    return (uint64_t *)(row + key_size(fold));
+    return (uint64_t *)(row + rt_packed_size(&fold->packing));
 }
 
 size_t rt_fold_row_size(const weir_field *fields, uint32_t field_count)
@@ -36,43 +19,15 @@ size_t rt_fold_row_size(const weir_field *fields, uint32_t field_count)
     return (size ? (size + 7) / 8 + 1 : 2) * sizeof(uint64_t);
 }
 
-static void lay_out(RtFold *fold)
-{
-    for (uint32_t i = 0; i < fold->field_count; i++)
-        if (rt_type_is_view(fold->fields[i].type))
-            fold->places[i].offset = fold->shape.texts++ * (uint32_t)sizeof(weir_text);
-    uint32_t end = fold->shape.texts * (uint32_t)sizeof(weir_text);
-    for (uint32_t i = 0; i < fold->field_count; i++) {
-        Place *place = &fold->places[i];
-        place->size = (uint32_t)rt_type_size(fold->fields[i].type);
-        place->null_offset = end++;
-        if (!rt_type_is_view(fold->fields[i].type)) {
-            place->offset = end;
-            end += place->size;
-        }
-    }
-    fold->shape.state_size = (uint32_t)rt_fold_row_size(fold->fields, fold->field_count);
-    fold->shape.hashed_words = fold->shape.words = fold->shape.state_size / sizeof(uint64_t) - 1;
-}
-
 bool rt_fold_open(RtFold *fold, RtMemory *memory, const weir_field *fields, uint32_t field_count)
 {
-    *fold =
-        (RtFold){fields, field_count, rt_allocate_zeroed(memory, (field_count + 1) * sizeof(Place)),
-                 rt_allocate_zeroed(memory, (field_count + 1) * sizeof(weir_column))};
-    rt_keys_open(&fold->rows, memory, &fold->shape);
-    if (!fold->places || !fold->columns)
+    *fold = (RtFold){0};
+    rt_keys_open(&fold->rows, memory, &fold->packing.shape);
+    if (!rt_packing_open(&fold->packing, memory, fields, NULL, field_count))
         return false;
-    lay_out(fold);
-    for (uint32_t i = 0; i < field_count; i++) {
-        char *results = rt_resize(memory, NULL, 0, results_size(&fold->places[i]));
-        if (!results)
-            return false;
-        fold->places[i].results = results;
-        fold->columns[i] = (weir_column){results + RT_BATCH_ROWS, (const bool *)results};
-    }
-    fold->key = rt_allocate_zeroed(memory, key_size(fold));
-    return fold->key;
+    fold->packing.shape.state_size += sizeof(uint64_t);
+    fold->columns = rt_allocate_zeroed(memory, fold->packing.room * sizeof(weir_column));
+    return fold->columns && rt_packing_make_room(&fold->packing, fold->columns, 0, RT_BATCH_ROWS);
 }
 
 void rt_fold_close(RtFold *fold)
@@ -80,47 +35,18 @@ void rt_fold_close(RtFold *fold)
     RtMemory *memory = fold->rows.memory;
     if (!memory)
         return;
-    for (uint32_t i = 0; fold->places && i < fold->field_count; i++)
-        rt_free(memory, fold->places[i].results, results_size(&fold->places[i]));
-    rt_free(memory, fold->places, (fold->field_count + 1) * sizeof(Place));
-    rt_free(memory, fold->columns, (fold->field_count + 1) * sizeof(weir_column));
-    rt_free(memory, fold->key, key_size(fold));
+    if (fold->columns)
+        rt_packing_make_room(&fold->packing, fold->columns, RT_BATCH_ROWS, 0);
+    rt_free(memory, fold->columns, fold->packing.room * sizeof(weir_column));
     rt_keys_close(&fold->rows);
+    rt_packing_close(&fold->packing);
 }
 
 /* ---- Changes ---- */
 
-/* Rows are compared as bytes, so all NaNs are made one. */
-static void put_value(char *to, const Place *place, weir_kind kind, const void *value)
-{
-    if (kind == WEIR_DOUBLE && isnan(*(const double *)value))
-        memcpy(to, &(double){NAN}, sizeof(double));
-    else if (kind == WEIR_FLOAT && isnan(*(const float *)value))
-        memcpy(to, &(float){NAN}, sizeof(float));
-    else
-        memcpy(to, value, place->size);
-}
-
-static void make_key(RtFold *fold, const weir_batch *batch, size_t row)
-{
-    char *key = memset(fold->key, 0, key_size(fold));
-    for (uint32_t i = 0; i < fold->field_count; i++) {
-        const Place *place = &fold->places[i];
-        const weir_column *column = &batch->columns[i];
-        if (rt_column_is_null(column, row))
-            key[place->null_offset] = true;
-        else
-            put_value(key + place->offset, place, fold->fields[i].type.kind,
-                      (const char *)column->values + row * place->size);
-    }
-}
-
 static size_t weight_of(const RtFold *fold, const char *row)
 {
-    size_t bytes = fold->shape.state_size;
-    for (uint32_t i = 0; i < fold->shape.texts; i++)
-        bytes += ((const weir_text *)row)[i].size;
-    return bytes;
+    return fold->packing.shape.state_size + rt_packed_text_size(&fold->packing, row);
 }
 
 static bool stands(void *fold, char *row)
@@ -138,15 +64,14 @@ static bool sweep(RtFold *fold)
     rows->heap = (RtArena){.memory = rows->memory};
     bool moved = true;
     for (size_t slot = 0; moved && old.used && slot < rows->count; slot++)
-        for (uint32_t i = 0; moved && i < fold->shape.texts; i++)
-            moved = !rt_heap_keep(&rows->heap, (weir_text *)rt_keys_state(rows, slot) + i);
+        moved = rt_packed_keep_text(&fold->packing, rt_keys_state(rows, slot), &rows->heap);
     rt_arena_free(&old);
     return moved;
 }
 
-static bool apply(RtFold *fold, bool retracts)
+static bool apply(RtFold *fold, const uint64_t *packed, bool retracts)
 {
-    char *row = rt_keys_find_or_add(&fold->rows, fold->key);
+    char *row = rt_keys_find_or_add(&fold->rows, packed);
     if (!row)
         return false;
     uint64_t *count = count_of(fold, row);
@@ -172,8 +97,8 @@ bool rt_fold_apply(RtFold *fold, const weir_batch *changes)
     if (!rt_keys_reserve(&fold->rows, changes->rows))
         return false;
     for (size_t row = 0; row < changes->rows; row++) {
-        make_key(fold, changes, row);
-        if (!apply(fold, changes->changes && weir_is_retraction(changes->changes[row])))
+        bool retracts = changes->changes && weir_is_retraction(changes->changes[row]);
+        if (!apply(fold, rt_pack(&fold->packing, changes, row), retracts))
             return false;
     }
     return fold->dead_bytes <= fold->live_bytes + KEPT_DEAD_BYTES || sweep(fold);
@@ -189,11 +114,7 @@ weir_batch rt_fold_next(RtFold *fold)
             fold->copies_given = 0;
             continue;
         }
-        for (const Place *place = fold->places; place < fold->places + fold->field_count; place++) {
-            place->results[batch.rows] = row[place->null_offset];
-            memcpy(place->results + RT_BATCH_ROWS + batch.rows * place->size, row + place->offset,
-                   place->size);
-        }
+        rt_unpack(&fold->packing, row, fold->columns, batch.rows);
         fold->copies_given++;
         batch.rows++;
     }

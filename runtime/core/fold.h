@@ -3,17 +3,13 @@
  * retraction of a row that is not there is counted, and does nothing else. */
 #pragma once
 
-#include "runtime/core/keys.h"
 #include "runtime/core/node.h"
+#include "runtime/core/packing.h"
 
 typedef struct {
-    const weir_field *fields;
-    uint32_t field_count;
-    struct RtFoldColumn *places;
+    RtPacking packing;
     weir_column *columns;
-    RtKeyShape shape;
     RtKeys rows; /* a whole row is a key, and its state says how many times it stands */
-    uint64_t *key;
     size_t live_bytes, dead_bytes;
     size_t next;           /* the slot from which to hand rows out */
     uint64_t copies_given; /* of the row there */

@@ -179,11 +179,19 @@ typedef struct weir_table {
      * updating input's. */
     uint32_t row_size;
 
-    /* If an updating table has a key, no two rows that stand at once agree in all of these columns,
-     * so an insert or a +U may simply replace the row with its key. With none, it has one row. */
+    /* If a table has a key, no two rows that stand at once agree in all of these columns, so an
+     * insert or a +U may simply replace the row with its key. With none, it has one row. It is the
+     * PRIMARY KEY of an input or of a table of upserts; any other output's is that of its query. */
     bool has_key;
     uint32_t key_count;
     const uint32_t *key;
+    /* Its rows are *upserts*: a +I or a +U replaces any row with its key, and a -D, of which only
+     * the key counts, removes that. There is no -U. */
+    bool is_upsert;
+
+    /* If there are any, this input is not pushed: a join asks for its rows by these columns. */
+    uint32_t lookup_key_count;
+    const uint32_t *lookup_key;
 
     /* The columns of PARTITIONED BY, as indexes of `fields`, from the outermost folder in. */
     uint32_t partition_key_count;
