@@ -498,6 +498,8 @@ IrValue gen_match(Gen *g, const Node *node)
     keyed_describe(&m.keyed, &blob, &spec->keyed);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));
+    blob_point(&blob, (void *)&spec->count_attempts,
+               ir_runtime_function(ir, "engine_count_attempts"));
     if (holds_watermark(&m))
         blob_point(&blob, (void *)&spec->oldest_time,
                    ir_runtime_function(ir, "engine_oldest_time"));

@@ -308,6 +308,14 @@ static void write_chains(Ir *ir, const Dfa *dfa, size_t state_size, Blob *blob, 
     blob_point(blob, (void *)&tables->chains, ir_bytes(ir, states, first * sizeof *states));
 }
 
+static IrValue gen_attempt_counts(Ir *ir, const Dfa *dfa)
+{
+    uint8_t *counts = NEW_ARRAY(ir->arena, uint8_t, dfa->states.count);
+    for (int i = 0; i < dfa->states.count; i++)
+        counts[i] = (uint8_t)dfa->states.items[i].attempts;
+    return ir_bytes(ir, counts, (size_t)dfa->states.count);
+}
+
 static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
 {
     Ir *ir = m->g->ir;
@@ -349,6 +357,7 @@ static void write_tables(MatchGen *m, Blob *blob, RtDfa *tables)
     tables->expiry = (uint32_t)expiry;
     blob_point(blob, (void *)&tables->steps, ir_bytes(ir, steps, (size_t)(at - steps)));
     blob_point(blob, (void *)&tables->effects, ir_bytes(ir, effects.bytes, effects.size));
+    blob_point(blob, (void *)&tables->attempts, gen_attempt_counts(ir, dfa));
     if (!by_mask)
         blob_point(blob, (void *)&tables->classes,
                    ir_bytes(ir, classes, mask_count * sizeof *classes));

@@ -314,6 +314,7 @@ static void add_state(Builder *b, const char *packed, const int *slots)
     DfaState state = {.urgent = count && (shows_expiry || b->dfa->is_single)};
     for (const Reading *r = b->next.items; r < b->next.items + count; r++) {
         PUSH(b->arena, state.readings, r->state);
+        state.attempts += r == b->next.items || start_of(b, r) != start_of(b, r - 1);
         state.urgent |= is_match(b, r->state);
     }
     size_t ages = count ? (size_t)start_of(b, b->next.items) + 1 : 0;

@@ -42,6 +42,7 @@ typedef struct {
 
 typedef struct {
     IntList readings; /* the NFA state of each */
+    int attempts;     /* that they belong to */
     bool urgent;
     Transition *transitions; /* for each mask of the predicates, then for expiry if it is urgent */
 } DfaState;

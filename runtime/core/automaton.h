@@ -216,7 +216,8 @@ typedef struct {
     bool effects_read_row; /* the current one */
     bool one_match_each;   /* effect, with a skip that does not fail */
     bool puts_off, can_leap, is_single;
-    const RtDfaLink *links; /* by state, or NULL */
+    const uint8_t *attempts; /* how many each state follows */
+    const RtDfaLink *links;  /* by state, or NULL */
     const uint32_t *chains;
     uint32_t skip_site;
 

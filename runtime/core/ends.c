@@ -41,6 +41,7 @@ static weir_status deliver(RtNode *node, const weir_batch *batch)
 static weir_status tell_watermark(RtNode *node, int64_t time)
 {
     const weir_options *options = &node->query->options;
+    node->watermark = time;
     return !options->on_watermark || options->on_watermark(options->user, node->spec->table, time)
                ? WEIR_OK
                : WEIR_STOPPED;

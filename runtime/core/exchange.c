@@ -99,5 +99,12 @@ static weir_status take_watermark(RtNode *node, int64_t time)
     return rt_send_watermark(node, time);
 }
 
-const RtNodeKind rt_arrive_node = {sizeof(Exchange), open_exchange, arrive, take_watermark,
+static weir_status open_arrival(RtNode *node)
+{
+    if (time_column(node) < node->spec->input_count)
+        rt_set_watermark_precision(node, node->spec->inputs[time_column(node)].type.precision);
+    return open_exchange(node);
+}
+
+const RtNodeKind rt_arrive_node = {sizeof(Exchange), open_arrival, arrive, take_watermark,
                                    .close = close_exchange};

@@ -122,6 +122,8 @@ static weir_status open_matcher(RtNode *node)
     matcher->timers = rt_no_timers();
     matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;
     matcher->last_time = INT64_MAX;
+    if (rt_matcher_spec(matcher)->ticks_per_result_tick > 1)
+        rt_set_watermark_precision(node, 3); /* MATCH_ROWTIME()'s */
     if (!status && rt_matcher_spec(matcher)->pattern.watched && !rt_watch_open(matcher))
         return WEIR_NO_MEMORY;
     return status;
@@ -267,6 +269,23 @@ static weir_status finish(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
+/* Of many keys, one is looked at in each of so many equal stretches. Its place there follows the
+ * golden ratio, so that no rhythm in the keys can hide from the sample. */
+static void count_attempts(RtNode *node)
+{
+    enum { MOST_KEYS_SURVEYED = 8192 };
+    const RtMatcher *matcher = (const RtMatcher *)node;
+    int64_t time = matcher->now > matcher->watermark ? matcher->now : matcher->watermark;
+    uint64_t keys = matcher->has_ended ? 0 : matcher->keyed.keys.count, attempts = 0;
+    uint64_t sample = keys < MOST_KEYS_SURVEYED ? keys : MOST_KEYS_SURVEYED;
+    for (uint64_t i = 0; i < sample; i++) {
+        uint64_t offset = (uint32_t)(i * 0x9E3779B9U) * keys >> 32;
+        RtMatchKey *key = key_at(matcher, (i * keys + offset) / sample);
+        attempts += rt_matcher_spec(matcher)->count_attempts(key, time);
+    }
+    node->stats.open_attempts = sample ? attempts * keys / sample : 0;
+}
+
 const RtNodeKind rt_match_node = {.size = sizeof(RtMatcher),
                                   .open = open_matcher,
                                   .rows = take_rows,
@@ -274,4 +293,5 @@ const RtNodeKind rt_match_node = {.size = sizeof(RtMatcher),
                                   .clock = take_clock,
                                   .finish = finish,
                                   .close = close_matcher,
+                                  .measure = count_attempts,
                                   .describe_matches = rt_describe_matches};

@@ -82,6 +82,8 @@ typedef struct {
     RtFault (*expire)(RtMatcher *matcher, RtMatchKey *key, int64_t time);
     /* Whether a row at `time` or later could still be part of one of its attempts. */
     bool (*has_attempts)(RtMatchKey *key, int64_t time);
+    /* How many such attempts it follows. Those that it has merged are one. */
+    size_t (*count_attempts)(RtMatchKey *key, int64_t time);
 
     /* No row that it has yet to show is before this. NULL unless those keep their event time. */
     RtFault (*oldest_time)(RtMatcher *matcher, RtMatchKey *key, int64_t *time);

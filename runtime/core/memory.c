@@ -11,9 +11,11 @@ struct RtChunk {
 
 static void count_change(RtMemory *memory, size_t old_size, size_t new_size)
 {
-    memory->held += new_size - old_size;
-    if (memory->held > memory->peak)
-        memory->peak = memory->held;
+    for (; memory; memory = memory->whole) {
+        memory->held += new_size - old_size;
+        if (memory->held > memory->peak)
+            memory->peak = memory->held;
+    }
 }
 
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)

@@ -6,9 +6,10 @@
 
 enum { RT_CACHE_LINE = 64 };
 
-typedef struct {
+typedef struct RtMemory {
     weir_allocator allocator; /* all zeros: the C library's */
     size_t held, peak;
+    struct RtMemory *whole; /* if not NULL, it counts these bytes too */
 } RtMemory;
 
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size);

@@ -24,6 +24,11 @@ void rt_link_node(RtNode *node)
     node->next_watermark = kind->watermark ? kind->watermark : rt_send_watermark;
 }
 
+void rt_set_watermark_precision(RtNode *node, int precision)
+{
+    node->ticks_per_millisecond = rt_ticks_per_second(precision) / 1000;
+}
+
 weir_status rt_send_rows_to_each(RtNode *node, const weir_batch *batch)
 {
     weir_status status = WEIR_OK;

@@ -21,6 +21,12 @@ typedef struct RtNode {
     struct RtNode *next;
     weir_status (*next_rows)(struct RtNode *next, const weir_batch *batch);
     weir_status (*next_watermark)(struct RtNode *next, int64_t time);
+
+    /* For weir_stats. */
+    int64_t watermark;             /* the last that it sent */
+    int64_t ticks_per_millisecond; /* of that; `open` sets it if it is not the first producer's */
+    uint64_t rated_rows;           /* those that had come when rates were last measured */
+    RtMemory own_memory;
 } RtNode;
 
 /* A kind's own struct starts with an RtNode and is zeroed before `open`. `close` is called even if
@@ -38,11 +44,15 @@ typedef struct RtNodeKind {
     weir_status (*clock)(RtNode *node, int64_t now);
     weir_status (*flush)(RtNode *node); /* send on all that is decided */
 
+    void (*measure)(RtNode *node); /* brings stats.pending and stats.open_attempts up to date */
     void (*describe_matches)(const RtNode *node, weir_pattern_stats *stats);
 } RtNodeKind;
 
 /* Prepares a node's sending, once its consumers exist. */
 void rt_link_node(RtNode *node);
+
+/* For the `open` of a node whose watermarks are not in the ticks of its first producer's. */
+void rt_set_watermark_precision(RtNode *node, int precision);
 
 /* Each passes an event from `node` to its consumers. */
 static inline weir_status rt_send_rows(RtNode *node, const weir_batch *batch);
@@ -81,6 +91,7 @@ static inline weir_status rt_send_rows(RtNode *node, const weir_batch *batch)
 
 static inline weir_status rt_send_watermark(RtNode *node, int64_t time)
 {
+    node->watermark = time;
     return node->next ? node->next_watermark(node->next, time)
                       : rt_send_watermark_to_each(node, time);
 }

@@ -314,6 +314,12 @@ static void order_close(RtNode *node)
     free_scratch(order);
 }
 
+static void order_measure(RtNode *node)
+{
+    const Order *order = (const Order *)node;
+    node->stats.pending = order->queue.count - order->departed;
+}
+
 const RtNodeKind rt_order_node = {
     .size = sizeof(Order),
     .open = order_open,
@@ -322,4 +328,5 @@ const RtNodeKind rt_order_node = {
     .flush = order_flush,
     .finish = order_finish,
     .close = order_close,
+    .measure = order_measure,
 };

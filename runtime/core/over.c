@@ -156,6 +156,11 @@ static void over_close(RtNode *node)
     rt_keyed_close(node);
 }
 
+static void over_measure(RtNode *node)
+{
+    node->stats.pending = ((const RtOver *)node)->held.count;
+}
+
 const RtNodeKind rt_over_node = {
     .size = sizeof(RtOver),
     .open = over_open,
@@ -164,4 +169,5 @@ const RtNodeKind rt_over_node = {
     .finish = over_finish,
     .close = over_close,
     .clock = rt_keyed_clock,
+    .measure = over_measure,
 };

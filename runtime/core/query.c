@@ -2,6 +2,7 @@
 #include "runtime/core/query.h"
 
 #include "runtime/core/overrides.h"
+#include "runtime/core/stats.h"
 #include "runtime/values/type.h"
 
 const weir_table *weir_input(const weir_program *program, uint32_t input)
@@ -77,8 +78,13 @@ static weir_status open_nodes(weir_query *query)
         RtNode *node = query->nodes[i] = rt_allocate_zeroed(&query->memory, spec->kind->size);
         if (!node)
             return WEIR_NO_MEMORY;
-        *node = (RtNode){spec, query, &query->memory, .next_to_flush = query->entry.next_to_flush,
-                         .stats.name = spec->name};
+        *node = (RtNode){spec,
+                         query,
+                         &node->own_memory,
+                         .next_to_flush = query->entry.next_to_flush,
+                         .stats.name = spec->name,
+                         .watermark = INT64_MIN,
+                         .own_memory = {query->memory.allocator, .whole = &query->memory}};
         rt_link_node(node);
         if (spec->kind->flush)
             query->entry.next_to_flush = node;
@@ -88,6 +94,7 @@ static weir_status open_nodes(weir_query *query)
         if (status)
             return status;
     }
+    rt_share_watermark_units(query);
     return WEIR_OK;
 }
 
@@ -320,6 +327,7 @@ static weir_status advance_clock(weir_query *query, int64_t now)
     weir_status status = WEIR_OK;
     if (now > query->clock) /* a wall clock can be set back; processing time cannot */
         query->clock = now;
+    rt_measure_rates(query);
     for (uint32_t i = 0; !status && i < query->program->node_count; i++)
         if (query->nodes[i]->spec->kind->clock)
             status = query->nodes[i]->spec->kind->clock(query->nodes[i], query->clock);
@@ -372,26 +380,4 @@ const char *weir_message(const weir_query *query)
 ptrdiff_t weir_failed_row(const weir_query *query)
 {
     return query ? query->failed_row : -1;
-}
-
-bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *stats)
-{
-    bool exists = query->nodes && index < query->program->node_count && query->nodes[index];
-    if (exists)
-        *stats = query->nodes[index]->stats;
-    return exists;
-}
-
-bool weir_match_stats(const weir_query *query, uint32_t index, weir_pattern_stats *stats)
-{
-    bool is_pattern = weir_stats(query, index, &(weir_operator_stats){0}) &&
-                      query->nodes[index]->spec->kind->describe_matches;
-    if (is_pattern)
-        query->nodes[index]->spec->kind->describe_matches(query->nodes[index], stats);
-    return is_pattern;
-}
-
-size_t weir_peak_memory(const weir_query *query)
-{
-    return query->memory.peak;
 }

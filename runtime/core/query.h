@@ -53,7 +53,8 @@ struct weir_query {
     bool wants_final_table; /* may be set before the first row */
     bool has_sated_node;
     RtTraceRequest trace;
-    int64_t clock;
+    int64_t clock, rate_clock; /* the second is from when rates were last measured */
+    bool has_clock;
     RtCalls calls;
     RtSlots slots;
 

@@ -13,6 +13,12 @@ static int64_t rescaled(const RtRescaleSpec *spec, int64_t time)
     return time < 0 ? INT64_MIN : INT64_MAX;
 }
 
+static weir_status open_rescale(RtNode *node)
+{
+    rt_set_watermark_precision(node, ((const RtRescaleSpec *)node->spec->details)->to);
+    return WEIR_OK;
+}
+
 static weir_status rescale_rows(RtNode *node, const weir_batch *batch)
 {
     if (!rt_is_late(node))
@@ -33,8 +39,7 @@ static weir_status rescale_watermark(RtNode *node, int64_t time)
     return rt_send_watermark(node, rescaled(node->spec->details, time));
 }
 
-const RtNodeKind rt_rescale_node = {sizeof(RtNode), .rows = rescale_rows,
-                                    .watermark = rescale_watermark};
+const RtNodeKind rt_rescale_node = {sizeof(RtNode), open_rescale, rescale_rows, rescale_watermark};
 
 static weir_status spell_out_changes(RtNode *node, const weir_batch *batch)
 {

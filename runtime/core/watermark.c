@@ -14,6 +14,8 @@ typedef struct {
 static weir_status open_watermark(RtNode *node)
 {
     Watermark *watermark = (Watermark *)node;
+    const RtWatermarkSpec *spec = node->spec->details;
+    rt_set_watermark_precision(node, node->spec->inputs[spec->time_column].type.precision);
     watermark->current = INT64_MIN;
     watermark->slice =
         rt_allocate_zeroed(node->memory, node->spec->input_count * sizeof(weir_column));

@@ -316,11 +316,22 @@ ptrdiff_t weir_failed_row(const weir_query *query);
 typedef struct weir_operator_stats {
     const char *name;
     uint64_t rows_in, rows_out, late_rows;
-    uint64_t
-        undecided; /* attempts not shown as timeouts, since the input ended before their time */
+    /* Attempts not shown as timeouts, since the input ended before their time. */
+    uint64_t undecided;
+
+    uint64_t pending;       /* rows that it holds back until the watermark or the end of input */
+    uint64_t open_attempts; /* of a pattern; past 8,192 keys, an estimate from so many */
+    uint64_t state_bytes;   /* all that it has allocated */
+    int64_t watermark;      /* the last it sent, in milliseconds since 1970, or INT64_MIN */
+
+    /* By the clock of weir_advance_clock, and 0 without it. The rate is measured whenever that has
+     * moved on by a second or more. */
+    int64_t watermark_lag; /* in milliseconds; 0 while there is no watermark */
+    double rows_in_per_second;
 } weir_operator_stats;
 
-/* Fills *stats for an operator, counted from the input; false past the last. */
+/* Fills *stats for an operator, counted from the input; false past the last. A callback, and a
+ * query that has failed, get `pending` and `open_attempts` as they were when last asked for. */
 bool weir_stats(const weir_query *query, uint32_t index, weir_operator_stats *stats);
 
 /* An attempt is open or waiting at the time of asking, or else just before the input ended. One

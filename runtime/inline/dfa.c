@@ -296,6 +296,11 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
                            rt_is_over(time_of(logged_row(key, key->seen)), matching.within, time));
 }
 
+size_t engine_count_attempts(RtMatchKey *key, int64_t time)
+{
+    return engine_has_attempts(key, time) ? dfa.attempts[state_number(key->state)] : 0;
+}
+
 /* The log may begin long before the oldest attempt, which only the slots know. */
 RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time)
 {

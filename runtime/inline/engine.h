@@ -12,7 +12,7 @@
 
 extern const RtMatching matching;
 
-/* ---- The engine's part. See RtMatcherSpec for the last three. ---- */
+/* ---- The engine's part. See RtMatcherSpec for the last four. ---- */
 
 /* `cursor` is a variable of the loop over rows, which starts at the workspace. */
 RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
@@ -21,6 +21,7 @@ RtFault engine_end_rows(RtMatcher *matcher, char *const *cursor);
 void engine_prefetch(const RtMatchKey *key);
 RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time);
 bool engine_has_attempts(RtMatchKey *key, int64_t time);
+size_t engine_count_attempts(RtMatchKey *key, int64_t time);
 RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time);
 
 /* ---- The pattern's part ---- */

@@ -198,14 +198,19 @@ RtFault engine_expire(RtMatcher *matcher, RtMatchKey *key, int64_t time)
     return arm(matcher, key, has_waiting_match(key));
 }
 
-bool engine_has_attempts(RtMatchKey *key, int64_t time)
+size_t engine_count_attempts(RtMatchKey *key, int64_t time)
 {
+    size_t count = 0;
     for (size_t index = 0; index < key->count; index++) {
         char *block = block_at(key, index);
         for (Lanes left = in_use(block); left; left &= left - 1)
-            if (!matching.within ||
-                !rt_is_over(START_TIME(block, first_lane(left)), matching.within, time))
-                return true;
+            count += !matching.within ||
+                     !rt_is_over(START_TIME(block, first_lane(left)), matching.within, time);
     }
-    return false;
+    return count;
+}
+
+bool engine_has_attempts(RtMatchKey *key, int64_t time)
+{
+    return engine_count_attempts(key, time);
 }

@@ -29,7 +29,7 @@ static inline ALWAYS_INLINE RtItems *leaps_of(RtMatchKey *key)
 /* NULL for a state that is in no chain. */
 static inline ALWAYS_INLINE const RtDfaLink *link_of(uint32_t state)
 {
-    const RtDfaLink *link = dfa.links ? &dfa.links[state / (dfa.expiry + dfa.step_size)] : NULL;
+    const RtDfaLink *link = dfa.links ? &dfa.links[state_number(state)] : NULL;
     return link && link->left ? link : NULL;
 }
 

@@ -207,6 +207,24 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
     return !rt_is_over(latest, matching.within, time);
 }
 
+/* One that has expired counts while it stands in for others. */
+size_t engine_count_attempts(RtMatchKey *key, int64_t time)
+{
+    if (!engine_has_attempts(key, time))
+        return 0;
+    size_t count = 0;
+    uint64_t counted = 0;
+    for (const char *reading = key->items.bytes; reading < end_of(key);
+         reading += nfa.reading_size) {
+        bool is_over = matching.within && rt_is_over(START_TIME(reading), matching.within, time);
+        if (START(reading) != counted && (!is_over || (nfa.merges && LOST(reading)))) {
+            counted = START(reading);
+            count++;
+        }
+    }
+    return count;
+}
+
 RtFault engine_oldest_time(RtMatcher *matcher, RtMatchKey *key, int64_t *time)
 {
     (void)matcher;

@@ -40,6 +40,11 @@ static inline ALWAYS_INLINE void note_takers(RtMatcher *matcher, const RtDfaStep
         matcher->takers |= takers;
 }
 
+static inline ALWAYS_INLINE uint32_t state_number(uint32_t state)
+{
+    return state / (dfa.expiry + dfa.step_size);
+}
+
 static inline ALWAYS_INLINE const RtDfaStep *expiry_step(uint32_t state)
 {
     return (const RtDfaStep *)(dfa.steps + state + dfa.expiry);

@@ -11,12 +11,14 @@ function(api_query name script)
 endfunction()
 
 foreach(name runs notes rises clicks echo staged changes quotes trees frames totals windowed clocked
-             staged_windows staged_joins joined)
+             staged_windows staged_joins joined gauged)
   api_query(${name} ${name})
 endforeach()
 api_query(runs_lanes runs SET weir.match.engine=nfa)
 api_query(runs_watched runs SET weir.match.stats=true)
 api_query(notes_list notes SET weir.match.engine=nfa-list)
+api_query(gauged_lanes gauged SET weir.match.engine=nfa)
+api_query(gauged_list gauged SET weir.match.engine=nfa-list)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.c *_test.cpp)
 foreach(source IN LISTS sources)
