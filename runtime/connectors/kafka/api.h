@@ -10,14 +10,17 @@
     /* Clients */ \
     X(rd_kafka_conf_destroy) \
     X(rd_kafka_conf_get) \
+    X(rd_kafka_conf_interceptor_add_on_new) \
     X(rd_kafka_conf_new) \
     X(rd_kafka_conf_set) \
     X(rd_kafka_conf_set_error_cb) \
     X(rd_kafka_conf_set_log_cb) \
     X(rd_kafka_conf_set_opaque) \
+    X(rd_kafka_conf_set_ssl_cert) \
     X(rd_kafka_destroy_flags) \
     X(rd_kafka_err2str) \
     X(rd_kafka_fatal_error) \
+    X(rd_kafka_interceptor_add_on_broker_state_change) \
     X(rd_kafka_last_error) \
     X(rd_kafka_metadata) \
     X(rd_kafka_metadata_destroy) \
@@ -28,7 +31,15 @@
     /* Reading */ \
     X(rd_kafka_message_timestamp) \
     /* Writing */ \
-    X(rd_kafka_flush)
+    X(rd_kafka_conf_set_dr_msg_cb) \
+    X(rd_kafka_flush) \
+    X(rd_kafka_header_add) \
+    X(rd_kafka_headers_destroy) \
+    X(rd_kafka_headers_new) \
+    X(rd_kafka_producev) \
+    X(rd_kafka_topic_destroy) \
+    X(rd_kafka_topic_name) \
+    X(rd_kafka_topic_new)
 // clang-format on
 
 typedef struct {

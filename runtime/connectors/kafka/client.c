@@ -68,9 +68,29 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     rt_io_warn(client->io, client->table->name, "librdkafka: %s", line);
 }
 
+/* On a broker's thread. Nothing else tells a client with no traffic that an outage is over. */
+static rd_kafka_resp_err_t on_state(rd_kafka_t *handle, int32_t broker, const char *protocol,
+                                    const char *host, int port, const char *state, void *client)
+{
+    (void)handle, (void)broker, (void)protocol, (void)host, (void)port;
+    ((RtKafkaClient *)client)->is_up = strcmp(state, "UP") == 0;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's
+static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *conf, void *client,
+                                  char *reason, size_t size)
+{
+    (void)conf, (void)reason, (void)size;
+    return rt_kafka.rd_kafka_interceptor_add_on_broker_state_change(handle, "weir", on_state,
+                                                                    client);
+}
+
 bool rt_kafka_client_poll(RtKafkaClient *client, int milliseconds)
 {
     rt_kafka.rd_kafka_poll(client->handle, milliseconds);
+    if (client->outage.since && client->is_up)
+        rt_outage_end(&client->outage);
     return !client->has_failed;
 }
 
@@ -89,8 +109,7 @@ static bool set_properties(RtKafkaClient *client, rd_kafka_conf_t *conf, rd_kafk
 {
     RtOptionProblem problem;
     int64_t timeout = DEFAULT_TIMEOUT;
-    if (!rt_option_integer(client->table, RT_KAFKA_PROPERTY "default.api.timeout.ms", 0, INT_MAX,
-                           &timeout, &problem) ||
+    if (!rt_option_integer(client->table, RT_KAFKA_TIMEOUT, 0, INT_MAX, &timeout, &problem) ||
         !rt_kafka_properties_apply(client->table, type, conf, &problem))
         return rt_kafka_client_fail(client, "%s", problem.message);
     client->timeout = (int)timeout;
@@ -102,6 +121,7 @@ static bool configure(RtKafkaClient *client, rd_kafka_conf_t *conf, const RtKafk
     rt_kafka.rd_kafka_conf_set_opaque(conf, client);
     rt_kafka.rd_kafka_conf_set_error_cb(conf, on_error);
     rt_kafka.rd_kafka_conf_set_log_cb(conf, on_log);
+    rt_kafka.rd_kafka_conf_interceptor_add_on_new(conf, "weir", on_new, client);
     if (setup->prepare)
         setup->prepare(conf);
     return set_all(client, conf, common_defaults) && set_all(client, conf, setup->defaults) &&
@@ -149,8 +169,9 @@ static bool reach_a_broker(RtKafkaClient *client)
         wait = 2 * wait < LONGEST_ATTEMPT ? 2 * wait : LONGEST_ATTEMPT;
         wait = wait < left ? wait : (int)left;
     }
+    rt_kafka.rd_kafka_poll(client->handle, 0); /* the addresses that failed are no outage */
     client->has_connected = true;
-    return true;
+    return !client->has_failed;
 }
 
 bool rt_kafka_client_open(RtKafkaClient *client, RtIo *io, const weir_table *table,

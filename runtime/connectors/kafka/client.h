@@ -13,6 +13,7 @@ typedef struct {
     RtOutage outage;
     int timeout; /* 'properties.default.api.timeout.ms' */
     bool has_connected, has_failed;
+    _Atomic bool is_up; /* the last broker to change its state became ready */
     char last_error[512];
     int64_t logged_at;
 } RtKafkaClient;
@@ -34,7 +35,7 @@ bool rt_kafka_client_open(RtKafkaClient *client, RtIo *io, const weir_table *tab
 void rt_kafka_client_close(RtKafkaClient *client);
 
 /* Serves the handle's callbacks, on the job's thread, waiting up to so long for one. Errors that
- * pass are noted as an outage, which the owner ends. False after one that does not. */
+ * pass are noted as an outage, which a new connection ends, or the owner. False after any other. */
 bool rt_kafka_client_poll(RtKafkaClient *client, int milliseconds);
 
 /* Leaves "table NAME: ..." in the RtIo, and returns false, as every poll then does. */
