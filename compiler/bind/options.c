@@ -26,13 +26,14 @@ AstOptionList merge_options(Binder *b, AstOptionList base, AstOptionList overrid
 static void suggest_choice(Binder *b, const RtOptionProblem *problem, const char *written)
 {
     Nearest nearest = {.word = written};
+    const char *prefix = problem->choices_prefix ? problem->choices_prefix : "";
     const char *const *lists[] = {problem->choices, problem->rare_choices};
     for (int i = 0; i < COUNT_OF(lists); i++)
         for (const char *const *choice = lists[i]; choice && *choice; choice++)
-            nearest_consider(&nearest, *choice);
+            nearest_consider(&nearest, arena_printf(b->arena, "%s%s", prefix, *choice));
     if (nearest.best)
         report_help(b->d, "did you mean '%s'?", nearest.best);
-    else
+    else if (!*prefix)
         suggest_name(b, names_until_null(problem->choices), written);
 }
 

@@ -49,9 +49,13 @@ IrValue gen_format_list(Ir *ir, PlanList tables)
 {
     Parts parts = {0};
     FOR_EACH (plan, tables) {
-        const RtFormat *format = rt_format_of(&(*plan)->table);
+        const weir_table *table = &(*plan)->table;
+        const RtFormat *format = rt_format_of(table);
+        const RtFormat *of_keys = rt_format_named(rt_formats, rt_option_text(table, "key.format"));
         if (format)
             add_once(ir, &parts, format->name, "format");
+        if (of_keys)
+            add_once(ir, &parts, of_keys->name, "format");
     }
     return gen_list(ir, parts);
 }

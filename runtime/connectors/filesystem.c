@@ -87,7 +87,7 @@ static bool check_path(const weir_table *table, const char *key, bool written,
 
 static bool check(const weir_table *table, RtTableUse use, RtOptionProblem *problem)
 {
-    const RtFormat *format = rt_format_of(table);
+    const RtFormat *format = rt_format_named(rt_formats, rt_option_text(table, "format"));
     /* Without a format there is no telling its keys from misspelt ones. */
     RtOptionKeys keys = {"", format ? format->option_prefix : NULL, known_keys, later_keys};
     bool has_format = rt_option_text(table, "format");

@@ -11,6 +11,7 @@ typedef struct {
     const struct RtEncoderKind *kind;
     const weir_table *table;
     bool changelog; /* put each row's kind of change first, as the column RT_CHANGE_COLUMN */
+    bool unframed;  /* its owner takes each row as a message, which needs no line end */
     RtBuffer out;
     char refusal[256]; /* why a value could not be written, or empty */
 } RtEncoder;
@@ -50,6 +51,12 @@ static inline const char *rt_spell_change(const weir_batch *batch, size_t row)
                                               [WEIR_UPDATE_AFTER] = "+U",
                                               [WEIR_DELETE] = "-D"};
     return names[batch->changes ? batch->changes[row] : WEIR_INSERT];
+}
+
+static inline void rt_end_line(const RtEncoder *encoder, RtBuffer *out)
+{
+    if (!encoder->unframed)
+        rt_buffer_add_byte(out, '\n');
 }
 
 static inline bool rt_is_number(weir_kind kind)

@@ -1,25 +1,29 @@
 #include "runtime/formats/format.h"
 
-/* Flink's, built or not. */
-static const char *const names[] = {
+const char *const rt_format_names[] = {
     "csv",          "json",     "avro",    "avro-confluent",          "debezium-json", "canal-json",
     "maxwell-json", "ogg-json", "parquet", "debezium-avro-confluent", "orc",           "protobuf",
     "raw",          NULL,
 };
 
-const RtFormat *rt_format_among(const RtFormat *const *formats, const weir_table *table)
+const RtFormat *rt_format_named(const RtFormat *const *formats, const char *name)
 {
-    const char *name = rt_option_text(table, "format");
     for (size_t i = 0; name && formats[i]; i++)
         if (strcmp(formats[i]->name, name) == 0)
             return formats[i];
     return NULL;
 }
 
+const RtFormat *rt_format_among(const RtFormat *const *formats, const weir_table *table)
+{
+    const char *name = rt_option_text(table, "format");
+    return rt_format_named(formats, name ? name : rt_option_text(table, "value.format"));
+}
+
 bool rt_names_known_format(const weir_table *table)
 {
     const char *name = rt_option_text(table, "format");
-    return name && rt_is_listed(names, name);
+    return name && rt_is_listed(rt_format_names, name);
 }
 
 bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
@@ -35,7 +39,7 @@ bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionPr
     if (rt_names_known_format(table))
         return rt_refuse_value(problem, option, "weir does not support the format '%s' yet", name);
     rt_refuse_value(problem, option, "unknown format '%s'", name);
-    problem->choices = names;
+    problem->choices = rt_format_names;
     return false;
 }
 

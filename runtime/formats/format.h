@@ -3,6 +3,7 @@
 
 #include "runtime/formats/decoder.h"
 #include "runtime/formats/encoder.h"
+#include "runtime/formats/messages.h"
 #include "runtime/formats/options.h"
 #include "runtime/formats/sample.h"
 
@@ -12,10 +13,12 @@ typedef struct RtFormat {
     const char *const *option_keys; /* ending in NULL */
     bool holds_changes;             /* of any kind, and not only rows to insert */
     bool is_binary;                 /* so that its rows are not lines, and cannot be copied out */
+    bool needs_a_column;
     bool (*check)(const weir_table *table, RtOptionProblem *problem);
     /* What more a checked table needs if it is to be read, or written. May be NULL. */
     bool (*check_use)(const weir_table *table, bool written, RtOptionProblem *problem);
-    const RtDecoderKind *decoder;
+    const RtDecoderKind *decoder;  /* NULL if it is only for messages */
+    const RtMessageKind *messages; /* NULL if it is only for files */
     const RtEncoderKind *encoder;
     RtDescribe *describe; /* NULL if a file must be declared with CREATE TABLE */
 } RtFormat;
@@ -31,7 +34,12 @@ extern const RtFormat rt_file_start_format;
 /* Those in this program, and then NULL. */
 extern const RtFormat *const rt_formats[];
 
-/* The one that the table names, from a list that ends in NULL; or NULL. */
+/* Flink's, built or not, and then NULL. */
+extern const char *const rt_format_names[];
+
+/* These look in a list that ends in NULL, and may give NULL. A table's format is that of its rows:
+ * the one that 'format' names, or else 'value.format'. */
+const RtFormat *rt_format_named(const RtFormat *const *formats, const char *name);
 const RtFormat *rt_format_among(const RtFormat *const *formats, const weir_table *table);
 
 /* Inline, so that only its callers bring in every format. */

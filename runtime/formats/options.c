@@ -151,7 +151,7 @@ bool rt_is_listed(const char *const *list, const char *word)
     return *list;
 }
 
-static bool begins_with(const char *text, const char *prefix)
+bool rt_begins_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -161,11 +161,11 @@ bool rt_option_check_keys(const weir_table *table, const RtOptionKeys *keys,
 {
     for (int option = 0; option < (int)table->option_count; option++) {
         const char *key = table->options[option].key;
-        if (!begins_with(key, keys->prefix) || (keys->except && begins_with(key, keys->except)) ||
-            rt_is_listed(keys->known, key))
+        if (!rt_begins_with(key, keys->prefix) ||
+            (keys->except && rt_begins_with(key, keys->except)) || rt_is_listed(keys->known, key))
             continue;
         for (const char *const *later = keys->later; later && *later; later++)
-            if (begins_with(key, *later))
+            if (rt_begins_with(key, *later))
                 return rt_refuse_key(problem, option, "weir does not support the option '%s' yet",
                                      key);
         rt_refuse_key(problem, option, "unknown option '%s'", key);

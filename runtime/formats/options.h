@@ -11,6 +11,7 @@ typedef struct {
     char help[256];                  /* may be empty */
     const char *const *choices;      /* what could have been meant, ending in NULL; or NULL */
     const char *const *rare_choices; /* likewise, but to be suggested only if one is near */
+    const char *choices_prefix;      /* goes before each of those; may be NULL */
 } RtOptionProblem;
 
 /* The index of the last option with this key, or -1. */
@@ -63,3 +64,5 @@ __attribute__((format(printf, 2, 3))) bool rt_problem_help(RtOptionProblem *prob
 
 /* Whether a list that ends in NULL holds the word. */
 bool rt_is_listed(const char *const *list, const char *word);
+
+bool rt_begins_with(const char *text, const char *prefix);

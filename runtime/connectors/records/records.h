@@ -8,6 +8,10 @@
 
 #include "runtime/connectors/check.h"
 #include "runtime/connectors/io.h"
+#include "runtime/formats/json/debezium.h"
+
+/* The metadata that some format of values gives, as rows for a connector's list. */
+#define RT_RECORD_METADATA RT_DEBEZIUM_METADATA
 
 typedef struct {
     RtBytes key, value; /* one that is absent, and not just empty, has no `bytes` */

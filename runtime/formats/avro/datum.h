@@ -21,3 +21,7 @@ void rt_avro_to_json(RtAvroCursor *in, const RtAvroSchema *schema, RtBuffer *out
 /* The reverse. A field's default differs from the encoding in that it names no union's branch. */
 RtAvroFault rt_avro_from_json(const RtJson *json, const RtAvroSchema *schema, bool is_default,
                               RtBuffer *out);
+
+/* Likewise from text, which a failure calls a `noun`; it then adds nothing. */
+bool rt_avro_rewrite_json(RtJsonParser *parser, RtSpan text, const char *noun,
+                          const RtAvroSchema *schema, RtBuffer *out, RtRemark *failure);

@@ -133,22 +133,6 @@ static bool find_block(Decoder *d)
 
 /* ---- Bare messages ---- */
 
-static bool rewrite_line(Decoder *d, RtSpan line, RtRemark *failure)
-{
-    const RtJson *json = NULL;
-    RtJsonStatus status = rt_json_parse(d->parser, line, &json);
-    if (status == RT_JSON_NO_MEMORY)
-        return rt_avro_no_memory(failure);
-    if (status)
-        return rt_avro_fail(failure, WEIR_BAD_DATA,
-                            "the line is not valid JSON of at most 16 MB and 500 levels");
-    size_t size = d->rewritten.size;
-    RtAvroFault fault = rt_avro_from_json(json, d->plan->writer, false, &d->rewritten);
-    if (fault)
-        d->rewritten.size = size;
-    return !fault || rt_avro_explain(failure, "", fault);
-}
-
 /* False if there is no whole line yet. */
 static bool take_line(Decoder *d, RtSpan *line)
 {
@@ -174,7 +158,9 @@ static bool find_lines(Decoder *d)
     d->rewritten.size = 0;
     for (RtSpan line;
          !stream->failure.status && d->rewritten.size < READ_BYTES && take_line(d, &line);)
-        rows += !rt_span_is_empty(line) && rewrite_line(d, line, &stream->failure);
+        rows += !rt_span_is_empty(line) &&
+                rt_avro_rewrite_json(d->parser, line, "line", d->plan->writer, &d->rewritten,
+                                     &stream->failure);
     stream->run = rt_avro_cursor_over(&d->rewritten);
     if (d->rewritten.failed)
         return rt_avro_no_memory(&stream->failure);
@@ -339,10 +325,7 @@ static void report(void *decoder, RtRemarkCallback *tell, void *user)
     if (!d->plan || d->has_warned)
         return;
     d->has_warned = true;
-    uint32_t told = 0;
-    for (; told < d->plan->missing && told < RT_AVRO_MAX_WARNINGS; told++)
-        tell(user, &d->plan->warnings[told]);
-    rt_tell_count(tell, user, "read", d->plan->missing - told, "more missing field", " as NULL");
+    rt_avro_tell_of_plan(d->plan, tell, user);
 }
 
 const RtDecoderKind rt_avro_decoder = {

@@ -82,7 +82,7 @@ static void rewrite_as_json(Encoder *e)
     if (e->held.failed)
         return;
     rt_avro_to_json(&in, e->schema, &e->base.out);
-    rt_buffer_add_byte(&e->base.out, '\n');
+    rt_end_line(&e->base, &e->base.out);
     e->held.size = 0;
     if (in.fault && !rt_avro_explain(&failure, "", in.fault))
         fail(e, "", &failure);

@@ -1,5 +1,6 @@
 #include "runtime/formats/avro/format.h"
 
+#include "runtime/formats/avro/messages.h"
 #include "runtime/formats/avro/write.h"
 
 static const RtAvroSchema *parse_option(RtArena *arena, const char *text, RtRemark *failure)
@@ -95,5 +96,6 @@ const RtFormat rt_avro_format = {
     .check_use = check_use,
     .decoder = &rt_avro_decoder,
     .encoder = &rt_avro_encoder,
+    .messages = &rt_avro_messages,
     .describe = rt_avro_describe,
 };

@@ -1,6 +1,7 @@
 /* From Avro's JSON encoding, or a field's default, to the binary encoding. */
 #include "runtime/formats/avro/datum.h"
 
+#include "runtime/formats/avro/problems.h"
 #include "runtime/values/spelling.h"
 #include "runtime/values/utf8.h"
 
@@ -164,4 +165,21 @@ RtAvroFault rt_avro_from_json(const RtJson *json, const RtAvroSchema *schema, bo
 {
     RtAvroFault fault = add_value(&(Rewrite){out, is_default}, json, schema, 0);
     return out->failed ? RT_AVRO_NO_MEMORY : fault;
+}
+
+bool rt_avro_rewrite_json(RtJsonParser *parser, RtSpan text, const char *noun,
+                          const RtAvroSchema *schema, RtBuffer *out, RtRemark *failure)
+{
+    const RtJson *json = NULL;
+    RtJsonStatus status = rt_json_parse(parser, text, &json);
+    if (status == RT_JSON_NO_MEMORY)
+        return rt_avro_no_memory(failure);
+    if (status)
+        return rt_avro_fail(failure, WEIR_BAD_DATA,
+                            "the %s is not valid JSON of at most 16 MB and 500 levels", noun);
+    size_t size = out->size;
+    RtAvroFault fault = rt_avro_from_json(json, schema, false, out);
+    if (fault)
+        out->size = size;
+    return !fault || rt_avro_explain(failure, "", fault);
 }

@@ -60,6 +60,14 @@ static void tell_of_missing(const RtAvroStep *step, const char *outcome, RtRemar
                  RT_AVRO_SHOWN(near));
 }
 
+void rt_avro_tell_of_plan(const RtAvroPlan *plan, RtRemarkCallback *tell, void *user)
+{
+    uint32_t told = 0;
+    for (; told < plan->missing && told < RT_AVRO_MAX_WARNINGS; told++)
+        tell(user, &plan->warnings[told]);
+    rt_tell_count(tell, user, "read", plan->missing - told, "more missing field", " as NULL");
+}
+
 /* ---- Scalars ---- */
 
 static RtAvroAction plan_integer(RtAvroStep *step)

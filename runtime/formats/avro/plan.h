@@ -69,3 +69,6 @@ const RtAvroPlan *rt_avro_plan(RtArena *arena, const RtAvroSchema *writer,
 
 /* Words a fault in a step's value. Returns false. */
 bool rt_avro_blame(const RtAvroStep *step, RtAvroFault fault, RtRemark *failure);
+
+/* Tells of the fields that the writer lacks. */
+void rt_avro_tell_of_plan(const RtAvroPlan *plan, RtRemarkCallback *tell, void *user);

@@ -22,6 +22,7 @@ bool rt_avro_explain(RtRemark *failure, const char *place, RtAvroFault fault)
 {
     static const char *const reasons[] = {
         [RT_AVRO_CUT_SHORT] = "the data ends in the middle of a value",
+        [RT_AVRO_LEFT_OVER] = "bytes are left after it, so it has another schema",
         [RT_AVRO_BAD_NUMBER] = "the data is damaged: a number has too many bits",
         [RT_AVRO_BAD_LENGTH] = "the data is damaged: a length is negative or above 128 MB",
         [RT_AVRO_BAD_INDEX] =

@@ -8,6 +8,8 @@
 
 enum { ENOUGH_BYTES = 16 << 20 }; /* of built values, to end a batch early */
 
+#define HOT static inline __attribute__((always_inline))
+
 typedef struct RtAvroColumn {
     char *values;
     bool *nulls; /* all false past the batch's rows */
@@ -62,7 +64,7 @@ RtAvroShortcut rt_avro_find_shortcut(const RtAvroStep *step)
 }
 
 /* Short text in ASCII is moved and checked as two words. */
-static inline const char *copy_text(const char *at, const char *end, weir_text *text)
+HOT const char *copy_text(const char *at, const char *end, weir_text *text)
 {
     static const char ones[2 * WEIR_TEXT_INLINE] =
         "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
@@ -86,15 +88,15 @@ static inline const char *copy_text(const char *at, const char *end, weir_text *
     return in.fault ? NULL : in.at;
 }
 
-static inline const char *pass(const char *at, const char *end, uint64_t size)
+HOT const char *pass(const char *at, const char *end, uint64_t size)
 {
     return at && at <= end && size <= (size_t)(end - at) ? at + size : NULL;
 }
 
 /* The end of the value, which may be past that of the input; NULL if the shortcut does not apply.
  */
-static inline const char *take_shortcut(const RtAvroShortcut *cut, const char *at, const char *end,
-                                        void *values, size_t row)
+HOT const char *take_shortcut(const RtAvroShortcut *cut, const char *at, const char *end,
+                              void *values, size_t row)
 {
     int64_t number = 0;
     if (cut->in_union && *at++ != cut->branch)
@@ -152,8 +154,8 @@ static void take_wrapper(RtAvroCursor *in, const RtAvroSchema *wrapper)
 }
 
 /* The end of the row, or NULL at a fault. */
-static inline const char *add_row(const RtAvroPlan *plan, RtAvroReading *reading, const char *at,
-                                  Column *stores, size_t row)
+HOT const char *add_row(const RtAvroPlan *plan, RtAvroReading *reading, const char *at,
+                        Column *stores, size_t row)
 {
     const char *end = reading->in.end;
     const RtAvroShortcut *first = plan->shortcuts, *last = first + plan->row.count;
@@ -182,8 +184,9 @@ static bool drop_bad_row(RtAvroRows *rows, const RtAvroReading *reading, RtRemar
     return rt_avro_explain(failure, "the row", reading->in.fault);
 }
 
-bool rt_avro_rows_add(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in, size_t most,
-                      RtRemark *failure)
+/* The rows lie one after another from the cursor, unless there are `datums`. */
+HOT bool add_rows(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in, const RtSpan *datums,
+                  size_t most, RtRemark *failure)
 {
     RtAvroReading reading = {*in, &rows->values, &rows->scratch};
     bool is_wrapped = plan->writer->kind == RT_AVRO_UNION &&
@@ -192,12 +195,18 @@ bool rt_avro_rows_add(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in
     size_t limit = most < RT_AVRO_BATCH_ROWS - row ? row + most : RT_AVRO_BATCH_ROWS;
     const char *at = in->at;
     for (; row < limit && rows->values.used < ENOUGH_BYTES; row++) {
+        if (datums) {
+            at = datums->begin;
+            reading.in.end = datums++->end;
+        }
         reading.in.at = at;
         reading.in.items = 0;
         if (is_wrapped)
             take_wrapper(&reading.in, plan->writer);
         const char *after =
             add_row(plan, &reading, is_wrapped ? reading.in.at : at, rows->stores, row);
+        if (datums && after != reading.in.end)
+            rt_avro_fault(&reading.in, RT_AVRO_LEFT_OVER);
         if (reading.in.fault)
             break;
         at = after;
@@ -206,6 +215,19 @@ bool rt_avro_rows_add(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in
     in->at = at;
     in->fault = reading.in.fault;
     return !in->fault || drop_bad_row(rows, &reading, failure);
+}
+
+bool rt_avro_rows_add(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in, size_t most,
+                      RtRemark *failure)
+{
+    return add_rows(rows, plan, in, NULL, most, failure);
+}
+
+__attribute__((nonnull)) bool rt_avro_rows_add_each(RtAvroRows *rows, const RtAvroPlan *plan,
+                                                    const RtSpan *datums, size_t count,
+                                                    RtRemark *failure)
+{
+    return add_rows(rows, plan, &(RtAvroCursor){0}, datums, count, failure);
 }
 
 weir_batch rt_avro_rows_batch(RtAvroRows *rows)

@@ -27,4 +27,8 @@ void rt_avro_rows_clear(RtAvroRows *rows);
 bool rt_avro_rows_add(RtAvroRows *rows, const RtAvroPlan *plan, RtAvroCursor *in, size_t most,
                       RtRemark *failure);
 
+/* Likewise, for rows that must each fill a span. RT_AVRO_PADDING bytes follow each. */
+bool rt_avro_rows_add_each(RtAvroRows *rows, const RtAvroPlan *plan, const RtSpan *datums,
+                           size_t count, RtRemark *failure);
+
 weir_batch rt_avro_rows_batch(RtAvroRows *rows);

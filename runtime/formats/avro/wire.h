@@ -19,6 +19,7 @@ enum {
 typedef enum {
     RT_AVRO_SOUND,
     RT_AVRO_CUT_SHORT,
+    RT_AVRO_LEFT_OVER,
     RT_AVRO_BAD_NUMBER,
     RT_AVRO_BAD_LENGTH,
     RT_AVRO_BAD_INDEX,

@@ -122,7 +122,7 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         csv->has_bare_row |= csv->dialect.quote == RT_CSV_NO_CHARACTER;
         check_bare_rows(csv);
     }
-    rt_buffer_add_byte(out, '\n');
+    rt_end_line(encoder, out);
     encoder->out.failed |= out->failed;
     if (csv->holding && !out->failed)
         release_rows(encoder, ++csv->held_rows == SEARCHED_ROWS);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "runtime/formats/csv/describe.h"
+#include "runtime/formats/csv/messages.h"
 #include "runtime/formats/csv/nested.h"
 
 static bool check(const weir_table *table, RtOptionProblem *problem)
@@ -106,8 +107,10 @@ const RtFormat rt_csv_format = {
     .name = "csv",
     .option_prefix = "csv.",
     .option_keys = rt_csv_option_keys,
+    .needs_a_column = true,
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_csv_encoder,
+    .messages = &rt_csv_messages,
     .describe = rt_csv_describe,
 };

@@ -1,10 +1,11 @@
 /* JSON to batches. A record is a row or, in Debezium's format, a change to one. */
+#include "runtime/formats/json/decoder.h"
+
 #include "runtime/formats/format.h"
 #include "runtime/formats/json/describe.h"
 #include "runtime/formats/json/problems.h"
-#include "runtime/formats/json/rows.h"
 
-enum { READ_BYTES = 64 << 10, MAX_EXAMPLES = 3, ROWS_OF_AN_UPDATE = 2 };
+enum { READ_BYTES = 64 << 10 };
 
 /* Debezium's envelope. Its rows are only marked out, and are scanned once "op" is known. */
 enum { OP, BEFORE, AFTER, PAYLOAD };
@@ -20,78 +21,55 @@ static const weir_field envelope_fields[] = {
     [PAYLOAD] = {"payload", {WEIR_ROW, .member_count = PAYLOAD, .members = change_fields}},
 };
 
-typedef struct {
-    RtRemark remark;
-    uint64_t batch;
-    uintptr_t address; /* of its record */
-} Example;
-
-typedef struct {
-    bool failed, gave_rows;
-    RtRemark failure;
-    uint64_t batches, skipped_rows, bad_fields;
-    Example examples[MAX_EXAMPLES + 1];
-    int example_count;
-} Stream;
-
-typedef struct {
-    RtJsonOptions options;
-    RtJsonRecords records;
-    Stream stream;
-    RtJsonField *envelope;
-    RtJsonRows rows;
-    weir_column *columns;
-    RtJsonRecord origins[RT_JSON_BATCH_ROWS];
-    uint8_t changes[RT_JSON_BATCH_ROWS];
-} Decoder;
+typedef RtJsonDecoder Decoder;
 
 /* ---- Problems ---- */
 
-static void fail(Stream *stream, RtRemark failure)
+static void fail(RtJsonTally *tally, RtRemark failure)
 {
-    stream->failed = true;
-    stream->failure = failure;
+    tally->failed = true;
+    tally->failure = failure;
 }
 
 /* A batch's bad values are found after its broken records, though they may lie before them. */
-static void keep_example(Stream *stream, RtRemark remark, RtJsonRecord record)
+static void keep_example(RtJsonTally *tally, RtRemark remark, RtJsonRecord record)
 {
-    Example example = {remark, stream->batches, (uintptr_t)record.text.begin};
-    Example *place = stream->examples + stream->example_count;
-    for (; place > stream->examples && place[-1].batch == example.batch &&
+    RtJsonExample example = {remark, tally->batches, (uintptr_t)record.text.begin};
+    RtJsonExample *place = tally->examples + tally->example_count;
+    for (; place > tally->examples && place[-1].batch == example.batch &&
            place[-1].address > example.address;
          place--)
         *place = place[-1];
     *place = example;
-    stream->example_count += stream->example_count < MAX_EXAMPLES;
+    tally->example_count += tally->example_count < RT_JSON_MAX_EXAMPLES;
 }
 
-static void reject(Decoder *d, RtRemark why, RtJsonRecord record)
+void rt_json_reject(Decoder *d, RtRemark why, RtJsonRecord record)
 {
     if (!d->options.ignore_parse_errors) {
-        fail(&d->stream, why);
+        fail(&d->tally, why);
         return;
     }
-    d->stream.skipped_rows++;
-    keep_example(&d->stream, why, record);
+    d->tally.skipped_rows++;
+    keep_example(&d->tally, why, record);
 }
 
 static void reject_record(Decoder *d, const char *problem, const char *help)
 {
-    reject(d, rt_json_explain_record(d->records.record, problem, help), d->records.record);
+    rt_json_reject(d, rt_json_explain_record(d->records.record, problem, help), d->records.record);
 }
 
 static void reject_broken(Decoder *d)
 {
-    Stream *stream = &d->stream;
+    RtJsonTally *tally = &d->tally;
     bool skips = d->options.ignore_parse_errors && rt_json_can_pass_broken(&d->records);
     if (!skips) {
-        fail(stream, rt_json_explain_broken(&d->records));
+        fail(tally, rt_json_explain_broken(&d->records));
         return;
     }
-    if (stream->example_count < MAX_EXAMPLES)
-        keep_example(stream, rt_json_explain_broken(&d->records), d->records.record);
-    stream->skipped_rows++;
+    if (tally->example_count < RT_JSON_MAX_EXAMPLES)
+        keep_example(tally, rt_json_explain_broken(&d->records), d->records.record);
+    tally->skipped_rows++;
     rt_json_pass_broken(&d->records);
 }
 
@@ -148,42 +126,45 @@ static void add_change(Decoder *d)
     }
 }
 
-static RtJsonRead read_change(Decoder *d)
+void rt_json_add_record(Decoder *d)
 {
-    rt_json_empty_cell(d->envelope, 0);
-    RtJsonRead read = rt_json_read_record(&d->records, d->envelope, 0);
-    if (read == RT_RECORD_READ)
+    if (d->envelope)
         add_change(d);
-    return read;
-}
-
-static RtJsonRead read_row(Decoder *d)
-{
-    RtJsonRead read = rt_json_read_record(&d->records, d->rows.root, d->rows.count);
-    if (read != RT_RECORD_READ)
-        return read;
-    if (d->rows.root->states[d->rows.count] == RT_CELL_OPENED)
+    else if (d->rows.root->states[d->rows.count] == RT_CELL_OPENED)
         add_row(d, WEIR_INSERT);
     else
         reject_record(d, "a row must be a JSON object", "");
+}
+
+static RtJsonRead read_record(Decoder *d)
+{
+    RtJsonTarget target = rt_json_next_target(d);
+    RtJsonRead read = rt_json_read_record(&d->records, target.field, target.cell);
+    if (read == RT_RECORD_READ)
+        rt_json_add_record(d);
     return read;
 }
 
 /* ---- Batches ---- */
 
-/* False if it stopped for want of bytes. */
-static bool fill_cells(Decoder *d)
+void rt_json_begin_batch(Decoder *d)
 {
     RtJsonRows *rows = &d->rows;
-    RtJsonRead read = RT_RECORD_READ;
     rt_json_empty_cells(rows->root, rows->count + 1);
     rt_json_records_release(&d->records);
     rt_arena_reset(&rows->values);
     rows->count = 0;
-    d->stream.batches++;
-    while (read == RT_RECORD_READ && !d->stream.failed &&
-           rows->count + ROWS_OF_AN_UPDATE <= RT_JSON_BATCH_ROWS)
-        read = d->envelope ? read_change(d) : read_row(d);
+    d->tally.batches++;
+}
+
+/* False if it stopped for want of bytes. */
+static bool fill_cells(Decoder *d)
+{
+    RtJsonRead read = RT_RECORD_READ;
+    rt_json_begin_batch(d);
+    while (read == RT_RECORD_READ && !d->tally.failed &&
+           d->rows.count + RT_ROWS_OF_AN_UPDATE <= RT_JSON_BATCH_ROWS)
+        read = read_record(d);
     if (read == RT_RECORD_BROKEN)
         reject_broken(d);
     return read != RT_RECORD_NONE_YET;
@@ -197,10 +178,10 @@ static void settle_rows(Decoder *d, bool kept[RT_JSON_BATCH_ROWS])
         kept[row] = rt_json_settle_row(rows, row);
         rows->problem.line = d->origins[row].line;
         if (kept[row] && rows->bad_fields) {
-            d->stream.bad_fields += rows->bad_fields;
-            keep_example(&d->stream, rows->problem, d->origins[row]);
+            d->tally.bad_fields += rows->bad_fields;
+            keep_example(&d->tally, rows->problem, d->origins[row]);
         } else if (!kept[row]) {
-            reject(d, rows->problem, d->origins[row]);
+            rt_json_reject(d, rows->problem, d->origins[row]);
             if (d->changes[row] == WEIR_UPDATE_AFTER)
                 kept[row - 1] = false;
             if (!d->options.ignore_parse_errors)
@@ -225,8 +206,7 @@ static void move_row(Decoder *d, uint32_t to, uint32_t from)
     d->changes[to] = d->changes[from];
 }
 
-/* Returns how many rows the columns have. */
-static uint32_t make_columns(Decoder *d)
+uint32_t rt_json_make_columns(Decoder *d)
 {
     RtJsonRows *rows = &d->rows;
     bool kept[RT_JSON_BATCH_ROWS] = {0};
@@ -235,7 +215,7 @@ static uint32_t make_columns(Decoder *d)
         settle_rows(d, kept);
     rt_json_pack_nested(rows);
     if (rows->out_of_memory) {
-        fail(&d->stream, (RtRemark){d->records.record.line, "out of memory", WEIR_NO_MEMORY});
+        fail(&d->tally, (RtRemark){d->records.record.line, "out of memory", WEIR_NO_MEMORY});
         return 0;
     }
     uint32_t count = rows->troubled ? 0 : rows->count;
@@ -256,16 +236,16 @@ static uint32_t make_columns(Decoder *d)
 static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
 {
     Decoder *d = decoder;
-    Stream *stream = &d->stream;
+    RtJsonTally *tally = &d->tally;
     *batch = (weir_batch){d->columns, 0, d->envelope ? d->changes : NULL};
-    for (bool more = true; more && !batch->rows && !stream->failed;) {
+    for (bool more = true; more && !batch->rows && !tally->failed;) {
         more = fill_cells(d);
-        batch->rows = make_columns(d);
+        batch->rows = rt_json_make_columns(d);
     }
-    stream->gave_rows |= batch->rows > 0;
-    if (batch->rows || !stream->failed)
+    tally->gave_rows |= batch->rows > 0;
+    if (batch->rows || !tally->failed)
         return true;
-    *failure = stream->failure;
+    *failure = tally->failure;
     return false;
 }
 
@@ -274,7 +254,7 @@ static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
 static void reset(void *decoder)
 {
     Decoder *d = decoder;
-    d->stream = (Stream){0};
+    d->tally = (RtJsonTally){0};
     d->rows.out_of_memory = false;
     rt_json_records_reset(&d->records);
     rt_json_forget_names(d->rows.root, 1);
@@ -282,9 +262,10 @@ static void reset(void *decoder)
         rt_json_forget_names(d->envelope, 1);
 }
 
-static void close_decoder(void *decoder)
+void rt_json_decoder_close(Decoder *d)
 {
-    Decoder *d = decoder;
+    if (!d)
+        return;
     RtMemory *memory = d->rows.values.memory;
     rt_json_free_cells(memory, d->rows.root);
     rt_json_free_cells(memory, d->envelope);
@@ -309,7 +290,7 @@ static bool lay_out(Decoder *d, const weir_table *table)
     return d->rows.root && d->columns && (d->envelope || !d->options.debezium);
 }
 
-static void *open_decoder(RtMemory *memory, const weir_table *table)
+Decoder *rt_json_decoder_open(RtMemory *memory, const weir_table *table)
 {
     Decoder *d = rt_allocate_zeroed(memory, sizeof *d);
     if (!d)
@@ -321,8 +302,18 @@ static void *open_decoder(RtMemory *memory, const weir_table *table)
                            .parser = rt_json_parser_open(memory), .compact.memory = memory};
     if (d->rows.parser && lay_out(d, table))
         return d;
-    close_decoder(d);
+    rt_json_decoder_close(d);
     return NULL;
+}
+
+static void *open_decoder(RtMemory *memory, const weir_table *table)
+{
+    return rt_json_decoder_open(memory, table);
+}
+
+static void close_decoder(void *decoder)
+{
+    rt_json_decoder_close(decoder);
 }
 
 static char *space(void *decoder, size_t *capacity)
@@ -362,19 +353,25 @@ static bool has_found_a_column(const Decoder *d)
     return found;
 }
 
+bool rt_json_remark_on_names(const Decoder *d, RtRemark *remark)
+{
+    const RtJsonField *recased = rt_json_find_recased(d->rows.root);
+    *remark = recased ? rt_json_explain_recased(recased)
+                      : (RtRemark){.message = "no field has the name of a column, so all are NULL"};
+    return recased || (d->tally.gave_rows && !has_found_a_column(d));
+}
+
 static void report(void *decoder, RtRemarkCallback *tell, void *user)
 {
     const Decoder *d = decoder;
-    const Stream *stream = &d->stream;
-    const RtJsonField *recased = rt_json_find_recased(d->rows.root);
-    if (recased)
-        tell(user, &(RtRemark[]){rt_json_explain_recased(recased)}[0]);
-    else if (stream->gave_rows && !has_found_a_column(d))
-        tell(user, &(RtRemark){.message = "no field has the name of a column, so all are NULL"});
-    rt_tell_count(tell, user, "skipped", stream->skipped_rows, "bad row", "");
-    rt_tell_count(tell, user, "read", stream->bad_fields, "bad field", " as NULL");
-    for (int i = 0; i < stream->example_count; i++)
-        tell(user, &stream->examples[i].remark);
+    const RtJsonTally *tally = &d->tally;
+    RtRemark remark;
+    if (rt_json_remark_on_names(d, &remark))
+        tell(user, &remark);
+    rt_tell_count(tell, user, "skipped", tally->skipped_rows, "bad row", "");
+    rt_tell_count(tell, user, "read", tally->bad_fields, "bad field", " as NULL");
+    for (int i = 0; i < tally->example_count; i++)
+        tell(user, &tally->examples[i].remark);
 }
 
 static const RtDecoderKind decoder_kind = {
@@ -402,6 +399,7 @@ const RtFormat rt_json_format = {
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_json_table_encoder,
+    .messages = &rt_json_messages,
     .describe = rt_json_describe,
 };
 
@@ -413,4 +411,5 @@ const RtFormat rt_debezium_json_format = {
     .check = check,
     .decoder = &decoder_kind,
     .encoder = &rt_json_table_encoder,
+    .messages = &rt_debezium_json_messages,
 };

@@ -51,7 +51,8 @@ static void add_change(JsonEncoder *json, const weir_batch *batch, size_t row)
     RtBuffer *out = &json->base.out;
     rt_buffer_add_string(out, retracts ? "{\"before\":{" : "{\"before\":null,\"after\":{");
     add_fields(json, batch, row, true);
-    rt_buffer_add_string(out, retracts ? "},\"after\":null,\"op\":\"d\"}\n" : "},\"op\":\"c\"}\n");
+    rt_buffer_add_string(out, retracts ? "},\"after\":null,\"op\":\"d\"}" : "},\"op\":\"c\"}");
+    rt_end_line(&json->base, out);
 }
 
 static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
@@ -69,7 +70,8 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         rt_buffer_add_byte(out, '"');
     }
     add_fields(json, batch, row, !encoder->changelog);
-    rt_buffer_add_string(out, "}\n");
+    rt_buffer_add_byte(out, '}');
+    rt_end_line(encoder, out);
 }
 
 static void close_encoder(RtEncoder *encoder)

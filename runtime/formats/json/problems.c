@@ -42,12 +42,7 @@ RtRemark rt_json_explain_record(RtJsonRecord record, const char *problem, const 
     return remark;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static const char *likely_cause(const RtJsonRecords *records)
+static const char *cause_at(const char *fault)
 {
     static const struct {
         const char *sign, *cause;
@@ -63,13 +58,20 @@ static const char *likely_cause(const RtJsonRecords *records)
         {"#", "; JSON has no comments"},
         {"\\", "; it has a backslash that starts no escape, or half a surrogate pair"},
     };
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+        if (rt_begins_with(fault, causes[i].sign))
+            return causes[i].cause;
+    return "";
+}
+
+static const char *likely_cause(const RtJsonRecords *records)
+{
     RtSpan text = records->record.text;
     const char *fault = records->scan.lexer.fault;
     if (fault == text.end)
         return "; the file ends before all is closed";
-    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
-        if (starts_with(fault, causes[i].sign))
-            return causes[i].cause;
+    if (*cause_at(fault))
+        return cause_at(fault);
     const char *before = fault;
     while (before > text.begin && rt_json_is_space(before[-1]))
         before--;
@@ -150,6 +152,24 @@ RtRemark rt_json_explain_broken(const RtJsonRecords *records)
     if (faulty.line != line)
         say(&remark, "; its row starts on line %" PRIu64, line);
     return remark;
+}
+
+RtRemark rt_json_explain_message(const RtJsonRecords *records)
+{
+    RtJsonRecord record = records->record;
+    const RtJsonLexer *lexer = &records->scan.lexer;
+    if (lexer->failure == RT_JSON_NOT_UTF8)
+        return rt_json_explain_record(record, "the message is not UTF-8", "");
+    if (lexer->failure != RT_JSON_MALFORMED) {
+        RtRemark remark = rt_json_explain_broken(records);
+        remark.line = record.line;
+        return remark;
+    }
+    if (rt_span_is_empty(record.text))
+        return (RtRemark){record.line, "the message is empty", WEIR_BAD_DATA};
+    const char *cause =
+        lexer->fault == record.text.end ? "; it ends before all is closed" : cause_at(lexer->fault);
+    return rt_json_explain_record(record, "the message is not one JSON value", cause);
 }
 
 /* ---- Values ---- */

@@ -6,6 +6,9 @@
 /* Of the record that rt_json_read_record found broken. */
 RtRemark rt_json_explain_broken(const RtJsonRecords *records);
 
+/* Likewise, where the record is a whole message. */
+RtRemark rt_json_explain_message(const RtJsonRecords *records);
+
 /* As "PROBLEM: 'THE RECORD'HELP". */
 RtRemark rt_json_explain_record(RtJsonRecord record, const char *problem, const char *help);
 

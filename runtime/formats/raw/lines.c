@@ -4,7 +4,7 @@
 #include "runtime/formats/format.h"
 #include "runtime/formats/raw/value.h"
 
-enum { READ_BYTES = 64 << 10, BATCH_ROWS = 1024, MAX_LINE_BYTES = 16 << 20, EXCERPT_SIZE = 80 };
+enum { READ_BYTES = 64 << 10, BATCH_ROWS = 1024, MAX_LINE_BYTES = 16 << 20 };
 
 typedef struct {
     size_t start,
@@ -26,24 +26,12 @@ typedef struct {
 
 /* ---- Reading ---- */
 
-static void explain(Decoder *d, RtSpan line)
+static void explain(Decoder *d, RtOutcome outcome, RtSpan line)
 {
-    RtRemark *failure = &d->stream.failure;
-    char shown[EXCERPT_SIZE];
-    rt_spell_excerpt(line.begin, rt_span_size(line), shown, sizeof shown);
-    *failure = (RtRemark){d->stream.lines, .status = WEIR_BAD_DATA};
-    if (rt_raw_size(&d->codec))
-        snprintf(failure->message, sizeof failure->message,
-                 "cannot read '%s' as a raw %s, whose size in bytes is %zu; for one that is spelt "
-                 "out, declare it STRING and use CAST",
-                 shown, rt_spell_type(&d->codec.type, (char[RT_SPELLING_MAX]){0}),
-                 rt_raw_size(&d->codec));
-    else
-        snprintf(failure->message, sizeof failure->message, "'%s' is not %.64s; %s", shown,
-                 d->codec.charset ? d->codec.charset : "UTF-8",
-                 memchr(line.begin, 0, rt_span_size(line))
-                     ? "a line must end in a one-byte line feed, so convert UTF-16 to UTF-8 first"
-                     : "state the encoding as 'raw.charset', or declare the column BYTES");
+    const char *help = "a line must end in a one-byte line feed, so convert UTF-16 to UTF-8 first";
+    d->stream.failure = rt_raw_explain(&d->codec, outcome, line,
+                                       memchr(line.begin, 0, rt_span_size(line)) ? help : NULL);
+    d->stream.failure.line = d->stream.lines;
 }
 
 /* A number's own bytes may be those of a line's end. False if there is no whole line yet. */
@@ -81,10 +69,8 @@ static bool next(void *decoder, weir_batch *batch, RtRemark *failure)
         void *value = (char *)d->values + rows * rt_type_size(d->codec.type);
         RtOutcome outcome =
             d->column.values ? rt_raw_decode(&d->codec, &d->arena, d->lines[rows], value) : RT_OK;
-        if (outcome == RT_NO_MEMORY)
-            stream->failure = (RtRemark){stream->lines, "out of memory", WEIR_NO_MEMORY};
-        else if (outcome != RT_OK)
-            explain(d, d->lines[rows]);
+        if (outcome != RT_OK)
+            explain(d, outcome, d->lines[rows]);
         rows += outcome == RT_OK;
     }
     *batch = (weir_batch){&d->column, rows};
@@ -183,7 +169,7 @@ static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
         snprintf(encoder->refusal, sizeof encoder->refusal,
                  "column %s is NULL, which no raw line can stand for; use COALESCE or WHERE", name);
     else if (rt_raw_encode(codec, &encoder->out, rt_column_value(batch->columns, codec->type, row)))
-        rt_buffer_add_byte(&encoder->out, '\n');
+        rt_end_line(encoder, &encoder->out);
     else
         snprintf(encoder->refusal, sizeof encoder->refusal,
                  "column %s holds a character that %s does not have", name, codec->charset);
@@ -200,7 +186,9 @@ const RtFormat rt_raw_format = {
     .name = "raw",
     .option_prefix = "raw.",
     .option_keys = rt_raw_keys,
+    .needs_a_column = true,
     .check = rt_raw_check,
+    .messages = &rt_raw_messages,
     .decoder =
         &(const RtDecoderKind){
             .open = open_decoder,

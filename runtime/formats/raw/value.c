@@ -1,5 +1,6 @@
 #include "runtime/formats/raw/value.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "runtime/formats/csv/encoding.h"
@@ -11,6 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "columns are little-en
 
 /* No charset takes more bytes than this for one of another's, or for a mark or a shift. */
 enum { MOST_GROWTH = 8 };
+enum { EXCERPT_SIZE = 80 };
 
 const char *const rt_raw_keys[] = {"raw.charset", "raw.endianness", NULL};
 
@@ -116,6 +118,27 @@ RtOutcome rt_raw_decode(RtRawCodec *codec, RtArena *arena, RtSpan message, void 
         return RT_BAD_TEXT;
     *(weir_text *)value = rt_text_of_span(message);
     return RT_OK;
+}
+
+RtRemark rt_raw_explain(const RtRawCodec *codec, RtOutcome outcome, RtSpan message,
+                        const char *help)
+{
+    if (outcome == RT_NO_MEMORY)
+        return (RtRemark){0, "out of memory", WEIR_NO_MEMORY};
+    RtRemark failure = {.status = WEIR_BAD_DATA};
+    char shown[EXCERPT_SIZE];
+    rt_spell_excerpt(message.begin, rt_span_size(message), shown, sizeof shown);
+    if (rt_raw_size(codec))
+        snprintf(failure.message, sizeof failure.message,
+                 "cannot read '%s' as a raw %s, whose size in bytes is %zu; for one that is spelt "
+                 "out, declare it STRING and use CAST",
+                 shown, rt_spell_type(&codec->type, (char[RT_SPELLING_MAX]){0}),
+                 rt_raw_size(codec));
+    else
+        snprintf(failure.message, sizeof failure.message, "'%s' is not %.64s; %s", shown,
+                 codec->charset ? codec->charset : "UTF-8",
+                 help ? help : "state the encoding as 'raw.charset', or declare the column BYTES");
+    return failure;
 }
 
 bool rt_raw_encode(RtRawCodec *codec, RtBuffer *out, const void *value)

@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include "runtime/formats/buffer.h"
+#include "runtime/formats/messages.h"
 #include "runtime/formats/options.h"
 #include "runtime/values/outcome.h"
 #include "runtime/values/span.h"
@@ -17,6 +18,7 @@ typedef struct {
 
 typedef enum { RT_RAW_READS, RT_RAW_WRITES } RtRawDirection;
 
+extern const RtMessageKind rt_raw_messages;
 extern const char *const rt_raw_keys[];
 bool rt_raw_check(const weir_table *table, RtOptionProblem *problem);
 
@@ -29,6 +31,10 @@ size_t rt_raw_size(const RtRawCodec *codec);
 
 /* The value may borrow from the message or the arena. Gives RT_OK, RT_NO_MEMORY or RT_BAD_TEXT. */
 RtOutcome rt_raw_decode(RtRawCodec *codec, RtArena *arena, RtSpan message, void *value);
+
+/* Words such a failure. Any `help` replaces the usual advice on text. */
+RtRemark rt_raw_explain(const RtRawCodec *codec, RtOutcome outcome, RtSpan message,
+                        const char *help);
 
 /* False if the charset cannot hold the text. */
 bool rt_raw_encode(RtRawCodec *codec, RtBuffer *out, const void *value);
