@@ -59,14 +59,6 @@ static bool is_by_watermark(const AsOf *a)
 
 /* ---- The merged rows ---- */
 
-/* Never read. It is not NULL where it need not be, as rows without NULLs go faster. */
-static const Expr *filler(Binder *b, SqlType type, Span span)
-{
-    type.nullable = false;
-    return rt_type_is_nested(type) ? expr_null(b->arena, type, span)
-                                   : expr_new(b->arena, (Expr){EXPR_CONSTANT, type, span});
-}
-
 static int add_column(AsOf *a, const char *name, const Expr *left, const Expr *right)
 {
     project_expr(a->b, a->rows[RT_LEFT], name, left);
@@ -348,9 +340,9 @@ static int column_showing(const Plan *plan, int wanted)
 
 /* A table with a primary key and a watermark, or the last row of each key by event time. Only
  * projections may stand above, and they must show the key and the time. */
-static bool find_versioning(Binder *b, const Plan *rows, Versioning *found)
+static bool find_versioning(Binder *b, Plan *rows, Versioning *found)
 {
-    const Plan *below = rows;
+    Plan *below = rows;
     while (below->kind == PLAN_PROJECT)
         below = below->input;
     IntList key = {0};
@@ -367,6 +359,7 @@ static bool find_versioning(Binder *b, const Plan *rows, Versioning *found)
             PUSH(b->arena, key, column_showing(below->input, *column));
         found->time_column =
             key.count ? column_showing(rows, below->watermark.time_column) : NOT_FOUND;
+        read_upserts_as_they_come(b, below);
     }
     FOR_EACH (column, key)
         PUSH(b->arena, found->key, column_showing(rows, *column));

@@ -19,12 +19,16 @@ enum {
     NOT_FOUND = -1,
 };
 
+typedef enum { MATERIALIZE_AUTO, MATERIALIZE_NONE, MATERIALIZE_FORCE } Materializing;
+
 typedef struct {
     bool batch;
     int64_t ttl; /* in milliseconds */
     EngineChoice match_engine;
     bool standard_patterns, watches_patterns;
     int batch_rows;
+    Materializing materializing;
+    bool changes_repeat; /* a change feed may have an event twice */
 } Settings;
 
 typedef struct {
@@ -203,6 +207,9 @@ int project_expr(Binder *b, Plan *project, const char *name, const Expr *expr);
 int project_column(Binder *b, Plan *project, int column, Span span);
 int project_written(const Scope *scope, Plan *project, const char *name, const AstExpr *expr);
 
+/* A value that is never read. It is not NULL where it need not be, as rows without go faster. */
+const Expr *filler(Binder *b, SqlType type, Span span);
+
 /* A bare NULL is made text, since a column needs a type. */
 const Expr *as_column_value(Binder *b, const Expr *value);
 
@@ -304,6 +311,17 @@ Plan *plan_fold(Binder *b, Plan *input); /* the operator alone */
 /* Each reports, at the clause that causes them, changes that cannot be taken. */
 bool check_append_only(Binder *b, const Plan *input, const char *clause);
 bool check_sink_takes_changes(Binder *b, const Plan *sink);
+
+/* ---- upserts.c ---- */
+
+Plan *plan_for_upsert_sink(Binder *b, Plan *changes, const weir_table *table, Span span);
+
+/* Full changes, from the rows of a scan of upserts or of a feed that repeats itself. */
+bool needs_normalizing(const Binder *b, const weir_table *table);
+Plan *plan_normalized(Binder *b, Plan *rows, const weir_table *table);
+
+/* Takes that out again from under a table's watermark, unless a -D needs it to have a time. */
+void read_upserts_as_they_come(Binder *b, Plan *watermark);
 
 /* ---- unions.c ---- */
 

@@ -28,6 +28,13 @@ const Expr *as_column_value(Binder *b, const Expr *value)
     return typed_cast(b->d, value, type_of_kind(WEIR_STRING), false, value->span);
 }
 
+const Expr *filler(Binder *b, SqlType type, Span span)
+{
+    type.nullable = false;
+    return rt_type_is_nested(type) ? expr_null(b->arena, type, span)
+                                   : expr_new(b->arena, (Expr){EXPR_CONSTANT, type, span});
+}
+
 const char *default_column_name(Binder *b, int position)
 {
     return arena_printf(b->arena, "EXPR$%d", position);

@@ -56,12 +56,29 @@ static void apply_match_stats(Settings *settings, const char *value)
     settings->watches_patterns = value && strcasecmp(value, "true") == 0;
 }
 
+static const char *const materializing_names[] = {
+    [MATERIALIZE_AUTO] = "AUTO", [MATERIALIZE_NONE] = "NONE", [MATERIALIZE_FORCE] = "FORCE", NULL};
+
+static void apply_materializing(Settings *settings, const char *value)
+{
+    settings->materializing = MATERIALIZE_AUTO;
+    while (value && strcasecmp(value, materializing_names[settings->materializing]) != 0)
+        settings->materializing++;
+}
+
+static void apply_duplicates(Settings *settings, const char *value)
+{
+    settings->changes_repeat = value && strcasecmp(value, "true") == 0;
+}
+
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
     {"weir.match.engine", engine_names, .apply = apply_match_engine},
     {"weir.match.stats", ONLY("true", "false"), .apply = apply_match_stats},
+    {"table.exec.sink.upsert-materialize", materializing_names, .apply = apply_materializing},
+    {"table.exec.source.cdc-events-duplicate", ONLY("true", "false"), .apply = apply_duplicates},
     {"execution.runtime-mode", ONLY("streaming", "batch"), .apply = apply_runtime_mode},
 
     {"match.semantics", ONLY("flink", "standard"), .apply = apply_match_semantics},
@@ -69,7 +86,6 @@ static const Setting known_settings[] = {
     {"table.exec.legacy-cast-behaviour", ONLY("disabled"), .missing = "legacy casts"},
     {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},
     {"table.exec.sink.type-length-enforcer", ONLY("ignore"), .missing = "enforcing lengths"},
-    {"table.exec.source.cdc-events-duplicate", ONLY("false"), .missing = "change feeds"},
     {"table.exec.emit.*", ONLY("false"), .missing = "early or late firing"},
     {"execution.checkpointing.interval", NEVER, .missing = "checkpoints"},
     {"execution.checkpointing.*", NEVER, .missing = "checkpoints"},
@@ -84,7 +100,6 @@ static const Setting known_settings[] = {
     {.key = "table.exec.mini-batch.enabled"},
     {.key = "table.exec.mini-batch.allow-latency"},
     {.key = "table.exec.mini-batch.size"},
-    {.key = "table.exec.sink.upsert-materialize"},
 
     /* These tune a cluster or its client. */
     {.key = "execution.attached"},

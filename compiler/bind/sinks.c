@@ -8,6 +8,8 @@ static Plan *plan_sink(Binder *b, Plan *input, const Table *table, AstOptionList
         !describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table))
         return NULL;
     sink->table.updating = sink->updating;
+    if (sink->updating && sink->table.is_upsert)
+        sink->input = plan_for_upsert_sink(b, input, &sink->table, span);
     return check_sink_takes_changes(b, sink) ? sink : NULL;
 }
 

@@ -166,9 +166,11 @@ Plan *plan_table(Binder *b, const Table *table, AstOptionList hints, Span span)
     struct Subquery *subquery = b->subquery;
     b->subquery = NULL; /* its definition names only its own columns */
     weir_table described = scan->table;
-    Plan *plan = plan_metadata(b, table, scan);
-    plan = plan ? plan_above_scan(b, table, plan, !b->settings.batch) : NULL;
+    Plan *rows = plan_metadata(b, table, scan);
+    Plan *plan = rows ? plan_above_scan(b, table, rows, !b->settings.batch) : NULL;
     scan->timing = plan_timing(b, table, described, plan);
+    if (plan && needs_normalizing(b, &scan->table))
+        plan = plan_above_scan(b, table, plan_normalized(b, rows, &scan->table), true);
     b->subquery = subquery;
     return plan;
 }

@@ -13,6 +13,7 @@
 #include "compiler/plan/operator.h"
 #include "compiler/plan/stages.h"
 #include "runtime/core/order.h"
+#include "runtime/core/to_upserts.h"
 #include "runtime/core/watermark.h"
 
 static IrValue gen_columns(Ir *ir, const Plan *plan)
@@ -105,6 +106,20 @@ static IrValue gen_rescale(Gen *g, const Node *node)
     return ir_bytes(g->ir, &node->head->rescale, sizeof node->head->rescale);
 }
 
+static IrValue gen_ints(Ir *ir, IntList list)
+{
+    return ir_bytes(ir, list.items, (size_t)list.count * sizeof *list.items);
+}
+
+static IrValue gen_upserts(Gen *g, const Node *node)
+{
+    Blob blob;
+    RtUpsertsSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
+    blob_point(&blob, (void *)&spec->key, gen_ints(g->ir, node->head->upsert_key));
+    spec->key_count = (uint32_t)node->head->upsert_key.count;
+    return blob_end(&blob, "upserts.spec");
+}
+
 static bool has_no_delay(const Plan *plan, int column)
 {
     plan = plan_below_fused(plan, &column);
@@ -164,6 +179,7 @@ static const struct {
     [PLAN_UNION] = {"rt_union_node"},
     [PLAN_SPLIT] = {"rt_pipeline_node", gen_split},
     [PLAN_FOLD] = {"rt_fold_node"},
+    [PLAN_UPSERTS] = {"rt_upserts_node", gen_upserts},
     [PLAN_DEPART] = {"rt_depart_node"},
     [PLAN_ARRIVE] = {"rt_arrive_node", gen_arrive},
     [PLAN_SINK] = {"rt_output_node", .role = RT_OUTPUT},
@@ -260,11 +276,6 @@ static weir_program *describe_graph(Ir *ir, const Source *source, const Graph *g
     blob_point(blob, (void *)&program->sites, sites);
     blob_point(blob, (void *)&program->formats, gen_format_list(ir, graph->scans));
     return program;
-}
-
-static IrValue gen_ints(Ir *ir, IntList list)
-{
-    return ir_bytes(ir, list.items, (size_t)list.count * sizeof *list.items);
 }
 
 static IrValue gen_routes(Ir *ir, const Stage *stage)

@@ -4,6 +4,7 @@
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/ordering.h"
 #include "compiler/plan/rank.h"
+#include "compiler/plan/traits.h"
 #include "runtime/core/top.h"
 
 typedef struct {
@@ -71,6 +72,19 @@ static const Field *add_tree(Top *top)
                           sizeof(RtTreeNode));
 }
 
+/* By which a retraction finds its row. For a sink a key is better than all columns, as a column
+ * that is computed from the clock would not be the same again. */
+static SortKeyList identifying_columns(const Top *top)
+{
+    const Traits *input = top->keyed.node->input->traits;
+    bool is_by_key = rank_materializes(top->rank) && input->keys.count;
+    SortKeyList columns = {0};
+    for (int i = 0; i < top->width; i++)
+        if (!is_by_key || int_list_has(input->keys.items[0], i))
+            PUSH(top->keyed.g->arena, columns, (SortKey){i});
+    return columns;
+}
+
 static void lay_out_trees(Top *top, Blob *blob, RtTop *numbers)
 {
     const Field *rows = add_tree(top);
@@ -82,10 +96,23 @@ static void lay_out_trees(Top *top, Blob *blob, RtTop *numbers)
     describe_tree(top, top->rank->keys, top->rank->later_wins, blob, &numbers->by_rank);
     if (!numbers->retracts)
         return;
-    SortKeyList every_column = {0};
-    for (int i = 0; i < top->width; i++)
-        PUSH(top->keyed.g->arena, every_column, (SortKey){i});
-    describe_tree(top, every_column, false, blob, &numbers->by_values);
+    describe_tree(top, identifying_columns(top), false, blob, &numbers->by_values);
+}
+
+static IrValue gen_differs(const Top *top)
+{
+    Gen *g = top->keyed.g;
+    Ir *ir = g->ir;
+    IrValue function = ir_add_function(ir, "top.differs", ir->i1, 2);
+    gen_begin_function(g, function);
+    IrValue differs = ir_bool(ir, false);
+    for (int i = 0; top->rank->use == RANK_NORMALIZES && i < top->width; i++)
+        if (top->cells[i].payload)
+            differs = ir_or(ir, differs,
+                            value_differs(g, cell_load(g, top->cells[i], ir_parameter(ir, 0), NULL),
+                                          cell_load(g, top->cells[i], ir_parameter(ir, 1), NULL)));
+    ir_return(ir, differs);
+    return function;
 }
 
 static void gen_keep(const Top *top)
@@ -141,7 +168,10 @@ static void define_template(Top *top)
     numbers->with_rank = top->rank->with_rank;
     numbers->later_wins = top->rank->later_wins;
 
-    numbers->retracts = node->input->updating;
+    numbers->takes_upserts = top->rank->use == RANK_NORMALIZES;
+    numbers->skips_repeats = !node->head->ttl; /* else they keep the state after it alive */
+    numbers->shows_updates = rank_materializes(top->rank);
+    numbers->retracts = node->input->updating && !numbers->takes_upserts;
     numbers->is_small = top_is_small(node->head);
     lay_out_row(top, !numbers->is_small);
     numbers->row_size = top->row_size;
@@ -153,6 +183,7 @@ static void define_template(Top *top)
     ir_define(g->ir, "top", blob_end(&blob, "top.numbers"));
     ir_define(g->ir, "top_compare",
               gen_comparator(g, "top.compare", top->cells, stored_keys(top, top->rank->keys)));
+    ir_define(g->ir, "top_differs", gen_differs(top));
     gen_keep(top);
     gen_emit(top);
 }

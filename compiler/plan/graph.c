@@ -106,7 +106,8 @@ static bool changes_nothing(const Plan *plan)
 static bool keeps_every_row(const Node *node)
 {
     if (node->head)
-        return node->head->kind == PLAN_WATERMARK || node->head->kind == PLAN_SCAN;
+        return node->head->kind == PLAN_WATERMARK || node->head->kind == PLAN_SCAN ||
+               node->head->kind == PLAN_CHANGES;
     return !node_has_filter(node);
 }
 

@@ -45,17 +45,12 @@ static bool heeds_watermark(const Plan *plan)
 }
 
 /* Whether a row meets at most one row of this side. */
-static bool is_unique_by_keys(const Plan *plan, int side)
+static bool is_unique_by_keys(Arena *arena, const Plan *plan, int side)
 {
-    FOR_EACH (unique, join_input(plan, side)->traits->keys) {
-        int found = 0;
-        FOR_EACH (column, *unique)
-            found +=
-                int_list_has(plan->join->sides[side].keys, join_first_column(plan, side) + *column);
-        if (found == unique->count)
-            return true;
-    }
-    return false;
+    IntList keys = {0};
+    FOR_EACH (column, plan->join->sides[side].keys)
+        PUSH(arena, keys, *column - join_first_column(plan, side));
+    return has_key_among(join_input(plan, side)->traits, keys);
 }
 
 static void keep_keys_of(Arena *arena, const Plan *plan, int side, Traits *traits)
@@ -83,7 +78,8 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
     const Traits *right = join_input(plan, RT_RIGHT)->traits;
     for (int side = RT_LEFT; side <= RT_RIGHT; side++)
         if (!join_shows_unmatched(join->type, !side) &&
-            (join_shows_pairs(join->type) ? is_unique_by_keys(plan, !side) : side == RT_LEFT))
+            (join_shows_pairs(join->type) ? is_unique_by_keys(arena, plan, !side)
+                                          : side == RT_LEFT))
             keep_keys_of(arena, plan, side, traits);
     if (plan->updating)
         traits->changes = join->type == JOIN_INNER ? left->changes | right->changes
@@ -215,8 +211,8 @@ const Operator rescale_operator = {"Rescale", .passes_input = true, .ignores_arr
 
 static void explain_changes(Buffer *out, const Plan *plan, const Node *node)
 {
-    (void)plan, (void)node;
-    buffer_printf(out, "Read changes as versions\n");
+    (void)node;
+    buffer_printf(out, plan->updating ? "Note the kind of change\n" : "Read changes as versions\n");
 }
 
 const Operator changes_operator = {"Changes", .passes_input = true, .explain = explain_changes};

@@ -7,6 +7,7 @@
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/unnest.h"
+#include "compiler/plan/upserts.h"
 #include "compiler/plan/window.h"
 
 ExprList keep_wanted(Arena *arena, ExprList exprs, const bool *wanted)
@@ -175,6 +176,7 @@ static const Operator *const operators[] = {
     [PLAN_FOLD] =
         &(Operator){"Fold", .passes_input = true, .same = always_same, .ignores_arrival = always,
                     .derive = derive_fold, .explain = explain_fold},
+    [PLAN_UPSERTS] = &upserts_operator,
     [PLAN_DEPART] = &(Operator){"Depart", .ignores_arrival = always},
     [PLAN_ARRIVE] = &(Operator){"Arrive", .ignores_arrival = always},
     [PLAN_SINK] =

@@ -81,9 +81,10 @@ typedef enum {
     PLAN_LATEST,  /* its input's columns, whether a version was found, and what is carried */
     PLAN_RESCALE, /* see runtime/core/relay.h for these two */
     PLAN_CHANGES,
-    PLAN_UNION,  /* the rows of all its inputs */
-    PLAN_SPLIT,  /* a union of filters and projections of one input; the binder makes none */
-    PLAN_FOLD,   /* holds changes, and gives the table that they leave at the end of input */
+    PLAN_UNION, /* the rows of all its inputs */
+    PLAN_SPLIT, /* a union of filters and projections of one input; the binder makes none */
+    PLAN_FOLD,  /* holds changes, and gives the table that they leave at the end of input */
+    PLAN_UPSERTS,
     PLAN_DEPART, /* these two stand at a cut between stages: see runtime/core/exchange.h */
     PLAN_ARRIVE,
     PLAN_SINK, /* its input has exactly the types of the table's physical columns */
@@ -103,6 +104,14 @@ typedef struct {
     bool keeps_late_rows; /* each takes the watermark that it came below as its first key */
 } Order;
 
+/* All but the first keep the last row of each key. */
+typedef enum {
+    RANK_AS_WRITTEN,
+    RANK_NORMALIZES,   /* makes full changes of upserts */
+    RANK_MATERIALIZES, /* of the rows that stand, for a sink that has room for one */
+    RANK_MATERIALIZES_IF_NEED_BE,
+} RankUse;
+
 typedef struct {
     IntList partition;
     SortKeyList keys;    /* rows that tie are in the order of arrival, */
@@ -110,6 +119,7 @@ typedef struct {
     int64_t first, last; /* the ranks to keep, from 1 */
     bool with_rank;      /* something reads it; known after pruning */
     bool at_end;         /* only the final rows are emitted */
+    RankUse use;
 } Rank;
 
 /* Its own columns are a map's key and value, a row's fields or else the element; then the number.
@@ -227,6 +237,7 @@ typedef struct Plan {
         Join *join;
         Latest latest;
         RtRescaleSpec rescale;
+        IntList upsert_key;
         bool is_sorted_apart; /* of a union: an Order after it tells its inputs' rows apart */
     };
 } Plan;

@@ -25,6 +25,8 @@ static void drop(Arena *arena, Plan *plan, bool *wanted)
 /* One view may be cut at different ranks by the queries that read it. */
 static bool same(const Plan *a, const Plan *b)
 {
+    if (a->rank.use == RANK_NORMALIZES || b->rank.use == RANK_NORMALIZES)
+        return a->rank.use == b->rank.use;
     return a->span.start == b->span.start && a->span.end == b->span.end &&
            a->rank.first == b->rank.first && a->rank.last == b->rank.last;
 }
@@ -55,7 +57,7 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
 
     if (plan->kind == PLAN_FIRST)
         traits->holds = "no rows";
-    else if (plan->input->updating || rank->last == INT64_MAX)
+    else if ((plan->input->updating && !top_is_small(plan)) || rank->last == INT64_MAX)
         traits->holds = plan->window ? "every row that stands in its window"
                                      : "every row that stands; nothing bounds that";
     else
@@ -69,6 +71,13 @@ static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
     const Rank *rank = &plan->rank;
+    if (rank->use != RANK_AS_WRITTEN) {
+        buffer_printf(out, "%s", rank_materializes(rank) ? "Materialize" : "Normalize");
+        explain_partition(out, plan);
+        buffer_printf(out, rank_materializes(rank) ? ": the last of a key's rows that stand\n"
+                                                   : ": full changes from a key's last row\n");
+        return;
+    }
     buffer_printf(out, "%s: ", operator_of(plan)->name);
     if (rank->last == INT64_MAX)
         buffer_printf(out, "rows from %" PRId64, rank->first);

@@ -12,5 +12,11 @@ extern const Operator first_operator, top_operator;
 static inline bool top_is_small(const Plan *plan)
 {
     enum { MOST_ROWS = 16 };
-    return !plan->input->updating && plan->rank.last <= MOST_ROWS;
+    return plan->rank.use == RANK_NORMALIZES ||
+           (!plan->input->updating && plan->rank.last <= MOST_ROWS);
+}
+
+static inline bool rank_materializes(const Rank *rank)
+{
+    return rank->use == RANK_MATERIALIZES || rank->use == RANK_MATERIALIZES_IF_NEED_BE;
 }

@@ -4,6 +4,8 @@
 
 #include "compiler/pattern/shape.h"
 #include "compiler/plan/operator.h"
+#include "compiler/plan/types.h"
+#include "compiler/plan/upserts.h"
 #include "runtime/connectors/check.h"
 
 static const double unknown_rows = 1e8, rows_a_key = 10, rows_a_match = 10;
@@ -16,12 +18,23 @@ static const Traits *input_of(const Plan *plan)
     return plan->input->traits;
 }
 
+/* The input column whose different values are different in a result column too, or -1. */
+static int distinct_source(const Plan *plan, int result)
+{
+    if (plan->kind != PLAN_PROJECT)
+        return plan_source_column(plan, result);
+    const Expr *value = plan->projections.items[result];
+    while (value->kind == EXPR_CAST && type_widens_to(value->operands.items[0]->type, value->type))
+        value = value->operands.items[0];
+    return value->kind == EXPR_COLUMN ? value->column : -1;
+}
+
 static IntList key_of_results(Arena *arena, const Plan *plan, IntList input_key)
 {
     IntList key = {0};
     FOR_EACH (column, input_key) {
         int result = 0;
-        while (result < plan->columns.count && plan_source_column(plan, result) != *column)
+        while (result < plan->columns.count && distinct_source(plan, result) != *column)
             result++;
         if (result < plan->columns.count)
             PUSH(arena, key, result);
@@ -36,6 +49,18 @@ void keep_input_keys(Arena *arena, const Plan *plan, Traits *traits)
         if (key.count == input_key->count)
             PUSH(arena, traits->keys, key);
     }
+}
+
+bool has_key_among(const Traits *traits, IntList columns)
+{
+    FOR_EACH (key, traits->keys) {
+        int found = 0;
+        FOR_EACH (column, *key)
+            found += int_list_has(columns, *column);
+        if (found == key->count)
+            return true;
+    }
+    return false;
 }
 
 double estimate_keys(const Plan *plan)
@@ -74,6 +99,8 @@ void derive_scan(Arena *arena, const Plan *plan, Traits *traits)
     const weir_table *table = &plan->table;
     for (uint32_t i = 0; i < table->field_count; i++)
         traits->cost += table->fields[i].unused ? 0 : FIELD_COST * traits->rows;
+    if (table->is_upsert)
+        traits->changes = CHANGES_UPSERT;
     IntList key = {0};
     for (uint32_t i = 0; i < table->key_count; i++)
         PUSH(arena, key, (int)table->key[i]);
@@ -207,6 +234,7 @@ static void show_key(Plan *sink)
 void plan_derive_traits(Arena *arena, PlanList plans, bool sized)
 {
     FOR_EACH (plan, plans) {
+        skip_needless_materializing(arena, *plan);
         derive(arena, *plan, sized);
         if ((*plan)->kind == PLAN_SINK)
             show_key(*plan);

@@ -11,6 +11,7 @@ enum {
     CHANGES_UPDATE = 1 << WEIR_UPDATE_BEFORE | 1 << WEIR_UPDATE_AFTER,
     CHANGES_DELETE = 1 << WEIR_DELETE,
     CHANGES_ALL = CHANGES_INSERT | CHANGES_UPDATE | CHANGES_DELETE,
+    CHANGES_UPSERT = CHANGES_ALL & ~(1 << WEIR_UPDATE_BEFORE),
 };
 
 typedef struct Traits {
@@ -34,6 +35,9 @@ Deriver derive_scan, derive_values, derive_unchanged, derive_filter, derive_orde
 
 /* Adds those of the input's keys whose columns the operator hands on. */
 void keep_input_keys(Arena *arena, const Plan *plan, Traits *traits);
+
+/* Whether no two rows that stand at once agree in all of these columns. */
+bool has_key_among(const Traits *traits, IntList columns);
 
 /* A guess at how many keys an operator's partition has. */
 double estimate_keys(const Plan *plan);

@@ -139,6 +139,18 @@ static inline int type_whole_digits(SqlType type)
     return type_digits(type) - type.scale;
 }
 
+/* Whether a cast loses nothing, so that values which differ still do. */
+static inline bool type_widens_to(SqlType from, SqlType to)
+{
+    if (type_is_integer(from) && type_is_integer(to))
+        return from.kind <= to.kind;
+    if (type_is_exact(from) && to.kind == WEIR_DECIMAL)
+        return from.scale <= to.scale && type_whole_digits(from) <= type_whole_digits(to);
+    if (type_is_datetime(from) && from.kind == to.kind)
+        return from.precision <= to.precision;
+    return type_stores_as(from, to);
+}
+
 static inline const char *type_spelling(Arena *arena, SqlType type)
 {
     return rt_spell_long_type(&type, arena_allocate(arena, RT_TYPE_SPELLING_MAX),

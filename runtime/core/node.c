@@ -74,7 +74,7 @@ weir_status rt_send_late_row(RtNode *node, const weir_batch *row, uint32_t time_
 {
     weir_query *query = node->query;
     query->late = (weir_late_row){query->input,
-                                  query->first_row,
+                                  node->spec->sees_pushed_rows ? query->first_row : SIZE_MAX,
                                   node->spec->inputs[time_column].type,
                                   *(const int64_t *)row->columns[time_column].values,
                                   watermark,

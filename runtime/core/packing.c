@@ -91,7 +91,8 @@ void rt_unpack(const RtPacking *packing, const void *packed, const weir_column *
     const char *bytes = packed;
     for (const RtPackedColumn *place = packing->columns; place < end_of(packing); place++) {
         const weir_column *column = &columns[place->column];
-        ((bool *)column->nulls)[row] = bytes[place->null_offset];
+        if (column->nulls)
+            ((bool *)column->nulls)[row] = bytes[place->null_offset];
         copy_value((char *)column->values + row * place->size, bytes + place->offset, place->size);
     }
 }

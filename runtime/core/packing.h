@@ -33,7 +33,7 @@ static inline size_t rt_packed_size(const RtPacking *packing)
 /* Fills and returns packing->row. All NaNs are made one, as rows are compared as bytes. */
 const uint64_t *rt_pack(RtPacking *packing, const weir_batch *batch, size_t row);
 
-/* Sets a row of the table's columns, each of which has NULL flags. */
+/* Sets a row of the table's columns. */
 void rt_unpack(const RtPacking *packing, const void *packed, const weir_column *columns,
                size_t row);
 

@@ -210,6 +210,20 @@ weir_status rt_adapt_output(weir_query *query, uint32_t output, RtAdapter *adapt
     return WEIR_OK;
 }
 
+/* A -D of upserts need have only its key. */
+static bool lacks_a_value(const weir_table *table, const weir_batch *batch, uint32_t column)
+{
+    const bool *nulls = batch->columns[column].nulls;
+    if (!nulls || !memchr(nulls, true, batch->rows))
+        return false;
+    bool lacks = !table->is_upsert || table->fields[column].metadata;
+    for (uint32_t i = 0; i < table->key_count; i++)
+        lacks |= table->key[i] == column;
+    for (size_t row = 0; !lacks && row < batch->rows; row++)
+        lacks = nulls[row] && batch->changes[row] != WEIR_DELETE;
+    return lacks;
+}
+
 static weir_status check_batch(weir_query *query, const weir_table *table, const weir_batch *batch)
 {
     if (!batch || (batch->rows && table->field_count && !batch->columns))
@@ -225,7 +239,7 @@ static weir_status check_batch(weir_query *query, const weir_table *table, const
         if (!column->values)
             return rt_fail(&query->entry, WEIR_MISUSE, "the batch has no values for column %s",
                            field->name);
-        if (!field->type.nullable && column->nulls && memchr(column->nulls, true, batch->rows))
+        if (!field->type.nullable && lacks_a_value(table, batch, i))
             return rt_fail(&query->entry, WEIR_BAD_DATA,
                            "column %s is NOT NULL, but the batch has a NULL there", field->name);
     }
@@ -252,8 +266,10 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
         query->first_row = first_row + first;
         entrance->node.stats.rows_in += part.rows;
         status = rt_send_rows(&entrance->node, &part);
+        query->is_between_parts = true;
         if (!status && most < RT_BATCH_ROWS)
             status = rt_flush(query);
+        query->is_between_parts = false;
     }
     return status;
 }

@@ -52,6 +52,7 @@ struct weir_query {
     bool started, finished, busy;
     bool wants_final_table; /* may be set before the first row */
     bool has_sated_node;
+    bool is_between_parts; /* of a batch that was cut, so a flush is no pause in the input */
     RtTraceRequest trace;
     int64_t clock, rate_clock; /* the second is from when rates were last measured */
     bool has_clock;

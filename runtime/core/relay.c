@@ -46,7 +46,8 @@ static weir_status spell_out_changes(RtNode *node, const weir_batch *batch)
     weir_column *columns = ((RtStage *)node)->results;
     memcpy(columns, batch->columns, node->spec->input_count * sizeof *columns);
     columns[node->spec->input_count] = (weir_column){batch->changes};
-    return rt_send_rows(node, &(weir_batch){columns, batch->rows});
+    return rt_send_rows(
+        node, &(weir_batch){columns, batch->rows, node->spec->updating ? batch->changes : NULL});
 }
 
 const RtNodeKind rt_changes_node = {sizeof(RtStage), rt_stage_open, spell_out_changes,

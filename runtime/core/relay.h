@@ -10,5 +10,5 @@ typedef struct {
 
 extern const RtNodeKind rt_rescale_node;
 
-/* Makes changes plain rows, with their kind as a last column, a TINYINT. */
+/* Adds the kind of change as a last column, a TINYINT. The rows need then no longer be changes. */
 extern const RtNodeKind rt_changes_node;

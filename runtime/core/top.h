@@ -7,8 +7,11 @@ typedef struct {
     uint64_t first, last; /* ranks, from 1 */
     bool with_rank;       /* a row whose rank changes is updated */
     bool later_wins;
-    bool retracts; /* its input does */
-    bool is_small; /* the rows are an array in the state, and not a tree */
+    bool retracts;      /* its input does */
+    bool takes_upserts; /* and keeps one row, which any retraction takes back */
+    bool skips_repeats; /* of that row */
+    bool shows_updates; /* a row that a -U takes back leaves as a -U, whatever follows */
+    bool is_small;      /* the rows are an array in the state, and not a tree */
 
     uint32_t row_size;
     uint32_t count_at, rows_at; /* in the state; the rows are the array or the RtTree */

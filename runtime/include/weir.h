@@ -239,7 +239,7 @@ typedef struct weir_allocator {
 /* A row that was dropped because its time was below the watermark. */
 typedef struct weir_late_row {
     uint32_t input;
-    size_t row; /* in the batch being pushed */
+    size_t row; /* in the batch being pushed; SIZE_MAX if it was made from upserts */
     weir_type time_type;
     int64_t time, watermark;
     int64_t latest_time; /* of the row that moved the watermark there */

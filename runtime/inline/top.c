@@ -10,6 +10,7 @@ extern const RtTop top;
 /* ---- The generated part ---- */
 
 int top_compare(const void *a, const void *b); /* by the sort keys alone */
+bool top_differs(const void *a, const void *b);
 RtFault top_keep_text(RtKeyed *keyed, void *row);
 RtFault top_emit(RtKeyed *keyed, const void *state, const void *row, uint64_t rank, int change);
 
@@ -43,7 +44,7 @@ typedef struct {
     void *state;
     const char *row;
     size_t position, count;
-    bool grows;
+    bool grows, is_update;
 } Move;
 
 static ALWAYS_INLINE const char *longer_at(const Move *move, size_t position)
@@ -57,7 +58,7 @@ static ALWAYS_INLINE RtFault replace(const Move *move, const char *in_shorter,
 {
     const char *before = move->grows ? in_shorter : in_longer;
     const char *after = move->grows ? in_longer : in_shorter;
-    bool is_update = in_shorter && (top.with_rank || top.first == top.last);
+    bool is_update = move->is_update || (in_shorter && (top.with_rank || top.first == top.last));
     if (before)
         TRY(top_emit(move->keyed, move->state, before, rank,
                      is_update ? WEIR_UPDATE_BEFORE : WEIR_DELETE));
@@ -115,7 +116,7 @@ static ALWAYS_INLINE RtFault insert_in_tree(Move *move, const void *row)
 }
 
 /* Takes back the earliest of the equal rows. There is none if the state has expired. */
-static NEVER_INLINE RtFault retract(RtKeyed *keyed, void *state, void *row)
+static NEVER_INLINE RtFault retract(RtKeyed *keyed, void *state, void *row, bool is_update)
 {
     RtTree *rows = tree_in(state, top.rows_at);
     RtTree *index = tree_in(state, top.index_at);
@@ -130,13 +131,28 @@ static NEVER_INLINE RtFault retract(RtKeyed *keyed, void *state, void *row)
     rt_tree_remove(index, &top.by_values, position);
     position = rt_tree_find(rows, &top.by_rank, known);
     rt_tree_remove(rows, &top.by_rank, position);
-    return tell_changes(&(Move){keyed, state, known, position, count_of(state), false});
+    return tell_changes(&(Move){keyed, state, known, position, count_of(state), false, is_update});
+}
+
+static ALWAYS_INLINE RtFault upsert(RtKeyed *keyed, void *state, void *row, bool removes)
+{
+    Move move = {keyed, state, row, 0, count_of(state), true};
+    if (removes) {
+        FIELD(uint8_t, state, top.count_at) = 0;
+        return move.count ? tell_changes(&(Move){keyed, state, row_at(state, 0)}) : RT_OK;
+    }
+    if (top.skips_repeats && move.count && !top_differs(row, row_at(state, 0)))
+        return RT_OK;
+    TRY(top_keep_text(keyed, row));
+    return insert_in_array(&move, row);
 }
 
 ALWAYS_INLINE RtFault top_row(RtKeyed *keyed, void *state, void *row, int change)
 {
+    if (top.takes_upserts)
+        return upsert(keyed, state, row, weir_is_retraction((weir_change)change));
     if (top.retracts && weir_is_retraction((weir_change)change))
-        return retract(keyed, state, row);
+        return retract(keyed, state, row, top.shows_updates && change == WEIR_UPDATE_BEFORE);
     Move move = {keyed, state, row, 0, count_of(state), true};
     if ((!top.retracts || keyed->only_gains) && move.count >= top.last &&
         !goes_before(row, row_at(state, top.last - 1)))

@@ -37,7 +37,8 @@ void rt_report_warning(const char *place, uint64_t line, const char *message)
 
 /* ---- Late rows ---- */
 
-void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source)
+void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source,
+                        const char *table)
 {
     /* Unsigned, as nanoseconds that are centuries apart differ by more than INT64_MAX. */
     uint64_t lag = (uint64_t)late->latest_time - (uint64_t)late->time;
@@ -45,10 +46,13 @@ void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *s
         rows->greatest_lag = lag;
     if (rows->count++)
         return;
-    RtRowOrigin origin = source->kind->origin(source, late->row);
+    static const char made[] = "a change that follows from the table's upserts";
+    bool is_known = late->row != SIZE_MAX;
+    RtRowOrigin origin = is_known ? source->kind->origin(source, late->row)
+                                  : (RtRowOrigin){table, 0, {made, sizeof made - 1}};
     rows->first = *late;
     rows->line = origin.line;
-    rows->kept_in = source->late_rows_path;
+    rows->kept_in = is_known ? source->late_rows_path : NULL;
     snprintf(rows->place, sizeof rows->place, "%s", origin.place);
     rt_spell_excerpt(origin.text.bytes, origin.text.size, rows->text, sizeof rows->text);
 }
@@ -89,13 +93,12 @@ void rt_report_late_rows(const RtLateRows *rows)
     char time[RT_SPELLING_MAX + 1], latest[RT_SPELLING_MAX + 1], watermark[RT_SPELLING_MAX + 1];
     char delay[RT_DELAY_MAX], path[PATH_MAX];
     const char *which = one ? ":" : ", of which this is the first:";
-    if (first->is_kept)
-        rt_report("%s:%" PRIu64 ": warning: %" PRIu64
-                  " late row%s may have missed partners in a join, or been dropped after it%s",
-                  rows->place, rows->line, rows->count, one ? "" : "s", which);
-    else
-        rt_report("%s:%" PRIu64 ": warning: dropped %" PRIu64 " late row%s%s", rows->place,
-                  rows->line, rows->count, one ? "" : "s", which);
+    char message[256];
+    snprintf(message, sizeof message, "%s%" PRIu64 " late row%s%s%s",
+             first->is_kept ? "" : "dropped ", rows->count, one ? "" : "s",
+             first->is_kept ? " may have missed partners in a join, or been dropped after it" : "",
+             which);
+    rt_report_warning(rows->place, rows->line, message);
     fprintf(stderr, "    %s\n  its time is %s, but a row at %s had moved the watermark to %s\n",
             rows->text, spell_time(type, first->time, time),
             spell_time(type, first->latest_time, latest),

@@ -23,7 +23,8 @@ typedef struct {
     const char *kept_in;
 } RtLateRows;
 
-void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source);
+void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source,
+                        const char *table);
 void rt_report_late_rows(const RtLateRows *rows);
 
 enum { RT_DELAY_MAX = 48 };

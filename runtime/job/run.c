@@ -49,9 +49,10 @@ static bool on_late_row(void *user, const weir_late_row *in_slice)
     RtJobInput *input = &((Run *)user)->inputs.items[in_slice->input];
     RtSource *source = input->source;
     weir_late_row late = *in_slice;
-    late.row += input->fed;
-    rt_late_rows_count(&input->late_rows, &late, source);
-    return !source->late_rows_path || source->kind->keep_late_row(source, late.row);
+    bool is_known = late.row != SIZE_MAX;
+    late.row += is_known ? input->fed : 0;
+    rt_late_rows_count(&input->late_rows, &late, source, input->table->name);
+    return !is_known || !source->late_rows_path || source->kind->keep_late_row(source, late.row);
 }
 
 /* If a callback stopped the query, its own failure came first and stands. */
