@@ -380,6 +380,15 @@ void catalog_drop(Binder *b, const AstStatement *drop);
 /* For LIKE and INSERT, which cannot take a view. */
 const Table *resolve_table(Binder *b, WordList path);
 
+/* ---- variables.c ---- */
+
+/* As rt_table_check, but a value that holds a variable is left to be judged at run time. */
+bool check_known_options(Arena *arena, const weir_table *table, RtTableUse use,
+                         RtOptionProblem *problem);
+
+/* The option's value; or if that has a secret written in it, its number in b->d->withheld. */
+const char *value_to_compile(Binder *b, AstOption option);
+
 /* ---- tables.c, metadata.c, like.c and options.c ---- */
 
 const Table *declare_table(Binder *b, Word name, const AstTable *written);

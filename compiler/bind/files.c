@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "runtime/connectors/variables.h"
 #include "runtime/formats/format.h"
 
 /* ---- Names of files ---- */
@@ -80,9 +81,23 @@ static AstOptionList file_options(Binder *b, Word path, const char *name, AstOpt
     return merge_options(b, options, hints);
 }
 
+static bool is_known_now(Binder *b, Word value)
+{
+    if (!rt_needs_expanding(value.text))
+        return true;
+    report_error(b->d, value.span,
+                 "weir reads this file now, to find its columns, so this cannot hold a ${");
+    report_help(b->d, "declare the file with CREATE TABLE");
+    return false;
+}
+
 static bool check_path(Binder *b, Word path, AstOptionList hints)
 {
+    if (!is_known_now(b, path))
+        return false;
     FOR_EACH (hint, hints) {
+        if (!is_known_now(b, hint->value))
+            return false;
         if (strcmp(hint->key.text, "connector") != 0 && strcmp(hint->key.text, "path") != 0)
             continue;
         report_error(b->d, hint->key.span, "a file's name settles its '%s'", hint->key.text);

@@ -78,8 +78,10 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
                            connector->holds_upserts(use);
 
     RtOptionProblem problem = {0};
-    if (!written.count || rt_table_check(described, use, &problem))
-        return true;
-    report_problem(b, &problem, written, span);
-    return false;
+    bool fits = !written.count || check_known_options(b->arena, described, use, &problem);
+    if (!fits)
+        report_problem(b, &problem, written, span);
+    for (int i = 0; i < written.count; i++)
+        options[i].value = value_to_compile(b, written.items[i]);
+    return fits;
 }

@@ -169,7 +169,8 @@ static int take_argument(Arena *arena, Arguments *arguments, int argc, char **ar
         words = rt_job_take_flag(&arguments->job, argc, argv);
     if (!words && arguments->command == COMMAND_COMPILE)
         words = take_compile_flag(arena, &arguments->compile, argv);
-    return words ? words : refuse_unknown("flag", word, flags, COUNT_OF(flags));
+    const char *name = arena_string(arena, word, strcspn(word, "=")); /* the rest may be secret */
+    return words ? words : refuse_unknown("flag", name, flags, COUNT_OF(flags));
 }
 
 static bool asks_for_help(const char *word)

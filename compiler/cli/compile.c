@@ -80,7 +80,8 @@ static bool can_run_alone(const Compilation *c)
                     .inputs = tables_of(c->arena, graph->scans),
                     .outputs = tables_of(c->arena, graph->sinks));
     }
-    return rt_job_check(&(RtScript){WEIR_ABI_VERSION, (uint32_t)c->script.count, statements});
+    return rt_job_check(&(RtScript){WEIR_ABI_VERSION, (uint32_t)c->script.count, statements},
+                        false);
 }
 
 static bool check_script(const Compilation *c)

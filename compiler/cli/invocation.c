@@ -1,11 +1,13 @@
 #include "compiler/cli/invocation.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/row_struct.h"
 #include "compiler/support/files.h"
+#include "compiler/support/masking.h"
 #include "runtime/job/report.h"
 
 enum { LARGEST_SCRIPT = 16 << 20 };
@@ -29,12 +31,30 @@ static bool read_source(Invocation *s)
     return false;
 }
 
+static void refuse_to_compile(Diagnostics *d, const Withheld *secret)
+{
+    char *name = arena_printf(d->arena, "%s", secret->key);
+    for (char *at = name; *at; at++)
+        *at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
+    report_error(d, secret->span, "'%s' holds a secret, which weir does not compile in",
+                 secret->key);
+    report_help(d,
+                "write '%s' = '${%s}', or a variable for just the secret's part, and set it in the "
+                "environment of the run",
+                secret->key, name);
+}
+
 static bool check(Invocation *s)
 {
+    s->source.masked = with_secrets_masked(&s->arena, s->source.text, s->source.size);
     Diagnostics diagnostics = {&s->arena, &s->source, .report.arena = &s->arena};
     s->statements = bind_script(&diagnostics, s->arguments.settings);
     s->zones = diagnostics.zones;
     s->sampled = diagnostics.sampled;
+    s->withheld = diagnostics.withheld;
+    if (s->arguments.command == COMMAND_COMPILE)
+        FOR_EACH (secret, s->withheld)
+            refuse_to_compile(&diagnostics, secret);
     fputs(buffer_text(&diagnostics.report), stderr);
     return !diagnostics.errors;
 }

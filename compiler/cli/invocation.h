@@ -10,6 +10,7 @@ typedef struct {
     Source source;
     StatementList statements;
     SampledFileList sampled;
+    WithheldList withheld;
     Zones zones;
 } Invocation;
 

@@ -34,6 +34,10 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
     FOR_EACH (file, s->sampled)
         buffer_append(&all, file->declaration, strlen(file->declaration) + 1);
     buffer_append(&all, s->source.text, s->source.size);
+    char *script = all.bytes + all.size - s->source.size;
+    FOR_EACH (secret, s->withheld) /* or guesses at it could be tried against the entry's name */
+        for (uint32_t at = secret->span.start; at < secret->span.end; at++)
+            script[at] = s->source.masked[at] == '*' ? '*' : script[at];
     return (Bytes){all.bytes, all.size};
 }
 
@@ -59,6 +63,15 @@ static Bytes object_to_run(Invocation *s)
     return object;
 }
 
+static void hand_over_secrets(Invocation *s, RtJobFlags *flags)
+{
+    const char **values = NEW_ARRAY(&s->arena, const char *, s->withheld.count);
+    for (int i = 0; i < s->withheld.count; i++)
+        values[i] = s->withheld.items[i].value;
+    flags->withheld = values;
+    flags->withheld_count = s->withheld.count;
+}
+
 int command_run(Invocation *s)
 {
     Jit jit = {0};
@@ -66,6 +79,7 @@ int command_run(Invocation *s)
         return RT_EXIT_REFUSED;
     const RtScript *script = jit_load(&jit, &s->arena, object_to_run(s), SCRIPT_SYMBOL);
     s->arguments.job.script_was_piped = s->arguments.path && !strcmp(s->arguments.path, "-");
+    hand_over_secrets(s, &s->arguments.job);
     int code = script ? rt_job_run(script, &s->arguments.job) : RT_EXIT_RUN_FAILED;
     if (!script)
         fprintf(stderr, "weir: cannot load the compiled script: %s\n", jit.problem);

@@ -87,11 +87,16 @@ typedef struct {
     size_t number, column;
 } Line;
 
+static const char *quotable(const Source *source)
+{
+    return source->masked ? source->masked : source->text;
+}
+
 static Line line_at(const Source *source, uint32_t offset)
 {
-    const char *end = source->text + source->size;
-    Line line = {.start = source->text, .number = 1};
-    line.caret = offset < source->size ? source->text + offset : end;
+    const char *text = quotable(source), *end = text + source->size;
+    Line line = {.start = text, .number = 1};
+    line.caret = offset < source->size ? text + offset : end;
     if (line.start < line.caret && character_at(line.start, end).code == BYTE_ORDER_MARK)
         line.start = skip_characters(line.start, line.caret, 1);
     for (const char *at = line.start; at < line.caret; at++) {
@@ -215,8 +220,8 @@ static bool is_blank(char byte)
 
 const char *span_text(Arena *arena, const Source *source, Span span)
 {
-    const char *end = source->text + (span.end < source->size ? span.end : source->size);
-    const char *at = span.start < source->size ? source->text + span.start : end;
+    const char *end = quotable(source) + (span.end < source->size ? span.end : source->size);
+    const char *at = span.start < source->size ? quotable(source) + span.start : end;
     char words[4 * (MAX_QUOTATION + 1)] = "";
     size_t size = 0;
     for (; at < end && size < sizeof words; at++) {

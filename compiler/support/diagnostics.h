@@ -7,6 +7,7 @@ typedef struct {
     const char *name;
     const char *text; /* terminated, though it may hold zero bytes too */
     size_t size;
+    const char *masked; /* if not NULL: what is quoted in place of the text */
 } Source;
 
 /* Byte offsets in the source. All zeros is no place. */
@@ -31,12 +32,20 @@ typedef struct {
 } SampledFile;
 typedef LIST(SampledFile) SampledFileList;
 
+/* An option's value that has a secret written in it, and so is not compiled. */
+typedef struct {
+    const char *key, *value;
+    Span span;
+} Withheld;
+typedef LIST(Withheld) WithheldList;
+
 typedef struct {
     Arena *arena;
     const Source *source;
     Buffer report; /* ready to print */
     Zones zones;   /* here, since all that checks an expression is given this */
     SampledFileList sampled;
+    WithheldList withheld;
     int errors;
     ReportedList errors_shown, warnings_shown;
     bool muted; /* the last report was a repeat or one too many, so its help is left out too */

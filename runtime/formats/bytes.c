@@ -83,6 +83,21 @@ static const RtFormat *find_format(const weir_program *program, const weir_table
     return format ? format : rt_format_among(always, table);
 }
 
+/* The library reads no environment. */
+static bool check_variables(const RtFormat *format, const weir_table *table, uint32_t compiled,
+                            RtOptionProblem *problem)
+{
+    for (int i = 0; format && i < (int)compiled; i++) {
+        weir_option option = table->options[i];
+        if (strstr(option.value, "${") && rt_option_find(table, option.key) == i &&
+            strncmp(option.key, format->option_prefix, strlen(format->option_prefix)) == 0) {
+            rt_refuse_value(problem, i, "'%s' holds a ${, which only a job expands", option.key);
+            return rt_problem_help(problem, "give its value in weir_options.overrides");
+        }
+    }
+    return true;
+}
+
 /* The compiler has checked the rest of the WITH clause, and only a format's keys matter here. */
 static bool check_table(const weir_query *query, uint32_t input, const RtFormat *format,
                         RtOptionProblem *problem)
@@ -93,14 +108,15 @@ static bool check_table(const weir_query *query, uint32_t input, const RtFormat 
                         rt_option_text(table, "format"));
         return rt_problem_help(problem, "name it in the table's WITH clause");
     }
-    if (!rt_format_check(format, table, problem) || !format)
+    uint32_t compiled = weir_input(query->compiled, input)->option_count;
+    if (!check_variables(format, table, compiled, problem) ||
+        !rt_format_check(format, table, problem) || !format)
         return false;
     if (table->partition_key_count || table->fields[table->field_count - 1].metadata)
         return rt_refuse_table(problem, "bytes cannot fill partition or METADATA columns");
     if (format->holds_changes != table->updating)
         return rt_refuse_table(problem, "the query was compiled for a format that holds %s",
                                table->updating ? "changes" : "only inserts");
-    uint32_t compiled = weir_input(query->compiled, input)->option_count;
     if (compiled == table->option_count)
         return true;
     weir_table added = {.options = table->options + compiled,

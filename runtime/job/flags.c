@@ -41,7 +41,8 @@ static bool set_threads(RtJobFlags *flags, const char *value)
 static bool add_option(RtJobFlags *flags, const char *value)
 {
     if (!strchr(value, '=') || strcspn(value, ".") > strcspn(value, "=")) {
-        rt_report("--option takes TABLE.KEY=VALUE, not '%s'", value);
+        rt_report("--option takes TABLE.KEY=VALUE, not '%.*s%s'", (int)strcspn(value, "="), value,
+                  strchr(value, '=') ? "=..." : "");
         return false;
     }
     if (flags->option_count == RT_JOB_OPTIONS_MAX) {

@@ -9,7 +9,7 @@
 #include "runtime/job/signals.h"
 #include "runtime/job/terminal.h"
 
-static bool check_table(const weir_table *table, RtTableUse use)
+static bool check_table(const weir_table *table, RtTableUse use, bool is_expanded)
 {
     RtOptionProblem problem;
     if (!table->name)
@@ -20,15 +20,15 @@ static bool check_table(const weir_table *table, RtTableUse use)
                   table->name, use == RT_TABLE_READ ? "feed it" : "take its rows");
         return false;
     }
-    if (rt_table_check(table, use, &problem))
+    if (!is_expanded || rt_table_check(table, use, &problem))
         return true;
     rt_report("table %s: %s", table->name, problem.message);
     return false;
 }
 
-static bool check_input(const weir_table *input, bool *standard_input_taken)
+static bool check_input(const weir_table *input, bool is_expanded, bool *standard_input_taken)
 {
-    if (!check_table(input, RT_TABLE_READ))
+    if (!check_table(input, RT_TABLE_READ, is_expanded))
         return false;
     if (!rt_table_reads_standard_input(input))
         return true;
@@ -56,25 +56,26 @@ static bool check_pipe(const weir_table *input, const weir_table *others)
     return true;
 }
 
-static bool check_statement(const RtStatement *statement, bool *standard_input_taken)
+static bool check_statement(const RtStatement *statement, bool is_expanded,
+                            bool *standard_input_taken)
 {
     const weir_program *program = statement->program;
     for (uint32_t i = 0; i < program->input_count; i++)
-        if (!check_input(&program->inputs[i], standard_input_taken) ||
+        if (!check_input(&program->inputs[i], is_expanded, standard_input_taken) ||
             !check_pipe(&program->inputs[i], program->inputs))
             return false;
     for (uint32_t i = 0; !statement->node_ends && i < program->output_count; i++)
-        if (!check_table(&program->outputs[i], RT_TABLE_WRITTEN))
+        if (!check_table(&program->outputs[i], RT_TABLE_WRITTEN, is_expanded))
             return false;
     return true;
 }
 
-bool rt_job_check(const RtScript *script)
+bool rt_job_check(const RtScript *script, bool is_expanded)
 {
     bool standard_input_taken = false;
     for (uint32_t i = 0; i < script->statement_count; i++) {
         const RtStatement *statement = &script->statements[i];
-        if (statement->program && !check_statement(statement, &standard_input_taken))
+        if (statement->program && !check_statement(statement, is_expanded, &standard_input_taken))
             return false;
     }
     return true;
@@ -126,7 +127,7 @@ static bool has_pattern(const RtScript *script)
 
 static int run_script(const RtScript *script, const RtJobFlags *flags)
 {
-    if (!rt_job_check(script))
+    if (!rt_job_check(script, true))
         return RT_EXIT_REFUSED;
     if (flags->script_was_piped && reads_standard_input(script)) {
         rt_report("the script and a table cannot both be read from standard input");
@@ -161,6 +162,7 @@ int rt_job_run(const RtScript *script, const RtJobFlags *flags)
     RtArena arena = {.memory = &memory};
     script = rt_script_with_options(&arena, script, flags);
     int code = script ? run_script(script, flags) : RT_EXIT_REFUSED;
+    rt_report_forget_secrets();
     rt_arena_free(&arena);
     return code;
 }

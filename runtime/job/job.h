@@ -17,6 +17,8 @@ typedef struct {
     bool script_was_piped;                   /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;
+    const char *const *withheld; /* the values that the compiler kept out of the script's object */
+    int withheld_count;
 } RtJobFlags;
 
 /* Whether the flags ask what patterns do with their rows. */
@@ -33,8 +35,8 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv);
 extern const char rt_job_flags_help[];
 
 /* Whether every table has a connector that can serve it; prints why not. It looks only at the
- * programs' tables. */
-bool rt_job_check(const RtScript *script);
+ * programs' tables, and at their options' values only if those have been expanded. */
+bool rt_job_check(const RtScript *script, bool is_expanded);
 
 /* Returns the process's exit code. */
 int rt_job_run(const RtScript *script, const RtJobFlags *flags);

@@ -29,7 +29,7 @@ static int take_flag(RtJobFlags *flags, int argc, char *const *argv)
     if (strcmp(argv[0], "--set") == 0 || strncmp(argv[0], "--set=", strlen("--set=")) == 0)
         rt_report("settings are compiled in; give --set to 'weir compile'");
     else
-        rt_report("'%s' is no flag here; see --help", argv[0]);
+        rt_report("'%.*s' is no flag here; see --help", (int)strcspn(argv[0], "="), argv[0]);
     return -1;
 }
 

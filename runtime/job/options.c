@@ -1,7 +1,9 @@
 #include "runtime/job/options.h"
 
 #include "runtime/connectors/check.h"
+#include "runtime/connectors/variables.h"
 #include "runtime/core/overrides.h"
+#include "runtime/job/environment.h"
 #include "runtime/job/report.h"
 
 static bool has_table(const RtScript *script, const char *name)
@@ -38,6 +40,28 @@ static bool can_change(const char *key)
     return false;
 }
 
+static bool is_well_formed(const weir_override *override)
+{
+    if (!rt_has_malformed_variable(override->value))
+        return true;
+    rt_report("--option %s.%s has a ${ that opens no variable; %s", override->table, override->key,
+              RT_VARIABLE_HELP);
+    return false;
+}
+
+/* The tables are rt_override_options' copies. EXPLAIN ANALYZE opens no sink. */
+static bool expand_tables(RtArena *arena, const RtStatement *statement, const RtJobFlags *flags)
+{
+    const weir_program *program = statement->program;
+    for (uint32_t i = 0; i < program->input_count; i++)
+        if (!rt_expand_options(arena, (weir_table *)&program->inputs[i], flags))
+            return false;
+    for (uint32_t i = 0; !statement->node_ends && i < program->output_count; i++)
+        if (!rt_expand_options(arena, (weir_table *)&program->outputs[i], flags))
+            return false;
+    return true;
+}
+
 /* A plan for input that ends may hold all of its results back until then. */
 static bool inputs_still_end(const weir_program *compiled, const weir_program *program)
 {
@@ -68,7 +92,8 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
         char *text = rt_arena_copy(arena, flags->options[i], strlen(flags->options[i]) + 1);
         if (!text)
             return no_memory();
-        if (!split(script, text, &overrides[i]) || !can_change(overrides[i].key))
+        if (!split(script, text, &overrides[i]) || !can_change(overrides[i].key) ||
+            !is_well_formed(&overrides[i]))
             return NULL;
     }
     RtScript *copy = rt_arena_copy(arena, script, sizeof *script);
@@ -84,7 +109,8 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
             rt_override_options(arena, statements[i].program, overrides, flags->option_count);
         if (!statements[i].program)
             return no_memory();
-        if (!inputs_still_end(script->statements[i].program, statements[i].program))
+        if (!expand_tables(arena, &statements[i], flags) ||
+            !inputs_still_end(script->statements[i].program, statements[i].program))
             return NULL;
     }
     return copy;

@@ -4,6 +4,7 @@
 #include "runtime/core/memory.h"
 #include "runtime/job/job.h"
 
-/* A copy of the script whose tables have those options, unchecked. NULL after printing why not. */
+/* A copy of the script whose tables have those options, expanded but unchecked. NULL after printing
+ * why not. */
 const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
                                        const RtJobFlags *flags);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "runtime/connectors/secrets.h"
 #include "runtime/job/patterns.h"
 #include "runtime/job/terminal.h"
 #include "runtime/values/spelling.h"
@@ -11,10 +12,34 @@
 
 enum { MESSAGE_MAX = PATH_MAX + 1024 };
 
+/* The longest come first, as one may be part of another. */
+static struct Secret {
+    RtBytes text;
+    struct Secret *next;
+} *secrets;
+
+bool rt_report_never(RtArena *arena, RtBytes secret)
+{
+    struct Secret **place = &secrets;
+    while (*place && (*place)->text.size > secret.size)
+        place = &(*place)->next;
+    struct Secret *added = rt_arena_copy(arena, &(struct Secret){secret, *place}, sizeof *added);
+    if (added)
+        *place = added;
+    return added;
+}
+
+void rt_report_forget_secrets(void)
+{
+    secrets = NULL;
+}
+
 void rt_report_list(const char *format, va_list arguments)
 {
     char message[MESSAGE_MAX], shown[MESSAGE_MAX];
     vsnprintf(message, sizeof message, format, arguments);
+    for (const struct Secret *secret = secrets; secret; secret = secret->next)
+        rt_mask_secret(message, secret->text);
     rt_sketch_erase();
     fprintf(stderr, "weir: %s\n", rt_spell_excerpt(message, strlen(message), shown, sizeof shown));
 }

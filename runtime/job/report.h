@@ -10,6 +10,10 @@
 __attribute__((format(printf, 1, 2))) void rt_report(const char *format, ...);
 __attribute__((format(printf, 1, 0))) void rt_report_list(const char *format, va_list arguments);
 
+/* Has those mask a secret, until it is forgotten. False if memory ran out. */
+bool rt_report_never(RtArena *arena, RtBytes secret);
+void rt_report_forget_secrets(void);
+
 /* Prints "weir: PLACE:LINE: warning: MESSAGE". */
 void rt_report_warning(const char *place, uint64_t line, const char *message);
 
