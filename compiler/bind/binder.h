@@ -402,7 +402,14 @@ static inline bool is_metadata(const AstColumn *column)
 
 /* Adds the METADATA columns to a scan whose table is described. NULL after a report. */
 Plan *plan_metadata(Binder *b, const Table *table, Plan *scan);
-bool check_metadata_is_virtual(Binder *b, const Table *table);
+
+/* The columns that an INSERT fills: the physical ones, and then METADATA that is not VIRTUAL.
+ * *order lists them as they were declared. */
+ColumnList written_columns(Binder *b, const Table *table, IntList *order);
+
+/* Adds that METADATA to a sink's table. The second casts rows of those columns to its types. */
+bool describe_written_metadata(Binder *b, const Table *table, weir_table *described);
+Plan *plan_written_metadata(Binder *b, const weir_table *described, Plan *rows);
 
 /* Adds to a definition what its LIKE clause brings in. */
 bool inherit_definition(Binder *b, AstTable *definition);

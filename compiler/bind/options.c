@@ -76,6 +76,8 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
     const RtConnector *connector = rt_connector_of(described);
     described->is_upsert = described->has_key && connector && connector->holds_upserts &&
                            connector->holds_upserts(use);
+    if (use == RT_TABLE_WRITTEN && !describe_written_metadata(b, table, described))
+        return false;
 
     RtOptionProblem problem = {0};
     bool fits = !written.count || check_known_options(b->arena, described, use, &problem);

@@ -3,10 +3,14 @@
 
 static Plan *plan_sink(Binder *b, Plan *input, const Table *table, AstOptionList hints, Span span)
 {
-    Plan *sink = plan_over(b, PLAN_SINK, input, span);
-    if (!check_metadata_is_virtual(b, table) ||
-        !describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &sink->table))
+    weir_table described;
+    if (!describe_table(b, table, hints, RT_TABLE_WRITTEN, span, &described))
         return NULL;
+    input = plan_written_metadata(b, &described, input);
+    if (!input)
+        return NULL;
+    Plan *sink = plan_over(b, PLAN_SINK, input, span);
+    sink->table = described;
     sink->table.updating = sink->updating;
     if (sink->updating && sink->table.is_upsert)
         sink->input = plan_for_upsert_sink(b, input, &sink->table, span);
@@ -38,9 +42,9 @@ typedef struct {
     const Expr *value; /* from PARTITION (...) */
 } Filling;
 
-static Filling *claim_column(Binder *b, const Table *table, Filling *fillings, Word name)
+static Filling *claim_column(Binder *b, ColumnList columns, Filling *fillings, Word name)
 {
-    int column = resolve_name(b, NAMES_OF(table->physical), name, "physical column");
+    int column = resolve_name(b, NAMES_OF(columns), name, "physical column");
     if (column == NOT_FOUND)
         return NULL;
     if (fillings[column].column == NOT_FOUND && !fillings[column].value)
@@ -52,7 +56,7 @@ static Filling *claim_column(Binder *b, const Table *table, Filling *fillings, W
 /* The value is cast, as Flink's users write every type's as text. */
 static bool fix_partition(Binder *b, const Table *table, Filling *fillings, AstItem item)
 {
-    Filling *filling = claim_column(b, table, fillings, item.name);
+    Filling *filling = claim_column(b, table->physical, fillings, item.name);
     if (!filling)
         return false;
     int column = (int)(filling - fillings);
@@ -67,25 +71,27 @@ static bool fix_partition(Binder *b, const Table *table, Filling *fillings, AstI
     return true;
 }
 
-/* One for each of the table's columns. Sets *taken to how many the query must give. */
+/* One for each of the *written columns. Sets *taken to how many the query must give. */
 static Filling *assign_columns(Binder *b, const Table *table, const AstStatement *insert,
-                               int *taken)
+                               ColumnList *written, int *taken)
 {
-    Filling *fillings = NEW_ARRAY(b->arena, Filling, table->physical.count);
-    for (int i = 0; i < table->physical.count; i++)
+    IntList order = {0};
+    ColumnList columns = *written = written_columns(b, table, &order);
+    Filling *fillings = NEW_ARRAY(b->arena, Filling, columns.count);
+    for (int i = 0; i < columns.count; i++)
         fillings[i].column = NOT_FOUND;
     FOR_EACH (item, insert->partition)
         if (!fix_partition(b, table, fillings, *item))
             return NULL;
     FOR_EACH (name, insert->columns) {
-        Filling *filling = claim_column(b, table, fillings, *name);
+        Filling *filling = claim_column(b, columns, fillings, *name);
         if (!filling)
             return NULL;
         filling->column = (*taken)++;
     }
-    for (int i = 0; !insert->columns.count && i < table->physical.count; i++)
-        if (!fillings[i].value)
-            fillings[i].column = (*taken)++;
+    FOR_EACH (column, order)
+        if (!insert->columns.count && !fillings[*column].value)
+            fillings[*column].column = (*taken)++;
     return fillings;
 }
 
@@ -93,7 +99,8 @@ static Plan *plan_insert(Binder *b, Plan *query, const Table *table, const AstSt
                          Span span)
 {
     int errors = b->d->errors, wanted = 0;
-    const Filling *fillings = assign_columns(b, table, insert, &wanted);
+    ColumnList columns = {0};
+    const Filling *fillings = assign_columns(b, table, insert, &columns, &wanted);
     if (!fillings)
         return NULL;
     if (query->columns.count != wanted) {
@@ -102,8 +109,8 @@ static Plan *plan_insert(Binder *b, Plan *query, const Table *table, const AstSt
         return NULL;
     }
     Plan *project = plan_over(b, PLAN_PROJECT, query, span);
-    for (int i = 0; i < table->physical.count; i++) {
-        Column column = table->physical.items[i];
+    for (int i = 0; i < columns.count; i++) {
+        Column column = columns.items[i];
         const char *target =
             arena_printf(b->arena, "column %s of table %s", column.name, table->name);
         const Expr *value = fillings[i].column == NOT_FOUND

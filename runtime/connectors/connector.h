@@ -15,6 +15,7 @@ typedef struct {
 
     /* These may be NULL. */
     const weir_field *metadata; /* the keys that a source gives, and then one with no name */
+    const weir_field *written_metadata;          /* likewise, those that a sink takes */
     bool (*is_bounded)(const weir_table *table); /* the table need not be checked */
     bool (*reads_standard_input)(const weir_table *table);
     bool (*share_a_pipe)(const weir_table *a, const weir_table *b);
