@@ -31,6 +31,7 @@
     /* Reading */ \
     X(rd_kafka_message_timestamp) \
     /* Writing */ \
+    X(rd_kafka_conf) \
     X(rd_kafka_conf_set_dr_msg_cb) \
     X(rd_kafka_flush) \
     X(rd_kafka_header_add) \
