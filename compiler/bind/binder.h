@@ -23,7 +23,7 @@ typedef enum { MATERIALIZE_AUTO, MATERIALIZE_NONE, MATERIALIZE_FORCE } Materiali
 
 typedef struct {
     bool batch;
-    int64_t ttl; /* in milliseconds */
+    int64_t ttl, idle_timeout; /* in milliseconds */
     EngineChoice match_engine;
     bool standard_patterns, watches_patterns;
     int batch_rows;

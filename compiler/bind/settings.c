@@ -33,6 +33,11 @@ static void apply_ttl(Settings *settings, const char *value)
     settings->ttl = value ? rt_read_duration(value) : 0;
 }
 
+static void apply_idle_timeout(Settings *settings, const char *value)
+{
+    settings->idle_timeout = value ? rt_read_duration(value) : 0;
+}
+
 static const char *const engine_names[] = {[ENGINE_AUTO] = "auto",
                                            [ENGINE_SINGLE] = "dfa-single",
                                            [ENGINE_NFA] = "nfa",
@@ -74,6 +79,7 @@ static void apply_duplicates(Settings *settings, const char *value)
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
+    {"table.exec.source.idle-timeout", .apply = apply_idle_timeout, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
     {"weir.match.engine", engine_names, .apply = apply_match_engine},
     {"weir.match.stats", ONLY("true", "false"), .apply = apply_match_stats},
@@ -96,7 +102,6 @@ static const Setting known_settings[] = {
 
     /* These bear on no operator or connector that weir has. */
 
-    {.key = "table.exec.source.idle-timeout"},
     {.key = "table.exec.mini-batch.enabled"},
     {.key = "table.exec.mini-batch.allow-latency"},
     {.key = "table.exec.mini-batch.size"},

@@ -129,7 +129,8 @@ static Timing *plan_timing(Binder *b, const Table *table, weir_table described, 
         rows = rows->input;
     if (!rows || !rt_connector_of(&described))
         return NULL;
-    Timing *timing = NEW(b->arena, Timing, .column = rows->watermark.time_column);
+    Timing *timing = NEW(b->arena, Timing, .column = rows->watermark.time_column,
+                         .idle_timeout = b->settings.idle_timeout);
     if (plan_below_fused(rows->input, &timing->column))
         return timing;
     Plan *scan = plan_scan(b, table, rows->span);

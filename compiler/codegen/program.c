@@ -41,6 +41,7 @@ static IrValue gen_timing(Ir *ir, const Source *source, const Timing *timing)
 {
     Blob blob;
     RtTiming *copy = blob_begin(&blob, ir, sizeof *copy);
+    copy->idle_timeout = timing->idle_timeout;
     if (timing->graph)
         blob_point(&blob, (void *)&copy->program, gen_program(ir, source, timing->graph, NULL));
     else

@@ -200,6 +200,7 @@ typedef struct {
     int column;
     struct Plan *sink;
     const struct Graph *graph; /* of that, once the scan's own is built */
+    int64_t idle_timeout;
 } Timing;
 
 /* The binder makes trees: a view that is named twice is bound twice. */

@@ -5,10 +5,21 @@
 #include "runtime/core/query.h"
 #include "runtime/values/type.h"
 
-bool rt_timing_reads(const RtTiming *timing, uint32_t column)
+static bool reads(const RtTiming *timing, uint32_t column)
 {
     return timing->program ? !timing->program->inputs[0].fields[column].unused
                            : timing->column == column;
+}
+
+weir_table rt_table_with_time(const weir_table *table, bool is_wanted, weir_field *fields)
+{
+    for (uint32_t i = 0; i < table->field_count; i++) {
+        fields[i] = table->fields[i];
+        fields[i].unused &= !(is_wanted && reads(table->timing, i));
+    }
+    weir_table copy = *table;
+    copy.fields = fields;
+    return copy;
 }
 
 bool rt_event_times_open(RtEventTimes *finder, RtIo *io, const weir_table *table)

@@ -13,8 +13,9 @@ typedef struct {
     int64_t *end;
 } RtEventTimes;
 
-/* Whether a column is needed for the time, which the query itself may have no use for. */
-bool rt_timing_reads(const RtTiming *timing, uint32_t column);
+/* A copy of the table, with `fields` for its own. If its time is wanted, the columns that give it
+ * are in use, though the query itself may have no use for them. */
+weir_table rt_table_with_time(const weir_table *table, bool is_wanted, weir_field *fields);
 
 /* The table has a timing. */
 bool rt_event_times_open(RtEventTimes *finder, RtIo *io, const weir_table *table);

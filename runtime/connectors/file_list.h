@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/connectors/io.h"
+#include "runtime/formats/options.h"
 
 typedef struct {
     char *path;
@@ -35,7 +36,7 @@ char *rt_absolute_path(RtIo *io, const char *path);
 
 /* Regular expressions are a large library, so it is reached only through this. */
 typedef struct {
-    bool (*check)(const char *pattern, char *problem, size_t capacity);
+    bool (*check)(const weir_table *table, int option, RtOptionProblem *problem);
 
     /* Keeps the files whose whole absolute path matches. */
     bool (*apply)(RtFileList *list, RtIo *io, const char *pattern);

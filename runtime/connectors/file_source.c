@@ -9,6 +9,7 @@
 #include "runtime/connectors/filesystem.h"
 #include "runtime/connectors/merge.h"
 #include "runtime/connectors/monitor.h"
+#include "runtime/connectors/quiet_options.h"
 #include "runtime/connectors/stored.h"
 
 typedef struct {
@@ -33,12 +34,7 @@ static void choose_columns(FileSource *source, bool with_time)
 {
     const weir_table *table = source->table;
     rt_file_table_drop_spare(&source->shared);
-    for (uint32_t i = 0; i < table->field_count; i++) {
-        source->fields[i] = table->fields[i];
-        source->fields[i].unused &= !(with_time && rt_timing_reads(table->timing, i));
-    }
-    source->shared.table = *table;
-    source->shared.table.fields = source->fields;
+    source->shared.table = rt_table_with_time(table, with_time, source->fields);
     source->shared.stored =
         rt_stored_table(&source->shared.table, source->fields + table->field_count);
 }
@@ -119,14 +115,13 @@ static void close_source(RtSource *base)
 static bool check_pattern(const weir_table *table, RtOptionProblem *problem)
 {
     int option = rt_option_find(table, RT_PATTERN_OPTION);
-    char reason[sizeof problem->message];
+
     if (option < 0)
         return true;
     if (!rt_path_filters[0])
         return rt_refuse_key(problem, option, "the script was compiled without the option '%s'",
                              RT_PATTERN_OPTION);
-    return rt_path_filters[0]->check(table->options[option].value, reason, sizeof reason) ||
-           rt_refuse_value(problem, option, "this is no regular expression: %s", reason);
+    return rt_path_filters[0]->check(table, option, problem);
 }
 
 bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem)
@@ -138,6 +133,7 @@ bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem)
         return rt_refuse_key(problem, listing, "'%s' is for files, and '-' is standard input",
                              table->options[listing].key);
     return check_pattern(table, problem) &&
+           rt_read_quiet_options(table, &(RtQuietOptions){0}, problem) &&
            rt_option_duration(table, RT_MONITOR_OPTION, &interval, problem) &&
            (interval || rt_refuse_value(problem, monitor, "the interval must be more than 0"));
 }

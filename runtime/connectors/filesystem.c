@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/connectors/quiet_options.h"
 #include "runtime/connectors/sink_options.h"
 #include "runtime/connectors/stored.h"
 #include "runtime/formats/format.h"
@@ -15,6 +16,8 @@ static const char *const known_keys[] = {
     RT_LATE_ROWS_OPTION,
     RT_MONITOR_OPTION,
     RT_PATTERN_OPTION,
+    RT_IDLE_OPTION,
+    RT_FOLLOW_CLOCK_OPTION,
     RT_DEFAULT_PARTITION_OPTION,
     RT_SINK_KEYS,
     "sink.parallelism",

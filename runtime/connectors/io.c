@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,6 +75,17 @@ void *rt_io_allocate(RtIo *io, size_t size)
     if (!block)
         rt_io_no_memory(io);
     return block;
+}
+
+bool rt_io_start_thread(RtIo *io, pthread_t *thread, void *(*run)(void *), void *user)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    errno = pthread_create(thread, NULL, run, user);
+    bool started = !errno || rt_io_cannot(io, "start", "a thread");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
 bool rt_io_write(RtIo *io, int file, const char *name, RtBytes bytes)

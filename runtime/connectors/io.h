@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits.h>
+#include <pthread.h>
 #include <time.h>
 
 #include "runtime/formats/decoder.h"
@@ -43,13 +44,16 @@ int64_t rt_epoch_milliseconds(void);
 /* A zeroed block, for free(). */
 void *rt_io_allocate(RtIo *io, size_t size);
 
+/* The thread takes no signals. */
+bool rt_io_start_thread(RtIo *io, pthread_t *thread, void *(*run)(void *), void *user);
+
 /* Writes all of the bytes. */
 bool rt_io_write(RtIo *io, int file, const char *name, RtBytes bytes);
 
 /* Where a row came from. */
 typedef struct {
     const char *place;
-    uint64_t line;
+    uint64_t line; /* 0 if the place says all */
     RtBytes text;
 } RtRowOrigin;
 
@@ -60,6 +64,7 @@ typedef struct {
     bool live;      /* `read` may block, and so waits until */
     int descriptor; /* this can be read */
     bool ended;
+    bool is_behind;                   /* it has nothing now, but knows that more is on its way */
     const char *late_rows_path;       /* where `keep_late_row` puts rows, or NULL */
     uint64_t bytes_done, bytes_total; /* as they are stored; the total is 0 if it is not known */
     uint64_t pending; /* records that it knows to be waiting, at a broker or in its own buffers */
@@ -74,6 +79,12 @@ typedef struct RtSourceKind {
     bool (*keep_late_row)(RtSource *source, size_t row);
 
     void (*close)(RtSource *source);
+
+    /* For a live source that a server must vouch for, or NULL. The first says for how many
+     * milliseconds it is known to have had nothing. The second names the quiet part that holds back
+     * its other parts, or is false. */
+    int64_t (*quiet_time)(RtSource *source);
+    bool (*name_holder)(RtSource *source, char *text, size_t capacity);
 } RtSourceKind;
 
 /* A kind's own struct starts with this. */

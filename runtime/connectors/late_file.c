@@ -37,15 +37,17 @@ static bool refuse_input(RtIo *io, const char *path)
 bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const char *input)
 {
     struct stat status;
-    int missing = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input, &status);
+    int missing = !input                    ? true
+                  : strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status)
+                                            : stat(input, &status);
     if (!missing && lies_in(path, &status))
         return refuse_input(io, path);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
     if (file < 0)
-        return rt_io_cannot(io, "write late rows to", path);
+        return rt_io_cannot(io, "write to", path);
     *late = (RtLateFile){.io = io, .path = path, .file = file};
     late->pending.memory = late->header.memory = &io->memory;
-    return fstat(file, &late->status) == 0 || rt_io_cannot(io, "write late rows to", path);
+    return fstat(file, &late->status) == 0 || rt_io_cannot(io, "write to", path);
 }
 
 bool rt_late_file_check(const RtLateFile *late, const char *input)

@@ -16,7 +16,7 @@ typedef struct {
     RtBuffer pending, header;
 } RtLateFile;
 
-/* Refuses a path that is the input, or lies below it. */
+/* Refuses a path that is the input, or lies below it. `input` is NULL if it is no file. */
 bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const char *input);
 
 /* Refuses a file of the input that is this one, as a glob or a link can make it. */

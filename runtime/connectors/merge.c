@@ -45,11 +45,13 @@ typedef struct {
     /* turns[count + i] is split i's, and each before those is the earlier of the two at twice its
      * index. So turns[1] is the earliest. */
     Turn *turns;
+    int64_t round; /* stands for time, where splits take turns */
 
     bool is_slice; /* the last batch, which then starts at picks[0] */
     weir_column *slice;
     RtColumns gathered;
     Pick picks[RT_BATCH_ROWS];
+    uint8_t changes[RT_BATCH_ROWS];
 } Merge;
 
 /* ---- Turns ---- */
@@ -100,6 +102,11 @@ static size_t end_of_run(const Merge *merge, uint32_t number)
 
 /* ---- Splits ---- */
 
+static bool has_rows(const Split *split)
+{
+    return split->row < split->batch.rows;
+}
+
 static void close_split(Split *split)
 {
     if (split->source)
@@ -110,12 +117,26 @@ static void close_split(Split *split)
 
 static bool open_split(Merge *merge, uint32_t number)
 {
-    Split *split = merge->hungry = &merge->splits[number];
+    Split *split = &merge->splits[number];
     split->source = merge->maker.open(merge->maker.user, number, split->needs_glance);
     if (!split->source || !merge->maker.by_time)
         return split->source;
     split->time_room = malloc(RT_BATCH_ROWS * sizeof *split->time_room);
     return split->time_room || rt_io_no_memory(merge->io);
+}
+
+/* A -U has the time of the row that it takes back, but must stay beside its +U. */
+static bool find_times(Merge *merge, Split *split)
+{
+    const weir_batch *batch = &split->batch;
+    const int64_t *times = split->times = rt_event_times(&merge->finder, batch, split->time_room);
+    if (!times || !batch->changes)
+        return times;
+    for (size_t row = 0; row < batch->rows; row++)
+        split->time_room[row] =
+            times[row + (batch->changes[row] == WEIR_UPDATE_BEFORE && row + 1 < batch->rows)];
+    split->times = split->time_room;
+    return true;
 }
 
 /* It stays hungry if it has to be read first. After a glance that finds no row it keeps its turn,
@@ -131,10 +152,11 @@ static bool feed_hungry(Merge *merge)
         return true;
     merge->hungry = NULL;
     if (split->batch.rows && merge->maker.by_time) {
-        split->times = rt_event_times(&merge->finder, &split->batch, split->time_room);
-        if (!split->times)
+        if (!find_times(merge, split))
             return false;
         set_turn(merge, number, turn_at(split->times[0], number));
+    } else if (split->batch.rows && merge->maker.take_turns) {
+        set_turn(merge, number, turn_at(merge->round++, number));
     }
     if (!split->batch.rows && !split->needs_glance)
         set_turn(merge, number, never);
@@ -162,7 +184,7 @@ static weir_batch take_run(Merge *merge, uint32_t number, size_t end)
 static size_t pick_rows(Merge *merge, uint32_t number)
 {
     size_t count = 0;
-    while (count < RT_BATCH_ROWS && merge->splits[number].source) {
+    while (count < RT_BATCH_ROWS && has_rows(&merge->splits[number])) {
         Split *split = &merge->splits[number];
         merge->picks[count++] = (Pick){number, (uint32_t)split->row++};
         if (split->row == split->batch.rows) {
@@ -208,7 +230,12 @@ static weir_batch gather(Merge *merge, size_t rows)
     for (uint32_t column = 0; column < merge->table->field_count; column++)
         if (!merge->table->fields[column].unused)
             merge->slice[column] = gather_column(merge, column, rows);
-    return (weir_batch){merge->slice, rows};
+    if (!merge->table->updating)
+        return (weir_batch){merge->slice, rows};
+    for (size_t row = 0; row < rows; row++)
+        merge->changes[row] =
+            merge->splits[merge->picks[row].split].batch.changes[merge->picks[row].row];
+    return (weir_batch){merge->slice, rows, merge->changes};
 }
 
 static weir_batch take_batch(Merge *merge, uint32_t number)
@@ -230,11 +257,12 @@ static bool next(RtSource *base, weir_batch *batch)
         if (merge->hungry || base->ended)
             return true;
         uint32_t first = (uint32_t)merge->turns[1].split;
-        if (merge->splits[first].source) {
+        if (has_rows(&merge->splits[first])) {
             *batch = take_batch(merge, first);
             return true;
         }
-        if (!open_split(merge, first))
+        merge->hungry = &merge->splits[first];
+        if (!merge->hungry->source && !open_split(merge, first))
             return false;
     }
 }
@@ -266,6 +294,55 @@ static bool keep_late_row(RtSource *base, size_t row)
     return source->kind->keep_late_row(source, row);
 }
 
+/* ---- Splits that come and go ---- */
+
+uint32_t rt_merge_awaited(const RtSource *base)
+{
+    const Merge *merge = (const Merge *)base;
+    return merge->hungry ? (uint32_t)(merge->hungry - merge->splits) : RT_NO_SPLIT;
+}
+
+void rt_merge_pass_over(RtSource *base)
+{
+    set_turn((Merge *)base, rt_merge_awaited(base), never);
+    ((Merge *)base)->hungry = NULL;
+}
+
+void rt_merge_recall(RtSource *base, uint32_t split)
+{
+    set_turn((Merge *)base, split, turn_at(INT64_MIN, split));
+}
+
+size_t rt_merge_rows_left(const RtSource *base, uint32_t split)
+{
+    const Split *found = &((const Merge *)base)->splits[split];
+    return found->batch.rows - found->row;
+}
+
+bool rt_merge_grow(RtSource *base, uint32_t count)
+{
+    Merge *merge = (Merge *)base;
+    uint32_t before = merge->maker.count, awaited = rt_merge_awaited(base);
+    Turn *old = merge->turns, *turns = rt_io_allocate(merge->io, 2 * sizeof *turns * (count + 1UL));
+    Split *splits = turns ? reallocarray(merge->splits, count + 1UL, sizeof *splits) : NULL;
+    if (!splits) {
+        free(turns);
+        return rt_io_no_memory(merge->io);
+    }
+    merge->splits = splits;
+    merge->hungry = awaited == RT_NO_SPLIT ? NULL : &splits[awaited];
+    merge->turns = turns;
+    merge->maker.count = count;
+    turns[1] = never;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i >= before)
+            splits[i] = (Split){.needs_glance = merge->maker.by_time && !merge->maker.stay_open};
+        set_turn(merge, i, i < before ? old[before + i] : turn_at(INT64_MIN, i));
+    }
+    free(old);
+    return true;
+}
+
 /* ---- Opening and closing ---- */
 
 static void close_merge(RtSource *base)
@@ -285,17 +362,11 @@ static bool start(Merge *merge)
 {
     RtIo *io = merge->io;
     const weir_table *table = merge->table;
-    size_t count = merge->maker.count;
-    merge->splits = rt_io_allocate(io, (count + 1) * sizeof *merge->splits);
-    merge->turns = rt_io_allocate(io, 2 * (count + 1) * sizeof *merge->turns);
+    uint32_t count = merge->maker.count;
+    merge->maker.count = 0;
     merge->slice = rt_io_allocate(io, table->field_count * sizeof *merge->slice);
-    if (!merge->splits || !merge->turns || !merge->slice)
+    if (!merge->slice || !rt_merge_grow(&merge->base, count))
         return false;
-    merge->turns[1] = never;
-    for (uint32_t i = 0; i < count; i++) {
-        merge->splits[i].needs_glance = merge->maker.by_time;
-        set_turn(merge, i, turn_at(INT64_MIN, i));
-    }
     return !merge->maker.by_time ||
            (rt_event_times_open(&merge->finder, io, table) &&
             rt_columns_open(&merge->gathered, io, table->fields, table->field_count));

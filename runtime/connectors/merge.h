@@ -12,11 +12,31 @@
 
 typedef struct {
     uint32_t count;
-    bool by_time; /* by the table's timing, whose columns the splits must give; only inserts */
+    bool by_time; /* by the table's timing, whose columns the splits must give */
 
     /* A split's batches have at most RT_BATCH_ROWS rows. A glance must report nothing. */
     RtSource *(*open)(void *user, uint32_t split, bool is_glance);
     void *user;
+
+    bool stay_open;  /* from the start, with no glance */
+    bool take_turns; /* a batch each, unless they go by time */
 } RtSplits;
 
 RtSource *rt_merge_open(RtIo *io, const weir_table *table, RtSplits splits);
+
+/* ---- For splits that stay open, and may have nothing to give for a while ---- */
+
+#define RT_NO_SPLIT UINT32_MAX
+
+/* After an empty batch: the split without whose next row none can go, or RT_NO_SPLIT. */
+uint32_t rt_merge_awaited(const RtSource *base);
+
+/* Goes on without that split, until it is recalled. */
+void rt_merge_pass_over(RtSource *base);
+void rt_merge_recall(RtSource *base, uint32_t split);
+
+/* Adds splits, up to `count` in all. */
+bool rt_merge_grow(RtSource *base, uint32_t count);
+
+/* How many rows of a split's last batch have yet to go. */
+size_t rt_merge_rows_left(const RtSource *base, uint32_t split);

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct weir_timing {
     uint32_t column;
     const weir_program *program;
+    int64_t idle_timeout; /* the script's, in milliseconds, unless the table has its own */
 } RtTiming;
 
 /* Where in the script generated code can fail. */

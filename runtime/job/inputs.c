@@ -67,43 +67,53 @@ static struct pollfd request_for(const RtJobInput *input)
     return (struct pollfd){.fd = waits ? input->source->descriptor : -1, .events = POLLIN};
 }
 
-static bool is_quiet(const RtJobInput *input)
+bool rt_input_is_quiet(const RtJobInput *input)
 {
     struct pollfd request = request_for(input);
     return request.fd >= 0 && poll(&request, 1, 0) <= 0;
 }
 
 /* A file does not run ahead of a quiet pipe, as its rows would only pile up. Another pipe does, as
- * one program may be writing to both. */
+ * one program may be writing to both. Nothing runs ahead of rows that are on their way, so that a
+ * replay always takes the same turns. */
 RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query)
 {
     RtJobInput *chosen = NULL;
     int64_t lowest = INT64_MAX, lowest_quiet = INT64_MAX;
+    bool is_awaited = false;
     for (RtJobInput *input = leader; input; input = input->next_in_lane) {
         int64_t time = weir_input_watermark(query, input->number);
         bool goes_first =
             !chosen || time < lowest || (time == lowest && input->rank < chosen->rank);
         if (input->finished || (!goes_first && !input->source->live))
             continue;
-        if (is_quiet(input)) {
-            lowest_quiet = time < lowest_quiet ? time : lowest_quiet;
+        bool quiet = rt_input_is_quiet(input);
+        if (quiet && !input->source->is_behind) {
+            lowest_quiet = time < lowest_quiet && !input->is_idle ? time : lowest_quiet;
         } else if (goes_first) {
             chosen = input;
             lowest = time;
+            is_awaited = quiet;
         }
     }
+    for (RtJobInput *input = leader; input; input = input->next_in_lane)
+        input->is_held = is_awaited && input != chosen;
+    if (is_awaited)
+        return NULL;
     if (!chosen || lowest <= lowest_quiet || chosen->source->live)
         return chosen;
     for (RtJobInput *input = leader; input; input = input->next_in_lane)
-        if (input->source->live && !input->finished && !is_quiet(input))
+        if (input->source->live && !input->finished && !rt_input_is_quiet(input))
             return input;
     return NULL;
 }
 
 bool rt_inputs_wait(RtJobInputs *inputs, int milliseconds)
 {
-    for (uint32_t i = 0; i < inputs->count; i++)
-        inputs->waiting[i] = request_for(&inputs->items[i]);
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        const RtJobInput *input = &inputs->items[i];
+        inputs->waiting[i] = input->is_held ? (struct pollfd){.fd = -1} : request_for(input);
+    }
     return poll(inputs->waiting, inputs->count, milliseconds) > 0;
 }
 

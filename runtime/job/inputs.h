@@ -25,6 +25,9 @@ typedef struct RtJobInput {
     weir_column *slice;
     bool drained; /* the source has no more rows until it is read */
     bool finished;
+    bool is_idle; /* it has been quiet for so long that no other input waits for it */
+    bool is_held; /* until the rows of another in its lane arrive */
+    uint64_t rows_read;
     RtLateRows late_rows;
 } RtJobInput;
 
@@ -42,6 +45,9 @@ void rt_inputs_rank_by_size(RtJobInputs *inputs);
 
 /* Also reports their late rows. */
 void rt_inputs_close(RtJobInputs *inputs);
+
+/* Whether it is live, and has nothing to be read. */
+bool rt_input_is_quiet(const RtJobInput *input);
 
 /* The input of a lane that is to go next, or NULL if the lane is finished or has to wait. */
 RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query);

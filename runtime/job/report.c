@@ -52,12 +52,16 @@ void rt_report(const char *format, ...)
     va_end(arguments);
 }
 
+const char *rt_spell_place(const char *place, uint64_t line, char text[RT_PLACE_MAX])
+{
+    snprintf(text, RT_PLACE_MAX, line ? "%s:%" PRIu64 : "%s", place, line);
+    return text;
+}
+
 void rt_report_warning(const char *place, uint64_t line, const char *message)
 {
-    if (line)
-        rt_report("%s:%" PRIu64 ": warning: %s", place, line, message);
-    else
-        rt_report("%s: warning: %s", place, message);
+    char text[RT_PLACE_MAX];
+    rt_report("%s: warning: %s", rt_spell_place(place, line, text), message);
 }
 
 /* ---- Late rows ---- */
@@ -76,9 +80,8 @@ void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *s
     RtRowOrigin origin = is_known ? source->kind->origin(source, late->row)
                                   : (RtRowOrigin){table, 0, {made, sizeof made - 1}};
     rows->first = *late;
-    rows->line = origin.line;
     rows->kept_in = is_known ? source->late_rows_path : NULL;
-    snprintf(rows->place, sizeof rows->place, "%s", origin.place);
+    rt_spell_place(origin.place, origin.line, rows->place);
     rt_spell_excerpt(origin.text.bytes, origin.text.size, rows->text, sizeof rows->text);
 }
 
@@ -108,10 +111,11 @@ static const char *spell_time(const weir_type *type, int64_t time, char text[RT_
     return text;
 }
 
-void rt_report_late_rows(const RtLateRows *rows)
+void rt_report_late_rows(RtLateRows *rows)
 {
-    if (!rows->count)
+    if (rows->count == rows->reported)
         return;
+    rows->reported = rows->count;
     const weir_late_row *first = &rows->first;
     const weir_type *type = &first->time_type;
     bool one = rows->count == 1;
@@ -123,7 +127,7 @@ void rt_report_late_rows(const RtLateRows *rows)
              first->is_kept ? "" : "dropped ", rows->count, one ? "" : "s",
              first->is_kept ? " may have missed partners in a join, or been dropped after it" : "",
              which);
-    rt_report_warning(rows->place, rows->line, message);
+    rt_report_warning(rows->place, 0, message);
     fprintf(stderr, "    %s\n  its time is %s, but a row at %s had moved the watermark to %s\n",
             rows->text, spell_time(type, first->time, time),
             spell_time(type, first->latest_time, latest),

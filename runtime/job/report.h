@@ -17,19 +17,25 @@ void rt_report_forget_secrets(void);
 /* Prints "weir: PLACE:LINE: warning: MESSAGE". */
 void rt_report_warning(const char *place, uint64_t line, const char *message);
 
+enum { RT_PLACE_MAX = PATH_MAX + 24 };
+
+/* Writes PLACE:LINE, or only PLACE for line 0, and returns `text`. */
+const char *rt_spell_place(const char *place, uint64_t line, char text[RT_PLACE_MAX]);
+
 /* An input's late rows. All zeros is none. */
 typedef struct {
-    uint64_t count;
+    uint64_t count, reported;
     uint64_t greatest_lag; /* in ticks behind the latest time */
     weir_late_row first;
-    char place[PATH_MAX], text[200];
-    uint64_t line;
+    char place[RT_PLACE_MAX], text[200];
     const char *kept_in;
 } RtLateRows;
 
 void rt_late_rows_count(RtLateRows *rows, const weir_late_row *late, RtSource *source,
                         const char *table);
-void rt_report_late_rows(const RtLateRows *rows);
+
+/* Unless there are none since the last report. */
+void rt_report_late_rows(RtLateRows *rows);
 
 enum { RT_DELAY_MAX = 48 };
 

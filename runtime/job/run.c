@@ -1,10 +1,10 @@
 #include "runtime/job/run.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 #include "runtime/core/query.h"
 #include "runtime/job/inputs.h"
+#include "runtime/job/lulls.h"
 #include "runtime/job/outputs.h"
 #include "runtime/job/patterns.h"
 #include "runtime/job/progress.h"
@@ -22,6 +22,7 @@ typedef struct {
     weir_query *query;
     RtOutputs outputs;
     RtProgress progress;
+    RtLulls lulls;
     uint32_t unfinished; /* inputs */
     uint64_t rows_read;
 } Run;
@@ -92,10 +93,13 @@ static bool feed(Run *run, RtJobInput *input)
     if (status && weir_failed_row(run->query) >= 0) {
         RtRowOrigin origin = input->source->kind->origin(
             input->source, input->fed + (size_t)weir_failed_row(run->query));
-        return rt_io_fail(run->io, "%s:%" PRIu64 ": %s", origin.place, origin.line,
+        char place[RT_PLACE_MAX];
+        return rt_io_fail(run->io, "%s: %s", rt_spell_place(origin.place, origin.line, place),
                           weir_message(run->query));
     }
     input->fed += part.rows;
+    input->rows_read += part.rows;
+    input->is_idle = false;
     run->rows_read += part.rows;
     return succeeded(run, status) && show_progress(run);
 }
@@ -135,14 +139,22 @@ static bool step(Run *run, RtJobInput *input)
     return input->source->kind->read(input->source) && advance_clock(run);
 }
 
+static bool tend_lulls(Run *run)
+{
+    return !run->inputs.live ||
+           succeeded(run, rt_lulls_tend(&run->lulls, &run->inputs, run->query));
+}
+
 /* Shows all that is decided, and keeps processing time moving for as long as all is quiet. */
 static bool wait_for_input(Run *run)
 {
     while (flush(run)) {
         if (rt_inputs_wait(&run->inputs, QUIET_TICK_MILLISECONDS) || rt_is_interrupted())
             return true;
-        if (!advance_clock(run))
+        if (!advance_clock(run) || !tend_lulls(run))
             break;
+        if (run->lulls.has_moved)
+            return true;
     }
     return false;
 }
@@ -185,7 +197,7 @@ static bool pump(Run *run)
                 return false;
             quiet &= !input;
         }
-        if (quiet && !wait_for_input(run))
+        if (!tend_lulls(run) || (quiet && !wait_for_input(run)))
             return false;
     }
     return true;
@@ -244,11 +256,13 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     double start = precise_seconds();
     Run run = {io, statement->program, flags};
     io->is_dry_run = statement->node_ends;
-    bool done = rt_inputs_open(&run.inputs, io, run.program) && open_outputs(&run) && execute(&run);
+    bool done = rt_inputs_open(&run.inputs, io, run.program) &&
+                rt_lulls_open(&run.lulls, io, &run.inputs) && open_outputs(&run) && execute(&run);
     double seconds = precise_seconds() - start;
     rt_sketch_erase();
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
+    rt_lulls_close(&run.lulls);
     done &= !io->failure[0]; /* the last late rows are written as their source closes */
     if (done) {
         rt_trace_conclude(&run.trace, run.query);

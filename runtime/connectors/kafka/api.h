@@ -29,6 +29,24 @@
     X(rd_kafka_poll) \
     X(rd_kafka_set_log_queue) \
     /* Reading */ \
+    X(rd_kafka_commit) \
+    X(rd_kafka_committed) \
+    X(rd_kafka_consume_callback_queue) \
+    X(rd_kafka_consume_start_queue) \
+    X(rd_kafka_consume_stop) \
+    X(rd_kafka_header_cnt) \
+    X(rd_kafka_header_get_all) \
+    X(rd_kafka_message_errstr) \
+    X(rd_kafka_message_headers) \
+    X(rd_kafka_offsets_for_times) \
+    X(rd_kafka_queue_cb_event_enable) \
+    X(rd_kafka_queue_destroy) \
+    X(rd_kafka_queue_new) \
+    X(rd_kafka_topic_partition_list_add) \
+    X(rd_kafka_topic_partition_list_copy) \
+    X(rd_kafka_topic_partition_list_destroy) \
+    X(rd_kafka_topic_partition_list_new) \
+    X(rd_kafka_topic_partition_list_sort) \
     X(rd_kafka_message_timestamp) \
     /* Writing */ \
     X(rd_kafka_conf) \

@@ -1,0 +1,231 @@
+#include "runtime/connectors/kafka/inbox.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/core/program.h"
+
+enum { PARCEL_BYTES = 1 << 20 };
+
+typedef struct RtParcel {
+    struct RtParcel *next;
+    size_t first, end;
+    RtArena bytes;
+    RtRecord records[RT_BATCH_ROWS];
+    RtEnvelope envelopes[RT_BATCH_ROWS];
+} Parcel;
+
+static RtIo *io_of(const RtInbox *inbox)
+{
+    return inbox->post->client->io;
+}
+
+/* ---- Parcels ---- */
+
+static void free_parcels(Parcel *parcel)
+{
+    for (Parcel *next; parcel; parcel = next) {
+        next = parcel->next;
+        rt_arena_free(&parcel->bytes);
+        free(parcel);
+    }
+}
+
+void rt_post_close(RtPost *post)
+{
+    free_parcels(post->spare);
+}
+
+static Parcel *add_parcel(RtInbox *inbox)
+{
+    Parcel *parcel = inbox->post->spare;
+    if (parcel)
+        inbox->post->spare = parcel->next;
+    else if (!(parcel = rt_io_allocate(io_of(inbox), sizeof *parcel)))
+        return NULL;
+    parcel->bytes.memory = &io_of(inbox)->memory;
+    parcel->next = NULL;
+    parcel->first = parcel->end = 0;
+    *(inbox->last ? &inbox->last->next : &inbox->first) = parcel;
+    return inbox->last = parcel;
+}
+
+void rt_inbox_drop(RtInbox *inbox, size_t count)
+{
+    Parcel *parcel = inbox->first;
+    inbox->count -= count;
+    if (!count || (parcel->first += count) < parcel->end)
+        return;
+    if (!(inbox->first = parcel->next))
+        inbox->last = NULL;
+    inbox->bytes -= parcel->bytes.used;
+    rt_arena_reset(&parcel->bytes);
+    parcel->next = inbox->post->spare;
+    inbox->post->spare = parcel;
+}
+
+int64_t rt_inbox_offset(const RtInbox *inbox, size_t skipped)
+{
+    for (const Parcel *parcel = inbox->first; parcel; parcel = parcel->next) {
+        if (skipped < parcel->end - parcel->first)
+            return parcel->envelopes[parcel->first + skipped].offset;
+        skipped -= parcel->end - parcel->first;
+    }
+    return inbox->position < inbox->stop ? inbox->position : inbox->stop;
+}
+
+/* ---- Collecting ---- */
+
+static inline bool copy(RtArena *arena, const void *bytes, size_t size, RtBytes *kept)
+{
+    *kept = (RtBytes){size ? rt_arena_copy(arena, bytes, size) : bytes ? "" : NULL, size};
+    return kept->bytes || !bytes;
+}
+
+static bool copy_headers(RtArena *arena, const rd_kafka_message_t *message, RtEnvelope *envelope)
+{
+    rd_kafka_headers_t *headers = NULL;
+    if (rt_kafka.rd_kafka_message_headers(message, &headers))
+        return true;
+    size_t count = rt_kafka.rd_kafka_header_cnt(headers), size = 0;
+    RtRecord *kept = rt_arena_allocate(arena, (count + 1) * sizeof *kept);
+    const char *name = NULL;
+    const void *value = NULL;
+    for (size_t i = 0; kept && i < count; i++) {
+        rt_kafka.rd_kafka_header_get_all(headers, i, &name, &value, &size);
+        if (!copy(arena, name, strlen(name), &kept[i].key) ||
+            !copy(arena, value, value ? size : 0, &kept[i].value))
+            return false;
+    }
+    envelope->headers = kept;
+    envelope->header_count = (uint32_t)count;
+    return kept;
+}
+
+static bool add_record(RtInbox *inbox, const rd_kafka_message_t *message)
+{
+    Parcel *parcel = inbox->last;
+    if (!parcel || parcel->end == RT_BATCH_ROWS || parcel->bytes.used >= PARCEL_BYTES)
+        parcel = add_parcel(inbox);
+    if (!parcel)
+        return false;
+    RtRecord *record = &parcel->records[parcel->end];
+    RtEnvelope *envelope = &parcel->envelopes[parcel->end];
+    size_t used = parcel->bytes.used;
+    *envelope = (RtEnvelope){message->offset};
+    envelope->timestamp = rt_kafka.rd_kafka_message_timestamp(message, &envelope->timestamp_type);
+    if (!copy(&parcel->bytes, message->key, message->key_len, &record->key) ||
+        !copy(&parcel->bytes, message->payload, message->len, &record->value) ||
+        (inbox->post->keeps_headers && !copy_headers(&parcel->bytes, message, envelope)))
+        return false;
+    parcel->end++;
+    inbox->count++;
+    inbox->bytes += parcel->bytes.used - used;
+    return true;
+}
+
+/* A topic may seem to be gone while its brokers start. */
+static void take_error(RtInbox *inbox, const rd_kafka_message_t *message)
+{
+    rd_kafka_resp_err_t error = message->err;
+    const char *reason = rt_kafka.rd_kafka_message_errstr(message);
+    if (error == RD_KAFKA_RESP_ERR__PARTITION_EOF)
+        inbox->position = message->offset;
+    else if (error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
+        snprintf(inbox->error, sizeof inbox->error,
+                 "the partition does not hold this offset, so records may have been deleted "
+                 "unread; to go on all the same, set 'properties.auto.offset.reset' = 'earliest'");
+    else if (error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+             error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
+             error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || rt_kafka_error_passes(error))
+        rt_outage_note(&inbox->post->client->outage, reason);
+    else
+        snprintf(inbox->error, sizeof inbox->error, "%s", reason);
+}
+
+static void take_message(rd_kafka_message_t *message, void *user)
+{
+    RtInbox *inbox = user;
+    if (inbox->error[0] || inbox->position >= inbox->stop)
+        return;
+    if (message->err) {
+        take_error(inbox, message);
+        return;
+    }
+    if (message->offset < inbox->stop && !add_record(inbox, message))
+        snprintf(inbox->error, sizeof inbox->error, "out of memory");
+    else
+        inbox->position = message->offset + 1;
+}
+
+/* librdkafka's thread sleeps for a second once all of its partitions are full, unless it is given a
+ * request to send. */
+void rt_inbox_collect(RtInbox *inbox)
+{
+    if (!atomic_exchange(&inbox->has_news, false) || !inbox->queue)
+        return;
+    size_t count = inbox->count, bytes = inbox->bytes;
+    int taken = rt_kafka.rd_kafka_consume_callback_queue(inbox->queue, 0, take_message, inbox);
+    if (inbox->count > count)
+        inbox->arrived_at = rt_milliseconds();
+    if (taken >= RT_KAFKA_QUEUED_RECORDS ||
+        inbox->bytes - bytes >= RT_KAFKA_QUEUED_KILOBYTES * 1000)
+        rt_scout_urge(inbox->post->scout);
+}
+
+bool rt_inbox_peek(RtInbox *inbox, RtMail *mail)
+{
+    if (!inbox->count)
+        rt_inbox_collect(inbox);
+    const Parcel *parcel = inbox->first;
+    *mail = (RtMail){0};
+    if (inbox->count)
+        *mail = (RtMail){parcel->records + parcel->first, parcel->envelopes + parcel->first,
+                         parcel->end - parcel->first};
+    else if (inbox->error[0])
+        return rt_io_fail(io_of(inbox), RT_KAFKA_PLACE ": %s", inbox->topic, inbox->partition,
+                          inbox->position < 0 ? 0 : inbox->position, inbox->error);
+    return true;
+}
+
+/* ---- Opening and closing ---- */
+
+static void announce(rd_kafka_t *handle, void *user)
+{
+    (void)handle;
+    RtInbox *inbox = user;
+    inbox->has_news = true;
+    rt_bell_ring(inbox->post->scout->bell);
+}
+
+bool rt_inbox_open(RtInbox *inbox)
+{
+    rd_kafka_t *client = inbox->post->client->handle;
+    inbox->arrived_at = rt_milliseconds();
+    if (inbox->position >= inbox->stop)
+        return true;
+    inbox->queue = rt_kafka.rd_kafka_queue_new(client);
+    rt_kafka.rd_kafka_queue_cb_event_enable(inbox->queue, announce, inbox);
+    inbox->handle = rt_kafka.rd_kafka_topic_new(client, inbox->topic, NULL);
+    if (inbox->handle && rt_kafka.rd_kafka_consume_start_queue(inbox->handle, inbox->partition,
+                                                               inbox->position, inbox->queue) == 0)
+        return true;
+    return rt_io_fail(io_of(inbox), "cannot read topic %s: %s", inbox->topic,
+                      rt_kafka.rd_kafka_err2str(rt_kafka.rd_kafka_last_error()));
+}
+
+void rt_inbox_close(RtInbox *inbox)
+{
+    if (inbox->queue)
+        rt_kafka.rd_kafka_queue_cb_event_enable(inbox->queue, NULL, NULL);
+    if (inbox->handle) {
+        rt_kafka.rd_kafka_consume_stop(inbox->handle, inbox->partition);
+        rt_kafka.rd_kafka_topic_destroy(inbox->handle);
+    }
+    if (inbox->queue)
+        rt_kafka.rd_kafka_queue_destroy(inbox->queue);
+    free_parcels(inbox->first);
+    inbox->first = inbox->last = NULL;
+    inbox->handle = NULL;
+    inbox->queue = NULL;
+}

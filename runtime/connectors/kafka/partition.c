@@ -1,0 +1,170 @@
+#include "runtime/connectors/kafka/partition.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/connectors/kafka/letters.h"
+#include "runtime/core/query.h"
+
+enum { DEAD_LETTERS_TOLD = 3 };
+
+static size_t record_of(const RtKafkaPartition *partition, size_t row)
+{
+    return partition->rows.origins ? partition->rows.origins[row] : row;
+}
+
+static const char *place_of(const RtKafkaPartition *partition, size_t record)
+{
+    char *place = partition->shared->place;
+    snprintf(place, sizeof partition->shared->place, RT_KAFKA_PLACE, partition->topic,
+             partition->inbox.partition, partition->mail.envelopes[record].offset);
+    return place;
+}
+
+/* ---- Bad records ---- */
+
+static bool reject(RtKafkaPartition *partition, size_t record, const char *problem)
+{
+    RtKafkaTable *shared = partition->shared;
+    const char *place = place_of(partition, record);
+    if (!shared->dead_letters.path)
+        return rt_io_fail(shared->io,
+                          "%s: %s; to set such records aside, add '" RT_DEAD_LETTER_OPTION
+                          "' = 'FILE'",
+                          place, problem);
+    if (shared->dead_count++ < DEAD_LETTERS_TOLD) {
+        char message[1024];
+        snprintf(message, sizeof message, "%s; the record is added to %s", problem,
+                 shared->dead_letters.path);
+        shared->io->warn(place, 0, message);
+    }
+    return rt_add_letter(&shared->dead_letters, &partition->inbox, &partition->mail, record,
+                         problem);
+}
+
+/* Moves `first` past the rows that have no event time, and ends the batch before the next. */
+static bool skip_timeless_rows(RtKafkaPartition *partition)
+{
+    int64_t room[RT_BATCH_ROWS];
+    const RtRecordRows *rows = &partition->rows;
+    const int64_t *times =
+        rt_event_times(&partition->shared->times, &(weir_batch){rows->columns, rows->count}, room);
+    for (; times && partition->first < rows->count && times[partition->first] == INT64_MIN;
+         partition->first++)
+        if (!reject(partition, record_of(partition, partition->first),
+                    "the event time is NULL or cannot be computed"))
+            return false;
+    for (partition->end = partition->first;
+         times && partition->end < rows->count && times[partition->end] != INT64_MIN;)
+        partition->end++;
+    return times;
+}
+
+/* ---- Batches ---- */
+
+static bool start_reading(RtKafkaPartition *partition)
+{
+    RtKafkaTable *shared = partition->shared;
+    partition->slice = rt_io_allocate(shared->io, shared->table.field_count * sizeof(weir_column));
+    partition->reader = rt_record_reader_open(shared->layout);
+    return partition->slice && partition->reader &&
+           rt_envelope_columns_open(&partition->envelope_columns, shared->io, &shared->table);
+}
+
+static bool decode_more(RtKafkaPartition *partition)
+{
+    RtRecordRows *rows = &partition->rows;
+    RtMail *mail = &partition->mail;
+    if (rows->bad && !reject(partition, rows->taken, rows->bad))
+        return false;
+    rt_inbox_drop(&partition->inbox, rows->taken + (rows->bad != NULL));
+    *rows = (RtRecordRows){0};
+    partition->first = partition->end = 0;
+    if (!rt_inbox_peek(&partition->inbox, mail))
+        return false;
+    if (!mail->count)
+        return true;
+    return (partition->reader || start_reading(partition)) &&
+           rt_records_read(partition->reader, mail->records, mail->count, rows) &&
+           (rt_envelope_columns_fill(&partition->envelope_columns, &partition->inbox, mail, rows) ||
+            rt_io_no_memory(partition->shared->io));
+}
+
+static bool next(RtSource *base, weir_batch *batch)
+{
+    RtKafkaPartition *partition = (RtKafkaPartition *)base;
+    const RtRecordRows *rows = &partition->rows;
+    const weir_table *table = &partition->shared->table;
+    *batch = (weir_batch){0};
+    while (!batch->rows) {
+        if (partition->end == rows->count && !decode_more(partition))
+            return false;
+        if (!partition->mail.count) {
+            base->ended = partition->inbox.position >= partition->inbox.stop;
+            return true;
+        }
+        partition->first = partition->end;
+        partition->end = rows->count;
+        if (partition->shared->times.table && rows->count && !skip_timeless_rows(partition))
+            return false;
+        *batch = rt_slice(&(weir_batch){rows->columns, rows->count, rows->changes},
+                          partition->first, partition->end - partition->first, table->fields,
+                          table->field_count, partition->slice);
+    }
+    return true;
+}
+
+int64_t rt_partition_offset(const RtKafkaPartition *partition, size_t rows_left)
+{
+    size_t row = partition->end - rows_left;
+    return rt_inbox_offset(&partition->inbox, row < partition->rows.count
+                                                  ? record_of(partition, row)
+                                                  : partition->rows.taken);
+}
+
+static RtRowOrigin origin(RtSource *base, size_t row)
+{
+    RtKafkaPartition *partition = (RtKafkaPartition *)base;
+    size_t record = record_of(partition, partition->first + row);
+    RtBytes value = partition->mail.records[record].value;
+    return (RtRowOrigin){place_of(partition, record), 0, value.bytes ? value : (RtBytes){""}};
+}
+
+static bool keep_late_row(RtSource *base, size_t row)
+{
+    RtKafkaPartition *partition = (RtKafkaPartition *)base;
+    return rt_add_letter(&partition->shared->late_rows, &partition->inbox, &partition->mail,
+                         record_of(partition, partition->first + row), NULL);
+}
+
+/* ---- Opening and closing ---- */
+
+static void close_partition(RtSource *base)
+{
+    RtKafkaPartition *partition = (RtKafkaPartition *)base;
+    rt_inbox_close(&partition->inbox);
+    rt_record_reader_close(partition->reader);
+    rt_envelope_columns_close(&partition->envelope_columns);
+    free(partition->slice);
+    partition->reader = NULL;
+    partition->envelope_columns = (RtEnvelopeColumns){0};
+    partition->slice = NULL;
+}
+
+RtKafkaPartition *rt_partition_open(RtKafkaTable *shared, const char *topic, int32_t number,
+                                    int64_t start, int64_t stop)
+{
+    static const RtSourceKind kind = {next, NULL, origin, keep_late_row, close_partition};
+    size_t size = strlen(topic) + 1;
+    RtKafkaPartition *partition = rt_io_allocate(shared->io, sizeof *partition + size);
+    if (!partition)
+        return NULL;
+    *partition =
+        (RtKafkaPartition){{&kind}, shared, {&shared->post, partition->topic, number, start, stop}};
+    memcpy(partition->topic, topic, size);
+    if (rt_inbox_open(&partition->inbox))
+        return partition;
+    close_partition(&partition->base);
+    free(partition);
+    return NULL;
+}

@@ -1,0 +1,422 @@
+/* Reads a Kafka table as a merge of its partitions.
+ *
+ * By event time the merge waits for any partition that has nothing to show, so a replay gives the
+ * same rows in the same order. It passes one over only if that is *idle*: the scout has just found
+ * that it is read to its end, and has been for the time that the table's options give. */
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/connectors/filesystem.h"
+#include "runtime/connectors/kafka/connector.h"
+#include "runtime/connectors/kafka/partition.h"
+#include "runtime/connectors/kafka/topics.h"
+#include "runtime/connectors/merge.h"
+
+/* In milliseconds. */
+enum {
+    SURVEY_INTERVAL = 1000,
+    IDLE_SURVEY_INTERVAL = 100,
+    SURVEY_PATIENCE = 2000,
+    FRESH_SURVEY = 1000, /* beyond the interval */
+
+    CHORE_INTERVAL = 100,
+};
+
+/* A partition that is ahead has its queue emptied until it holds so much; see inbox.h. */
+enum { RECORDS_AHEAD = 16 * RT_KAFKA_QUEUED_RECORDS, BYTES_AHEAD = 1 << 20 };
+
+typedef struct {
+    RtSource base;
+    RtKafkaScan scan;
+    RtKafkaClient client;
+    RtKafkaTopics topics;
+    RtBell bell;
+    RtScout scout;
+    RtKafkaTable shared;
+    weir_field *fields;
+
+    RtKafkaPartition **partitions; /* in the order of the topics' list */
+    uint32_t count;
+    RtSource *merge;
+    bool by_time;
+    int64_t idle_timeout, fetch_wait;
+    int64_t chores_at, commits_at;
+} KafkaSource;
+
+/* ---- Partitions ---- */
+
+static RtSource *give_split(void *user, uint32_t split, bool is_glance)
+{
+    (void)is_glance;
+    return &((KafkaSource *)user)->partitions[split]->base;
+}
+
+/* Those in the topics' list that are not open yet. Without ranges, each is read whole. */
+static bool open_partitions(KafkaSource *source, const RtKafkaRanges *ranges)
+{
+    const RtKafkaOffsets *list = source->topics.partitions;
+    void *grown = reallocarray((void *)source->partitions, (size_t)list->cnt + 1, sizeof(void *));
+    if (!grown)
+        return rt_io_no_memory(source->shared.io);
+    source->partitions = (RtKafkaPartition **)grown;
+    for (uint32_t i = source->count; i < (uint32_t)list->cnt; i++) {
+        RtKafkaPartition *partition =
+            rt_partition_open(&source->shared, list->elems[i].topic, list->elems[i].partition,
+                              ranges ? ranges->starts->elems[i].offset : RD_KAFKA_OFFSET_BEGINNING,
+                              ranges && ranges->stops ? ranges->stops->elems[i].offset : INT64_MAX);
+        if (!partition)
+            return false;
+        partition->end_offset = ranges ? ranges->ends->elems[i].offset : 0;
+        source->partitions[source->count++] = partition;
+    }
+    return rt_merge_grow(source->merge, source->count);
+}
+
+static bool discover(KafkaSource *source, const rd_kafka_metadata_t *listing)
+{
+    if (!rt_topics_add(&source->topics, listing))
+        return false;
+    if ((uint32_t)source->topics.partitions->cnt == source->count)
+        return true;
+    rt_scout_follow(&source->scout, source->topics.partitions);
+    return open_partitions(source, NULL);
+}
+
+static int64_t offset_of(const KafkaSource *source, uint32_t index)
+{
+    return rt_partition_offset(source->partitions[index], rt_merge_rows_left(source->merge, index));
+}
+
+/* ---- Idleness ---- */
+
+/* For how long the broker says that it has had nothing; 0 unless it has just said so. */
+static int64_t quiet_time_of(const KafkaSource *source, const RtKafkaPartition *partition,
+                             int64_t now)
+{
+    int64_t quiet = partition->confirmed_at - partition->inbox.arrived_at;
+    bool is_fresh =
+        now - partition->confirmed_at <= source->scout.interval + source->fetch_wait + FRESH_SURVEY;
+    return is_fresh && quiet > 0 && !partition->inbox.count ? quiet : 0;
+}
+
+static bool may_pass_over(const KafkaSource *source, const RtKafkaPartition *partition, int64_t now)
+{
+    if (!source->base.live || partition->inbox.has_news || partition->inbox.count)
+        return false;
+    return !source->by_time ||
+           (source->idle_timeout && quiet_time_of(source, partition, now) >= source->idle_timeout);
+}
+
+static void recall_partitions(KafkaSource *source, int64_t now)
+{
+    for (uint32_t i = 0; i < source->count; i++) {
+        RtKafkaPartition *partition = source->partitions[i];
+        if (partition->is_passed_over && !may_pass_over(source, partition, now)) {
+            partition->is_passed_over = false;
+            rt_merge_recall(source->merge, i);
+        }
+    }
+}
+
+static int64_t quiet_time(RtSource *base)
+{
+    const KafkaSource *source = (KafkaSource *)base;
+    int64_t now = rt_milliseconds(), least = source->count ? INT64_MAX : 0;
+    for (uint32_t i = 0; i < source->count; i++) {
+        const RtKafkaPartition *partition = source->partitions[i];
+        int64_t quiet = partition->is_passed_over ? quiet_time_of(source, partition, now) : 0;
+        least = quiet < least ? quiet : least;
+    }
+    return least;
+}
+
+static bool name_holder(RtSource *base, char *text, size_t capacity)
+{
+    const KafkaSource *source = (KafkaSource *)base;
+    uint32_t awaited = rt_merge_awaited(source->merge), others = 0;
+    if (awaited == RT_NO_SPLIT && source->count) /* all are idle */
+        awaited = 0;
+    int64_t now = rt_milliseconds();
+    if (awaited == RT_NO_SPLIT || !quiet_time_of(source, source->partitions[awaited], now))
+        return false;
+    for (uint32_t i = 0; i < source->count; i++)
+        others += i != awaited && quiet_time_of(source, source->partitions[i], now);
+    const RtInbox *inbox = &source->partitions[awaited]->inbox;
+    char more[64];
+    snprintf(more, sizeof more, ", like %" PRIu32 " more,", others);
+    snprintf(text, capacity, "partition %" PRId32 " of topic %s%s", inbox->partition, inbox->topic,
+             others ? more : "");
+    return true;
+}
+
+/* ---- Chores ---- */
+
+static bool heed_survey(KafkaSource *source, const RtSurvey *survey)
+{
+    if (survey->error)
+        rt_outage_note(&source->client.outage, rt_kafka.rd_kafka_err2str(survey->error));
+    else if (survey->asked_at >= source->client.outage.since)
+        rt_outage_end(&source->client.outage);
+    for (int i = 0; !survey->error && i < survey->ends->cnt; i++) {
+        RtKafkaPartition *partition = source->partitions[i];
+        partition->end_offset = survey->ends->elems[i].offset;
+        bool is_read = partition->inbox.position >= partition->end_offset;
+        partition->confirmed_at = is_read ? survey->asked_at : 0;
+    }
+    return !survey->topics || discover(source, survey->topics);
+}
+
+static void count_pending(KafkaSource *source)
+{
+    source->base.pending = 0;
+    for (uint32_t i = 0; i < source->count; i++) {
+        const RtKafkaPartition *partition = source->partitions[i];
+        const RtInbox *inbox = &partition->inbox;
+        int64_t offset = offset_of(source, i), end = partition->end_offset;
+        end = inbox->position > end ? inbox->position : end;
+        end = inbox->stop < end ? inbox->stop : end;
+        source->base.pending += offset >= 0 && end > offset ? (uint64_t)(end - offset) : 0;
+    }
+}
+
+/* A commit that fails is made good by the next. */
+static void commit(KafkaSource *source, bool waits)
+{
+    RtKafkaOffsets *offsets =
+        rt_kafka.rd_kafka_topic_partition_list_copy(source->topics.partitions);
+    for (uint32_t i = 0; i < source->count; i++)
+        offsets->elems[i].offset = offset_of(source, i);
+    rd_kafka_resp_err_t error = rt_kafka.rd_kafka_commit(source->client.handle, offsets, !waits);
+    if (error && error != RD_KAFKA_RESP_ERR__NO_OFFSET)
+        rt_io_warn(source->shared.io, source->shared.table.name, "cannot commit its offsets: %s",
+                   rt_kafka.rd_kafka_err2str(error));
+    rt_kafka.rd_kafka_topic_partition_list_destroy(offsets);
+    source->commits_at = rt_milliseconds() + source->scan.commit_interval;
+}
+
+static bool do_chores(KafkaSource *source, int64_t now)
+{
+    source->chores_at = now + CHORE_INTERVAL;
+    for (uint32_t i = 0; source->base.live && i < source->count; i++) {
+        RtInbox *inbox = &source->partitions[i]->inbox;
+        if (inbox->count < RECORDS_AHEAD && inbox->bytes < BYTES_AHEAD)
+            rt_inbox_collect(inbox);
+    }
+    count_pending(source);
+    if (source->scan.commit_interval && now >= source->commits_at)
+        commit(source, false);
+    return rt_kafka_client_poll(&source->client, 0);
+}
+
+static bool catch_up(KafkaSource *source, int64_t now)
+{
+    bool has_chores = now >= source->chores_at;
+    if (!atomic_exchange(&source->bell.rung, false) && !has_chores)
+        return true;
+    RtSurvey survey = rt_scout_take(&source->scout);
+    bool done = (!(has_chores || survey.asked_at) || do_chores(source, now)) &&
+                (!survey.asked_at || heed_survey(source, &survey));
+    rt_survey_free(&survey);
+    recall_partitions(source, now);
+    return done;
+}
+
+/* ---- The source ---- */
+
+static bool next(RtSource *base, weir_batch *batch)
+{
+    KafkaSource *source = (KafkaSource *)base;
+    int64_t now = rt_milliseconds();
+    if (!catch_up(source, now))
+        return false;
+    RtKafkaPartition *awaited = NULL;
+    do {
+        if (awaited) {
+            awaited->is_passed_over = true;
+            rt_merge_pass_over(source->merge);
+        }
+        if (!source->merge->kind->next(source->merge, batch))
+            return false;
+        uint32_t index = batch->rows ? RT_NO_SPLIT : rt_merge_awaited(source->merge);
+        awaited = index == RT_NO_SPLIT ? NULL : source->partitions[index];
+    } while (awaited && may_pass_over(source, awaited, now));
+    base->ended = !base->live && source->merge->ended;
+    base->is_behind = awaited && awaited->inbox.position < awaited->end_offset;
+    return rt_late_file_flush(&source->shared.dead_letters) &&
+           rt_late_file_flush(&source->shared.late_rows);
+}
+
+static bool read_more(RtSource *base)
+{
+    if (!base->live)
+        poll(&(struct pollfd){.fd = base->descriptor, .events = POLLIN}, 1, CHORE_INTERVAL);
+    eventfd_read(base->descriptor, &(eventfd_t){0});
+    return true;
+}
+
+static RtRowOrigin origin(RtSource *base, size_t row)
+{
+    RtSource *merge = ((KafkaSource *)base)->merge;
+    return merge->kind->origin(merge, row);
+}
+
+static bool keep_late_row(RtSource *base, size_t row)
+{
+    RtSource *merge = ((KafkaSource *)base)->merge;
+    return merge->kind->keep_late_row(merge, row);
+}
+
+static void close_source(RtSource *base)
+{
+    KafkaSource *source = (KafkaSource *)base;
+    RtKafkaTable *shared = &source->shared;
+    rt_scout_stop(&source->scout);
+    if (source->scan.commit_interval && source->count && !shared->io->failure[0] &&
+        !source->client.outage.since)
+        commit(source, true);
+    if (source->merge)
+        source->merge->kind->close(source->merge);
+    for (uint32_t i = 0; i < source->count; i++) {
+        source->partitions[i]->base.kind->close(&source->partitions[i]->base);
+        free(source->partitions[i]);
+    }
+    rt_record_layout_close(shared->layout);
+    if (shared->dead_count)
+        rt_io_warn(shared->io, shared->table.name, "added %" PRIu64 " bad record%s to %s",
+                   shared->dead_count, shared->dead_count == 1 ? "" : "s",
+                   shared->dead_letters.path);
+    rt_late_file_close(&shared->dead_letters);
+    rt_late_file_close(&shared->late_rows);
+    rt_event_times_close(&shared->times);
+    rt_post_close(&shared->post);
+    rt_topics_close(&source->topics);
+    rt_kafka_client_close(&source->client);
+    if (base->descriptor >= 0)
+        close(base->descriptor);
+    free((void *)source->partitions);
+    free(source->fields);
+    free(source);
+}
+
+/* ---- Opening ---- */
+
+#define SPELT(number) #number
+#define SPELL(number) SPELT(number)
+
+/* From 2.2 on, librdkafka would leave a partition whose queue was full alone for a second. */
+static void refill_soon(rd_kafka_conf_t *conf)
+{
+    rt_kafka.rd_kafka_conf_set(conf, "fetch.queue.backoff.ms", "5", NULL, 0);
+}
+
+/* A broker takes a client's requests one at a time. So a partition whose queue has room again, and
+ * the scout, wait for as long as a fetch of the others may. */
+static bool open_client(KafkaSource *source, const weir_table *table)
+{
+    static const char *const resets[] = {"error", "earliest", "latest"};
+    static const weir_option defaults[] = {
+        {"fetch.wait.max.ms", "10"},
+        {"fetch.message.max.bytes", "262144"},
+        {"fetch.max.bytes", "16777216"},
+        {"fetch.error.backoff.ms", "100"},
+        {NULL},
+    };
+    const weir_option fixed[] = {
+        {"queued.min.messages", SPELL(RT_KAFKA_QUEUED_RECORDS)},
+        {"queued.max.messages.kbytes", SPELL(RT_KAFKA_QUEUED_KILOBYTES)},
+        {"enable.partition.eof", "true"}, /* which tells of offsets that hold no record */
+        {"enable.auto.commit", "false"},
+        {"enable.auto.offset.store", "false"},
+        {"auto.offset.reset", resets[source->scan.reset]},
+        {NULL},
+    };
+    if (!rt_kafka_client_open(&source->client, source->shared.io, table,
+                              &(RtKafkaSetup){RD_KAFKA_CONSUMER, defaults, fixed, refill_soon}))
+        return false;
+    char wait[16] = "";
+    rt_kafka.rd_kafka_conf_get(rt_kafka.rd_kafka_conf(source->client.handle), "fetch.wait.max.ms",
+                               wait, &(size_t){sizeof wait});
+    source->fetch_wait = strtol(wait, NULL, 10);
+    return true;
+}
+
+static bool open_letters(KafkaSource *source, RtLateFile *file, const char *key)
+{
+    RtIo *io = source->shared.io;
+    const char *path = rt_local_path(&source->shared.table, key);
+    source->shared.post.keeps_headers |= path != NULL;
+    return !path || rt_late_file_open(file, io, io->is_dry_run ? "/dev/null" : path, NULL);
+}
+
+static bool prepare_table(KafkaSource *source, const weir_table *table)
+{
+    RtKafkaTable *shared = &source->shared;
+    source->by_time = table->timing && (table->event_time || !source->base.live);
+    source->fields = rt_io_allocate(shared->io, table->field_count * sizeof *source->fields);
+    if (!source->fields)
+        return false;
+    shared->table = rt_table_with_time(table, source->by_time, source->fields);
+    shared->post =
+        (RtPost){&source->client, &source->scout, rt_table_reads_headers(&shared->table)};
+    if (!open_letters(source, &shared->late_rows, RT_LATE_ROWS_OPTION) ||
+        !open_letters(source, &shared->dead_letters, RT_DEAD_LETTER_OPTION))
+        return false;
+    source->base.late_rows_path = shared->late_rows.path;
+    bool judges_times = shared->dead_letters.path && table->event_time && !table->updating;
+    shared->layout = rt_record_layout_open(shared->io, &shared->table, table->is_upsert);
+    source->merge = rt_merge_open(shared->io, &shared->table,
+                                  (RtSplits){0, source->by_time, give_split, source,
+                                             .stay_open = true, .take_turns = source->base.live});
+    return shared->layout && source->merge &&
+           (!judges_times || rt_event_times_open(&shared->times, shared->io, &shared->table));
+}
+
+static bool start_scout(KafkaSource *source)
+{
+    RtQuietOptions quiet = source->scan.quiet;
+    source->idle_timeout = quiet.idle_timeout;
+    if (quiet.follows_clock && (!quiet.idle_timeout || quiet.idle_timeout > RT_IDLE_UNDER_CLOCK))
+        source->idle_timeout = RT_IDLE_UNDER_CLOCK;
+    source->scout = (RtScout){source->client.handle,
+                              &source->bell,
+                              source->idle_timeout ? IDLE_SURVEY_INTERVAL : SURVEY_INTERVAL,
+                              SURVEY_PATIENCE + (int)source->fetch_wait,
+                              source->base.live ? source->scan.discovery_interval : 0,
+                              .lists_all_topics = source->scan.pattern};
+    return rt_scout_start(&source->scout, source->shared.io, source->topics.partitions);
+}
+
+static bool start(KafkaSource *source, const weir_table *table)
+{
+    rt_kafka_read_scan(table, &source->scan, &(RtOptionProblem){0});
+    source->scan.commit_interval *= !source->shared.io->is_dry_run;
+    source->base.live = source->scan.stop.kind == RT_AT_NO_END;
+    source->base.descriptor = source->bell.descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (source->base.descriptor < 0)
+        return rt_io_cannot(source->shared.io, "wait for", "Kafka");
+    RtKafkaRanges ranges = {0};
+    bool started =
+        prepare_table(source, table) && open_client(source, table) &&
+        rt_topics_open(&source->topics, &source->client, &source->scan) &&
+        rt_kafka_find_ranges(&source->client, &source->scan, source->topics.partitions, &ranges) &&
+        start_scout(source) && open_partitions(source, &ranges);
+    rt_kafka_free_ranges(&ranges);
+    return started;
+}
+
+RtSource *rt_kafka_source_open(RtIo *io, const weir_table *table)
+{
+    static const RtSourceKind kind = {next,         read_more,  origin,     keep_late_row,
+                                      close_source, quiet_time, name_holder};
+    KafkaSource *source = rt_io_allocate(io, sizeof *source);
+    if (!source)
+        return NULL;
+    source->base.kind = &kind;
+    source->shared.io = io;
+    if (start(source, table))
+        return &source->base;
+    close_source(&source->base);
+    return NULL;
+}
