@@ -148,7 +148,7 @@ static const char *const known_keys[] = {
 static bool is_known(const char *key)
 {
     for (const char *const *family = idle_families; *family; family++)
-        if (strncmp(key, *family, strlen(*family)) == 0)
+        if (rt_begins_with(key, *family))
             return true;
     for (int i = 0; i < REFUSAL_COUNT; i++)
         if (strcmp(key, refusals[i].key) == 0)
@@ -160,7 +160,7 @@ bool rt_kafka_properties_check_keys(const weir_table *table, RtOptionProblem *pr
 {
     for (int option = 0; option < (int)table->option_count; option++) {
         const char *key = table->options[option].key;
-        if (!rt_kafka_is_property(key) || is_known(key))
+        if (!rt_begins_with(key, P) || is_known(key))
             continue;
         rt_refuse_key(problem, option, "unknown Kafka property '%s'", key);
         problem->rare_choices = known_keys;
@@ -174,25 +174,24 @@ bool rt_kafka_properties_check_keys(const weir_table *table, RtOptionProblem *pr
 static bool check_refusals(RtTranslation *t, int client)
 {
     for (int i = 0; i < REFUSAL_COUNT; i++) {
-        const char *key = refusals[i].key, *value = rt_property_value(t, key);
+        const char *key = refusals[i].key, *value = rt_option_text(t->table, key);
         if (value && (refusals[i].clients & client) && strcmp(value, refusals[i].harmless) != 0)
-            return rt_refuse_key(t->problem, rt_option_find(t->table, key), "'%s' %s", key,
-                                 refusals[i].reason);
+            return rt_refuse_value(t->problem, rt_option_find(t->table, key), "'%s' %s", key,
+                                   refusals[i].reason);
     }
     return true;
 }
 
 static bool read_number(RtTranslation *t, const char *key, int64_t *value)
 {
-    return !rt_property_value(t, key) ||
-           rt_option_integer(t->table, key, -1, INT64_MAX, value, t->problem);
+    return rt_option_integer(t->table, key, -1, INT64_MAX, value, t->problem);
 }
 
 static bool translate_numbers(RtTranslation *t, int client)
 {
     for (const Number *number = numbers; number->key; number++) {
         int64_t value = 0;
-        if (!(number->clients & client) || !rt_property_value(t, number->key))
+        if (!(number->clients & client) || !rt_option_text(t->table, number->key))
             continue;
         if (!read_number(t, number->key, &value))
             return false;
@@ -209,7 +208,7 @@ static bool translate_numbers(RtTranslation *t, int client)
 static bool pass_on(RtTranslation *t, const char *const *keys)
 {
     for (; *keys; keys++)
-        if (!rt_property_set(t, *keys, *keys + strlen(P), rt_property_value(t, *keys)))
+        if (!rt_property_set(t, *keys, *keys + strlen(P), rt_option_text(t->table, *keys)))
             return false;
     return true;
 }

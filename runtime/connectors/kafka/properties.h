@@ -8,14 +8,9 @@
 #define RT_KAFKA_SERVERS RT_KAFKA_PROPERTY "bootstrap.servers"
 #define RT_KAFKA_TIMEOUT RT_KAFKA_PROPERTY "default.api.timeout.ms"
 
-static inline bool rt_kafka_is_property(const char *key)
-{
-    return strncmp(key, RT_KAFKA_PROPERTY, strlen(RT_KAFKA_PROPERTY)) == 0;
-}
-
 bool rt_kafka_properties_check_keys(const weir_table *table, RtOptionProblem *problem);
 
 /* Sets those that apply to this type of client. With no `conf` it only judges them, as far as that
- * takes neither librdkafka nor a file nor the value of a ${NAME}. */
+ * takes neither librdkafka nor a file. */
 bool rt_kafka_properties_apply(const weir_table *table, rd_kafka_type_t type, rd_kafka_conf_t *conf,
                                RtOptionProblem *problem);

@@ -130,31 +130,30 @@ static bool set_login(RtTranslation *t, Tokens tokens)
     int option = rt_option_find(t->table, JAAS);
     Login login = {0};
     if (!parse_login(&tokens, &login))
-        return rt_refuse_key(t->problem, option,
-                             "'" JAAS "' must have the form "
-                             "MODULE required username=\"...\" password=\"...\";");
+        return rt_refuse_value(t->problem, option,
+                               "'" JAAS "' must have the form "
+                               "MODULE required username=\"...\" password=\"...\";");
     if (!rt_is_listed(modules, login.module))
-        return rt_refuse_key(t->problem, option,
-                             "weir does not support any login module but %s and %s yet", modules[0],
-                             modules[1]);
+        return rt_refuse_value(t->problem, option,
+                               "weir does not support any login module but %s and %s yet",
+                               modules[0], modules[1]);
     if (login.is_token)
-        return rt_refuse_key(t->problem, option, "weir does not support delegation tokens yet");
+        return rt_refuse_value(t->problem, option, "weir does not support delegation tokens yet");
     if (!login.user || !login.password)
-        return rt_refuse_key(t->problem, option, "'" JAAS "' has no %s",
-                             login.user ? "password" : "username");
+        return rt_refuse_value(t->problem, option, "'" JAAS "' has no %s",
+                               login.user ? "password" : "username");
     return rt_property_set(t, JAAS, "sasl.username", login.user) &&
            rt_property_set(t, JAAS, "sasl.password", login.password);
 }
 
 static bool translate_login(RtTranslation *t)
 {
-    if (!rt_option_text(t->table, JAAS) && (!rt_option_text(t->table, P "sasl.username") ||
-                                            !rt_option_text(t->table, P "sasl.password")))
-        return rt_refuse_table(t->problem, "SASL needs '" JAAS "', or '" P "sasl.username' and '" P
-                                           "sasl.password'");
-    const char *text = rt_property_value(t, JAAS);
+    const char *text = rt_option_text(t->table, JAAS);
     if (!text)
-        return true;
+        return (rt_option_text(t->table, P "sasl.username") &&
+                rt_option_text(t->table, P "sasl.password")) ||
+               rt_refuse_table(t->problem, "SASL needs '%s', or '%s' and '%s'", JAAS,
+                               P "sasl.username", P "sasl.password");
     char *room = malloc(2 * strlen(text) + 2); /* each byte could be a token */
     bool is_set =
         room ? set_login(t, (Tokens){text, room}) : rt_refuse_table(t->problem, "out of memory");
@@ -168,7 +167,7 @@ static bool translate_mechanism(RtTranslation *t)
     static const char *const later[] = {"GSSAPI", "OAUTHBEARER", "AWS_MSK_IAM", NULL};
     const char *key =
         rt_option_text(t->table, P "sasl.mechanisms") ? P "sasl.mechanisms" : P "sasl.mechanism";
-    const char *given = rt_property_value(t, key);
+    const char *given = rt_option_text(t->table, key);
     int option = rt_option_find(t->table, key), mechanism = 0;
     if (option < 0 || (given && rt_is_listed(later, given))) {
         rt_refuse_value(t->problem, option, "weir does not support the SASL mechanism %s yet",

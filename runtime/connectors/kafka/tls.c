@@ -15,7 +15,7 @@ static void put_pem_lines(FILE *out, const char *pem)
 {
     static const char dashes[] = "-----";
     for (int column = 0; *pem;) {
-        bool is_label = strncmp(pem, dashes, strlen(dashes)) == 0;
+        bool is_label = rt_begins_with(pem, dashes);
         const char *end = is_label ? strstr(pem + strlen(dashes), dashes) : NULL;
         if (end) {
             end += strlen(dashes);
@@ -31,12 +31,12 @@ static void put_pem_lines(FILE *out, const char *pem)
 
 static bool set_pem(RtTranslation *t, const char *key, const char *name)
 {
-    const char *pem = rt_property_value(t, key);
+    const char *pem = rt_option_text(t->table, key);
     if (!pem)
         return true;
     if (!strstr(pem, "-----BEGIN "))
-        return rt_refuse_key(t->problem, rt_option_find(t->table, key),
-                             "'%s' must be PEM, which starts with -----BEGIN", key);
+        return rt_refuse_value(t->problem, rt_option_find(t->table, key),
+                               "'%s' must be PEM, which starts with -----BEGIN", key);
     char *lines = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&lines, &size);
@@ -84,7 +84,7 @@ static bool set_pkcs12(RtTranslation *t, const Store *store, const char *bytes, 
     static const char jks_magic[] = "\xfe\xed\xfe\xed";
     if (size >= strlen(jks_magic) && memcmp(bytes, jks_magic, strlen(jks_magic)) == 0)
         return refuse_jks(t, store);
-    const char *password = rt_property_value(t, store->password);
+    const char *password = rt_option_text(t->table, store->password);
     if (!rt_property_set(t, store->password, "ssl.key.password", password ? password : ""))
         return false;
     char reason[160];
@@ -117,13 +117,13 @@ static bool translate_store(RtTranslation *t, const Store *store)
     enum { PKCS12, PEM, JKS };
     static const char *const types[] = {"PKCS12", "PEM", "JKS", NULL};
     int type = PKCS12;
-    if (!rt_option_text(t->table, store->location))
+    const char *path = rt_option_text(t->table, store->location);
+    if (!path)
         return true;
     if (!rt_property_choice(t, store->type, types, &type))
         return false;
     if (type == JKS)
         return refuse_jks(t, store);
-    const char *path = rt_property_value(t, store->location);
     if (type == PKCS12)
         return !t->conf || load_pkcs12(t, store, path);
     for (int i = 0; i < store->part_count; i++)
@@ -138,7 +138,7 @@ static bool translate_identification(RtTranslation *t)
 {
     static const char key[] = P "ssl.endpoint.identification.algorithm";
     static const char *const algorithms[] = {"https", "none", NULL};
-    const char *given = rt_property_value(t, key);
+    const char *given = rt_option_text(t->table, key);
     int algorithm = given && !*given;
     return (algorithm || rt_property_choice(t, key, algorithms, &algorithm)) &&
            rt_property_set(t, key, key + strlen(P), algorithms[algorithm]);
@@ -148,7 +148,8 @@ static bool translate_identification(RtTranslation *t)
 static bool translate_restrictions(RtTranslation *t)
 {
     static const char versions_key[] = P "ssl.enabled.protocols", key[] = P "ssl.cipher.suites";
-    const char *versions = rt_property_value(t, versions_key), *suites = rt_property_value(t, key);
+    const char *versions = rt_option_text(t->table, versions_key),
+               *suites = rt_option_text(t->table, key);
     if (versions && !strstr(versions, "TLSv1.2"))
         return rt_refuse_value(t->problem, rt_option_find(t->table, versions_key),
                                "librdkafka cannot be kept from using TLSv1.2");
@@ -167,5 +168,5 @@ bool rt_translate_tls(RtTranslation *t)
            set_pem(t, P "ssl.truststore.certificates", "ssl.ca.pem") &&
            set_pem(t, P "ssl.keystore.certificate.chain", "ssl.certificate.pem") &&
            set_pem(t, P "ssl.keystore.key", "ssl.key.pem") &&
-           rt_property_set(t, password, password + strlen(P), rt_property_value(t, password));
+           rt_property_set(t, password, password + strlen(P), rt_option_text(t->table, password));
 }

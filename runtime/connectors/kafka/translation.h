@@ -12,18 +12,10 @@ typedef struct {
     RtOptionProblem *problem;
 } RtTranslation;
 
-/* NULL if the option is absent, or its value is not known yet. */
-static inline const char *rt_property_value(const RtTranslation *t, const char *key)
-{
-    const char *value = rt_option_text(t->table, key);
-    return value && !t->conf && strstr(value, "${") ? NULL : value;
-}
-
-/* As rt_option_choice. */
 static inline bool rt_property_choice(RtTranslation *t, const char *key, const char *const *words,
                                       int *index)
 {
-    return !rt_property_value(t, key) || rt_option_choice(t->table, key, words, index, t->problem);
+    return rt_option_choice(t->table, key, words, index, t->problem);
 }
 
 /* Sets a name, on behalf of a key. A NULL value leaves it alone. */
