@@ -42,6 +42,12 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
     if (option < 0)
         return check_without_connector(table, use, problem);
     const char *name = table->options[option].value;
+#ifndef WEIR_WITH_KAFKA
+    if (use != RT_TABLE_DECLARED && (!strcmp(name, "kafka") || !strcmp(name, "upsert-kafka"))) {
+        rt_refuse_value(problem, option, "this weir was built without Kafka");
+        return rt_problem_help(problem, "install librdkafka-dev, and build with -DWEIR_CLIENTS=ON");
+    }
+#endif
     if (rt_is_listed(names, name))
         return use == RT_TABLE_DECLARED ||
                rt_refuse_value(problem, option, "weir does not support the connector '%s' yet",

@@ -3,6 +3,8 @@
 
 #include "runtime/connectors/connector.h"
 
+extern const RtConnector rt_kafka_connector, rt_upsert_kafka_connector;
+
 bool rt_kafka_is_upsert(const weir_table *table);
 
 /* Each judges only the values of its own options. */

@@ -25,7 +25,7 @@ bool rt_kafka_take_topic(const char **rest, char name[RT_TOPIC_MAX + 2])
     return size;
 }
 
-static bool is_topic_name(const char *name)
+bool rt_kafka_is_topic_name(const char *name)
 {
     size_t size = 0;
     while (isalnum((unsigned char)name[size]) || (name[size] && strchr("._-", name[size])))
@@ -45,13 +45,18 @@ static bool read_topics(const weir_table *table, RtKafkaScan *scan, int *count,
         return rt_name_pattern_check(table, pattern, problem);
     char name[RT_TOPIC_MAX + 2];
     for (const char *rest = scan->topics; rest && rt_kafka_take_topic(&rest, name); ++*count) {
-        if (is_topic_name(name))
+        if (rt_kafka_is_topic_name(name))
             continue;
         rt_refuse_value(problem, named, "a topic's name has up to %d letters, digits, . _ and -",
                         RT_TOPIC_MAX);
         return rt_problem_help(problem, "join several with ; or use 'topic-pattern'");
     }
     return *count || rt_refuse_table(problem, "the table names no 'topic'");
+}
+
+bool rt_kafka_check_topics(const weir_table *table, int *count, RtOptionProblem *problem)
+{
+    return read_topics(table, &(RtKafkaScan){0}, count, problem);
 }
 
 /* ---- Where to start and stop ---- */

@@ -36,6 +36,11 @@ bool rt_kafka_read_scan(const weir_table *table, RtKafkaScan *scan, RtOptionProb
 
 enum { RT_TOPIC_MAX = 249 };
 
+bool rt_kafka_is_topic_name(const char *name);
+
+/* Judges 'topic' and 'topic-pattern', and adds the number of those that are named to *count. */
+bool rt_kafka_check_topics(const weir_table *table, int *count, RtOptionProblem *problem);
+
 /* Takes the first of the topics off *rest. False if there is none. */
 bool rt_kafka_take_topic(const char **rest, char name[RT_TOPIC_MAX + 2]);
 
