@@ -17,7 +17,7 @@ _weir() {
     *,*,-*)
         choices='-e --set --help'
         case ${COMP_WORDS[1]} in
-        run) choices+=' --format --changelog --option --stats --trace --threads --no-cache' ;;
+        run) choices+=' --format --changelog --option --stats --trace --metrics --threads --no-cache' ;;
         compile) choices+=' -o --emit --name --cpu --header --depfile --link' ;;
         explain) choices+=' --changelog-mode --estimated-cost --dot' ;;
         esac

@@ -17,6 +17,7 @@ complete -c weir $run -l format -x -a 'table csv json' -d 'How to print results'
 complete -c weir $run -l changelog -d "Add each row's kind of change"
 complete -c weir $run -l option -x -d "Override or add to a table's WITH clause"
 complete -c weir $run -l stats -d 'Print row counts, time and memory'
+complete -c weir $run -l metrics -x -d 'Serve Prometheus metrics at [HOST:]PORT'
 complete -c weir $run -l trace -x -d 'Follow one partition of a pattern'
 complete -c weir $run -l threads -x -d 'How many threads to use'
 complete -c weir $run -l no-cache -d 'Compile anew, and store nothing'

@@ -21,6 +21,7 @@ run)
         "--changelog[add each row's kind of change]"
         '*--option=[override or add to the WITH clause of a table]:TABLE.KEY=VALUE:'
         '--stats[print row counts, time and memory]'
+        '--metrics=[serve Prometheus metrics]:port:'
         '--trace=[follow one partition of a pattern]:key:'
         '--threads=[how many threads to use]:threads:'
         '--no-cache[compile anew, and store nothing]'

@@ -15,3 +15,4 @@ function(weir_client name header files)
 endfunction()
 
 weir_client(KAFKA librdkafka/rdkafka.h "/connectors/kafka/")
+weir_client(HTTP_SERVER microhttpd.h "^$") # job/http.c then says that it is missing

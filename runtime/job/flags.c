@@ -10,6 +10,8 @@ const char rt_job_flags_help[] =
     "                    override or add to a table's WITH clause\n"
     "  --stats           print counts of rows and attempts, time and memory to standard error\n"
     "  --trace KEY       follow one partition of a pattern, row by row\n"
+    "  --metrics [HOST:]PORT\n"
+    "                    serve Prometheus metrics at /metrics, on loopback unless a host is given\n"
     "  --threads N       use N threads; only 1 is supported yet\n";
 
 static bool set_format(RtJobFlags *flags, const char *value)
@@ -63,6 +65,12 @@ static bool set_trace(RtJobFlags *flags, const char *value)
     return true;
 }
 
+static bool set_metrics(RtJobFlags *flags, const char *value)
+{
+    flags->metrics = value;
+    return true;
+}
+
 /* Takes `NAME VALUE` or `NAME=VALUE`, and answers as rt_job_take_flag does. */
 static int take_value(RtJobFlags *flags, int argc, char *const *argv, const char *name,
                       bool (*set)(RtJobFlags *flags, const char *value))
@@ -95,5 +103,7 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
         taken = take_value(flags, argc, argv, "--option", add_option);
     if (!taken)
         taken = take_value(flags, argc, argv, "--trace", set_trace);
+    if (!taken)
+        taken = take_value(flags, argc, argv, "--metrics", set_metrics);
     return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
 }

@@ -3,6 +3,7 @@
 #include "runtime/connectors/connector.h"
 #include "runtime/core/node.h"
 #include "runtime/job/escaped.h"
+#include "runtime/job/metrics.h"
 #include "runtime/job/options.h"
 #include "runtime/job/report.h"
 #include "runtime/job/run.h"
@@ -135,6 +136,8 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
     }
     if (flags->trace && !has_pattern(script))
         rt_report("warning: the script runs no pattern for --trace to follow");
+    if (!rt_metrics_start(script, flags))
+        return RT_EXIT_REFUSED;
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {
         RtIo io = {.warn = rt_report_warning,
@@ -162,6 +165,7 @@ int rt_job_run(const RtScript *script, const RtJobFlags *flags)
     RtArena arena = {.memory = &memory};
     script = rt_script_with_options(&arena, script, flags);
     int code = script ? run_script(script, flags) : RT_EXIT_REFUSED;
+    rt_metrics_stop();
     rt_report_forget_secrets();
     rt_arena_free(&arena);
     return code;

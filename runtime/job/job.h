@@ -14,6 +14,7 @@ typedef struct {
     RtPrintFormat format;
     bool changelog, stats;
     const char *trace;                       /* a partition's key, or NULL */
+    const char *metrics;                     /* [HOST:]PORT, or NULL */
     bool script_was_piped;                   /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;

@@ -5,6 +5,7 @@
 #include "runtime/core/query.h"
 #include "runtime/job/inputs.h"
 #include "runtime/job/lulls.h"
+#include "runtime/job/metrics.h"
 #include "runtime/job/outputs.h"
 #include "runtime/job/patterns.h"
 #include "runtime/job/progress.h"
@@ -69,6 +70,7 @@ static bool flush(Run *run)
 
 static bool advance_clock(Run *run)
 {
+    rt_metrics_update(run->query, &run->inputs);
     return succeeded(run, weir_advance_clock(run->query, rt_epoch_milliseconds()));
 }
 
@@ -259,6 +261,7 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     bool done = rt_inputs_open(&run.inputs, io, run.program) &&
                 rt_lulls_open(&run.lulls, io, &run.inputs) && open_outputs(&run) && execute(&run);
     double seconds = precise_seconds() - start;
+    rt_metrics_conclude(run.query);
     rt_sketch_erase();
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
