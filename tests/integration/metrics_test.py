@@ -19,8 +19,11 @@ from prometheus_client.parser import text_string_to_metric_families as parse
 print(json.dumps([s[:3] for family in parse(sys.stdin.read()) for s in family.samples]))"""
 
 TICKS = "k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND"
-PAIRS = csv_table("ticks", TICKS, "-") + """SELECT * FROM ticks MATCH_RECOGNIZE (
+PAIRS = (
+    csv_table("ticks", TICKS, "-")
+    + """SELECT * FROM ticks MATCH_RECOGNIZE (
   PARTITION BY k ORDER BY ts MEASURES B.v AS v PATTERN (A B) DEFINE A AS v = 1, B AS v = 2)"""
+)
 ECHO = csv_table("lines", "a STRING", "-") + "SELECT * FROM lines"
 
 
@@ -112,7 +115,9 @@ class MetricsTest(Compiling):
     def test_only_the_job_takes_signals(self):
         process = self.serve(ECHO)
         self.scrape_until(lambda: self.values("stateSize"))
-        others = [p for p in Path(f"/proc/{process.pid}/task").iterdir() if p.name != str(process.pid)]
+        others = [
+            p for p in Path(f"/proc/{process.pid}/task").iterdir() if p.name != str(process.pid)
+        ]
         self.assertTrue(others)
         for thread in others:
             blocked = int(re.search(r"SigBlk:\s*(\w+)", (thread / "status").read_text())[1], 16)

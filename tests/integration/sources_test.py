@@ -342,3 +342,25 @@ class Executables(Compiling):
 
 if __name__ == "__main__":
     unittest.main()
+
+
+class QuietPipe(Workspace):
+    COLUMNS = (
+        "ms BIGINT, ts AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR ts AS ts - INTERVAL '0.3' SECOND"
+    )
+
+    def test_time_follows_the_clock(self):
+        table = csv_table("t", self.COLUMNS, "-", {"scan.watermark.follow-clock": "true"})
+        process = self.start(table + "SELECT ms FROM t ORDER BY ts", "--format", "json")
+        process.stdin.write(b"1000\n900\n")
+        self.assertEqual(
+            json_rows(self.next_line(process) + self.next_line(process)), [[900], [1000]]
+        )
+
+    def test_an_idle_pipe_lets_a_file_go_on(self):
+        self.write("a.csv", "1000\n2000\n")
+        tables = csv_table("a", self.COLUMNS, "a.csv") + csv_table("b", self.COLUMNS, "-")
+        query = "SELECT ms FROM (SELECT * FROM a UNION ALL SELECT * FROM b) ORDER BY ts"
+        setting = "SET 'table.exec.source.idle-timeout' = '100 ms';"
+        process = self.start(setting + tables + query, "--format", "json")
+        self.assertEqual(json_rows(self.next_line(process)), [[1000]])
