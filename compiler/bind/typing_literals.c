@@ -5,6 +5,7 @@
 
 #include "compiler/bind/typing_rules.h"
 #include "compiler/support/nearest.h"
+#include "runtime/values/encodings.h"
 #include "runtime/values/text.h"
 
 enum { MAX_FRACTION_DIGITS = 9, EXCERPT_SIZE = 60 };
@@ -96,15 +97,12 @@ const Expr *typed_string(Diagnostics *d, const char *bytes, size_t size, Span sp
 
 const Expr *typed_bytes(Diagnostics *d, const char *hex_digits, Span span)
 {
-    size_t size = strlen(hex_digits) / 2;
-    if (hex_digits[2 * size] || strspn(hex_digits, "0123456789abcdefABCDEF") != 2 * size) {
+    weir_text digits = weir_text_of(hex_digits, (uint32_t)strlen(hex_digits));
+    Constant constant = {0};
+    if (rt_bytes_from_hex(arena_blocks(d->arena), &constant.text, &digits) != RT_OK) {
         report_error(d, span, "a literal of BYTES takes two hexadecimal digits for each");
         return typed_poison(d, span);
     }
-    char *bytes = arena_allocate(d->arena, size + 1);
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (char)strtol((char[3]){hex_digits[2 * i], hex_digits[2 * i + 1]}, NULL, 16);
-    Constant constant = {.text = weir_text_of(bytes, (uint32_t)size)};
     return typed_constant(d, type_of_kind(WEIR_BYTES), constant, span);
 }
 

@@ -230,14 +230,22 @@ static void lay_out_state(Paner *p, RtPanesSpec *spec)
     k->workspace_size = size;
 }
 
+static RtPanesSpec *begin_spec(Gen *g, const Node *node, Paner *p, Blob *blob,
+                               void (*take)(Keyed *k, const Reader *reader, IrValue state))
+{
+    *p = (Paner){keyed_begin(g, node, false), node->head};
+    p->keyed.take_row = take;
+    RtPanesSpec *spec = blob_begin(blob, g->ir, sizeof *spec);
+    lay_out_state(p, spec);
+    keyed_describe(&p->keyed, blob, &spec->keyed);
+    return spec;
+}
+
 IrValue gen_panes(Gen *g, const Node *node)
 {
-    Paner p = {keyed_begin(g, node, false), node->head};
-    p.keyed.take_row = take_row;
+    Paner p;
     Blob blob;
-    RtPanesSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
-    lay_out_state(&p, spec);
-    keyed_describe(&p.keyed, &blob, &spec->keyed);
+    RtPanesSpec *spec = begin_spec(g, node, &p, &blob, take_row);
     if (!p.cells)
         blob_point(&blob, (void *)&spec->merge, gen_merge(&p));
     blob_point(&blob, (void *)&spec->emit, gen_emit(&p));
@@ -268,11 +276,8 @@ static void cover_row(Keyed *k, const Reader *reader, IrValue state)
 
 IrValue gen_cover(Gen *g, const Node *node)
 {
-    Paner p = {keyed_begin(g, node, false), node->head};
-    p.keyed.take_row = cover_row;
+    Paner p;
     Blob blob;
-    RtPanesSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
-    lay_out_state(&p, spec);
-    keyed_describe(&p.keyed, &blob, &spec->keyed);
+    begin_spec(g, node, &p, &blob, cover_row);
     return blob_end(&blob, "cover.spec");
 }

@@ -1,6 +1,7 @@
 #include "runtime/connectors/partition_path.h"
 
 #include "runtime/formats/encoder.h"
+#include "runtime/values/digits.h"
 
 static bool needs_escape(unsigned char byte)
 {
@@ -12,7 +13,6 @@ static bool needs_escape(unsigned char byte)
 
 static void add_escaped(RtBuffer *path, const char *text, size_t size, bool opens_name)
 {
-    static const char digits[] = "0123456789ABCDEF";
     char *end = rt_buffer_room(path, 3 * size);
     if (!end)
         return;
@@ -21,8 +21,7 @@ static void add_escaped(RtBuffer *path, const char *text, size_t size, bool open
         bool would_hide = opens_name && i == 0 && (byte == '.' || byte == '_');
         if (needs_escape(byte) || would_hide) {
             *end++ = '%';
-            *end++ = digits[byte / 16];
-            *end++ = digits[byte % 16];
+            end = rt_put_hex(end, byte, RT_HEX_UPPER);
         } else {
             *end++ = text[i];
         }

@@ -47,7 +47,7 @@ static weir_text make_text(const RtRecipe *recipe, RtSupplies *supplies)
     uint64_t bits = 0;
     for (uint32_t i = 0; text && i < size; i++, bits >>= 4) {
         bits = i % 16 ? bits : random_bits(supplies);
-        text[i] = "0123456789abcdef"[bits % 16];
+        text[i] = RT_HEX_LOWER[bits % 16];
     }
     return weir_text_of(text, text ? size : 0);
 }

@@ -3,6 +3,7 @@
 #include <sha1.h>
 #include <sha2.h>
 
+#include "runtime/values/digits.h"
 #include "runtime/values/encodings.h"
 
 #define DIGEST(name, Context, text, digest)                                           \
@@ -18,8 +19,8 @@ static RtOutcome spell(RtArena *scratch, weir_text *result, const uint8_t *diges
     char *text = rt_arena_allocate(scratch, 2 * size);
     if (!text)
         return RT_NO_MEMORY;
-    for (size_t i = 0; i < 2 * size; i++)
-        text[i] = "0123456789abcdef"[i % 2 ? digest[i / 2] % 16 : digest[i / 2] / 16];
+    for (size_t i = 0; i < size; i++)
+        rt_put_hex(text + 2 * i, digest[i], RT_HEX_LOWER);
     *result = weir_text_of(text, (uint32_t)(2 * size));
     return RT_OK;
 }

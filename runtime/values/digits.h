@@ -1,4 +1,4 @@
-/* Integers as decimal digits. Each rt_put_ function writes at `out` and returns where it ended. */
+/* Integers as digits. Each rt_put_ function writes at `out` and returns where it ended. */
 #pragma once
 
 #include "runtime/values/type.h"
@@ -46,6 +46,17 @@ static inline char *rt_put_signed(char *out, int64_t value, int least_digits)
 {
     *out = '-';
     return rt_put_unsigned(out + (value < 0), (uint64_t)rt_magnitude(value), least_digits);
+}
+
+#define RT_HEX_LOWER "0123456789abcdef"
+#define RT_HEX_UPPER "0123456789ABCDEF"
+
+/* `digits` is one of those. */
+static inline char *rt_put_hex(char *out, uint8_t byte, const char *digits)
+{
+    out[0] = digits[byte / 16];
+    out[1] = digits[byte % 16];
+    return out + 2;
 }
 
 /* For the magnitude of any weir_int128. */

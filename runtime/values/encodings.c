@@ -1,9 +1,9 @@
 #include "runtime/values/encodings.h"
 
+#include "runtime/values/digits.h"
 #include "runtime/values/text_writer.h"
 #include "runtime/values/utf8.h"
 
-static const char hex_digits[] = "0123456789ABCDEF";
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -100,8 +100,8 @@ RtOutcome rt_bytes_from_base64(RtArena *scratch, weir_text *result, RtSpan text)
 static void write_hex(RtTextWriter *out, RtSpan text)
 {
     for (const char *byte = text.begin; byte < text.end; byte++) {
-        rt_write_byte(out, hex_digits[(uint8_t)*byte / 16]);
-        rt_write_byte(out, hex_digits[(uint8_t)*byte % 16]);
+        char pair[2];
+        rt_write(out, (RtSpan){pair, rt_put_hex(pair, (uint8_t)*byte, RT_HEX_UPPER)});
     }
 }
 
@@ -113,7 +113,7 @@ RtOutcome rt_text_to_hex(RtArena *scratch, weir_text *result, const weir_text *t
 static int take_hex_digit(RtSpan *text)
 {
     return rt_span_is_empty(*text) ? -1
-                                   : value_of_digit(hex_digits, rt_ascii_upper(*text->begin++));
+                                   : value_of_digit(RT_HEX_UPPER, rt_ascii_upper(*text->begin++));
 }
 
 static void read_hex_byte(RtTextWriter *out, RtSpan *text)
@@ -148,7 +148,7 @@ RtOutcome rt_text_of_bits(RtArena *scratch, weir_text *result, int64_t number, i
     char *first = digits + sizeof digits;
     uint64_t rest = (uint64_t)number;
     do
-        *--first = hex_digits[rest & ((1U << digit_bits) - 1)];
+        *--first = RT_HEX_UPPER[rest & ((1U << digit_bits) - 1)];
     while (rest >>= digit_bits);
     *result = rt_text_of_span((RtSpan){first, digits + sizeof digits});
     return rt_arena_keep_text(scratch, result) ? RT_OK : RT_NO_MEMORY;

@@ -1,6 +1,8 @@
 /* rt_spell_view. */
 #include "runtime/values/nested.h"
 
+#include "runtime/values/digits.h"
+
 static void put_word(const RtSpeller *speller, const char *word)
 {
     speller->put(speller->user, (RtSpan){word, word + strlen(word)});
@@ -37,10 +39,12 @@ static void put_nested(const RtSpeller *speller, const weir_type *type, const we
 
 static void put_bytes(const RtSpeller *speller, RtSpan bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     put_word(speller, "x'");
-    for (const char *byte = bytes.begin; byte < bytes.end; byte++)
-        put_word(speller, (char[3]){digits[(uint8_t)*byte / 16], digits[(uint8_t)*byte % 16]});
+    for (const char *byte = bytes.begin; byte < bytes.end; byte++) {
+        char pair[3] = "";
+        rt_put_hex(pair, (uint8_t)*byte, RT_HEX_LOWER);
+        put_word(speller, pair);
+    }
     put_word(speller, "'");
 }
 

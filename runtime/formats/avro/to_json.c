@@ -3,6 +3,7 @@
 
 #include "runtime/formats/encoder.h"
 #include "runtime/formats/json/write.h"
+#include "runtime/values/digits.h"
 
 static void add_scalar(RtBuffer *out, weir_kind kind, const void *value)
 {
@@ -24,11 +25,11 @@ static void add_key(RtBuffer *out, const char *name, size_t size)
 /* Each byte stands for the character with its code. */
 static void add_bytes(RtBuffer *out, RtSpan bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     rt_buffer_add_byte(out, '"');
     for (const char *at = bytes.begin; at < bytes.end; at++) {
         uint8_t byte = (uint8_t)*at;
-        char escape[] = {'\\', 'u', '0', '0', digits[byte >> 4], digits[byte & 0xF]};
+        char escape[6] = {'\\', 'u', '0', '0'};
+        rt_put_hex(escape + 4, byte, RT_HEX_LOWER);
         if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')
             rt_buffer_add_byte(out, *at);
         else

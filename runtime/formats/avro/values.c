@@ -91,11 +91,8 @@ static void read_uuid(RtAvroReading *r, const RtAvroStep *step, weir_text *text)
 {
     char spelling[] = "00000000-0000-0000-0000-000000000000", *out = spelling;
     RtSpan bytes = rt_avro_take_span(&r->in, step->schema);
-    for (const char *at = bytes.begin; at < bytes.end; at++) {
-        out += *out == '-';
-        *out++ = "0123456789abcdef"[(uint8_t)*at >> 4];
-        *out++ = "0123456789abcdef"[*at & 0xF];
-    }
+    for (const char *at = bytes.begin; at < bytes.end; at++)
+        out = rt_put_hex(out + (*out == '-'), (uint8_t)*at, RT_HEX_LOWER);
     keep_text(r, spelling, strlen(spelling), text);
 }
 

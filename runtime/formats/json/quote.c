@@ -3,6 +3,7 @@
 #include "runtime/formats/json/write.h"
 
 #include "runtime/formats/csv/kernel.h"
+#include "runtime/values/digits.h"
 #include "runtime/values/utf8.h"
 
 enum { BLOCK = RT_JSON_BLOCK, LONGEST_ESCAPE = sizeof "\\u0000" - 1, PIECE = 1024 };
@@ -11,12 +12,11 @@ static inline char *put_escape(char *out, uint8_t byte)
 {
     static const char letters[128] = {['"'] = '"',  ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r',
                                       ['\b'] = 'b', ['\f'] = 'f',  ['\t'] = 't'};
-    static const char digits[] = "0123456789abcdef";
     out[0] = '\\';
     out[1] = letters[byte];
     if (letters[byte])
         return out + 2;
-    return mempcpy(out + 1, (char[]){'u', '0', '0', digits[byte / 16], digits[byte % 16]}, 5);
+    return rt_put_hex(mempcpy(out + 1, "u00", 3), byte, RT_HEX_LOWER);
 }
 
 static void add_piece(RtBuffer *out, const char *text, size_t size)
