@@ -31,10 +31,11 @@ static bool split(const RtScript *script, char *text, weir_override *override)
     return false;
 }
 
-/* The plan, and the code that an executable holds, depend on these two. */
+/* The plan, and the code that an executable holds, depend on these. */
 static bool can_change(const char *key)
 {
-    if (strcmp(key, "connector") != 0 && strcmp(key, "format") != 0)
+    static const char *const fixed[] = {"connector", "format", "key.format", "value.format", NULL};
+    if (!rt_is_listed(fixed, key))
         return true;
     rt_report("--option cannot set a table's '%s', which is compiled in", key);
     return false;

@@ -1,6 +1,9 @@
 """${NAME} in options, and where a secret must never be seen."""
 
+import socket
+
 from compiling import Compiling
+from kafka_tables import PLAIN, kafka_table, properties
 from workspace import WEIR, csv_table, json_rows
 
 SECRET = "hunter2hunter2"
@@ -180,3 +183,37 @@ class SecretTest(Secrets):
             said = self.weir("run", sql.replace("'in.csv'", "'${PW}.csv'"), code=1, PW=value).stderr
             self.assertIn("***.csv", said)
             self.assertNotIn(SECRET, said)
+
+
+class ClientTest(Secrets):
+    def setUp(self):
+        super().setUp()
+        unused = socket.socket()  # bound, so that no one else can listen there
+        self.addCleanup(unused.close)
+        unused.bind(("127.0.0.1", 0))
+        self.address = "{}:{}".format(*unused.getsockname())
+
+    def kafka(self, password):
+        settings = {
+            "security.protocol": "${PROTOCOL}",
+            "sasl.mechanism": "PLAIN",
+            "sasl.jaas.config": f'{PLAIN} required username="me" password="{password}";',
+            "default.api.timeout.ms": "${TIMEOUT}",
+        }
+        options = {"topic": "${TOPIC}", "scan.startup.mode": "${MODE}", **properties(settings)}
+        return kafka_table("t", "a INT", "${BROKERS}", options) + "INSERT INTO t SELECT * FROM t"
+
+    def test_kafka(self):
+        variables = {"BROKERS": self.address, "TOPIC": "t", "MODE": "latest-offset"}
+        variables |= {"PROTOCOL": "SASL_PLAINTEXT", "TIMEOUT": "0", "PW": f'"; \n{SECRET}\\'}
+        self.weir("compile", self.kafka("${PW}"), "--emit=exe", "-o", "job")
+        for run in (
+            self.call("./job", code=1, env=variables),
+            self.weir("run", self.kafka(SECRET), code=1, **variables),
+        ):
+            self.assertIn(f"no Kafka broker answers at {self.address}", run.stderr)
+            self.assertNotIn(SECRET, run.stderr)
+        self.assert_no_file_has(SECRET)
+        said = self.weir("compile", self.kafka(SECRET), "-o", "q.o", code=2).stderr
+        self.assertIn("'properties.sasl.jaas.config' holds a secret", said)
+        self.assertNotIn(SECRET, said)
