@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     bool takes_changes; /* as a sink: updates and deletes, and not only inserts */
+    bool has_server;    /* opening may wait long, and leaves nothing for a signal to clear up */
     bool (*check)(const weir_table *table, RtTableUse use, RtOptionProblem *problem);
 
     /* Each takes a table that is checked for the use, and gives NULL on failure. */

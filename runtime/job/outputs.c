@@ -67,17 +67,22 @@ static void abandon(const void *context)
             outputs->sinks[i]->kind->abandon(outputs->sinks[i]);
 }
 
-static bool open_sinks(RtOutputs *outputs, RtIo *io, const weir_program *program,
-                       const RtJobFlags *flags)
+/* No signal may come between the making of a file and the will's knowing of it. */
+static bool open_sink(RtOutputs *outputs, RtIo *io, const weir_program *program,
+                      const RtJobFlags *flags)
 {
-    for (const weir_table *table; (table = weir_output(program, outputs->count));) {
-        RtSink *sink = table->name ? rt_connector_of(table)->open_sink(io, table)
-                                   : open_result(outputs, io, program, flags);
-        if (!sink)
-            return false;
+    const weir_table *table = weir_output(program, outputs->count);
+    const RtConnector *connector = table->name ? rt_connector_of(table) : NULL;
+    bool waits = connector && connector->has_server;
+    RtSink *sink = waits ? connector->open_sink(io, table) : NULL;
+    sigset_t before = rt_defer_interruptions();
+    if (!waits)
+        sink =
+            connector ? connector->open_sink(io, table) : open_result(outputs, io, program, flags);
+    if (sink)
         outputs->sinks[outputs->count++] = sink;
-    }
-    return true;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return sink;
 }
 
 bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
@@ -86,10 +91,10 @@ bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
     *outputs = (RtOutputs){(RtSink **)rt_io_allocate(io, program->output_count * sizeof(RtSink *)),
                            .will = {abandon, outputs}};
     io->is_live = live;
-    sigset_t before = rt_defer_interruptions();
     rt_set_last_will(&outputs->will);
-    bool opened = outputs->sinks && open_sinks(outputs, io, program, flags);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    bool opened = outputs->sinks;
+    while (opened && outputs->count < program->output_count)
+        opened = open_sink(outputs, io, program, flags);
     return opened;
 }
 

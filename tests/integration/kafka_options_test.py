@@ -1,11 +1,12 @@
 """What is said of a Kafka table's options before any broker is asked."""
 
+import signal
 import socket
 import time
 import unittest
 
 from tests.integration.kafka_tables import PLAIN, UPSERT, kafka_table, login, properties
-from tests.integration.workspace import Workspace
+from tests.integration.workspace import PATIENCE, Workspace
 
 SASL = {"security.protocol": "SASL_SSL", "sasl.mechanism": "PLAIN"}
 KEYED = "k INT, v INT, PRIMARY KEY (k) NOT ENFORCED"
@@ -14,10 +15,10 @@ KEYED = "k INT, v INT, PRIMARY KEY (k) NOT ENFORCED"
 class KafkaOptionsTest(Workspace):
     def setUp(self):
         super().setUp()
-        unused = socket.socket()  # bound, so that no one else can listen there
-        self.addCleanup(unused.close)
-        unused.bind(("127.0.0.1", 0))
-        self.address = "{}:{}".format(*unused.getsockname())
+        self.socket = socket.socket()  # bound, so that no one else can listen there
+        self.addCleanup(self.socket.close)
+        self.socket.bind(("127.0.0.1", 0))
+        self.address = "{}:{}".format(*self.socket.getsockname())
 
     def insert(self, options, columns="k INT, v INT", values="1, 2"):
         table = kafka_table("t", columns, self.address, {"topic": "t", **options})
@@ -41,6 +42,14 @@ class KafkaOptionsTest(Workspace):
         sql = self.insert(properties({"default.api.timeout.ms": 1200}))
         self.assert_fails(sql, self.address, "Connection refused")
         self.assertGreater(time.monotonic() - start, 1.2)
+
+    def test_a_signal_ends_the_wait_for_a_broker(self):
+        self.socket.listen()
+        process = self.start(self.insert(properties({"default.api.timeout.ms": 600000})))
+        self.socket.settimeout(PATIENCE)
+        with self.socket.accept()[0]:
+            process.terminate()
+            self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
 
     def test_what_a_table_needs(self):
         self.assert_refused(self.insert({"properties.bootstrap.servers": None}), "no Kafka broker")

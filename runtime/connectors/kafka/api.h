@@ -28,6 +28,7 @@
     X(rd_kafka_opaque) \
     X(rd_kafka_poll) \
     X(rd_kafka_set_log_queue) \
+    X(rd_kafka_version) \
     /* Reading */ \
     X(rd_kafka_commit) \
     X(rd_kafka_committed) \

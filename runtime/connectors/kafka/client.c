@@ -38,28 +38,40 @@ bool rt_kafka_client_fail(RtKafkaClient *client, const char *format, ...)
 
 /* ---- Callbacks ---- */
 
+/* Before 2.6.1, librdkafka sends SCRAM's nonce twice over. */
+static const char *advice_on(const char *refusal)
+{
+    return strstr(refusal, "SCRAM") && rt_kafka.rd_kafka_version() < 0x02060100
+               ? "; Kafka 4 turns down any SCRAM login from a librdkafka before 2.6.1, as this is"
+               : "";
+}
+
 static void on_error(rd_kafka_t *handle, int error, const char *reason, void *opaque)
 {
     RtKafkaClient *client = opaque;
     if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) /* each has told why */
         return;
     snprintf(client->last_error, sizeof client->last_error, "%s", reason);
-    bool is_refusal = error == RD_KAFKA_RESP_ERR__AUTHENTICATION || error == RD_KAFKA_RESP_ERR__SSL;
+    /* In TLS 1.3, a client hears of its own bad certificate only after the handshake. */
+    bool is_refusal = error == RD_KAFKA_RESP_ERR__AUTHENTICATION ||
+                      error == RD_KAFKA_RESP_ERR__SSL || strstr(reason, "SSL alert number");
     if (error == RD_KAFKA_RESP_ERR__FATAL) {
         rt_kafka.rd_kafka_fatal_error(handle, client->last_error, sizeof client->last_error);
         rt_kafka_client_fail(client, "%s", client->last_error);
     } else if (client->has_connected) {
         rt_outage_note(&client->outage, reason);
     } else if (is_refusal) {
-        rt_kafka_client_fail(client, "cannot connect to Kafka: %s", reason);
+        rt_kafka_client_fail(client, "cannot connect to Kafka: %s%s", reason, advice_on(reason));
     }
 }
 
-/* FAIL repeats what on_error is told, and CONFWARN is of settings for the other type of client. */
+/* FAIL repeats what on_error is told, CONFWARN is of settings for the other type of client, and
+ * GETPID comes from every broker that has just started. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *line)
 {
+    static const char *const no_news[] = {"FAIL", "CONFWARN", "GETPID", NULL};
     RtKafkaClient *client = rt_kafka.rd_kafka_opaque(handle);
-    if (level > LOG_WARNING || strcmp(facility, "FAIL") == 0 || strcmp(facility, "CONFWARN") == 0)
+    if (level > LOG_WARNING || rt_is_listed(no_news, facility))
         return;
     int64_t now = rt_milliseconds();
     if (client->outage.since || (client->logged_at && now - client->logged_at < LOG_INTERVAL))
