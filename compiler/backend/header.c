@@ -210,11 +210,17 @@ static void write_on(Header *h, const Port *port, PortList outputs)
           port->number, call);
 }
 
+static const char *note_on(const weir_table *table)
+{
+    if (table->lookup_key_count)
+        return " /* a lookup table: on_lookup asks for its rows */";
+    return table->is_lookup ? " /* a lookup table: push its rows first */" : "";
+}
+
 static void write_ports(Header *h, PortList ports)
 {
     for (int i = 0; i < ports.count; i++)
-        WRITE(h, "enum { %s = %d };%s\n%s", ports.items[i].number, i,
-              ports.items[i].table->is_lookup ? " /* a lookup table: push its rows first */" : "",
+        WRITE(h, "enum { %s = %d };%s\n%s", ports.items[i].number, i, note_on(ports.items[i].table),
               i + 1 < ports.count ? "" : "\n");
     FOR_EACH (port, ports) {
         if (port->repeats)

@@ -131,7 +131,9 @@ static Plan *plan_lookup_join(Binder *b, JoinRequest request)
 {
     Plan *left = request.sides[RT_LEFT];
     Plan *right = request.sides[RT_RIGHT];
-    if (right->bounded && has_rows_before_any_table(left)) {
+    if (can_be_asked(right)) {
+        request.is_lookup = true;
+    } else if (right->bounded && has_rows_before_any_table(left)) {
         request.sides[RT_RIGHT] = plan_folded(b, right);
         request.at_end = true;
     } else if (mark_as_lookup(right)) {

@@ -183,8 +183,16 @@ static Plan *plan_results(const Builder *builder, Plan *plan)
     return project;
 }
 
+static Plan *as_result_of(JoinRequest *request, Plan *result)
+{
+    request->result = result;
+    result->request = request;
+    return result;
+}
+
 Plan *plan_requested_join(Binder *b, JoinRequest request)
 {
+    bool asks = request.is_lookup && can_be_asked(request.sides[RT_RIGHT]);
     for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
         if (!join_shows_unmatched(request.type, side))
             push_to_side(b, &request, side, &request.terms);
@@ -192,8 +200,10 @@ Plan *plan_requested_join(Binder *b, JoinRequest request)
             request.sides[side] = plan_folded(b, request.sides[side]);
     }
     JoinRequest *kept = arena_copy(b->arena, &request, sizeof request);
+    if (asks)
+        return as_result_of(kept, plan_asking_join(b, kept));
     Builder builder = {
-        b, kept, NEW(b->arena, Join, request.type, .at_end = request.at_end, .request = kept),
+        b, kept, NEW(b->arena, Join, request.type, .at_end = request.at_end),
         .places = NEW_ARRAY(b->arena, int, width_of(kept, RT_LEFT) + width_of(kept, RT_RIGHT))};
     Join *join = builder.join;
     ExprList terms = with_common_terms(b, kept);
@@ -214,9 +224,7 @@ Plan *plan_requested_join(Binder *b, JoinRequest request)
         drop_right_copies(&builder, residual);
     number_as_one_list(&builder);
     join->residual = residual ? with_columns_at(b, residual, builder.places) : NULL;
-    Plan *result = plan_results(&builder, plan_operator(&builder));
-    kept->result = result;
-    return result;
+    return as_result_of(kept, plan_results(&builder, plan_operator(&builder)));
 }
 
 JoinRequest request_join(Binder *b, JoinType type, Plan *left, Plan *right, const Expr *condition,
@@ -267,11 +275,12 @@ static Plan *plan_again(Binder *b, JoinRequest request, ExprList *terms)
 
 const JoinRequest *join_request_of(const Plan *plan)
 {
-    const Plan *below = plan->input;
-    below = below && below->kind == PLAN_RESCALE ? below->input : below;
-    return below && below->kind == PLAN_JOIN && below->join->request->result == plan
-               ? below->join->request
-               : NULL;
+    if (!plan->request || plan->request->result != plan)
+        return NULL;
+    const Plan *below = plan->input; /* unless a fold has since come between */
+    while (plan_is_fused(below) || below->kind == PLAN_RESCALE || below->kind == PLAN_SIFT)
+        below = below->input;
+    return below->kind == PLAN_JOIN || below->kind == PLAN_LOOKUP ? plan->request : NULL;
 }
 
 static bool leads_to_join(const Plan *plan)

@@ -100,6 +100,13 @@ Plan *plan_as_of_join(Binder *b, JoinRequest request);
 /* FOR SYSTEM_TIME AS OF `time`, which is over the left side. */
 Plan *plan_temporal_join(Binder *b, JoinRequest request, const Expr *time);
 
+/* ---- lookups.c ---- */
+
+/* Whether these are the rows of a table that a lookup join asks by key, or of a simple view of one.
+ */
+bool can_be_asked(const Plan *rows);
+Plan *plan_asking_join(Binder *b, const JoinRequest *request);
+
 /* ---- joined_tables.c ---- */
 
 Plan *bind_joined_tables(Binder *b, const AstFrom *from);

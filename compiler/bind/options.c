@@ -2,7 +2,6 @@
  * right place in the script. */
 #include "compiler/bind/binder.h"
 #include "compiler/support/nearest.h"
-#include "runtime/connectors/connector.h"
 
 static void put_options(Binder *b, AstOptionList *merged, AstOptionList options)
 {
@@ -73,11 +72,7 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
                               .key = (const uint32_t *)table->primary_key.items,
                               .partition_key_count = (uint32_t)table->partition_keys.count,
                               .partition_keys = (const uint32_t *)table->partition_keys.items};
-    const RtConnector *connector = rt_connector_of(described);
-    described->is_upsert = described->has_key && connector && connector->holds_upserts &&
-                           connector->holds_upserts(use);
-    if (use == RT_TABLE_WRITTEN && !describe_written_metadata(b, table, described))
-        return false;
+    described->is_upsert = rt_table_holds_upserts(described, use);
 
     RtOptionProblem problem = {0};
     bool fits = !written.count || check_known_options(b->arena, described, use, &problem);

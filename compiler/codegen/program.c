@@ -121,6 +121,22 @@ static IrValue gen_upserts(Gen *g, const Node *node)
     return blob_end(&blob, "upserts.spec");
 }
 
+static IrValue gen_lookup(Gen *g, const Node *node)
+{
+    Blob blob;
+    RtLookupSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
+    blob_point(&blob, (void *)&spec->key, gen_ints(g->ir, node->head->lookup.key));
+    spec->padding = node->head->lookup.padding;
+    return blob_end(&blob, "lookup.spec");
+}
+
+static IrValue gen_sift(Gen *g, const Node *node)
+{
+    const Sift *sift = &node->head->sift;
+    RtSiftSpec spec = {(uint32_t)sift->found_column, (uint32_t)sift->passes_column};
+    return ir_bytes(g->ir, &spec, sizeof spec);
+}
+
 static bool has_no_delay(const Plan *plan, int column)
 {
     plan = plan_below_fused(plan, &column);
@@ -175,6 +191,8 @@ static const struct {
     [PLAN_OVER] = {"rt_over_node", gen_over},
     [PLAN_JOIN] = {"rt_join_node", gen_join},
     [PLAN_LATEST] = {"rt_latest_node", gen_latest},
+    [PLAN_LOOKUP] = {"rt_lookup_node", gen_lookup},
+    [PLAN_SIFT] = {"rt_sift_node", gen_sift},
     [PLAN_RESCALE] = {"rt_rescale_node", gen_rescale},
     [PLAN_CHANGES] = {"rt_changes_node"},
     [PLAN_UNION] = {"rt_union_node"},

@@ -25,6 +25,7 @@ void explain_table(Buffer *out, const Plan *plan, const Node *node)
     const weir_table *table = &plan->table;
     const char *verb =
         plan->kind == PLAN_SINK && table->name ? "Insert into" : operator_of(plan)->name;
+    verb = table->lookup_key_count ? "Lookup table" : verb;
     buffer_printf(out, "%s%s%s (", verb, table->name ? " " : "", table->name ? table->name : "");
     int listed = 0;
     for (const weir_field *field = table->fields; field < table->fields + table->field_count;

@@ -179,6 +179,10 @@ Graph graph_build(Arena *arena, const Statement *statement)
         for (int i = 0; i < plan_input_count(*plan); i++)
             c.consumers[(*plan_input(*plan, i))->number]++;
     FOR_EACH (plan, plans) {
+        if ((*plan)->kind == PLAN_LOOKUP) {
+            add_node(&c, (*plan)->lookup.scan, (*plan)->lookup.scan);
+            PUSH(arena, c.graph.scans, (*plan)->lookup.scan);
+        }
         int at = c.nodes[(*plan)->number] = place(&c, *plan);
         c.readers.items[at] += c.consumers[(*plan)->number];
         if ((*plan)->kind == PLAN_SCAN)

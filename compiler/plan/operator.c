@@ -3,6 +3,7 @@
 #include "compiler/plan/explain.h"
 #include "compiler/plan/group.h"
 #include "compiler/plan/join.h"
+#include "compiler/plan/lookup.h"
 #include "compiler/plan/over.h"
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
@@ -166,6 +167,8 @@ static const Operator *const operators[] = {
     [PLAN_OVER] = &over_operator,
     [PLAN_JOIN] = &join_operator,
     [PLAN_LATEST] = &latest_operator,
+    [PLAN_LOOKUP] = &lookup_operator,
+    [PLAN_SIFT] = &sift_operator,
     [PLAN_RESCALE] = &rescale_operator,
     [PLAN_CHANGES] = &changes_operator,
     [PLAN_UNION] =

@@ -5,6 +5,7 @@
 #include "compiler/plan/join_type.h"
 #include "compiler/plan/match.h"
 #include "runtime/core/join.h"
+#include "runtime/core/lookup.h"
 #include "runtime/core/relay.h"
 #include "runtime/values/window.h"
 
@@ -73,12 +74,14 @@ typedef enum {
     PLAN_MATCH, /* takes its input in the order in which it comes */
     PLAN_FIRST,
     PLAN_TOP,
-    PLAN_GROUP,   /* its columns are the keys, then the aggregates */
-    PLAN_SET,     /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
-    PLAN_MARK,    /* adds a BOOLEAN: the row is its key's first, or takes back the last */
-    PLAN_OVER,    /* its input's columns, then one for each call */
-    PLAN_JOIN,    /* both inputs' columns, and then a MARK join's BOOLEAN */
-    PLAN_LATEST,  /* its input's columns, whether a version was found, and what is carried */
+    PLAN_GROUP,  /* its columns are the keys, then the aggregates */
+    PLAN_SET,    /* DISTINCT, INTERSECT or EXCEPT; its columns are the keys */
+    PLAN_MARK,   /* adds a BOOLEAN: the row is its key's first, or takes back the last */
+    PLAN_OVER,   /* its input's columns, then one for each call */
+    PLAN_JOIN,   /* both inputs' columns, and then a MARK join's BOOLEAN */
+    PLAN_LATEST, /* its input's columns, whether a version was found, and what is carried */
+    PLAN_LOOKUP, /* these two are in plan/lookup.h */
+    PLAN_SIFT,
     PLAN_RESCALE, /* see runtime/core/relay.h for these two */
     PLAN_CHANGES,
     PLAN_UNION, /* the rows of all its inputs */
@@ -178,7 +181,6 @@ typedef struct {
     int64_t patience, lag; /* as in RtJoinShape */
     const Expr *residual;  /* or NULL */
     bool at_end;
-    const struct JoinRequest *request; /* the binder's */
 } Join;
 
 /* Rows of one time are put in this order. */
@@ -190,6 +192,16 @@ typedef struct {
     int role_column, time_column;
     int place_column; /* the time by which it was put in order; later only for a late row */
 } Latest;
+
+typedef struct {
+    struct Plan *scan; /* of the table that is asked, which is no input of the operator */
+    IntList key;       /* the column for each of that table's lookup_key */
+    RtPadding padding;
+} Asking;
+
+typedef struct {
+    int found_column, passes_column;
+} Sift;
 
 typedef LIST(struct Plan *) PlanList;
 typedef LIST(PlanList) BranchList;
@@ -220,7 +232,8 @@ typedef struct Plan {
     IntList primary_key;         /* of a scan */
     const Window *window;        /* see plan/window.h */
     int window_column;
-    Timing *timing; /* of a scan whose table has a connector and a WATERMARK */
+    Timing *timing;                    /* of a scan whose table has a connector and a WATERMARK */
+    const struct JoinRequest *request; /* the binder's, of which this may be the result */
     union {
         weir_table table; /* of a scan or a sink */
         LIST(ExprList) rows;
@@ -237,6 +250,8 @@ typedef struct Plan {
         Over over;
         Join *join;
         Latest latest;
+        Asking lookup;
+        Sift sift;
         RtRescaleSpec rescale;
         IntList upsert_key;
         bool is_sorted_apart; /* of a union: an Order after it tells its inputs' rows apart */

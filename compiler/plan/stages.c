@@ -192,9 +192,19 @@ static bool joins_its_producers(const Cutter *c, const Node *node, Spread needs)
     return node->producers.count > 0;
 }
 
+/* A table that is asked goes with its join, which is the next node. */
+static void place_lookup_table(Cutter *c, Stage *stage, int index)
+{
+    add_node(c, stage, c->whole->nodes.items[index], index);
+    PUSH(c->arena, stage->routes, {-1, c->scans++});
+}
+
 static void place(Cutter *c, int index)
 {
     const Node *original = &c->whole->nodes.items[index];
+    if (original->head && original->head->kind == PLAN_SCAN &&
+        original->head->table.lookup_key_count)
+        return;
     Spread spread = needed_by(c, index, false);
     bool joins = joins_its_producers(c, original, spread);
     if (!joins)
@@ -213,6 +223,8 @@ static void place(Cutter *c, int index)
                               needed_at(c, original, node.producers.count, spread)));
     if (joins && node.producers.count == 1)
         spread = c->placements[original->producers.items[0]].spread;
+    if (node.head && node.head->kind == PLAN_LOOKUP)
+        place_lookup_table(c, stage, index - 1);
     placement->node = add_node(c, stage, node, index);
     placement->spread = spread_after(c, original, spread);
 

@@ -146,6 +146,8 @@ static inline bool type_widens_to(SqlType from, SqlType to)
         return from.kind <= to.kind;
     if (type_is_exact(from) && to.kind == WEIR_DECIMAL)
         return from.scale <= to.scale && type_whole_digits(from) <= type_whole_digits(to);
+    if (type_is_integer(from) && to.kind == WEIR_DOUBLE)
+        return from.kind < WEIR_BIGINT;
     if (type_is_datetime(from) && from.kind == to.kind)
         return from.precision <= to.precision;
     return type_stores_as(from, to);

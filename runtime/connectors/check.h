@@ -14,5 +14,13 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
 /* Whether reading a checked table comes to an end. */
 bool rt_table_is_bounded(const weir_table *table);
 
+/* For weir_table.is_upsert, before the check. A host's table says so with its only option,
+ * 'changelog.mode' = 'upsert'. */
+bool rt_table_holds_upserts(const weir_table *table, RtTableUse use);
+
+/* Whether a lookup join asks a checked table for rows by key, and does not read it whole. One that
+ * has only the options of a cache is asked of the host. */
+bool rt_table_is_asked(const weir_table *table);
+
 /* Sets *rows to a guess at how many a checked input has, unless there is no telling. */
 void rt_table_estimate_rows(const weir_table *table, double *rows);

@@ -2,6 +2,8 @@
 
 #include "runtime/formats/format.h"
 
+#define CHANGELOG_MODE "changelog.mode"
+
 /* Flink's, built or not. */
 static const char *const names[] = {
     "filesystem", "print",           "blackhole",  "datagen", "kafka",    "upsert-kafka",
@@ -18,11 +20,40 @@ const RtConnector *rt_connector_of(const weir_table *table)
     return NULL;
 }
 
+static bool is_asked_of_host(const weir_table *table)
+{
+    for (uint32_t i = 0; i < table->option_count; i++)
+        if (!rt_is_lookup_cache_option(table->options[i].key))
+            return false;
+    return table->option_count;
+}
+
+static bool check_cache(const weir_table *table, RtOptionProblem *problem)
+{
+    return rt_lookup_options_read(table, &(RtLookupOptions){0}, problem);
+}
+
+static bool check_host_upserts(const weir_table *table, RtOptionProblem *problem)
+{
+    static const char *const modes[] = {"upsert", NULL};
+    return rt_option_choice(table, CHANGELOG_MODE, modes, &(int){0}, problem) &&
+           (table->has_key || rt_refuse_table(problem, "a table of upserts needs a PRIMARY KEY"));
+}
+
+static bool is_upserts_of_host(const weir_table *table)
+{
+    return table->option_count == 1 && rt_option_text(table, CHANGELOG_MODE);
+}
+
 static bool check_without_connector(const weir_table *table, RtTableUse use,
                                     RtOptionProblem *problem)
 {
     if (use == RT_TABLE_DECLARED || !table->option_count)
         return true;
+    if (use == RT_TABLE_READ && is_asked_of_host(table))
+        return check_cache(table, problem);
+    if (is_upserts_of_host(table))
+        return check_host_upserts(table, problem);
     bool has_path = rt_option_text(table, "path");
     if (use == RT_TABLE_READ && rt_option_text(table, "format") && !has_path) {
         const RtFormat *format = rt_format_of(table);
@@ -37,7 +68,8 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
 {
     const RtConnector *connector = rt_connector_of(table);
     if (connector)
-        return connector->check(table, use, problem);
+        return connector->check(table, use, problem) &&
+               (!connector->open_lookup || check_cache(table, problem));
     int option = rt_option_find(table, "connector");
     if (option < 0)
         return check_without_connector(table, use, problem);
@@ -57,14 +89,19 @@ bool rt_table_check(const weir_table *table, RtTableUse use, RtOptionProblem *pr
     return false;
 }
 
-bool rt_is_lookup_cache_option(const char *key)
+bool rt_table_holds_upserts(const weir_table *table, RtTableUse use)
 {
-    static const char *const beginnings[] = {"lookup.cache", "lookup.partial-cache.",
-                                             "lookup.full-cache."};
-    for (size_t i = 0; i < sizeof beginnings / sizeof *beginnings; i++)
-        if (strncmp(key, beginnings[i], strlen(beginnings[i])) == 0)
-            return true;
-    return false;
+    const RtConnector *connector = rt_connector_of(table);
+    return table->has_key && (connector ? connector->holds_upserts && connector->holds_upserts(use)
+                                        : is_upserts_of_host(table));
+}
+
+bool rt_table_is_asked(const weir_table *table)
+{
+    const RtConnector *connector = rt_connector_of(table);
+    RtLookupOptions options;
+    return (connector ? connector->open_lookup != NULL : is_asked_of_host(table)) &&
+           rt_lookup_options_read(table, &options, &(RtOptionProblem){0}) && !options.is_full;
 }
 
 bool rt_table_is_bounded(const weir_table *table)

@@ -3,6 +3,7 @@
 
 #include "runtime/connectors/check.h"
 #include "runtime/connectors/io.h"
+#include "runtime/core/lookup_options.h"
 
 typedef struct {
     const char *name;
@@ -41,9 +42,6 @@ extern const RtConnector *const rt_connectors[];
 
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
-
-/* Whether an option is one of a lookup join's cache, which rt_table_check judges itself. */
-bool rt_is_lookup_cache_option(const char *key);
 
 /* These take checked inputs. */
 bool rt_table_reads_standard_input(const weir_table *table);

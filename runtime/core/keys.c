@@ -84,18 +84,31 @@ static void place(RtKeys *keys, uint64_t hash, size_t slot)
     keys->table.index[at] = (hash >> 32 << 32) | (slot + 1);
 }
 
-char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
+static inline char *find(const RtKeys *keys, const uint64_t *key, uint64_t hash)
 {
-    const RtKeyShape *shape = keys->shape;
-    uint64_t hash = hash_key(keys, key);
     for (size_t at = hash >> keys->table.shift; keys->table.index[at];
          at = (at + 1) & keys->table.mask) {
         char *state = rt_keys_state(keys, rt_entry_slot(keys->table.index[at]));
         if (rt_entry_has_hash(keys->table.index[at], hash) &&
-            rt_same_key(shape, key, (uint64_t *)state))
+            rt_same_key(keys->shape, key, (uint64_t *)state))
             return state;
     }
-    char *state = memset(rt_keys_state(keys, keys->count), 0, shape->state_size);
+    return NULL;
+}
+
+char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key)
+{
+    return find(keys, key, hash_key(keys, key));
+}
+
+char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
+{
+    const RtKeyShape *shape = keys->shape;
+    uint64_t hash = hash_key(keys, key);
+    char *state = find(keys, key, hash);
+    if (state)
+        return state;
+    state = memset(rt_keys_state(keys, keys->count), 0, shape->state_size);
     memcpy(state, key, shape->words * sizeof *key);
     for (uint32_t i = 0; i < shape->texts; i++)
         if (rt_heap_keep(&keys->heap, (weir_text *)state + i))

@@ -43,6 +43,9 @@ bool rt_keys_reserve(RtKeys *keys, size_t more);
 /* The key's state, added as all zeros if it is new. NULL if memory ran out. */
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 
+/* The same, but NULL if it is new. Room must have been made once. */
+char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key);
+
 /* These two read long text. */
 uint64_t rt_hash_key(const RtKeyShape *shape, const uint64_t *key, uint64_t seed,
                      uint64_t other_seed);

@@ -224,7 +224,7 @@ static bool lacks_a_value(const weir_table *table, const weir_batch *batch, uint
     return lacks;
 }
 
-static weir_status check_batch(weir_query *query, const weir_table *table, const weir_batch *batch)
+weir_status rt_check_batch(weir_query *query, const weir_table *table, const weir_batch *batch)
 {
     if (!batch || (batch->rows && table->field_count && !batch->columns))
         return rt_fail(&query->entry, WEIR_MISUSE, "the batch or its columns are NULL");
@@ -252,6 +252,10 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
     if (!entrance)
         return WEIR_MISUSE;
     const weir_table *table = &query->program->inputs[input];
+    if (table->lookup_key_count)
+        return rt_fail(&query->entry, WEIR_MISUSE,
+                       "table %s is asked for its rows through on_lookup, and is not pushed",
+                       table->name);
     for (size_t row = 0; batch->changes && row < batch->rows; row++)
         if (batch->changes[row] > WEIR_DELETE)
             return rt_fail(&query->entry, WEIR_MISUSE, "the change of row %zu is no weir_change",
@@ -285,7 +289,7 @@ weir_status rt_flush(weir_query *query)
 static weir_status feed(weir_query *query, uint32_t input, const weir_batch *batch)
 {
     weir_status status = find_input(query, input)
-                             ? check_batch(query, &query->program->inputs[input], batch)
+                             ? rt_check_batch(query, &query->program->inputs[input], batch)
                              : WEIR_MISUSE;
     return status ? status : rt_feed(query, input, batch, 0);
 }

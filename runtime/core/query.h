@@ -58,6 +58,7 @@ struct weir_query {
     bool has_clock;
     RtCalls calls;
     RtSlots slots;
+    struct RtLookupNode *asking; /* while on_lookup runs */
 
     /* About the rows on their way through: */
     uint32_t input;
@@ -105,6 +106,8 @@ RtAdapter **rt_input_adapter(weir_query *query, uint32_t input, RtInputForm form
 
 /* Hands the output's results to `adapter`, which the query closes even if this fails. */
 weir_status rt_adapt_output(weir_query *query, uint32_t output, RtAdapter *adapter);
+
+weir_status rt_check_batch(weir_query *query, const weir_table *table, const weir_batch *batch);
 
 /* `first_row` is where the batch starts among the rows that the host pushed. */
 weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, size_t first_row);

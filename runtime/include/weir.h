@@ -262,6 +262,9 @@ typedef struct weir_options {
     void *user; /* for the callbacks, and for C functions that the query calls */
     const weir_override *overrides; /* for weir_push_bytes; weir_open copies them */
     size_t override_count;
+    /* Asks an input for its rows with these keys, which have a column for each of its lookup_key,
+     * differ, and hold no NULL. Give the rows to weir_answer before returning. */
+    bool (*on_lookup)(void *user, uint32_t input, const weir_batch *keys);
 } weir_options;
 
 /* A program's tables, or NULL past the last. */
@@ -288,6 +291,10 @@ weir_status weir_on_rows(weir_query *query, uint32_t output,
  * be sorted in bulk. Call weir_flush before waiting for more input. */
 weir_status weir_feed_batch(weir_query *query, uint32_t input, const weir_batch *batch);
 weir_status weir_flush(weir_query *query);
+
+/* Only from on_lookup, any number of times: rows of the table that it asked, in any order. Those
+ * with other keys are ignored. */
+weir_status weir_answer(weir_query *query, const weir_batch *rows);
 
 /* Promises that no later row is below `time`, in ticks of the input's event time. */
 weir_status weir_advance_watermark(weir_query *query, uint32_t input, int64_t time);

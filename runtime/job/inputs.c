@@ -5,6 +5,7 @@
 
 #include "runtime/connectors/check.h"
 #include "runtime/connectors/connector.h"
+#include "runtime/job/lookups.h"
 
 /* ---- Lanes ---- */
 
@@ -129,7 +130,8 @@ bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program)
     for (const weir_table *table; (table = weir_input(program, inputs->count));) {
         RtJobInput *input = &inputs->items[inputs->count];
         input->table = table;
-        input->source = rt_connector_of(table)->open_source(io, table);
+        input->source = table->lookup_key_count ? rt_lookup_source_open(io, table)
+                                                : rt_connector_of(table)->open_source(io, table);
         if (!input->source)
             return false;
         input->number = inputs->count++;

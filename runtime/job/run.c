@@ -4,6 +4,7 @@
 
 #include "runtime/core/query.h"
 #include "runtime/job/inputs.h"
+#include "runtime/job/lookups.h"
 #include "runtime/job/lulls.h"
 #include "runtime/job/metrics.h"
 #include "runtime/job/outputs.h"
@@ -55,6 +56,12 @@ static bool on_late_row(void *user, const weir_late_row *in_slice)
     late.row += is_known ? input->fed : 0;
     rt_late_rows_count(&input->late_rows, &late, source, input->table->name);
     return !is_known || !source->late_rows_path || source->kind->keep_late_row(source, late.row);
+}
+
+static bool on_lookup(void *user, uint32_t input, const weir_batch *keys)
+{
+    Run *run = user;
+    return rt_lookup_source_answer(run->inputs.items[input].source, run->query, keys);
 }
 
 /* If a callback stopped the query, its own failure came first and stands. */
@@ -220,7 +227,8 @@ static void stop(Run *run)
 
 static bool execute(Run *run)
 {
-    weir_options options = {.on_batch = on_batch, .on_late_row = on_late_row, .user = run};
+    weir_options options = {
+        .on_batch = on_batch, .on_late_row = on_late_row, .user = run, .on_lookup = on_lookup};
     weir_status status = weir_open(run->program, &options, &run->query);
     if (!run->query)
         return rt_io_no_memory(run->io);
