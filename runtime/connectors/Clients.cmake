@@ -16,3 +16,6 @@ endfunction()
 
 weir_client(KAFKA librdkafka/rdkafka.h "/connectors/kafka/")
 weir_client(HTTP_SERVER microhttpd.h "^$") # job/http.c then says that it is missing
+weir_client(MYSQL mysql.h "/jdbc/mysql\\.c$")
+weir_client(POSTGRES libpq-fe.h "/jdbc/postgres\\.c$")
+weir_client(SQLITE sqlite3.h "/jdbc/sqlite\\.c$")
