@@ -37,7 +37,7 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
     char *script = all.bytes + all.size - s->source.size;
     FOR_EACH (secret, s->withheld) /* or guesses at it could be tried against the entry's name */
         for (uint32_t at = secret->span.start; at < secret->span.end; at++)
-            script[at] = s->source.masked[at] == '*' ? '*' : script[at];
+            script[at] = s->source.masked[at];
     return (Bytes){all.bytes, all.size};
 }
 

@@ -47,8 +47,10 @@ static char follow_quotes(char quote, RtBytes text)
         char byte = text.bytes[i];
         if (quote && byte == '\\')
             i++;
-        else if (quote ? byte == quote : byte == '"' || byte == '\'')
-            quote ^= byte;
+        else if (byte == quote)
+            quote = 0;
+        else if (!quote && (byte == '"' || byte == '\''))
+            quote = byte;
     }
     return quote;
 }
