@@ -1,6 +1,7 @@
 """${NAME} in options, and where a secret must never be seen."""
 
 import socket
+import sqlite3
 
 from compiling import Compiling
 from kafka_tables import PLAIN, kafka_table, properties
@@ -217,3 +218,34 @@ class ClientTest(Secrets):
         said = self.weir("compile", self.kafka(SECRET), "-o", "q.o", code=2).stderr
         self.assertIn("'properties.sasl.jaas.config' holds a secret", said)
         self.assertNotIn(SECRET, said)
+
+    def test_jdbc(self):
+        for scheme in ("mysql", "postgresql"):
+            url = f"jdbc:{scheme}://{self.address}/db"
+            for options in (
+                f"'url' = '{url}', 'username' = 'me', 'password' = 'SECRET'",
+                f"'url' = '{url}?user=me&password=SECRET'",
+            ):
+                sql = f"""CREATE TABLE t (a INT) WITH (
+                    'connector' = 'jdbc', 'table-name' = 't', {options}); SELECT * FROM t"""
+                for written in (SECRET, "${PW}"):
+                    said = self.weir(
+                        "run", sql.replace("SECRET", written), code=1, PW=SECRET
+                    ).stderr
+                    self.assertIn("cannot connect", said)
+                    self.assertNotIn(SECRET, said)
+                self.weir("compile", sql.replace("SECRET", SECRET), "-o", "q.o", code=2)
+                self.weir("compile", sql.replace("SECRET", "${PW}"), "-o", "q.o")
+        self.assert_no_file_has(SECRET)
+
+    def test_a_whole_url_can_be_a_variable(self):
+        sqlite3.connect(self.folder / "db").executescript(
+            "CREATE TABLE t (a INT); INSERT INTO t VALUES (7)"
+        ).connection.close()
+        sql = """CREATE TABLE t (a INT) WITH (
+            'connector' = 'jdbc', 'table-name' = 't', 'url' = '${URL}'); SELECT * FROM t"""
+        self.weir("compile", sql, "--emit=exe", "-o", "job")
+        run = self.call("./job", "--format=json", env={"URL": "jdbc:sqlite:db"})
+        self.assertEqual(json_rows(run.stdout), [[7]])
+        run = self.call("./job", code=2, env={"URL": f"jdbc:mysql://me:{SECRET}@[/db"})
+        self.assertNotIn(SECRET, run.stderr)
