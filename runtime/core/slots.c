@@ -28,5 +28,6 @@ void rt_slots_close(RtSlots *slots)
         slot->kind->close(slots->memory, slot->contents);
         rt_free(slots->memory, slot->contents, slot->kind->size);
     }
-    rt_scratch_free(slots->memory, &slots->slots);
+    if (slots->memory) /* all zeros can be closed */
+        rt_scratch_free(slots->memory, &slots->slots);
 }
