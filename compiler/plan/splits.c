@@ -93,8 +93,8 @@ static Plan *make_split(Arena *arena, const Plan *merged, PlanList ends)
     Plan *fork = ends.items[0];
     FOR_EACH (end, ends)
         fork = fork_of(fork, *end);
-    Plan *split = NEW(arena, Plan, PLAN_SPLIT, merged->span, fork, merged->columns, fork->bounded,
-                      fork->updating);
+    Plan *split = NEW(arena, Plan, PLAN_SPLIT, merged->span, fork, merged->columns,
+                      .bounded = fork->bounded, .updating = fork->updating);
     split->branches = (BranchList){0};
     FOR_EACH (end, ends) {
         PlanList branch = {0};
