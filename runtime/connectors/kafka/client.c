@@ -89,9 +89,9 @@ static rd_kafka_resp_err_t on_state(rd_kafka_t *handle, int32_t broker, const ch
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's
 static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *conf, void *client,
-                                  char *reason, size_t size)
+                                  char *reason, // NOLINT(readability-non-const-parameter)
+                                  size_t size)
 {
     (void)conf, (void)reason, (void)size;
     return rt_kafka.rd_kafka_interceptor_add_on_broker_state_change(handle, "weir", on_state,

@@ -52,10 +52,12 @@ static void watch_progress(RtProducer *producer)
         rt_outage_end(&producer->client.outage);
         rt_outage_end(&producer->stall);
     }
-    if (producer->has_moved || !producer->rows || producer->client.outage.since)
+    if (producer->has_moved || !producer->rows || producer->client.outage.since) {
         producer->moved_at = now;
-    else if (now - producer->moved_at >= STALL)
+    } else if (now - producer->moved_at >= STALL) {
         rt_outage_note(&producer->stall, "no broker acknowledges the rows that wait");
+        producer->stall.since = producer->moved_at;
+    }
     producer->has_moved = false;
 }
 
@@ -189,14 +191,15 @@ bool rt_producer_send(RtProducer *producer, const RtParcel *parcel)
         producer->unsent++; /* the rest are counted too, and the drain fails */
         return true;
     }
+    if (error == RD_KAFKA_RESP_ERR__QUEUE_FULL)
+        return refuse(producer, parcel->topic, error, size, "; raise 'properties.buffer.memory'");
     return refuse(producer, parcel->topic, error, size,
-                  error == RD_KAFKA_RESP_ERR__QUEUE_FULL ? "; raise 'properties.buffer.memory'"
-                  : error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE
+                  error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE
                       ? "; raise 'properties.max.request.size'"
                       : "");
 }
 
-/* A flush sends what lingers, but polls only for as long as it lasts. */
+/* Only during a flush does librdkafka send what lingers. */
 static bool hurry(RtProducer *producer)
 {
     rt_kafka.rd_kafka_flush(producer->client.handle, TICK);

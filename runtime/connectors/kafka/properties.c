@@ -196,7 +196,8 @@ static bool translate_numbers(RtTranslation *t, int client)
         if (!read_number(t, number->key, &value))
             return false;
         value /= number->unit;
-        value = value < number->least ? number->least : value > number->most ? number->most : value;
+        value = value < number->least ? number->least : value;
+        value = value > number->most ? number->most : value;
         char text[24];
         snprintf(text, sizeof text, "%" PRId64, value);
         if (!rt_property_set(t, number->key, number->name, text))

@@ -5,7 +5,7 @@
 #include "runtime/formats/options.h"
 
 #define RT_KAFKA_PROPERTY "properties."
-#define RT_KAFKA_SERVERS RT_KAFKA_PROPERTY "bootstrap.servers"
+#define RT_KAFKA_SERVERS "properties.bootstrap.servers"
 #define RT_KAFKA_TIMEOUT RT_KAFKA_PROPERTY "default.api.timeout.ms"
 
 bool rt_kafka_properties_check_keys(const weir_table *table, RtOptionProblem *problem);
