@@ -5,8 +5,8 @@ import socket
 import time
 import unittest
 
-from tests.integration.kafka_tables import PLAIN, UPSERT, kafka_table, login, properties
-from tests.integration.workspace import PATIENCE, Workspace
+from kafka_tables import PLAIN, UPSERT, kafka_table, login, properties
+from workspace import PATIENCE, Workspace
 
 SASL = {"security.protocol": "SASL_SSL", "sasl.mechanism": "PLAIN"}
 KEYED = "k INT, v INT, PRIMARY KEY (k) NOT ENFORCED"

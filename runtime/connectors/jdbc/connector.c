@@ -46,6 +46,7 @@ static bool holds_upserts(RtTableUse use)
 
 const RtConnector rt_jdbc_connector = {
     .name = "jdbc",
+    .has_server = true,
     .check = check,
     .open_source = rt_jdbc_source_open,
     .open_sink = rt_jdbc_sink_open,
