@@ -73,6 +73,8 @@ bool describe_table(Binder *b, const Table *table, AstOptionList hints, RtTableU
                               .partition_key_count = (uint32_t)table->partition_keys.count,
                               .partition_keys = (const uint32_t *)table->partition_keys.items};
     described->is_upsert = rt_table_holds_upserts(described, use);
+    if (use == RT_TABLE_WRITTEN && !describe_written_metadata(b, table, described))
+        return false;
 
     RtOptionProblem problem = {0};
     bool fits = !written.count || check_known_options(b->arena, described, use, &problem);
