@@ -9,7 +9,7 @@ list(FILTER functions INCLUDE REGEX "^rt_[a-z0-9_]+$")
 list(REMOVE_DUPLICATES functions)
 
 # What the compiler passes to ir_runtime_constant.
-set(constants rt_*_node rt_*_format)
+set(constants rt_*_node rt_*_format rt_*_list)
 
 set(symbols weir_* ${constants} ${functions})
 list(JOIN symbols ";\n    " lines)

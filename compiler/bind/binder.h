@@ -25,7 +25,7 @@ typedef struct {
     bool batch;
     int64_t ttl, idle_timeout; /* in milliseconds */
     EngineChoice match_engine;
-    bool standard_patterns, watches_patterns;
+    bool standard_patterns, watches_patterns, rehearses;
     int batch_rows;
     Materializing materializing;
     bool changes_repeat; /* a change feed may have an event twice */

@@ -76,11 +76,17 @@ static void apply_duplicates(Settings *settings, const char *value)
     settings->changes_repeat = value && strcasecmp(value, "true") == 0;
 }
 
+static void apply_rehearsal(Settings *settings, const char *value)
+{
+    settings->rehearses = value && strcasecmp(value, "true") == 0;
+}
+
 static const Setting known_settings[] = {
     {BATCH_SIZE},
     {"table.exec.state.ttl", .apply = apply_ttl, .is_duration = true},
     {"table.exec.source.idle-timeout", .apply = apply_idle_timeout, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
+    {"weir.test.restore", ONLY("true", "false"), .apply = apply_rehearsal},
     {"weir.match.engine", engine_names, .apply = apply_match_engine},
     {"weir.match.stats", ONLY("true", "false"), .apply = apply_match_stats},
     {"table.exec.sink.upsert-materialize", materializing_names, .apply = apply_materializing},

@@ -111,8 +111,8 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
         if (sinks.count)
             PUSH(b.arena, bound,
                  (Statement){sinks, statement->span, statement->explain, b.called,
-                             b.settings.batch_rows, zone ? zone->name : NULL, details,
-                             b.settings.watches_patterns || details.analyze});
+                             b.settings.batch_rows, b.settings.rehearses, zone ? zone->name : NULL,
+                             details, b.settings.watches_patterns || details.analyze});
     }
     return bound;
 }

@@ -3,6 +3,7 @@
 #include "compiler/codegen/ordering.h"
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
+#include "runtime/core/snapshot/saved.h"
 
 static bool is_sum(AggregateKind kind)
 {
@@ -45,38 +46,52 @@ static bool operands_are_cheap(const Expr *call)
     return true;
 }
 
-Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call)
+static const char *part_name(Gen *g, const char *name, const char *part)
 {
+    return arena_printf(g->arena, "%s %s", name, part);
+}
+
+Accumulator accumulator_add(Gen *g, Layout *layout, const char *name, const Expr *call)
+{
+    Arena *arena = g->arena;
     Accumulator a = {.call = call};
     AggregateKind kind = call->aggregate.kind;
     const Expr *operand = call->operands.count ? call->operands.items[0] : NULL;
     if (operand && kind != AGGREGATE_COUNT)
-        a.value =
-            cell_add(arena, &a.fields, is_sum(kind) ? sum_type(operand->type) : call->type, 1);
+        a.value = cell_add(arena, &a.fields, name,
+                           is_sum(kind) ? sum_type(operand->type) : call->type, 1);
     if (kind == AGGREGATE_COUNT || kind == AGGREGATE_AVG || aggregate_is_moment(kind))
-        a.count = layout_add(arena, &a.fields, sizeof(int64_t));
+        a.count = layout_add_count(arena, &a.fields,
+                                   a.value.payload ? part_name(g, name, "count") : name);
     if (call->aggregate.is_distinct)
-        a.seen = cell_add(arena, &a.fields, type_of_kind(WEIR_STRING), 1);
+        a.seen =
+            cell_add(arena, &a.fields, part_name(g, name, "seen"), type_of_kind(WEIR_BYTES), 1);
     if (aggregate_is_moment(kind))
-        a.spread = layout_add(arena, &a.fields, sizeof(double));
+        a.spread = layout_add_value(arena, &a.fields, part_name(g, name, "spread"),
+                                    (SqlType){WEIR_DOUBLE});
     if (operand && aggregate_has_key(kind)) {
-        a.key = cell_add(arena, &a.fields, call->operands.items[1]->type, 1);
-        a.arrival = layout_add(arena, &a.fields, sizeof(uint64_t));
+        a.key =
+            cell_add(arena, &a.fields, part_name(g, name, "key"), call->operands.items[1]->type, 1);
+        a.arrival = layout_add_count(arena, &a.fields, part_name(g, name, "arrival"));
     }
     if (operand &&
-        (any_operand_can_fail(call) || (is_sum(kind) && sum_can_overflow(operand->type))))
-        a.fault = layout_add(arena, &a.fields, sizeof(uint32_t));
+        (any_operand_can_fail(call) || (is_sum(kind) && sum_can_overflow(operand->type)))) {
+        a.fault =
+            layout_add_value(arena, &a.fields, part_name(g, name, "fault"), (SqlType){WEIR_INT});
+        a.fault->flags = RT_SAVED_FAULT | RT_SAVED_OPTIONAL;
+        a.fault->site = gen_fault_code(g, RT_OK, call->span);
+    }
     FOR_EACH (field, a.fields)
         PUSH(arena, *layout, *field);
     return a;
 }
 
-Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr *call)
+Accumulator accumulator_add_reversible(Gen *g, Layout *layout, const char *name, const Expr *call)
 {
-    Accumulator a = accumulator_add(arena, layout, call);
+    Accumulator a = accumulator_add(g, layout, name, call);
     a.reversible = true;
     if (!a.count)
-        a.count = layout_add(arena, layout, sizeof(int64_t));
+        a.count = layout_add_count(g->arena, layout, part_name(g, name, "count"));
     return a;
 }
 

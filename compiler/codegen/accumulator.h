@@ -20,14 +20,15 @@ typedef struct {
     bool reversible;
 } Accumulator;
 
-Accumulator accumulator_add(Arena *arena, Layout *layout, const Expr *call);
+/* Its fields are saved under `name`, from plan/identity.h. */
+Accumulator accumulator_add(Gen *g, Layout *layout, const char *name, const Expr *call);
 
 /* Adds the row that `scope` gives, where `taken` holds. Long text is copied to `heap`. */
 void accumulator_take(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
                       const Scope *scope, IrValue heap);
 
 /* One of a count or an exact sum from which a row can also be taken back. */
-Accumulator accumulator_add_reversible(Arena *arena, Layout *layout, const Expr *call);
+Accumulator accumulator_add_reversible(Gen *g, Layout *layout, const char *name, const Expr *call);
 void accumulator_take_back(Gen *g, const Accumulator *accumulator, IrValue record, IrValue taken,
                            const Scope *scope);
 

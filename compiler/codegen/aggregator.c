@@ -4,6 +4,7 @@
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
 #include "compiler/plan/group.h"
+#include "compiler/plan/identity.h"
 #include "runtime/core/bag.h"
 #include "runtime/values/totals.h"
 
@@ -186,11 +187,14 @@ Aggregator aggregator_add(Keyed *k, const Expr *call)
 {
     bool retracts = k->node->input->updating;
     Aggregator a = {call, form_of(call, retracts)};
+    const char *name = state_name(k->g->arena, call, k->node->input, NULL);
+    int first = k->state.count;
     if (a.form)
         a.form->add(k, &a);
     else
         a.accumulator =
-            (retracts ? accumulator_add_reversible : accumulator_add)(k->g->arena, &k->state, call);
+            (retracts ? accumulator_add_reversible : accumulator_add)(k->g, &k->state, name, call);
+    k->state.items[first]->flags |= RT_SAVED_PRECIOUS;
     return a;
 }
 

@@ -65,7 +65,7 @@ static int add_argument(Sliding *s, const Expr *expr)
         if (expr_equal(s->argument_exprs.items[i], expr))
             return i;
     PUSH(arena, s->argument_exprs, expr);
-    PUSH(arena, s->argument_cells, cell_add(arena, &s->arguments.fields, expr->type, 1));
+    PUSH(arena, s->argument_cells, cell_add(arena, &s->arguments.fields, NULL, expr->type, 1));
     return s->argument_cells.count - 1;
 }
 
@@ -91,7 +91,8 @@ static void lay_out_member(Sliding *s, Member *member)
              is_stored ? expr_column(arena, add_argument(s, *operand), (*operand)->type, call.span)
                        : *operand);
     }
-    member->accumulator = accumulator_add(arena, &s->totals.fields, expr_new(arena, call));
+    member->accumulator =
+        accumulator_add(s->keyed->g, &s->totals.fields, "", expr_new(arena, call));
 }
 
 static void lay_out_keys(Sliding *s)
@@ -104,7 +105,7 @@ static void lay_out_keys(Sliding *s)
         bool is_time = !s->order.count && column.time != TIME_NONE;
         PUSH(arena, s->key_cells,
              is_time ? (Cell){type, layout_add(arena, &s->keys.fields, sizeof(int64_t))}
-                     : cell_add(arena, &s->keys.fields, type, 1));
+                     : cell_add(arena, &s->keys.fields, NULL, type, 1));
         PUSH(arena, s->order, {s->order.count, key->descending, key->nulls_first});
     }
     s->keys.size = layout_finish(s->keys.fields, 0);

@@ -138,7 +138,7 @@ IrValue gen_group(Gen *g, const Node *node)
     Grouper grouper = {keyed_begin(g, node, true), group};
     Keyed *k = &grouper.keyed;
     k->take_row = take_row;
-    grouper.rows = layout_add(g->arena, &k->state, sizeof(int64_t));
+    grouper.rows = layout_add_count(g->arena, &k->state, "rows");
     grouper.aggregators = NEW_ARRAY(g->arena, Aggregator, group->calls.count);
     for (int i = 0; i < group->calls.count; i++)
         grouper.aggregators[i] = aggregator_add(k, group->calls.items[i]);

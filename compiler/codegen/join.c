@@ -35,12 +35,13 @@ static int place_in_key(const Joiner *j, int column)
 static void lay_out_key(Joiner *j)
 {
     Arena *arena = j->keyed.g->arena;
-    ColumnList columns = plan_input_columns(arena, j->plan);
+    Plan both = *j->plan->input; /* whose columns come first */
+    ColumnList columns = both.columns = plan_input_columns(arena, j->plan);
     IntList left = j->join->sides[RT_LEFT].keys;
     for (int i = 0; i < left.count; i++)
         columns.items[left.items[i]].type.nullable |=
             columns.items[j->join->sides[RT_RIGHT].keys.items[i]].type.nullable;
-    j->keyed.key = key_lay_out(arena, columns, left);
+    j->keyed.key = key_lay_out(arena, &both, left);
 }
 
 static void describe_rules(const Joiner *j, int side)
@@ -77,7 +78,7 @@ static Layout lay_out_row(Joiner *j, int side, Blob *blob)
     for (int i = 0; i < j->columns.count; i++) {
         if (side_of(j, i) != side || place_in_key(j, i) >= 0)
             continue;
-        j->cells[i] = cell_add(g->arena, &row, j->columns.items[i].type, 1);
+        j->cells[i] = cell_add(g->arena, &row, NULL, j->columns.items[i].type, 1);
         PUSH(g->arena, order, (SortKey){i});
     }
     own->item_size = layout_finish(row, 0);

@@ -1,15 +1,16 @@
 #include "compiler/codegen/keyed.h"
 
 #include "compiler/codegen/accumulator.h"
+#include "compiler/codegen/saved.h"
 #include "compiler/codegen/window.h"
 #include "compiler/plan/operator.h"
 
 Keyed keyed_begin(Gen *g, const Node *node, bool expires)
 {
     IntList partition = operator_of(node->head)->partition(node->head);
-    Keyed k = {g, node, key_lay_out(g->arena, node->input->columns, partition)};
+    Keyed k = {g, node, key_lay_out(g->arena, node->input, partition)};
     if (expires && node->head->ttl)
-        k.expiry = layout_add(g->arena, &k.state, sizeof(int64_t));
+        k.expiry = layout_add_count(g->arena, &k.state, "expiry");
     return k;
 }
 
@@ -159,6 +160,8 @@ void keyed_describe(Keyed *k, Blob *blob, RtKeyedSpec *spec)
     describe_texts(blob, &spec->texts, texts);
 
     spec->key = k->key.shape;
+    saved_describe(blob, &spec->saved_key, k->key.values);
+    saved_describe(blob, &spec->saved_state, k->state);
     blob_point(blob, (void *)&spec->lists, describe_lists(k));
     spec->list_count = (uint32_t)k->lists.count;
     spec->workspace_size = k->workspace_size;

@@ -1,18 +1,20 @@
 #include "compiler/codegen/keys.h"
 
+#include "compiler/plan/identity.h"
 #include "runtime/values/type.h"
 
 enum { WORD = sizeof(uint64_t) };
 
-Key key_lay_out(Arena *arena, ColumnList input, IntList columns)
+Key key_lay_out(Arena *arena, const Plan *input, IntList columns)
 {
     Key key = {.columns = columns, .cells = NEW_ARRAY(arena, Cell, columns.count)};
     Layout flags = {0};
     for (int i = 0; i < columns.count; i++) {
-        SqlType type = input.items[columns.items[i]].type;
-        key.cells[i] = (Cell){type, layout_add(arena, &key.values, rt_type_size(type)),
-                              type.nullable ? layout_add(arena, &flags, 1) : NULL};
-        key.cells[i].payload->is_text = rt_type_is_view(type);
+        SqlType type = input->columns.items[columns.items[i]].type;
+        const char *name = state_column_name(arena, input, columns.items[i]);
+        Field *value = layout_add_value(arena, &key.values, name, type);
+        key.cells[i] = (Cell){type, value, type.nullable ? layout_add(arena, &flags, 1) : NULL};
+        value->flag = key.cells[i].present;
         key.shape.texts += rt_type_is_view(type);
     }
     key.shape.hashed_words = layout_finish(key.values, 0) / WORD;

@@ -12,7 +12,7 @@ typedef struct {
     RtKeyShape shape;
 } Key;
 
-Key key_lay_out(Arena *arena, ColumnList input, IntList columns);
+Key key_lay_out(Arena *arena, const Plan *input, IntList columns);
 
 /* `size` is that of the state after the key. */
 void key_set_state_size(Key *key, uint32_t size);

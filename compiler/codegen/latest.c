@@ -62,10 +62,10 @@ IrValue gen_latest(Gen *g, const Node *node)
     Keyed *k = &keeper.keyed;
     k->take_row = take_row;
     k->workspace_size = (uint32_t)columns.count * sizeof(weir_column);
-    keeper.time = cell_add(g->arena, &k->state, columns.items[latest->time_column].type, 1);
+    keeper.time = cell_add(g->arena, &k->state, NULL, columns.items[latest->time_column].type, 1);
     for (int i = 0; i < latest->carried.count; i++)
         keeper.cells[i] =
-            cell_add(g->arena, &k->state, columns.items[latest->carried.items[i]].type, 1);
+            cell_add(g->arena, &k->state, NULL, columns.items[latest->carried.items[i]].type, 1);
     keyed_finish_layout(k, 0, 0);
 
     Blob blob;

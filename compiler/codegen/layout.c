@@ -9,10 +9,42 @@ Field *layout_add(Arena *arena, Layout *layout, size_t size)
     return field;
 }
 
+Field *layout_add_value(Arena *arena, Layout *layout, const char *name, SqlType type)
+{
+    Field *field = layout_add(arena, layout, rt_type_size(type));
+    field->is_text = rt_type_is_view(type);
+    field->name = name;
+    field->type = type;
+    return field;
+}
+
+Field *layout_add_count(Arena *arena, Layout *layout, const char *name)
+{
+    return layout_add_value(arena, layout, name, (SqlType){WEIR_BIGINT});
+}
+
+Field *layout_add_fixed(Arena *arena, Layout *layout, const char *name, SqlType type, size_t offset)
+{
+    Field *field = layout_add_value(arena, layout, name, type);
+    field->offset = (uint32_t)offset;
+    field->is_fixed = true;
+    return field;
+}
+
+void field_save_as_list(Field *field, const char *name, const char *kind, IrValue shape,
+                        Layout item, uint32_t item_size)
+{
+    field->name = name;
+    field->list.kind = kind;
+    field->list.shape = shape;
+    field->list.item = item;
+    field->list.item_size = item_size;
+}
+
 static uint32_t place_fields(Layout layout, uint32_t at, uint32_t size, bool texts)
 {
     FOR_EACH (field, layout) {
-        if ((*field)->size == size && (*field)->is_text == texts) {
+        if ((*field)->size == size && (*field)->is_text == texts && !(*field)->is_fixed) {
             (*field)->offset = at;
             at += size * (*field)->count;
         }
@@ -46,10 +78,10 @@ IrValue field_load(Gen *g, const Field *field, IrValue record)
                    field_address(g, field, record));
 }
 
-Cell cell_add(Arena *arena, Layout *layout, SqlType type, int count)
+Cell cell_add(Arena *arena, Layout *layout, const char *name, SqlType type, int count)
 {
-    Cell cell = {type, layout_add(arena, layout, rt_type_size(type)), layout_add(arena, layout, 1)};
-    cell.payload->is_text = rt_type_is_view(type);
+    Cell cell = {type, layout_add_value(arena, layout, name, type)};
+    cell.payload->flag = cell.present = layout_add(arena, layout, 1);
     cell.payload->count = cell.present->count = (uint32_t)count;
     return cell;
 }

@@ -1,6 +1,7 @@
 #include "compiler/codegen/match.h"
 
 #include "compiler/codegen/readings.h"
+#include "compiler/plan/identity.h"
 #include "runtime/core/matcher.h"
 
 #define KEY_FIELD(g, key, field) ir_offset((g)->ir, key, offsetof(RtMatchKey, field))
@@ -23,7 +24,8 @@ Input *match_need_input(MatchGen *m, int column, int step, bool in_row)
         PUSH(m->g->arena, m->inputs, {.column = column, .step = step});
     Input *input = match_input(m, column, step);
     if (in_row && !input->cell.payload)
-        input->cell = cell_add(m->g->arena, &m->row, m->node->input->columns.items[column].type, 1);
+        input->cell =
+            cell_add(m->g->arena, &m->row, NULL, m->node->input->columns.items[column].type, 1);
     return input;
 }
 
@@ -45,7 +47,9 @@ static bool need_operand(void *context, const Expr *node)
 void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout)
 {
     if (!match_accumulator(m, call))
-        PUSH(m->g->arena, m->accumulators, accumulator_add(m->g->arena, layout, call));
+        PUSH(m->g->arena, m->accumulators,
+             accumulator_add(m->g, layout, state_name(m->g->arena, call, m->node->input, m->match),
+                             call));
     expr_walk(call, need_operand, m);
 }
 
@@ -92,7 +96,7 @@ static Layout lay_out_history(MatchGen *m)
     m->history = NEW_ARRAY(arena, Cell, columns.count);
     for (int i = 0; i < columns.count; i++) {
         if (lengths[i])
-            m->history[i] = cell_add(arena, &layout, columns.items[i].type, lengths[i]);
+            m->history[i] = cell_add(arena, &layout, NULL, columns.items[i].type, lengths[i]);
         m->counts_rows |= lengths[i] > 1;
     }
     return layout;

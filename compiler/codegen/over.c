@@ -24,7 +24,8 @@ static void add_number(Windows *w, OverFunction function)
     add_number(w, OVER_ROW_NUMBER);
     FOR_EACH (key, w->plan->over.keys)
         PUSH(arena, w->last_keys,
-             cell_add(arena, &w->keyed.state, w->plan->input->columns.items[key->column].type, 1));
+             cell_add(arena, &w->keyed.state, NULL, w->plan->input->columns.items[key->column].type,
+                      1));
 }
 
 /* An i1: the row's order keys are not the last row's. They then take their place. */

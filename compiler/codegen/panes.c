@@ -181,7 +181,7 @@ static void lay_out_calls(Paner *p)
     p->totals = NEW_ARRAY(arena, Total, calls.count);
     for (int i = 0; i < calls.count; i++)
         if (!counts_cover(calls.items[i]))
-            p->totals[i].accumulator = accumulator_add(arena, &p->pane, calls.items[i]);
+            p->totals[i].accumulator = accumulator_add(p->keyed.g, &p->pane, "", calls.items[i]);
 }
 
 static void add_counts(Paner *p)
@@ -200,7 +200,7 @@ static const Field *add_rows(Paner *p, RtPanesSpec *spec)
     Layout row = {0};
     p->cells = NEW_ARRAY(arena, Cell, columns.count + 1);
     for (int i = 0; i < columns.count; i++)
-        p->cells[i] = cell_add(arena, &row, columns.items[i].type, 1);
+        p->cells[i] = cell_add(arena, &row, NULL, columns.items[i].type, 1);
     if (p->plan->updating)
         p->cells[columns.count].payload = layout_add(arena, &row, sizeof(uint8_t));
     spec->row_size = layout_finish(row, sizeof(RtSessionRow));

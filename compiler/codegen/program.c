@@ -7,6 +7,7 @@
 #include "compiler/codegen/over.h"
 #include "compiler/codegen/parts.h"
 #include "compiler/codegen/rank.h"
+#include "compiler/codegen/saved.h"
 #include "compiler/codegen/types.h"
 #include "compiler/codegen/unnest.h"
 #include "compiler/codegen/window.h"
@@ -232,7 +233,12 @@ static void link_consumers(const Graph *graph, int index, Blob *blob, RtNodeSpec
                ir_bytes(blob->ir, links.items, (size_t)links.count * sizeof(RtLink)));
 }
 
-static IrValue gen_nodes(Ir *ir, const Graph *graph, const IrValue *details)
+/* For each node of a graph. */
+typedef struct {
+    IrValue *details, *states;
+} NodeParts;
+
+static IrValue gen_nodes(Ir *ir, const Graph *graph, NodeParts parts)
 {
     Blob blob;
     RtNodeSpec *spec = blob_begin(&blob, ir, (size_t)graph->nodes.count * sizeof *spec);
@@ -240,7 +246,8 @@ static IrValue gen_nodes(Ir *ir, const Graph *graph, const IrValue *details)
     for (int i = 0; i < graph->nodes.count; i++, spec++) {
         const Node *node = &graph->nodes.items[i];
         blob_point(&blob, (void *)&spec->kind, ir_runtime_constant(ir, symbol_of(node)));
-        blob_point(&blob, (void *)&spec->details, details[i]);
+        blob_point(&blob, (void *)&spec->details, parts.details[i]);
+        blob_point(&blob, (void *)&spec->state, parts.states[i]);
         blob_point_at_string(&blob, (void *)&spec->name,
                              node->head ? operator_of(node->head)->name : "Pipeline");
         if (node->input) {
@@ -279,7 +286,7 @@ static IrValue gen_sites(Gen *g, const Source *source)
 
 /* Begins a weir_program with what a whole statement and a stage both have. */
 static weir_program *describe_graph(Ir *ir, const Source *source, const Graph *graph,
-                                    const IrValue *details, IrValue sites, Blob *blob)
+                                    NodeParts parts, IrValue sites, Blob *blob)
 {
     weir_program *program = blob_begin(blob, ir, sizeof *program);
     program->abi_version = WEIR_ABI_VERSION;
@@ -288,10 +295,11 @@ static weir_program *describe_graph(Ir *ir, const Source *source, const Graph *g
     program->node_count = (uint32_t)graph->nodes.count;
     program->row_at_a_time = graph->row_at_a_time;
     program->any_input_order = graph->any_input_order;
+    program->rehearses = graph->rehearses;
     program->batch_rows = (uint32_t)graph->batch_rows;
     blob_point(blob, (void *)&program->inputs, gen_tables(ir, source, graph->scans));
     blob_point(blob, (void *)&program->outputs, gen_tables(ir, source, graph->sinks));
-    blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, details));
+    blob_point(blob, (void *)&program->nodes, gen_nodes(ir, graph, parts));
     blob_point(blob, (void *)&program->sites, sites);
     blob_point(blob, (void *)&program->formats, gen_format_list(ir, graph->scans));
     return program;
@@ -313,15 +321,19 @@ static IrValue gen_routes(Ir *ir, const Stage *stage)
 }
 
 /* A stage shares its code with the whole statement. */
-static IrValue gen_stage(Gen *g, const Stage *stage, const IrValue *shared, IrValue sites,
+static IrValue gen_stage(Gen *g, const Stage *stage, NodeParts shared, IrValue sites,
                          IrValue check_cpu)
 {
-    IrValue *details = NEW_ARRAY(g->arena, IrValue, stage->origins.count);
-    for (int i = 0; i < stage->origins.count; i++)
-        details[i] = stage->origins.items[i] < 0 ? gen_details(g, &stage->graph.nodes.items[i])
-                                                 : shared[stage->origins.items[i]];
+    int count = stage->origins.count;
+    NodeParts parts = {NEW_ARRAY(g->arena, IrValue, count), NEW_ARRAY(g->arena, IrValue, count)};
+    for (int i = 0; i < count; i++) {
+        int origin = stage->origins.items[i];
+        parts.details[i] =
+            origin < 0 ? gen_details(g, &stage->graph.nodes.items[i]) : shared.details[origin];
+        parts.states[i] = origin < 0 ? NULL : shared.states[origin];
+    }
     Blob blob;
-    weir_program *program = describe_graph(g->ir, NULL, &stage->graph, details, sites, &blob);
+    weir_program *program = describe_graph(g->ir, NULL, &stage->graph, parts, sites, &blob);
     blob_point(&blob, (void *)&program->routes, gen_routes(g->ir, stage));
     blob_point(&blob, (void *)&program->results, gen_ints(g->ir, stage->results));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);
@@ -338,15 +350,16 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue ch
     IrValue sites = gen_sites(&g, source);
 
     StageList stages = stages_cut(g.arena, graph);
+    NodeParts parts = {details, gen_state_specs(ir, graph, stages)};
     Blob stages_blob;
     const void **stage_programs =
         (const void **)blob_begin(&stages_blob, ir, (size_t)stages.count * sizeof(void *));
     for (int i = 0; i < stages.count; i++)
         blob_point(&stages_blob, (void *)&stage_programs[i],
-                   gen_stage(&g, &stages.items[i], details, sites, check_cpu));
+                   gen_stage(&g, &stages.items[i], parts, sites, check_cpu));
 
     Blob blob;
-    weir_program *program = describe_graph(ir, source, graph, details, sites, &blob);
+    weir_program *program = describe_graph(ir, source, graph, parts, sites, &blob);
     program->stage_count = (uint32_t)stages.count;
     blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);

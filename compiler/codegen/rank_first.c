@@ -60,7 +60,7 @@ IrValue gen_first(Gen *g, const Node *node)
     Keyed *k = &first.keyed;
     k->take_row = take_row;
     if (node->head->rank.last > 1 || k->expiry)
-        first.count = layout_add(g->arena, &k->state, sizeof(int64_t));
+        first.count = layout_add_count(g->arena, &k->state, "rows");
     else
         k->before_rows = find_next_new;
     keyed_finish_layout(k, 0, 0);

@@ -28,7 +28,7 @@ static void lay_out_row(Top *top, bool with_arrival)
     for (int i = 0; i < top->width; i++)
         if (place_in_key(top, i) < 0)
             top->cells[i] =
-                cell_add(arena, &top->row, top->keyed.node->input->columns.items[i].type, 1);
+                cell_add(arena, &top->row, NULL, top->keyed.node->input->columns.items[i].type, 1);
     if (with_arrival)
         top->cells[top->width] =
             (Cell){{WEIR_BIGINT}, layout_add(arena, &top->row, sizeof(int64_t))};

@@ -62,8 +62,8 @@ static void add_captures(MatchGen *m, Readings *n)
         SqlType type = navigation->column == CLASSIFIER_COLUMN
                            ? (SqlType){WEIR_TINYINT}
                            : m->node->input->columns.items[navigation->column].type;
-        capture->cell =
-            cell_add(arena, layout, type, navigation->from_first ? 1 : navigation->offset + 1);
+        capture->cell = cell_add(arena, layout, NULL, type,
+                                 navigation->from_first ? 1 : navigation->offset + 1);
         if (navigation->from_first)
             capture->taken = layout_add(arena, layout, sizeof(uint16_t));
     }

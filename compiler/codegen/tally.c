@@ -92,7 +92,7 @@ IrValue gen_tally(Gen *g, const Node *node)
     Counter counter = {keyed_begin(g, node, true), &node->head->tally};
     Keyed *k = &counter.keyed;
     k->take_row = take_row;
-    counter.counts = layout_add(g->arena, &k->state, sizeof(int64_t));
+    counter.counts = layout_add_count(g->arena, &k->state, "copies");
     counter.counts->count = counter.tally->rule == SET_DISTINCT ? 1 : 2;
     keyed_finish_layout(k, 0, 0);
 

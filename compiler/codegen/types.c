@@ -5,7 +5,7 @@
 #include "compiler/support/zones.h"
 #include "runtime/values/zone.h"
 
-static void copy_type(Blob *blob, weir_type *copy, weir_type type)
+void describe_type(Blob *blob, weir_type *copy, weir_type type)
 {
     copy->kind = type.kind;
     copy->precision = type.precision;
@@ -23,7 +23,7 @@ static void copy_type(Blob *blob, weir_type *copy, weir_type type)
 IrValue gen_type(Ir *ir, weir_type type)
 {
     Blob blob;
-    copy_type(&blob, blob_begin(&blob, ir, sizeof type), type);
+    describe_type(&blob, blob_begin(&blob, ir, sizeof type), type);
     return blob_end(&blob, "type");
 }
 
@@ -33,7 +33,7 @@ IrValue gen_fields(Ir *ir, const weir_field *fields, size_t count)
     weir_field *copies = blob_begin(&blob, ir, count * sizeof *copies);
     for (size_t i = 0; i < count; i++) {
         blob_point_at_string(&blob, (void *)&copies[i].name, fields[i].name);
-        copy_type(&blob, &copies[i].type, fields[i].type);
+        describe_type(&blob, &copies[i].type, fields[i].type);
         blob_point_at_string(&blob, (void *)&copies[i].metadata, fields[i].metadata);
         copies[i].unused = fields[i].unused;
         copies[i].offset = fields[i].offset;

@@ -196,6 +196,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
     c.graph.row_at_a_time = needs_row_at_a_time(arena, &c.graph);
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;
+    c.graph.rehearses = statement->rehearses;
     c.graph.zone = statement->zone;
     return c.graph;
 }

@@ -19,7 +19,8 @@ typedef struct Node {
     IntList producers;          /* the node at each of its inputs */
     const Automaton *automaton; /* of a match */
     bool sees_pushed_rows;
-    StateSize state;       /* known after measure_states */
+    IntList spread;  /* in a stage: the input columns whose key group says which copy has a row */
+    StateSize state; /* known after measure_states */
     bool takes_final_rows; /* none is taken back, if only the final table is wanted */
 } Node;
 
@@ -28,6 +29,7 @@ typedef struct Graph {
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
     bool row_at_a_time, any_input_order;
     int batch_rows;
+    bool rehearses;
     const char *zone; /* the statement's */
 } Graph;
 

@@ -49,6 +49,10 @@ typedef struct {
      * cost of its expressions and of finding its state. */
     void (*derive)(Arena *arena, const Plan *plan, struct Traits *traits);
 
+    /* Adds to its name what its state is useless without, beside its key, its window and its
+     * tables; see identity.h. */
+    void (*identify)(Buffer *out, const Plan *plan);
+
     /* Writes whole lines; those after the first are indented. */
     void (*explain)(Buffer *out, const Plan *plan, const struct Node *node);
 } Operator;

@@ -285,7 +285,8 @@ typedef struct {
     bool explain;           /* print the plan, and do not run it */
     FunctionList functions; /* those in C that it names */
     int batch_rows;         /* 0 for the usual */
-    const char *zone;       /* the name of the session's time zone, or NULL for UTC */
+    bool rehearses;
+    const char *zone; /* the name of the session's time zone, or NULL for UTC */
     ExplainDetails details;
     bool watches_patterns; /* counts their rows and attempts */
     const char *text;      /* if not NULL, it has no sinks and only prints this */

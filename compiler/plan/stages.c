@@ -225,6 +225,7 @@ static void place(Cutter *c, int index)
         spread = c->placements[original->producers.items[0]].spread;
     if (node.head && node.head->kind == PLAN_LOOKUP)
         place_lookup_table(c, stage, index - 1);
+    node.spread = spread.columns;
     placement->node = add_node(c, stage, node, index);
     placement->spread = spread_after(c, original, spread);
 

@@ -19,7 +19,7 @@ static void print_seconds(Buffer *out, const char *before, int64_t ticks, const 
                   (double)ticks / (double)rt_ticks_per_second(window->time.precision));
 }
 
-static void explain_window(Buffer *out, const Window *window)
+void explain_window(Buffer *out, const Window *window)
 {
     static const char *const names[] = {[RT_TUMBLE] = "tumbling windows of ",
                                         [RT_HOP] = "hopping windows of ",

@@ -35,5 +35,8 @@ bool window_equal(const Window *a, const Window *b);
 /* For Operator.heeds_watermark. */
 bool closes_by_watermark(const Plan *plan);
 
+/* A snapshot holds these words; see identity.h. */
+void explain_window(Buffer *out, const Window *window);
+
 /* Writes when a Group, a Mark or a Top emits or forgets, if not at once, and ends the line. */
 void explain_closing(Buffer *out, const Plan *plan, bool at_end);

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "runtime/connectors/io.h"
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 /* All zeros is one that is not in use, which can be flushed and closed. */
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/connectors/io.h"
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 /* Replaces the contents of `path`, and adds no terminator. */
 bool rt_spell_partition(RtIo *io, RtBuffer *path, const weir_table *table, const char *default_name,

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/connectors/drafts.h"
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 /* A folder that gains parts. */
 typedef struct {

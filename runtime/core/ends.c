@@ -1,5 +1,6 @@
 /* The nodes at which rows enter a query and leave it. */
 #include "runtime/core/query.h"
+#include "runtime/core/snapshot/saved.h"
 
 static size_t slice_size(const RtNode *node)
 {
@@ -24,7 +25,16 @@ static void close_input(RtNode *node)
         rt_free(node->memory, input->slice, slice_size(node));
 }
 
-const RtNodeKind rt_input_node = {sizeof(RtInput), .open = open_input, .close = close_input};
+static void declare_input(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {
+        RT_SAVED("watermark", WEIR_BIGINT, RtInput, watermark, RT_SAVED_LEAST)};
+    (void)node;
+    state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
+}
+
+const RtNodeKind rt_input_node = {sizeof(RtInput), .open = open_input, .close = close_input,
+                                  .declare = declare_input};
 
 static weir_status deliver(RtNode *node, const weir_batch *batch)
 {

@@ -101,7 +101,8 @@ bool rt_fold_apply(RtFold *fold, const weir_batch *changes)
         if (!apply(fold, rt_pack(&fold->packing, changes, row), retracts))
             return false;
     }
-    return fold->dead_bytes <= fold->live_bytes + KEPT_DEAD_BYTES || sweep(fold);
+    return fold->dead_bytes <= fold->live_bytes + KEPT_DEAD_BYTES ||
+           rt_keys_are_pinned(&fold->rows) || sweep(fold);
 }
 
 weir_batch rt_fold_next(RtFold *fold)

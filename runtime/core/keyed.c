@@ -146,7 +146,7 @@ static bool sweep(RtKeyed *keyed)
     RtKeys *keys = &keyed->keys;
     bool has_grown =
         keys->count >= keyed->sweep_at_keys || keyed->item_bytes >= keyed->sweep_at_items;
-    if (has_grown && (keyed->is_idle || spec_of(keyed)->ttl)) {
+    if (has_grown && (keyed->is_idle || spec_of(keyed)->ttl) && !rt_keys_are_pinned(keys)) {
         if (!keyed->drop_idle(keyed))
             return false;
         keyed->sweep_at_keys = 2 * keys->count + FEWEST_KEYS_TO_SWEEP;
@@ -208,6 +208,8 @@ RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batc
     rt_stage_read(&keyed->stage, batch, first, most);
     keyed->known_keys = keyed->keys.count;
     RtFault fault = loops->find_keys(&keyed->stage);
+    if (!fault && keyed->keys.ledger)
+        rt_ledger_touch(keyed->keys.ledger, keyed->found, keyed->stage.input_rows);
     if (!fault && spec_of(keyed)->ttl)
         renew_found_states(keyed);
     return fault ? fault : rt_keyed_take_found(keyed, loops);
@@ -240,7 +242,7 @@ weir_status rt_keyed_clock(RtNode *node, int64_t now)
 {
     enum { LEAST_PAUSE = 1000 };
     RtKeyed *keyed = (RtKeyed *)node;
-    if (!spec_of(keyed)->ttl || now < keyed->sweep_at_time)
+    if (!spec_of(keyed)->ttl || now < keyed->sweep_at_time || rt_keys_are_pinned(&keyed->keys))
         return WEIR_OK;
     keyed->sweep_at_time =
         spec_of(keyed)->ttl < LEAST_PAUSE ? now + LEAST_PAUSE : next_expiry(keyed);
@@ -267,6 +269,23 @@ weir_status rt_keyed_finish(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
-const RtNodeKind rt_keyed_node = {sizeof(RtKeyed),         rt_keyed_open,
-                                  rt_keyed_rows,           .finish = rt_keyed_finish,
-                                  .close = rt_keyed_close, .clock = rt_keyed_clock};
+static void empty_key(RtNode *node, void *state)
+{
+    rt_keyed_empty((RtKeyed *)node, state);
+}
+
+void rt_keyed_declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {RT_KEYED_SAVED};
+    RtKeyed *keyed = (RtKeyed *)node;
+    *state = (RtNodeState){RT_SAVED_RECORD(own), &keyed->keys, spec_of(keyed)->saved_key,
+                           spec_of(keyed)->saved_state, .empty_key = empty_key};
+}
+
+const RtNodeKind rt_keyed_node = {sizeof(RtKeyed),
+                                  rt_keyed_open,
+                                  rt_keyed_rows,
+                                  .finish = rt_keyed_finish,
+                                  .close = rt_keyed_close,
+                                  .clock = rt_keyed_clock,
+                                  .declare = rt_keyed_declare};

@@ -4,7 +4,7 @@
  * "A state" here is the address after the key. Generated code lays it out; all zeros is empty. */
 #pragma once
 
-#include "runtime/core/keys.h"
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/core/stage.h"
 
 /* So few rows are taken at a time that the states found for them are still in the L1 cache. */
@@ -63,6 +63,7 @@ typedef struct {
     RtTextFields texts; /* from the start of the key */
     const RtItemsShape *lists;
     uint32_t list_count, workspace_size;
+    RtSavedRecord saved_key, saved_state;
 
     uint64_t row_limit; /* if not 0, rows past so many change nothing */
 
@@ -82,6 +83,10 @@ weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch);
 weir_status rt_keyed_clock(RtNode *node, int64_t now);
 weir_status rt_keyed_finish(RtNode *node);
 void rt_keyed_close(RtNode *node);
+void rt_keyed_declare(RtNode *node, RtNodeState *state);
+
+/* For a kind that lists its own fields. */
+#define RT_KEYED_SAVED RT_SAVED("arrivals", WEIR_BIGINT, RtKeyed, arrivals)
 
 /* Drops the keys that are idle or have expired. The others' slots change. False if memory ran out.
  */

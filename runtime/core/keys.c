@@ -1,5 +1,7 @@
 #include "runtime/core/keys.h"
 
+#include "runtime/core/snapshot/ledger.h"
+
 enum { WORDS_IN_TEXT = sizeof(weir_text) / sizeof(uint64_t), SMALLEST_INDEX = 64 };
 
 static size_t index_bytes(const RtKeys *keys)
@@ -20,6 +22,7 @@ void rt_keys_open(RtKeys *keys, RtMemory *memory, const RtKeyShape *shape)
 
 void rt_keys_close(RtKeys *keys)
 {
+    rt_ledger_close(keys);
     rt_arena_free(&keys->heap);
     rt_resize_aligned(keys->memory, &keys->table.states, keys->capacity * keys->shape->state_size,
                       0);
@@ -98,7 +101,7 @@ static inline char *find(const RtKeys *keys, const uint64_t *key, uint64_t hash)
 
 char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key)
 {
-    return find(keys, key, hash_key(keys, key));
+    return keys->count ? find(keys, key, hash_key(keys, key)) : NULL;
 }
 
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
@@ -176,7 +179,7 @@ static bool resize_states(RtKeys *keys, size_t capacity)
                            capacity * size))
         return false;
     keys->capacity = capacity;
-    return true;
+    return !keys->ledger || rt_ledger_make_room(keys->ledger, capacity);
 }
 
 bool rt_keys_reserve(RtKeys *keys, size_t more)
@@ -190,13 +193,25 @@ bool rt_keys_reserve(RtKeys *keys, size_t more)
            grow_index(keys, count);
 }
 
+bool rt_keys_are_pinned(const RtKeys *keys)
+{
+    return rt_ledger_owes(keys->ledger);
+}
+
 bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context)
 {
     size_t kept = 0;
-    for (size_t slot = 0; slot < keys->count; slot++)
-        if (keep(context, rt_keys_state(keys, slot)) && kept++ != slot)
+    for (size_t slot = 0; slot < keys->count; slot++) {
+        if (!keep(context, rt_keys_state(keys, slot))) {
+            if (keys->ledger)
+                rt_ledger_drop(keys->ledger, slot);
+        } else if (kept++ != slot) {
             memcpy(rt_keys_state(keys, kept - 1), rt_keys_state(keys, slot),
                    keys->shape->state_size);
+            if (keys->ledger)
+                rt_ledger_move(keys->ledger, slot, kept - 1);
+        }
+    }
     if (kept == keys->count)
         return true;
 

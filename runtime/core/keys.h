@@ -28,7 +28,8 @@ typedef struct {
     RtMemory *memory;
     const RtKeyShape *shape;
     size_t count, capacity;
-    RtArena heap; /* for long text, in keys and in the rest of their state */
+    RtArena heap;            /* for long text, in keys and in the rest of their state */
+    struct RtLedger *ledger; /* if snapshots follow its changes */
 } RtKeys;
 
 /* Beyond this many keys the table outgrows the cache, and look-ups are worth prefetching. */
@@ -43,8 +44,20 @@ bool rt_keys_reserve(RtKeys *keys, size_t more);
 /* The key's state, added as all zeros if it is new. NULL if memory ran out. */
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 
-/* The same, but NULL if it is new. Room must have been made once. */
+/* The key's state, or NULL. */
 char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key);
+
+void rt_ledger_touch(struct RtLedger *ledger, void *const *states, size_t count);
+
+/* Must come before any change to a key's state or its items. The address is any within it. */
+static inline void rt_keys_touch(const RtKeys *keys, void *state)
+{
+    if (keys->ledger)
+        rt_ledger_touch(keys->ledger, &state, 1);
+}
+
+/* Whether a snapshot is walking the slots, so that rt_keys_retain must wait. */
+bool rt_keys_are_pinned(const RtKeys *keys);
 
 /* These two read long text. */
 uint64_t rt_hash_key(const RtKeyShape *shape, const uint64_t *key, uint64_t seed,

@@ -54,6 +54,7 @@ weir_status rt_send_watermark_to_each(RtNode *node, int64_t time)
 weir_status rt_send_finish(RtNode *node)
 {
     weir_status status = WEIR_OK;
+    node->has_finished = true;
     for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
         RtNode *next = consumer(node, i);
         status = (next->spec->kind->finish ? next->spec->kind->finish : rt_send_finish)(next);
@@ -84,6 +85,12 @@ weir_status rt_send_late_row(RtNode *node, const weir_batch *row, uint32_t time_
     weir_status status = rt_send_rows(node, row);
     query->is_late = false;
     return status;
+}
+
+bool rt_gives_final_table(const RtNode *node)
+{
+    return node->query->wants_final_table &&
+           (node->spec->can_give_final_table || node->spec->takes_final_rows);
 }
 
 bool rt_is_late(const RtNode *node)

@@ -8,6 +8,8 @@
 #include "runtime/core/memory.h"
 #include "runtime/core/program.h"
 
+struct RtNodeState;
+
 typedef struct RtNode {
     const RtNodeSpec *spec;
     weir_query *query;
@@ -16,6 +18,7 @@ typedef struct RtNode {
     struct RtNode *next_to_flush;
     weir_operator_stats stats;
     bool sated; /* no more rows can change a result through it */
+    bool has_finished, is_restored;
 
     /* Set if it has one consumer, and that has one port, to spare a walk through the specs. */
     struct RtNode *next;
@@ -43,6 +46,9 @@ typedef struct RtNodeKind {
     weir_status (*start)(RtNode *node); /* before the first row */
     weir_status (*clock)(RtNode *node, int64_t now);
     weir_status (*flush)(RtNode *node); /* send on all that is decided */
+
+    /* Set if it has state; see snapshot/saved.h. */
+    void (*declare)(RtNode *node, struct RtNodeState *state);
 
     void (*measure)(RtNode *node); /* brings stats.pending and stats.open_attempts up to date */
     void (*describe_matches)(const RtNode *node, weir_pattern_stats *stats);

@@ -10,6 +10,7 @@
 
 #include "runtime/core/query.h"
 
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/core/timers.h"
 
 enum {
@@ -320,6 +321,29 @@ static void order_measure(RtNode *node)
     node->stats.pending = order->queue.count - order->departed;
 }
 
+static weir_status forget_departed(RtNode *node)
+{
+    Order *order = (Order *)node;
+    return order->departed ? release_by_sort(order) : WEIR_OK;
+}
+
+static weir_status order_resume(RtNode *node)
+{
+    Order *order = (Order *)node;
+    order->sent_watermark = order->watermark;
+    order->fresh = order->queue.count;
+    order->disordered = order->queue.count;
+    return WEIR_OK;
+}
+
+static void order_declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {
+        RT_SAVED("watermark", WEIR_BIGINT, Order, watermark, RT_SAVED_LEAST)};
+    *state = (RtNodeState){RT_SAVED_RECORD(own), .rows = &((Order *)node)->queue,
+                           .settle = forget_departed, .resume = order_resume};
+}
+
 const RtNodeKind rt_order_node = {
     .size = sizeof(Order),
     .open = order_open,
@@ -328,5 +352,6 @@ const RtNodeKind rt_order_node = {
     .flush = order_flush,
     .finish = order_finish,
     .close = order_close,
+    .declare = order_declare,
     .measure = order_measure,
 };

@@ -18,6 +18,7 @@ typedef struct {
     const struct RtNodeKind *kind; /* a reference, so that only the kinds in use are linked */
     const void *details;           /* the kind's own description */
     const char *name;
+    const struct RtStateSpec *state;
     const weir_field *inputs, *outputs;
     const RtLink *consumers;
     uint32_t input_count, output_count, consumer_count, port_count;
@@ -53,6 +54,8 @@ struct weir_program {
     bool row_at_a_time;   /* paths meet, and the result depends on their taking turns */
     bool any_input_order; /* the final tables are the same whichever input is read first */
     uint32_t batch_rows;  /* if not 0, input is cut into batches of this size, as a test */
+
+    bool rehearses; /* a job restores it from a snapshot before each batch, as a test */
 
     uint32_t stage_count;
     const struct weir_program *const *stages;

@@ -2,6 +2,7 @@
 #include "runtime/core/query.h"
 
 #include "runtime/core/overrides.h"
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/core/stats.h"
 #include "runtime/values/type.h"
 
@@ -133,6 +134,8 @@ void weir_close(weir_query *query)
     }
     if (query->nodes)
         rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));
+    if (query->snapshot.block.memory)
+        rt_buffer_free(&query->snapshot.block);
     rt_calls_close(&query->calls);
     rt_slots_close(&query->slots);
     rt_arena_free(&query->overrides);
@@ -162,13 +165,24 @@ weir_status rt_leave(weir_query *query, weir_status status)
     return query->status;
 }
 
+static weir_status resume(weir_query *query)
+{
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < query->program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        RtNodeState state = rt_state_of(node);
+        status = state.resume && node->is_restored ? state.resume(node) : WEIR_OK;
+    }
+    return status;
+}
+
 /* Not in weir_open, so that the host can first set the clock and say where results go. */
 static weir_status start(weir_query *query)
 {
-    weir_status status = WEIR_OK;
     query->started = true;
+    weir_status status = query->is_restored ? resume(query) : WEIR_OK;
     for (uint32_t i = 0; !status && i < query->program->node_count; i++)
-        if (query->nodes[i]->spec->kind->start)
+        if (query->nodes[i]->spec->kind->start && !query->nodes[i]->has_finished)
             status = query->nodes[i]->spec->kind->start(query->nodes[i]);
     return status;
 }
@@ -183,7 +197,7 @@ static RtInput *find_input(weir_query *query, uint32_t number)
 {
     RtInput *input =
         number < query->program->input_count ? (RtInput *)*input_place(query, number) : NULL;
-    if (input && !input->finished)
+    if (input && !input->node.has_finished)
         return input;
     rt_fail(&query->entry, WEIR_MISUSE,
             input ? "input number %u has been finished" : "the query has no input number %u",
@@ -342,9 +356,16 @@ int64_t weir_input_watermark(const weir_query *query, uint32_t input)
     return found ? found->watermark : INT64_MIN;
 }
 
+bool weir_input_is_finished(const weir_query *query, uint32_t input)
+{
+    return query->nodes && input < query->program->input_count &&
+           (*input_place(query, input))->has_finished;
+}
+
+/* Restored timers may be due. */
 static weir_status advance_clock(weir_query *query, int64_t now)
 {
-    weir_status status = WEIR_OK;
+    weir_status status = query->is_restored ? ensure_started(query) : WEIR_OK;
     if (now > query->clock) /* a wall clock can be set back; processing time cannot */
         query->clock = now;
     rt_measure_rates(query);
@@ -368,7 +389,7 @@ static weir_status finish_input(weir_query *query, uint32_t input)
         status = bytes->end(query, bytes);
     if (status)
         return status;
-    entrance->finished = true;
+
     return rt_send_finish(&entrance->node);
 }
 
@@ -384,7 +405,7 @@ weir_status weir_finish(weir_query *query)
         return query->status;
     weir_status status = ensure_started(query);
     for (uint32_t i = 0; !status && i < query->program->input_count; i++)
-        if (!((RtInput *)*input_place(query, i))->finished)
+        if (!weir_input_is_finished(query, i))
             status = finish_input(query, i);
     query->finished = true;
     return rt_leave(query, status);

@@ -4,6 +4,7 @@
 #include "runtime/core/calls.h"
 #include "runtime/core/node.h"
 #include "runtime/core/slots.h"
+#include "runtime/core/snapshot/snapshot.h"
 
 enum { RT_MESSAGE_MAX = 1024 };
 
@@ -13,6 +14,7 @@ typedef struct RtAdapter {
     weir_status (*deliver)(weir_query *query, struct RtAdapter *adapter, const weir_batch *results);
     weir_status (*end)(weir_query *query, struct RtAdapter *adapter); /* feeds what it holds back */
     void (*close)(weir_query *query, struct RtAdapter *adapter);
+    bool holds_input; /* that it has not fed yet, or needs for the rest */
 } RtAdapter;
 
 typedef enum { RT_FROM_ROWS, RT_FROM_ARROW, RT_FROM_BYTES, RT_INPUT_FORMS } RtInputForm;
@@ -23,7 +25,6 @@ typedef struct {
     weir_column *slice;
     RtAdapter *adapters[RT_INPUT_FORMS];
     int64_t watermark; /* in milliseconds */
-    bool finished;
 } RtInput;
 
 typedef struct {
@@ -49,7 +50,7 @@ struct weir_query {
     RtNode **nodes; /* in the program's order, then the inputs, then the outputs */
 
     weir_status status;
-    bool started, finished, busy;
+    bool started, finished, busy, is_restored;
     bool wants_final_table; /* may be set before the first row */
     bool has_sated_node;
     bool is_between_parts; /* of a batch that was cut, so a flush is no pause in the input */
@@ -59,6 +60,7 @@ struct weir_query {
     RtCalls calls;
     RtSlots slots;
     struct RtLookupNode *asking; /* while on_lookup runs */
+    RtSnapshot snapshot;
 
     /* About the rows on their way through: */
     uint32_t input;
@@ -85,6 +87,9 @@ static inline weir_batch rt_slice(const weir_batch *batch, size_t first, size_t 
 
 /* Records the watermark of the input whose rows are on their way through. */
 void rt_note_watermark(weir_query *query, int64_t time, weir_type type);
+
+/* Whether the node keeps, or is given, final rows in place of changes. */
+bool rt_gives_final_table(const RtNode *node);
 
 /* Whether more of the input's rows could still change a result, as they cannot past a LIMIT. */
 bool rt_input_is_needed(weir_query *query, uint32_t input);

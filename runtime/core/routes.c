@@ -1,8 +1,7 @@
 /* The calls of weir.h for hosts that spread a query over threads or machines. */
-#include <math.h>
+#include "runtime/core/routes.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <math.h>
 
 #include "runtime/core/program.h"
 #include "runtime/values/type.h"
@@ -28,23 +27,31 @@ static void hash_real(XXH3_state_t *state, double value)
     XXH3_64bits_update(state, &value, sizeof value);
 }
 
-/* This encoding is fixed, since a key's group says where its state is stored; docs/c-api.md has it.
- */
-static void hash_value(XXH3_state_t *state, weir_type type, const weir_column *column, size_t row)
+void rt_group_hash_begin(RtGroupHash *hash)
 {
-    const void *value = rt_column_value(column, type, row);
-    bool present = !rt_column_is_null(column, row);
-    XXH3_64bits_update(state, &present, 1);
+    XXH3_INITSTATE(hash);
+    XXH3_64bits_reset(hash);
+}
+
+uint32_t rt_group_of(const RtGroupHash *hash, uint32_t group_count)
+{
+    return (uint32_t)(XXH3_64bits_digest(hash) % group_count);
+}
+
+void rt_group_hash_add(RtGroupHash *hash, weir_type type, const void *value)
+{
+    bool present = value;
+    XXH3_64bits_update(hash, &present, 1);
     if (!present)
         return;
     if (rt_type_is_view(type)) {
         const weir_text *text = value;
-        XXH3_64bits_update(state, &text->size, sizeof text->size);
-        XXH3_64bits_update(state, weir_text_bytes(text), text->size);
+        XXH3_64bits_update(hash, &text->size, sizeof text->size);
+        XXH3_64bits_update(hash, weir_text_bytes(text), text->size);
     } else if (type.kind == WEIR_FLOAT || type.kind == WEIR_DOUBLE) {
-        hash_real(state, type.kind == WEIR_FLOAT ? *(const float *)value : *(const double *)value);
+        hash_real(hash, type.kind == WEIR_FLOAT ? *(const float *)value : *(const double *)value);
     } else {
-        XXH3_64bits_update(state, value, rt_type_size(type));
+        XXH3_64bits_update(hash, value, rt_type_size(type));
     }
 }
 
@@ -54,14 +61,17 @@ bool weir_key_groups(const weir_program *stage, uint32_t input, const weir_batch
     const weir_route *route = weir_stage_route(stage, input);
     if (!route || !route->keyed || !group_count)
         return false;
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
     for (size_t row = 0; row < batch->rows; row++) {
-        XXH3_64bits_reset(&state);
-        for (const uint32_t *column = route->key; column < route->key + route->key_count; column++)
-            hash_value(&state, stage->inputs[input].fields[*column].type, &batch->columns[*column],
-                       row);
-        groups[row] = (uint32_t)(XXH3_64bits_digest(&state) % group_count);
+        RtGroupHash hash;
+        rt_group_hash_begin(&hash);
+        for (const uint32_t *key = route->key; key < route->key + route->key_count; key++) {
+            const weir_column *column = &batch->columns[*key];
+            weir_type type = stage->inputs[input].fields[*key].type;
+            rt_group_hash_add(&hash, type,
+                              rt_column_is_null(column, row) ? NULL
+                                                             : rt_column_value(column, type, row));
+        }
+        groups[row] = rt_group_of(&hash, group_count);
     }
     return true;
 }

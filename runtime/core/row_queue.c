@@ -297,6 +297,7 @@ bool rt_row_queue_drop(RtRowQueue *queue, uint32_t count)
 {
     if (queue->live_text)
         queue->live_text -= text_of_first_rows(queue, count);
+    queue->saved -= count < queue->saved ? count : queue->saved;
     queue->first += count;
     queue->count -= count;
     return trim(queue);
@@ -319,7 +320,7 @@ bool rt_row_queue_keep(RtRowQueue *queue, const uint32_t *rows, uint32_t count)
         if (!keep_cells(queue, &queue->columns[c].values, rows, count) ||
             !keep_cells(queue, &queue->columns[c].nulls, rows, count))
             return false;
-    queue->first = 0;
+    queue->first = queue->saved = 0;
     queue->count = count;
     if (queue->live_text)
         queue->live_text = text_of_first_rows(queue, count);

@@ -28,6 +28,7 @@ typedef struct {
     weir_column *view;
     uint32_t column_count;
     uint32_t first, count;
+    uint32_t saved;    /* of its first rows, those that the snapshots so far end with */
     uint32_t capacity; /* a power of two */
     RtArena text, spare_text;
     size_t live_text; /* the bytes of `text` that rows still point at */

@@ -24,7 +24,7 @@ static Rows *open_rows(weir_query *query, const weir_table *table, size_t room)
 {
     Rows *rows = rt_allocate_zeroed(&query->memory, sizeof *rows + room);
     if (rows)
-        *rows = (Rows){.adapter.close = close_rows, sizeof *rows + room, table};
+        *rows = (Rows){{.close = close_rows}, sizeof *rows + room, table};
     return rows;
 }
 

@@ -120,5 +120,14 @@ static weir_status make_values(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
-const RtNodeKind rt_values_node = {
-    .size = sizeof(RtStage), .open = rt_stage_open, .start = make_values, .close = rt_stage_close};
+/* Whether it has finished is all that a snapshot needs. */
+static void declare_nothing(RtNode *node, struct RtNodeState *state)
+{
+    (void)node, (void)state;
+}
+
+const RtNodeKind rt_values_node = {.size = sizeof(RtStage),
+                                   .open = rt_stage_open,
+                                   .start = make_values,
+                                   .close = rt_stage_close,
+                                   .declare = declare_nothing};

@@ -148,3 +148,29 @@ void rt_tree_remove(RtTree *tree, const RtTreeShape *shape, size_t position)
     node_at(pool, removed)->children[LEFT] = tree->unused;
     tree->unused = removed;
 }
+
+/* ---- As a saved list ---- */
+
+static void save_entries(RtSaver *out, const RtSavedField *list, RtNode *node, void *tree)
+{
+    (void)node;
+    const void *entry;
+    for (size_t position = 0; (entry = rt_tree_at(tree, list->shape, position)); position++)
+        rt_save_item(out, list, entry);
+}
+
+static weir_status load_entries(RtLoader *in, const RtSavedField *list, RtNode *node, void *tree)
+{
+    const RtTreeShape *shape = list->shape;
+    void *entry = rt_allocate_zeroed(node->memory, shape->entry_size);
+    bool has_memory = entry;
+    while (has_memory && rt_has_item(in)) {
+        rt_load_item(in, memset(entry, 0, shape->entry_size));
+        has_memory = !rt_tree_insert((RtKeyed *)node, tree, shape, entry, &(size_t){0});
+    }
+    if (entry)
+        rt_free(node->memory, entry, shape->entry_size);
+    return has_memory ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+const RtListKind rt_tree_list = {save_entries, load_entries};

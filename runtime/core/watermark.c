@@ -2,6 +2,7 @@
 
 #include "runtime/core/order.h"
 #include "runtime/core/query.h"
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/values/type.h"
 
 typedef struct {
@@ -140,7 +141,18 @@ static weir_status finish(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
-const RtNodeKind rt_watermark_node = {.size = sizeof(Watermark),
+static void declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {
+        RT_SAVED("watermark", WEIR_BIGINT, Watermark, current, RT_SAVED_LEAST),
+        RT_SAVED("moved by", WEIR_BIGINT, Watermark, moved_by, RT_SAVED_LEAST),
+    };
+    (void)node;
+    state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
+}
+
+const RtNodeKind rt_watermark_node = {.declare = declare,
+                                      .size = sizeof(Watermark),
                                       .open = open_watermark,
                                       .rows = take_rows,
                                       .watermark = advance,

@@ -53,7 +53,8 @@ static weir_status close_up_to(RtWindowed *windowed, int64_t end)
     windowed->closed = end;
     weir_status status = rt_stage_conclude(&keyed->stage, windowed->close_windows(windowed));
     size_t keys = keyed->keys.count;
-    if (status || keys < FEWEST_KEYS_TO_DROP || windowed->emptied_keys < keys / 2)
+    if (status || keys < FEWEST_KEYS_TO_DROP || rt_keys_are_pinned(&keyed->keys) ||
+        windowed->emptied_keys < keys / 2)
         return status;
     /* The next windows are likely to have as many, so the table need not grow step by step. */
     size_t expected = keys < MOST_KEYS_EXPECTED ? keys : MOST_KEYS_EXPECTED;

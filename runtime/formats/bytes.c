@@ -13,7 +13,6 @@ typedef struct {
     const RtDecoderKind *kind;
     void *decoder;
     size_t rows; /* that this stream has given */
-    bool started;
 } Stream;
 
 /* Puts the line before the message of a failure that one of the batch's rows caused. */
@@ -55,7 +54,7 @@ static void pass_on_remark(void *user, const RtRemark *remark)
 static weir_status end_stream(weir_query *query, RtAdapter *adapter)
 {
     Stream *stream = (Stream *)adapter;
-    if (!stream->started)
+    if (!stream->adapter.holds_input)
         return WEIR_OK;
     stream->kind->fill(stream->decoder, 0);
     weir_status status = feed_decoded_rows(query, stream);
@@ -63,7 +62,7 @@ static weir_status end_stream(weir_query *query, RtAdapter *adapter)
         stream->kind->report(stream->decoder, pass_on_remark, stream);
     stream->kind->reset(stream->decoder);
     stream->rows = 0;
-    stream->started = false;
+    stream->adapter.holds_input = false;
     return status;
 }
 
@@ -164,7 +163,7 @@ static weir_status push(weir_query *query, uint32_t input, const char *bytes, si
         piece = piece < PIECE_BYTES ? piece : PIECE_BYTES;
         memcpy(space, bytes, piece);
         stream->kind->fill(stream->decoder, piece);
-        stream->started = true;
+        stream->adapter.holds_input = true;
         bytes += piece;
         size -= piece;
         status = feed_decoded_rows(query, stream);

@@ -376,6 +376,52 @@ bool weir_match_stats(const weir_query *query, uint32_t index, weir_pattern_stat
 /* The most bytes that the query has held at once. */
 size_t weir_peak_memory(const weir_query *query);
 
+/* ---- Snapshots ----
+ *
+ * A snapshot is all of a query's state at one instant, as bytes that every later release can
+ * restore, on any machine, and into a script that has been edited. It holds no position in any
+ * input: a host stores its own beside it. Taking one flushes the query. */
+
+/* The key groups from `first` up to `end`, of `count` in all. All zeros is every group. */
+typedef struct weir_group_range {
+    uint32_t first, end, count;
+} weir_group_range;
+
+typedef struct weir_snapshot_options {
+    bool (*write)(void *user, const void *bytes, size_t size); /* false stops the query */
+    void *user;
+    weir_group_range groups;
+} weir_snapshot_options;
+
+weir_status weir_snapshot(weir_query *query, const weir_snapshot_options *options);
+
+/* The same in short steps, between which the query may go on with its input. With `only_changes`,
+ * large state is left out if it is as it was when the last such snapshot began. */
+weir_status weir_begin_snapshot(weir_query *query, const weir_snapshot_options *options,
+                                bool only_changes);
+weir_status weir_continue_snapshot(weir_query *query, bool *is_done);
+
+typedef struct weir_bytes {
+    const void *bytes;
+    size_t size;
+} weir_bytes;
+
+/* All zeros is a valid choice. */
+typedef struct weir_restore_options {
+    weir_group_range groups;
+    bool may_lose_state; /* that no longer fits the query; otherwise that is WEIR_INCOMPATIBLE */
+    void (*on_loss)(void *user, const char *message); /* is told of each part, in either case */
+    void *user;
+} weir_restore_options;
+
+/* Loads a snapshot, with any changes that followed it, before the first row. It may be called again
+ * for other key groups. One that is damaged is WEIR_BAD_DATA. */
+weir_status weir_restore(weir_query *query, const weir_bytes *snapshots, size_t count,
+                         const weir_restore_options *options);
+
+/* Whether weir_finish_input has been called for it, here or before the snapshot. */
+bool weir_input_is_finished(const weir_query *query, uint32_t input);
+
 /* ---- Bytes ---- */
 
 /* Feeds an input through the decoder of its table's 'format', in pieces of any size. A failure's

@@ -10,6 +10,7 @@
 #include "runtime/job/outputs.h"
 #include "runtime/job/patterns.h"
 #include "runtime/job/progress.h"
+#include "runtime/job/rehearsal.h"
 #include "runtime/job/signals.h"
 #include "runtime/job/terminal.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     RtOutputs outputs;
     RtProgress progress;
     RtLulls lulls;
+    RtRehearsal rehearsal;
     uint32_t unfinished; /* inputs */
     uint64_t rows_read;
 } Run;
@@ -92,12 +94,20 @@ static bool show_progress(Run *run)
     return true;
 }
 
+static bool rehearse(Run *run, const RtJobInput *input, const weir_batch *batch)
+{
+    return !run->program->rehearses ||
+           succeeded(run, rt_rehearse(&run->rehearsal, &run->query, input->number, batch));
+}
+
 /* Feeds no more rows than the query takes at once, so that inputs take turns as finely. */
 static bool feed(Run *run, RtJobInput *input)
 {
     size_t left = input->batch.rows - input->fed, most = rt_batch_rows(run->program);
     weir_batch part = rt_slice(&input->batch, input->fed, left < most ? left : most,
                                input->table->fields, input->table->field_count, input->slice);
+    if (!rehearse(run, input, &part))
+        return false;
     weir_status status = weir_feed_batch(run->query, input->number, &part);
     if (status && weir_failed_row(run->query) >= 0) {
         RtRowOrigin origin = input->source->kind->origin(
@@ -117,7 +127,8 @@ static bool finish_input(Run *run, RtJobInput *input)
 {
     input->finished = true;
     run->unfinished--;
-    return succeeded(run, weir_finish_input(run->query, input->number));
+    return rehearse(run, input, NULL) &&
+           succeeded(run, weir_finish_input(run->query, input->number));
 }
 
 static bool decode(Run *run, RtJobInput *input)
@@ -289,6 +300,7 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     if (done && !flags->stats && !io->is_dry_run)
         rt_progress_sum_up(&run.progress, run.program, run.rows_read);
     rt_obey_interruption();
+    rt_rehearsal_close(&run.rehearsal);
     weir_close(run.query);
     return done;
 }

@@ -1,4 +1,5 @@
-/* What a function on values returns when it may not have a result. */
+/* What a function on values returns when it may not have a result. Snapshots hold these numbers, so
+ * a new one goes at the end. */
 #pragma once
 
 typedef enum {

@@ -325,7 +325,10 @@ class OnPostgres(OnEveryServer, Database):
         self.sql(f"SELECT pg_terminate_backend(pid) FROM {ours}")
 
     def test_types_go_both_ways(self):
-        wide, uuid = "-1234567890123456789012345678.0123456789", "00000000-0000-0000-0000-00000000002a"
+        wide, uuid = (
+            "-1234567890123456789012345678.0123456789",
+            "00000000-0000-0000-0000-00000000002a",
+        )
         moment, in_kolkata = "2025-07-01 12:00:00.123456", "2025-07-01 15:30:00.123456+05:30"
         texts = r"""ARRAY['a,b', '"\', 'NULL', '', CAST(NULL AS STRING)]"""
         self.assert_round_trip(
@@ -356,7 +359,9 @@ class OnPostgres(OnEveryServer, Database):
     def test_arrays_of_other_shapes(self):
         self.create("a INT[]")
         self.sql("INSERT INTO t VALUES ('{}'), ('[0:1]={7,8}')")
-        self.assertEqual(self.rows(self.table("a ARRAY<INT>") + "SELECT * FROM t"), [[[]], [[7, 8]]])
+        self.assertEqual(
+            self.rows(self.table("a ARRAY<INT>") + "SELECT * FROM t"), [[[]], [[7, 8]]]
+        )
         self.assert_fails(self.table("a ARRAY<ARRAY<INT>>") + "SELECT * FROM t", "not a value of")
 
     def test_text_with_a_nul_is_refused(self):

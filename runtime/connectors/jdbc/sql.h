@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/connectors/jdbc/settings.h"
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 typedef enum {
     /* These have parameters for some number of rows. */

@@ -3,7 +3,7 @@
 
 #include <iconv.h>
 
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 #include "runtime/formats/options.h"
 
 /* Leaves *encoding alone if the option is absent or says UTF-8. */

@@ -1,6 +1,6 @@
 #include "runtime/formats/json/parser.h"
 
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 #include "runtime/values/utf8.h"
 
 struct RtJsonParser {

@@ -3,7 +3,7 @@
 
 #include <iconv.h>
 
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 #include "runtime/formats/messages.h"
 #include "runtime/formats/options.h"
 #include "runtime/values/outcome.h"

@@ -1,4 +1,4 @@
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 enum { SPARE_BYTES = 256 };
 

@@ -1,0 +1,82 @@
+#include "compiler/codegen/saved.h"
+
+#include "compiler/codegen/bitcode.h"
+#include "compiler/codegen/types.h"
+#include "compiler/plan/identity.h"
+#include "compiler/plan/operator.h"
+
+/* An array is saved as a field for each element. */
+static uint32_t count_saved(const Field *field)
+{
+    return !field->name ? 0 : field->list.kind ? 1 : field->count;
+}
+
+static void describe_field(Blob *blob, RtSavedField *saved, const Field *field, const char *name,
+                           uint32_t index)
+{
+    Ir *ir = blob->ir;
+    blob_point_at_string(blob, (void *)&saved->name,
+                         index ? arena_printf(ir->arena, "%s[%u]", name, index) : name);
+    saved->at = field->offset + index * field->size;
+    saved->flags = field->flags;
+    saved->site = field->site;
+    if (field->list.kind) {
+        blob_point(blob, (void *)&saved->list, ir_runtime_constant(ir, field->list.kind));
+        blob_point(blob, (void *)&saved->shape, field->list.shape);
+        saved->item_size = field->list.item_size;
+        saved_describe(blob, &saved->item, field->list.item);
+        return;
+    }
+    SqlType type = field->type;
+    type.nullable = field->flag;
+    describe_type(blob, &saved->type, type);
+    saved->flag_at = field->flag ? field->flag->offset + index : 0;
+}
+
+void saved_describe(Blob *blob, RtSavedRecord *record, Layout layout)
+{
+    const char **names = NEW_ARRAY(blob->ir->arena, const char *, layout.count);
+    for (int i = 0; i < layout.count; i++) {
+        names[i] = layout.items[i]->name ? layout.items[i]->name : "";
+        record->count += count_saved(layout.items[i]);
+    }
+    number_alike(blob->ir->arena, names, layout.count);
+    Blob fields;
+    RtSavedField *saved = blob_begin(&fields, blob->ir, record->count * sizeof *saved);
+    FOR_EACH (field, layout)
+        for (uint32_t i = 0; i < count_saved(*field); i++)
+            describe_field(&fields, saved++, *field, names[field - layout.items], i);
+    blob_point(blob, (void *)&record->fields, blob_end(&fields, "saved"));
+}
+
+static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity)
+{
+    const Operator *op = node->head ? operator_of(node->head) : NULL;
+    if (!op)
+        return NULL;
+    IntList key = op->partition ? op->partition(node->head) : node->spread, fields = {0};
+    FOR_EACH (column, node->spread)
+        for (int i = 0, found = false; !found && i < key.count; i++)
+            if ((found = key.items[i] == *column))
+                PUSH(ir->arena, fields, i);
+    Blob blob;
+    RtStateSpec *spec = blob_begin(&blob, ir, sizeof *spec);
+    size_t size = (size_t)fields.count * sizeof(int);
+    blob_point_at_string(&blob, (void *)&spec->identity, identity);
+    blob_point(&blob, (void *)&spec->key_spread, ir_bytes(ir, fields.items, size));
+    blob_point(&blob, (void *)&spec->row_spread, ir_bytes(ir, node->spread.items, size));
+    spec->spread_count = (uint32_t)fields.count;
+    return blob_end(&blob, "state");
+}
+
+IrValue *gen_state_specs(Ir *ir, const Graph *graph, StageList stages)
+{
+    const char **identities = graph_identities(ir->arena, graph);
+    IrValue *specs = NEW_ARRAY(ir->arena, IrValue, graph->nodes.count);
+    FOR_EACH (stage, stages)
+        for (int i = 0; i < stage->origins.count; i++)
+            if (stage->origins.items[i] >= 0)
+                specs[stage->origins.items[i]] = gen_state_spec(
+                    ir, &stage->graph.nodes.items[i], identities[stage->origins.items[i]]);
+    return specs;
+}

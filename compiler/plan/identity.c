@@ -1,0 +1,176 @@
+#include "compiler/plan/identity.h"
+
+#include <stdlib.h>
+
+#include "compiler/pattern/describe.h"
+#include "compiler/plan/operator.h"
+#include "compiler/plan/window.h"
+
+/* ---- Expressions ---- */
+
+typedef struct {
+    Arena *arena;
+    const Plan *rows;
+} Namer;
+
+static const Expr *hide_constant(void *context, const Expr *node)
+{
+    const Namer *namer = context;
+    return node->kind == EXPR_CONSTANT
+               ? NEW(namer->arena, Expr, .kind = EXPR_PARAMETER, .type = node->type)
+               : NULL;
+}
+
+static bool is_made_up(const char *name)
+{
+    return strchr(name, '$');
+}
+
+/* A name that weir made up, such as $f2, would pass to another column after an edit. */
+const char *state_column_name(Arena *arena, const Plan *rows, int column)
+{
+    const char *name = rows->columns.items[column].name;
+    if (!is_made_up(name))
+        return name;
+    if (rows->kind == PLAN_PROJECT)
+        return state_name(arena, rows->projections.items[column], rows->input, NULL);
+    int source = rows->input ? plan_source_column(rows, column) : -1;
+    return source < 0 || source >= rows->input->columns.count
+               ? name
+               : state_column_name(arena, rows->input, source);
+}
+
+typedef struct {
+    Namer namer;
+    ColumnList columns;
+} Renamer;
+
+static bool rename_column(void *context, const Expr *node)
+{
+    Renamer *r = context;
+    int column = node->kind == EXPR_COLUMN       ? node->column
+                 : node->kind == EXPR_NAVIGATION ? node->navigation.column
+                                                 : -1;
+    if (column >= 0 && column < r->columns.count && is_made_up(r->columns.items[column].name))
+        r->columns.items[column].name = state_column_name(r->namer.arena, r->namer.rows, column);
+    return true;
+}
+
+const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const Match *match)
+{
+    Renamer r = {{arena, rows}};
+    for (int i = 0; rows && i < rows->columns.count; i++)
+        PUSH(arena, r.columns, rows->columns.items[i]);
+    expr_walk(expr, rename_column, &r);
+    Buffer name = {.arena = arena};
+    describe_expr(&name, expr_rewrite(arena, expr, hide_constant, &r.namer), r.columns, match);
+    return buffer_text(&name);
+}
+
+/* ---- Nodes ---- */
+
+typedef LIST(const char *) NameList;
+
+static void add_name(Arena *arena, NameList *names, const char *name)
+{
+    FOR_EACH (known, *names)
+        if (!strcmp(*known, name))
+            return;
+    PUSH(arena, *names, name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void write_names(Buffer *out, const char *before, NameList names)
+{
+    if (names.count)
+        qsort((void *)names.items, (size_t)names.count, sizeof *names.items, compare_names);
+    for (int i = 0; i < names.count; i++)
+        buffer_printf(out, "%s%s", i ? ", " : before, names.items[i]);
+}
+
+static const char *table_of(const Node *node, PlanKind kind)
+{
+    return node->head && node->head->kind == kind ? node->head->table.name : NULL;
+}
+
+/* The tables that each node's rows come from, or those that they go to. */
+static NameList *find_tables(Arena *arena, const Graph *graph, PlanKind end)
+{
+    NameList *tables = NEW_ARRAY(arena, NameList, graph->nodes.count);
+    for (int step = 0; step < graph->nodes.count; step++) {
+        int i = end == PLAN_SCAN ? step : graph->nodes.count - 1 - step;
+        const Node *node = &graph->nodes.items[i];
+        if (table_of(node, end))
+            add_name(arena, &tables[i], table_of(node, end));
+        FOR_EACH (producer, node->producers) {
+            int from = end == PLAN_SCAN ? *producer : i, to = end == PLAN_SCAN ? i : *producer;
+            FOR_EACH (name, tables[from])
+                add_name(arena, &tables[to], *name);
+        }
+    }
+    return tables;
+}
+
+static const char *describe_node(Arena *arena, const Node *node, NameList sources)
+{
+    const Plan *head = node->head;
+    if (!head)
+        return "";
+    const Operator *op = operator_of(head);
+    Buffer out = {.arena = arena};
+    buffer_printf(&out, "%s", op->name);
+    if (op->identify)
+        op->identify(&out, head);
+    IntList key = op->partition ? op->partition(head) : (IntList){0};
+    for (int i = 0; i < key.count; i++)
+        buffer_printf(&out, "%s%s", i ? ", " : " by ",
+                      state_column_name(arena, head->input, key.items[i]));
+    if (head->window) {
+        buffer_printf(&out, " in ");
+        explain_window(&out, head->window);
+    }
+    write_names(&out, head->kind == PLAN_SCAN ? " of " : " from ", sources);
+    return buffer_text(&out);
+}
+
+/* By their sinks, or else by their places. */
+static void tell_apart(Arena *arena, const char **names, int count, const NameList *sinks)
+{
+    const char **before = arena_copy(arena, (void *)names, (size_t)count * sizeof *names);
+    for (int i = 0; i < count; i++) {
+        int alike = 0, place = 0;
+        for (int j = 0; *before[i] && j < count; j++) {
+            alike += !strcmp(before[i], before[j]);
+            place = j == i ? alike : place;
+        }
+        if (alike < 2)
+            continue;
+        Buffer out = {.arena = arena};
+        buffer_printf(&out, "%s", before[i]);
+        if (sinks)
+            write_names(&out, " into ", sinks[i]);
+        else
+            buffer_printf(&out, ", %d of %d", place, alike);
+        names[i] = buffer_text(&out);
+    }
+}
+
+void number_alike(Arena *arena, const char **names, int count)
+{
+    tell_apart(arena, names, count, NULL);
+}
+
+const char **graph_identities(Arena *arena, const Graph *graph)
+{
+    const NameList *sources = find_tables(arena, graph, PLAN_SCAN);
+    const char **names = NEW_ARRAY(arena, const char *, graph->nodes.count);
+    for (int i = 0; i < graph->nodes.count; i++)
+        names[i] = describe_node(arena, &graph->nodes.items[i], sources[i]);
+    tell_apart(arena, names, graph->nodes.count, find_tables(arena, graph, PLAN_SINK));
+    number_alike(arena, names, graph->nodes.count);
+    return names;
+}

@@ -1,0 +1,145 @@
+#include "runtime/core/snapshot/ledger.h"
+
+enum { CHANGED = 1, OWED = 2, STORED = 4 /* an entry for it stands in the snapshots so far */ };
+
+bool rt_save_key(RtSaver *saver, const RtNodeState *state, weir_group_range groups, const char *key)
+{
+    const RtStateSpec *spec = saver->node->spec->state;
+    const char *kept = key + state->keys->shape->words * sizeof(uint64_t);
+    if ((state->is_void && state->is_void(saver->node, kept)) ||
+        !rt_is_in_groups(groups, state->key, key, spec->key_spread, spec->spread_count))
+        return false;
+    rt_save_entry(saver, state, key, false);
+    return true;
+}
+
+static void pay_slot(RtLedger *ledger, RtBuffer *out, size_t slot)
+{
+    RtSaver saver = {out, ledger->node};
+    const char *key = rt_keys_state(ledger->state.keys, slot);
+    uint8_t *mark = &ledger->marks[slot];
+    bool stands = rt_save_key(&saver, &ledger->state, ledger->groups, key);
+    if (!stands && *mark & STORED)
+        rt_save_entry(&saver, &ledger->state, key, true);
+    *mark = (uint8_t)((*mark & CHANGED) | (stands ? STORED : 0));
+}
+
+/* ---- Touching ---- */
+
+__attribute__((noinline)) static void pay_aside(RtLedger *ledger, size_t slot)
+{
+    size_t start = ledger->aside.size;
+    pay_slot(ledger, &ledger->aside, slot);
+    if (!rt_timers_add(&ledger->places, ledger->node->memory,
+                       (RtTimer){(int64_t)slot, start, ledger->aside.size}))
+        ledger->aside.failed = true;
+}
+
+void rt_ledger_touch(RtLedger *ledger, void *const *states, size_t count)
+{
+    const char *first = ledger->state.keys->table.states;
+    for (size_t i = 0; i < count; i++) {
+        __extension__ unsigned __int128 offset = (size_t)((const char *)states[i] - first);
+        size_t slot = (size_t)(offset * ledger->inverse >> 64);
+        if (ledger->marks[slot] & OWED)
+            pay_aside(ledger, slot);
+        ledger->marks[slot] |= CHANGED;
+    }
+}
+
+/* ---- Snapshots ---- */
+
+bool rt_ledger_owe_all(RtNode *node, const RtNodeState *state, weir_group_range groups)
+{
+    RtKeys *keys = state->keys;
+    rt_ledger_close(keys);
+    RtLedger *ledger = keys->ledger = rt_allocate_zeroed(node->memory, sizeof *ledger);
+    if (!ledger)
+        return false;
+    *ledger = (RtLedger){node,
+                         *state,
+                         groups,
+                         .inverse = UINT64_MAX / keys->shape->state_size + 1,
+                         .gone = {node->memory},
+                         .end = keys->count,
+                         .aside = {node->memory},
+                         .places = rt_no_timers()};
+    if (!rt_ledger_make_room(ledger, keys->capacity + 1))
+        return false;
+    memset(ledger->marks, OWED, keys->count);
+    return true;
+}
+
+void rt_ledger_owe_changes(RtLedger *ledger)
+{
+    uint8_t *marks = ledger->marks;
+    size_t count = ledger->state.keys->count;
+    for (size_t slot = 0; slot < count; slot++)
+        marks[slot] = (uint8_t)((marks[slot] & STORED) | (marks[slot] & CHANGED) * OWED);
+    ledger->cursor = 0;
+    ledger->end = count;
+}
+
+void rt_ledger_pay(RtLedger *ledger, RtBuffer *out, size_t most, size_t enough)
+{
+    size_t start = ledger->cursor, end = ledger->end - start < most ? ledger->end : start + most;
+    for (; ledger->cursor < end && out->size < enough; ledger->cursor++) {
+        if (ledger->marks[ledger->cursor] & OWED) {
+            pay_slot(ledger, out, ledger->cursor);
+        } else if (ledger->places.next_due == (int64_t)ledger->cursor) {
+            RtTimer place = rt_timers_pop(&ledger->places);
+            if (place.slot > place.arrival)
+                rt_buffer_add(out, ledger->aside.bytes + place.arrival, place.slot - place.arrival);
+        }
+    }
+    out->failed |= ledger->aside.failed;
+    if (!rt_ledger_owes(ledger)) {
+        rt_buffer_free(&ledger->aside);
+        rt_timers_free(&ledger->places, ledger->node->memory);
+        ledger->aside = (RtBuffer){ledger->node->memory};
+        ledger->places = rt_no_timers();
+    }
+}
+
+/* ---- For the table ---- */
+
+bool rt_ledger_make_room(RtLedger *ledger, size_t capacity)
+{
+    if (capacity <= ledger->capacity)
+        return true;
+    uint8_t *marks = rt_resize(ledger->node->memory, ledger->marks, ledger->capacity, capacity);
+    if (!marks)
+        return false;
+    memset(marks + ledger->capacity, 0, capacity - ledger->capacity);
+    ledger->marks = marks;
+    ledger->capacity = capacity;
+    return true;
+}
+
+void rt_ledger_move(RtLedger *ledger, size_t from, size_t to)
+{
+    ledger->marks[to] = ledger->marks[from];
+    ledger->marks[from] = 0;
+}
+
+void rt_ledger_drop(RtLedger *ledger, size_t slot)
+{
+    if (ledger->marks[slot] & STORED)
+        rt_save_entry(&(RtSaver){&ledger->gone, ledger->node}, &ledger->state,
+                      rt_keys_state(ledger->state.keys, slot), true);
+    ledger->marks[slot] = 0;
+}
+
+void rt_ledger_close(RtKeys *keys)
+{
+    RtLedger *ledger = keys->ledger;
+    if (!ledger)
+        return;
+    rt_buffer_free(&ledger->gone);
+    rt_buffer_free(&ledger->aside);
+    rt_timers_free(&ledger->places, keys->memory);
+    if (ledger->marks)
+        rt_free(keys->memory, ledger->marks, ledger->capacity);
+    rt_free(keys->memory, ledger, sizeof *ledger);
+    keys->ledger = NULL;
+}

@@ -1,0 +1,48 @@
+/* Which of a large table's keys a snapshot must hold, and their saving while rows go on.
+ *
+ * When a snapshot begins, each key that has changed since the last becomes *owed*. A cursor then
+ * saves those, a few at a time. A key that is touched before the cursor comes is saved aside first,
+ * so the snapshot is of one instant. Slots must not move meanwhile. */
+#pragma once
+
+#include "runtime/core/snapshot/save.h"
+#include "runtime/core/timers.h"
+
+typedef struct RtLedger {
+    RtNode *node;
+    RtNodeState state;
+    weir_group_range groups;
+    uint8_t *marks; /* for each slot */
+    size_t capacity;
+    uint64_t inverse; /* of the size of a state, to divide by */
+
+    RtBuffer gone; /* entries for the stored keys that have been dropped since the last began */
+    size_t cursor, end;
+    RtBuffer aside;
+    RtTimers places; /* of those entries: each is due at its slot, and has its start and its end */
+} RtLedger;
+
+/* Makes all keys owed, and keeps the ledger from now on. False if memory ran out. */
+bool rt_ledger_owe_all(RtNode *node, const RtNodeState *state, weir_group_range groups);
+
+/* Only those that have changed. */
+void rt_ledger_owe_changes(RtLedger *ledger);
+
+/* Adds the entries of up to `most` more slots, or until there are `enough` bytes. */
+void rt_ledger_pay(RtLedger *ledger, RtBuffer *out, size_t most, size_t enough);
+
+static inline bool rt_ledger_owes(const RtLedger *ledger)
+{
+    return ledger && ledger->cursor < ledger->end;
+}
+
+/* Adds a key's entry unless it is void or is another group's, and says whether it did. */
+bool rt_save_key(RtSaver *saver, const RtNodeState *state, weir_group_range groups,
+                 const char *key);
+
+/* ---- For the table ---- */
+
+bool rt_ledger_make_room(RtLedger *ledger, size_t capacity);
+void rt_ledger_move(RtLedger *ledger, size_t from, size_t to);
+void rt_ledger_drop(RtLedger *ledger, size_t slot);
+void rt_ledger_close(RtKeys *keys);

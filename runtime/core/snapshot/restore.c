@@ -1,0 +1,259 @@
+/* weir_restore: gives each stored operator's state to the node of the same identity. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "runtime/core/query.h"
+#include "runtime/core/snapshot/save.h"
+#include "runtime/core/snapshot/stored.h"
+
+typedef struct {
+    weir_query *query;
+    const weir_restore_options *options;
+    RtStored stored;
+    char first_loss[RT_MESSAGE_MAX / 2];
+} Restorer;
+
+/* One operator's part. */
+typedef struct {
+    Restorer *restorer;
+    const RtStoredOperator *stored;
+    uint32_t number;
+    RtNode *node;
+    RtNodeState state;
+    RtRowRecord row;
+    uint64_t *key;
+    uint64_t keys, lost_keys;
+    const char *why_lost;
+} Part;
+
+__attribute__((format(printf, 2, 3))) static void lose(Restorer *restorer, const char *format, ...)
+{
+    char message[sizeof restorer->first_loss];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!restorer->first_loss[0])
+        memcpy(restorer->first_loss, message, strlen(message) + 1);
+    if (restorer->options->on_loss)
+        restorer->options->on_loss(restorer->options->user, message);
+}
+
+static weir_status refuse_content(const Part *part)
+{
+    return rt_fail(&part->restorer->query->entry, WEIR_BAD_DATA,
+                   "the snapshot is damaged: the state of %s makes no sense",
+                   part->stored->identity);
+}
+
+/* ---- Keys and rows ---- */
+
+static weir_status load_entry(void *user, RtWire key, RtWire kept)
+{
+    Part *part = user;
+    RtKeys *keys = part->state.keys;
+    const RtStateSpec *spec = part->node->spec->state;
+    size_t key_size = keys->shape->words * sizeof(uint64_t);
+    RtLoader in = {key, part->node};
+    rt_load_record(&in, part->stored->key, memset(part->key, 0, key_size));
+    if (in.wire.is_bad)
+        return refuse_content(part);
+    if (!rt_is_in_groups(part->restorer->options->groups, part->state.key, part->key,
+                         spec->key_spread, spec->spread_count))
+        return WEIR_OK;
+    size_t known = keys->count;
+    char *state = NULL;
+    if (!in.loss) {
+        if (!rt_keys_reserve(keys, 1) || !(state = rt_keys_find_or_add(keys, part->key)))
+            return WEIR_NO_MEMORY;
+        if (keys->count == known)
+            return rt_fail(part->node, WEIR_MISUSE, "a key of %s is restored twice",
+                           spec->identity);
+        state += key_size;
+        in = (RtLoader){kept, part->node, &keys->heap};
+        rt_load_record(&in, part->stored->kept, state);
+    }
+    if (in.status || in.wire.is_bad)
+        return in.status ? in.status : refuse_content(part);
+    if (in.loss) {
+        part->lost_keys++;
+        part->why_lost = in.loss;
+        if (state && part->state.empty_key)
+            part->state.empty_key(part->node, state);
+    }
+    return state && part->state.adopt_key ? part->state.adopt_key(part->node, state) : WEIR_OK;
+}
+
+static weir_status add_row(void *user)
+{
+    Part *part = user;
+    const RtStateSpec *spec = part->node->spec->state;
+    if (!rt_is_in_groups(part->restorer->options->groups, part->row.record, part->row.bytes,
+                         spec->row_spread, spec->spread_count))
+        return WEIR_OK;
+    if (part->state.rows->count == RT_ROW_QUEUE_LIMIT)
+        return refuse_content(part);
+    return rt_row_queue_append(part->state.rows, &(weir_batch){part->row.columns, 1})
+               ? WEIR_OK
+               : WEIR_NO_MEMORY;
+}
+
+static weir_status load_own(Part *part)
+{
+    RtNode *node = part->node;
+    RtLoader in = {part->stored->own_values, node, .merges = node->is_restored};
+    rt_load_record(&in, part->stored->own, node);
+    node->has_finished =
+        part->stored->flags & RT_HAS_FINISHED && (node->has_finished || !node->is_restored);
+    node->is_restored = true;
+    return in.wire.is_bad ? refuse_content(part) : in.status;
+}
+
+/* ---- What does not fit ---- */
+
+static weir_status count_key(void *user, RtWire key, RtWire state)
+{
+    (void)key, (void)state;
+    ((Part *)user)->keys++;
+    return WEIR_OK;
+}
+
+/* Nothing is lost if there is nothing there. */
+static weir_status lose_part(Part *part, bool loses_keys, bool loses_rows, const char *format,
+                             const char *name)
+{
+    RtStored *stored = &part->restorer->stored;
+    uint64_t rows = loses_rows ? part->stored->rows : 0;
+    part->keys = 0;
+    weir_status status =
+        loses_keys ? rt_stored_entries(stored, part->number, count_key, part) : WEIR_OK;
+    char reason[RT_MESSAGE_MAX / 4];
+    snprintf(reason, sizeof reason, format, name);
+    if (part->keys)
+        lose(part->restorer, "%" PRIu64 " key%s of %s: %s", part->keys, part->keys == 1 ? "" : "s",
+             part->stored->identity, reason);
+    if (rows)
+        lose(part->restorer, "%" PRIu64 " row%s waiting in %s: %s", rows, rows == 1 ? "" : "s",
+             part->stored->identity, reason);
+    return status;
+}
+
+static bool fits(const RtMismatch *mismatch)
+{
+    return !mismatch->missing && !mismatch->retyped;
+}
+
+static weir_status lose_unfit(Part *part, bool is_keys, const RtMismatch *mismatch)
+{
+    return lose_part(part, is_keys, !is_keys,
+                     mismatch->retyped ? "the type of %s has changed"
+                                       : "the script now needs %s, which was not kept",
+                     mismatch->retyped ? mismatch->retyped : mismatch->missing);
+}
+
+static weir_status restore_keys(Part *part)
+{
+    Restorer *restorer = part->restorer;
+    const RtStoredOperator *stored = part->stored;
+    RtMismatch mismatch = {0};
+    rt_match_fields(stored->key, part->state.key, &mismatch);
+    rt_match_fields(stored->kept, part->state.kept, &mismatch);
+    if (!fits(&mismatch))
+        return lose_unfit(part, true, &mismatch);
+    if ((bool)(stored->flags & RT_HOLDS_BACK) != rt_gives_final_table(part->node))
+        return lose_part(part, true, false, "it was kept for %s",
+                         stored->flags & RT_HOLDS_BACK
+                             ? "a final table, and its changes are now wanted"
+                             : "its changes, and a final table is now wanted");
+    part->key = rt_arena_allocate(&restorer->stored.arena,
+                                  (part->state.keys->shape->words + 1) * sizeof(uint64_t));
+    weir_status status = part->key
+                             ? rt_stored_entries(&restorer->stored, part->number, load_entry, part)
+                             : WEIR_NO_MEMORY;
+    if (part->lost_keys)
+        lose(restorer, "%" PRIu64 " key%s of %s: %s", part->lost_keys,
+             part->lost_keys == 1 ? "" : "s", stored->identity, part->why_lost);
+    if (mismatch.lost && part->state.keys->count)
+        lose(restorer, "%s in %s: the script no longer has it", mismatch.lost, stored->identity);
+    return status;
+}
+
+static weir_status restore_rows(Part *part)
+{
+    RtStored *stored = &part->restorer->stored;
+    if (!rt_row_record_open(&part->row, &stored->arena, part->node->spec))
+        return WEIR_NO_MEMORY;
+    RtMismatch mismatch = {0};
+    rt_match_fields(part->stored->row, part->row.record, &mismatch);
+    return fits(&mismatch) ? rt_stored_rows(stored, part->number, part->row.bytes, part->row.size,
+                                            add_row, part)
+                           : lose_unfit(part, false, &mismatch);
+}
+
+static RtNode *find_node(const weir_query *query, const char *identity)
+{
+    for (uint32_t i = 0; i < query->program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        if (rt_has_state(node) && strcmp(node->spec->state->identity, identity) == 0)
+            return node;
+    }
+    return NULL;
+}
+
+/* A stage takes only its own operators from a snapshot of more. */
+static weir_status restore_part(Restorer *restorer, uint32_t number)
+{
+    const RtStoredOperator *stored = &restorer->stored.operators[number];
+    Part part = {restorer, stored, number, find_node(restorer->query, stored->identity)};
+    if (!part.node && restorer->query->program->routes)
+        return WEIR_OK;
+    if (!part.node)
+        return lose_part(&part, true, true, "%s", "the script no longer has such an operator");
+    part.state = rt_state_of(part.node);
+    rt_match_fields(stored->own, part.state.own, &(RtMismatch){0});
+    weir_status status = load_own(&part);
+    if (!status)
+        status = part.state.keys ? restore_keys(&part)
+                                 : lose_part(&part, true, false, "%s", "it no longer has keys");
+    if (!status)
+        status = part.state.rows ? restore_rows(&part)
+                                 : lose_part(&part, false, true, "%s", "no rows wait there now");
+    return status;
+}
+
+/* ---- The call ---- */
+
+static weir_status restore(weir_query *query, const weir_bytes *layers, size_t count,
+                           const weir_restore_options *options)
+{
+    if (query->started || !layers || !count)
+        return rt_fail(&query->entry, WEIR_MISUSE, "%s",
+                       query->started ? "a snapshot must be restored before the first row"
+                                      : "there is no snapshot to restore");
+    Restorer restorer = {query, options};
+    RtStored *stored = &restorer.stored;
+    weir_status status = rt_stored_open(stored, &query->memory, layers, count);
+    query->clock = !status && stored->clock > query->clock ? stored->clock : query->clock;
+    query->is_restored = true;
+    for (uint32_t i = 0; !status && i < stored->count; i++)
+        status = restore_part(&restorer, i);
+    if (stored->problem && count > 1)
+        rt_fail(&query->entry, status, "snapshot %zu of %zu %s", stored->bad_layer + 1, count,
+                stored->problem);
+    else if (stored->problem)
+        rt_fail(&query->entry, status, "the snapshot %s", stored->problem);
+    rt_stored_close(stored);
+    if (!status && restorer.first_loss[0] && !options->may_lose_state)
+        return rt_fail(&query->entry, WEIR_INCOMPATIBLE, "the query would lose %s",
+                       restorer.first_loss);
+    return status;
+}
+
+weir_status weir_restore(weir_query *query, const weir_bytes *snapshots, size_t count,
+                         const weir_restore_options *options)
+{
+    weir_restore_options chosen = options ? *options : (weir_restore_options){0};
+    return rt_enter(query) ? rt_leave(query, restore(query, snapshots, count, &chosen))
+                           : query->status;
+}

@@ -1,0 +1,43 @@
+/* Declared state, to bytes. */
+#pragma once
+
+#include "runtime/core/snapshot/saved.h"
+#include "runtime/core/snapshot/wire.h"
+
+struct RtSaver {
+    RtBuffer *out;
+    RtNode *node;
+};
+
+/* The names and types of its fields. */
+void rt_save_schema(RtBuffer *out, RtSavedRecord record);
+
+void rt_save_record(RtSaver *saver, RtSavedRecord record, const void *bytes);
+
+/* An *entry*: a key, and then its state; or, for one that is gone, nothing. */
+void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bool is_gone);
+
+/* NULL for a NULL. */
+static inline const void *rt_saved_value(const RtSavedField *field, const void *record)
+{
+    const char *bytes = record;
+    bool is_null = field->type.nullable &&
+                   (bool)bytes[field->flag_at] == (bool)(field->flags & RT_SAVED_MARKS_NULL);
+    return is_null ? NULL : bytes + field->at;
+}
+
+/* Whether a key or a row is in the range. `spread` has `count` of the record's fields. */
+bool rt_is_in_groups(weir_group_range range, RtSavedRecord record, const void *bytes,
+                     const uint32_t *spread, uint32_t count);
+
+/* A node's input row as a record, so that rows are saved as all else is. */
+typedef struct {
+    RtSavedRecord record;
+    char *bytes;
+    size_t size;
+    weir_column *columns; /* a batch of one row, over the bytes */
+} RtRowRecord;
+
+/* It lies in the arena. False if memory ran out. */
+bool rt_row_record_open(RtRowRecord *row, RtArena *arena, const RtNodeSpec *spec);
+void rt_row_record_fill(RtRowRecord *row, const weir_batch *batch, size_t index);

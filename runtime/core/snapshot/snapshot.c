@@ -1,0 +1,253 @@
+/* weir_snapshot, and the calls that take one in steps. */
+#include "runtime/core/query.h"
+#include "runtime/core/snapshot/format.h"
+#include "runtime/core/snapshot/ledger.h"
+
+enum {
+    BLOCK_BYTES = 256 << 10,
+    SMALL_STATE = 2 << 20, /* is saved whole and at once, which costs less than a ledger */
+    SLOTS_A_STEP = 1 << 16,
+};
+
+typedef enum { AT_ONCE, WHOLE_IN_STEPS, CHANGES_IN_STEPS } Manner;
+
+/* One operator's part. */
+typedef struct {
+    RtSnapshot *snapshot;
+    RtNode *node;
+    RtNodeState state;
+    uint32_t number;
+    RtRowRecord row;
+} Part;
+
+static size_t begin_block(RtSnapshot *snapshot, RtBlockKind kind, uint32_t number)
+{
+    rt_wire_put_number(&snapshot->block, kind);
+    rt_wire_put_number(&snapshot->block, number);
+    return snapshot->block.size;
+}
+
+/* One that has gained nothing since it was begun is left out. */
+static void end_block(RtSnapshot *snapshot, size_t begun)
+{
+    if (snapshot->block.size == begun)
+        snapshot->block.size = 0;
+    rt_blocks_add(&snapshot->writer, &snapshot->block);
+}
+
+static void save_head(const Part *part, uint32_t flags, uint32_t rows_kept)
+{
+    RtBuffer *out = &part->snapshot->block;
+    RtNode *node = part->node;
+    flags |= node->has_finished ? RT_HAS_FINISHED : 0;
+    flags |= rt_gives_final_table(node) ? RT_HOLDS_BACK : 0;
+    rt_wire_put_number(out, RT_BLOCK_OPERATOR);
+    rt_wire_put_string(out, node->spec->state->identity);
+    rt_wire_put_number(out, flags);
+    rt_wire_put_number(out, rows_kept);
+    rt_save_schema(out, part->state.own);
+    rt_save_schema(out, part->state.key);
+    rt_save_schema(out, part->state.kept);
+    rt_save_schema(out, part->row.record);
+    rt_save_record(&(RtSaver){out, node}, part->state.own, node);
+    end_block(part->snapshot, 0);
+}
+
+static void save_all_keys(const Part *part)
+{
+    RtSnapshot *snapshot = part->snapshot;
+    const RtKeys *keys = part->state.keys;
+    for (size_t slot = 0; !snapshot->writer.status && slot < keys->count;) {
+        size_t begun = begin_block(snapshot, RT_BLOCK_ENTRIES, part->number);
+        for (; slot < keys->count && snapshot->block.size < BLOCK_BYTES; slot++)
+            rt_save_key(&(RtSaver){&snapshot->block, part->node}, &part->state, snapshot->groups,
+                        rt_keys_state(keys, slot));
+        end_block(snapshot, begun);
+    }
+}
+
+static void save_gone_keys(const Part *part, RtBuffer *gone)
+{
+    size_t begun = begin_block(part->snapshot, RT_BLOCK_ENTRIES, part->number);
+    if (gone->size)
+        rt_buffer_add(&part->snapshot->block, gone->bytes, gone->size);
+    part->snapshot->block.failed |= gone->failed;
+    gone->size = 0;
+    end_block(part->snapshot, begun);
+}
+
+/* A row has a byte before it, so that even rows with no columns can be counted. */
+static void save_rows(Part *part, uint32_t first)
+{
+    RtSnapshot *snapshot = part->snapshot;
+    RtRowQueue *rows = part->state.rows;
+    const RtStateSpec *spec = part->node->spec->state;
+    while (!snapshot->writer.status && first < rows->count) {
+        size_t begun = begin_block(snapshot, RT_BLOCK_ROWS, part->number);
+        weir_batch batch = rt_row_queue_slice(rows, rows->first + first, rows->count - first);
+        for (size_t i = 0; i < batch.rows; i++) {
+            rt_row_record_fill(&part->row, &batch, i);
+            if (rt_is_in_groups(snapshot->groups, part->row.record, part->row.bytes,
+                                spec->row_spread, spec->spread_count))
+                rt_save_item(&(RtSaver){&snapshot->block, part->node},
+                             &(RtSavedField){.item = part->row.record}, part->row.bytes);
+        }
+        first += (uint32_t)batch.rows;
+        end_block(snapshot, begun);
+    }
+}
+
+static weir_status save_part(Part *part, Manner manner)
+{
+    RtNode *node = part->node;
+    RtRowQueue *rows = node->has_finished ? NULL : part->state.rows;
+    RtKeys *keys = part->state.keys;
+    bool is_large = node->memory->held >= SMALL_STATE || node->query->program->rehearses;
+    bool takes_steps = keys && manner != AT_ONCE && is_large && !node->has_finished;
+    bool has_changes = takes_steps && manner == CHANGES_IN_STEPS && keys->ledger;
+    uint32_t rows_kept =
+        rows && manner == CHANGES_IN_STEPS && !part->snapshot->groups.count ? rows->saved : 0;
+    save_head(part, has_changes ? 0 : RT_HAS_ALL_KEYS, rows_kept);
+    if (rows)
+        save_rows(part, rows_kept);
+    if (rows && manner != AT_ONCE)
+        rows->saved = rows->count;
+    if (has_changes) {
+        save_gone_keys(part, &keys->ledger->gone);
+        rt_ledger_owe_changes(keys->ledger);
+    } else if (takes_steps) {
+        if (!rt_ledger_owe_all(node, &part->state, part->snapshot->groups))
+            return WEIR_NO_MEMORY;
+    } else if (keys) {
+        if (manner != AT_ONCE)
+            rt_ledger_close(keys);
+        if (!node->has_finished)
+            save_all_keys(part);
+    }
+    return part->snapshot->writer.status;
+}
+
+static weir_status settle(weir_query *query)
+{
+    weir_status status = rt_flush(query);
+    for (uint32_t i = 0; !status && i < query->program->node_count; i++) {
+        RtNodeState state = rt_state_of(query->nodes[i]);
+        status = state.settle ? state.settle(query->nodes[i]) : WEIR_OK;
+    }
+    return status;
+}
+
+static weir_status check_request(weir_query *query, const weir_snapshot_options *options)
+{
+    if (!options || !options->write)
+        return rt_fail(&query->entry, WEIR_MISUSE, "a snapshot needs a function that writes it");
+    if (query->snapshot.is_under_way)
+        return rt_fail(&query->entry, WEIR_MISUSE, "a snapshot is under way already");
+    for (uint32_t i = 0; i < query->program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        RtAdapter *bytes =
+            node->spec->role == RT_INPUT ? ((RtInput *)node)->adapters[RT_FROM_BYTES] : NULL;
+        if (bytes && bytes->holds_input)
+            return rt_fail(&query->entry, WEIR_MISUSE,
+                           "a snapshot cannot hold part of a stream; call weir_end_bytes first");
+    }
+    return WEIR_OK;
+}
+
+static weir_status begin(weir_query *query, const weir_snapshot_options *options, Manner manner)
+{
+    RtSnapshot *snapshot = &query->snapshot;
+    weir_status status = check_request(query, options);
+    status = status ? status : settle(query);
+    if (status)
+        return status;
+    snapshot->writer = (RtBlockWriter){options->write, options->user};
+    snapshot->block.memory = &query->memory;
+    snapshot->groups = options->groups;
+    rt_blocks_begin(&snapshot->writer, &rt_snapshot_file);
+    rt_wire_put_number(&snapshot->block, RT_BLOCK_START);
+    rt_wire_put_number(&snapshot->block, manner == CHANGES_IN_STEPS ? snapshot->last : 0);
+    rt_wire_put_signed(&snapshot->block, query->clock);
+    end_block(snapshot, 0);
+    RtArena arena = {&query->memory};
+    for (uint32_t i = 0, number = 0; !status && i < query->program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        if (!rt_has_state(node))
+            continue;
+        Part part = {snapshot, node, rt_state_of(node), number++};
+        status = !part.state.rows || rt_row_record_open(&part.row, &arena, node->spec)
+                     ? save_part(&part, manner)
+                     : WEIR_NO_MEMORY;
+    }
+    rt_arena_free(&arena);
+    return status;
+}
+
+static weir_status take_at_once(weir_query *query, const weir_snapshot_options *options)
+{
+    weir_status status = begin(query, options, AT_ONCE);
+    if (status)
+        return status;
+    rt_blocks_end(&query->snapshot.writer);
+    return query->snapshot.writer.status;
+}
+
+weir_status weir_snapshot(weir_query *query, const weir_snapshot_options *options)
+{
+    return rt_enter(query) ? rt_leave(query, take_at_once(query, options)) : query->status;
+}
+
+static weir_status begin_steps(weir_query *query, const weir_snapshot_options *options,
+                               bool only_changes)
+{
+    RtSnapshot *snapshot = &query->snapshot;
+    if (only_changes && options &&
+        (!snapshot->last ||
+         memcmp(&options->groups, &snapshot->chain, sizeof snapshot->chain) != 0))
+        return rt_fail(&query->entry, WEIR_MISUSE,
+                       "changes must follow a snapshot that was begun for the same key groups");
+    weir_status status = begin(query, options, only_changes ? CHANGES_IN_STEPS : WHOLE_IN_STEPS);
+    snapshot->chain = snapshot->groups;
+    snapshot->is_under_way = true;
+    snapshot->node = snapshot->number = 0;
+    return status;
+}
+
+weir_status weir_begin_snapshot(weir_query *query, const weir_snapshot_options *options,
+                                bool only_changes)
+{
+    return rt_enter(query) ? rt_leave(query, begin_steps(query, options, only_changes))
+                           : query->status;
+}
+
+static weir_status take_step(weir_query *query, bool *is_done)
+{
+    RtSnapshot *snapshot = &query->snapshot;
+    for (; snapshot->is_under_way && snapshot->node < query->program->node_count;
+         snapshot->node++) {
+        RtNode *node = query->nodes[snapshot->node];
+        const RtKeys *keys = rt_state_of(node).keys;
+        if (keys && rt_ledger_owes(keys->ledger)) {
+            size_t begun = begin_block(snapshot, RT_BLOCK_ENTRIES, snapshot->number);
+            rt_ledger_pay(keys->ledger, &snapshot->block,
+                          query->program->rehearses ? 2 : SLOTS_A_STEP, BLOCK_BYTES);
+            end_block(snapshot, begun);
+            *is_done = false;
+            return snapshot->writer.status;
+        }
+        snapshot->number += rt_has_state(node);
+    }
+    if (snapshot->is_under_way) {
+        rt_blocks_end(&snapshot->writer);
+        snapshot->last = snapshot->writer.checksum;
+    }
+    snapshot->is_under_way = false;
+    *is_done = true;
+    return snapshot->writer.status;
+}
+
+weir_status weir_continue_snapshot(weir_query *query, bool *is_done)
+{
+    *is_done = true;
+    return rt_enter(query) ? rt_leave(query, take_step(query, is_done)) : query->status;
+}

@@ -1,0 +1,14 @@
+/* What a query keeps between the calls that take a snapshot. */
+#pragma once
+
+#include "runtime/core/snapshot/blocks.h"
+
+/* All zeros is none. */
+typedef struct {
+    RtBlockWriter writer;
+    RtBuffer block;
+    weir_group_range groups, chain; /* of this one, and of the last that was begun */
+    bool is_under_way;
+    uint32_t node, number; /* the next that may owe keys, and its number among the operators */
+    uint64_t last;         /* the checksum of the last one that was begun, once that is done */
+} RtSnapshot;

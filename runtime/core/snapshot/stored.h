@@ -1,0 +1,42 @@
+/* Reads a snapshot and the changes that followed it, as one. It needs no program. */
+#pragma once
+
+#include "runtime/core/snapshot/format.h"
+#include "runtime/core/snapshot/load.h"
+
+typedef struct {
+    const char *identity;
+    uint32_t flags;
+    RtStoredRecord own, key, kept, row;
+    RtWire own_values;
+
+    size_t first_layer;         /* whose entries count */
+    uint64_t rows, rows_passed; /* that stand, and those before them that have left */
+    uint64_t bytes;             /* of its entries and rows, in all layers */
+} RtStoredOperator;
+
+typedef struct {
+    RtArena arena;
+    RtBlockReader *layers;
+    size_t layer_count;
+    int64_t clock;
+    RtStoredOperator *operators;
+    uint32_t count;
+
+    size_t bad_layer;
+    const char *problem; /* with that one, in words that follow its name */
+} RtStored;
+
+/* It borrows the bytes. Gives WEIR_OK, WEIR_NO_MEMORY or, with a problem, WEIR_BAD_DATA. Close it
+ * in any case. */
+weir_status rt_stored_open(RtStored *stored, RtMemory *memory, const weir_bytes *layers,
+                           size_t count);
+void rt_stored_close(RtStored *stored);
+
+/* Shows each key that stands, with its latest state, in the order of the keys' first rows. */
+typedef weir_status RtEntryVisitor(void *user, RtWire key, RtWire state);
+weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor *visit, void *user);
+
+/* Loads each row that stands into `row`, or nowhere if that is NULL, and then calls `visit`. */
+weir_status rt_stored_rows(RtStored *stored, uint32_t number, void *row, size_t row_size,
+                           weir_status (*visit)(void *user), void *user);

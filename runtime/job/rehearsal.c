@@ -1,0 +1,93 @@
+#include "runtime/job/rehearsal.h"
+
+static bool add_bytes(void *layer, const void *bytes, size_t size)
+{
+    rt_buffer_add(layer, bytes, size);
+    return !((RtBuffer *)layer)->failed;
+}
+
+/* It may be NULL, or have failed. */
+static weir_query *open_like(const weir_query *model, bool is_heard, const RtBuffer *layers,
+                             size_t count)
+{
+    weir_options options = model->options;
+    if (!is_heard) {
+        options.on_batch = NULL;
+        options.on_late_row = NULL;
+    }
+    weir_query *query = NULL;
+    if (weir_open(model->compiled, &options, &query))
+        return query;
+    query->calls.call.user = model->calls.call.user;
+    query->wants_final_table = model->wants_final_table;
+    weir_bytes snapshots[RT_REHEARSAL_LAYERS];
+    for (size_t i = 0; i < count; i++)
+        snapshots[i] = (weir_bytes){layers[i].bytes, layers[i].size};
+    if (count)
+        weir_restore(query, snapshots, count, NULL);
+    weir_advance_clock(query, model->clock);
+    return query;
+}
+
+/* After each run of layers, the leader is itself restored. */
+static weir_status lead(RtRehearsal *rehearsal, const weir_query *model, uint32_t input,
+                        const weir_batch *batch)
+{
+    bool starts_afresh = !rehearsal->leader || rehearsal->layer_count == RT_REHEARSAL_LAYERS;
+    RtBuffer *first = rehearsal->layers;
+    if (starts_afresh) {
+        first->size = 0;
+        if (rehearsal->leader &&
+            weir_snapshot(rehearsal->leader, &(weir_snapshot_options){add_bytes, first}))
+            return rehearsal->leader->status;
+        weir_query *heir = open_like(model, false, first, first->size > 0);
+        weir_close(rehearsal->leader);
+        rehearsal->layer_count = 0;
+        if (!(rehearsal->leader = heir))
+            return WEIR_NO_MEMORY;
+    }
+    weir_query *leader = rehearsal->leader;
+    RtBuffer *layer = &rehearsal->layers[rehearsal->layer_count++];
+    layer->memory = &rehearsal->memory;
+    layer->size = 0;
+    bool is_done = false;
+    weir_advance_clock(leader, model->clock);
+    weir_begin_snapshot(leader, &(weir_snapshot_options){add_bytes, layer}, !starts_afresh);
+    if (rehearsal->round++ % 2)
+        weir_continue_snapshot(leader, &is_done);
+    weir_status status =
+        batch ? weir_feed_batch(leader, input, batch) : weir_finish_input(leader, input);
+    while (!status && !is_done)
+        status = weir_continue_snapshot(leader, &is_done);
+    return status;
+}
+
+weir_status rt_rehearse(RtRehearsal *rehearsal, weir_query **query, uint32_t input,
+                        const weir_batch *batch)
+{
+    weir_query *old = *query;
+    weir_status status = weir_flush(old);
+    if (status)
+        return status;
+    status = lead(rehearsal, old, input, batch);
+    const weir_query *leader = rehearsal->leader;
+    if (status && leader && !leader->snapshot.is_under_way)
+        return old->status = rt_fail(&old->entry, status, "%s", weir_message(leader));
+    if (status) /* the batch is at fault, and the old query will say so */
+        return WEIR_OK;
+    weir_query *restored = open_like(old, true, rehearsal->layers, rehearsal->layer_count);
+    if (!restored)
+        return old->status = WEIR_NO_MEMORY;
+    for (uint32_t i = 0; !restored->status && i < old->program->node_count; i++)
+        restored->nodes[i]->stats = old->nodes[i]->stats;
+    weir_close(old);
+    *query = restored;
+    return restored->status;
+}
+
+void rt_rehearsal_close(RtRehearsal *rehearsal)
+{
+    weir_close(rehearsal->leader);
+    for (size_t i = 0; i < RT_REHEARSAL_LAYERS && rehearsal->layers[i].memory; i++)
+        rt_buffer_free(&rehearsal->layers[i]);
+}
