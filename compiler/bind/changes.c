@@ -56,7 +56,7 @@ bool check_sink_takes_changes(Binder *b, const Plan *sink)
         if ((*other)->takes_changes)
             buffer_printf(&sinks, "'connector' = '%s', ", (*other)->name);
     for (const RtFormat *const *other = rt_formats; *other; other++)
-        if ((*other)->holds_changes)
+        if ((*other)->holds_changes && (*other)->decoder)
             buffer_printf(&sinks, "or 'format' = '%s'", (*other)->name);
     report_help(b->d, "a table takes changes if it has %s%s", buffer_text(&sinks),
                 sink->bounded ? "; in batch mode only the final rows are written" : "");

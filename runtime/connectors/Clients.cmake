@@ -19,3 +19,7 @@ weir_client(HTTP_SERVER microhttpd.h "^$") # job/http.c then says that it is mis
 weir_client(MYSQL mysql.h "/jdbc/mysql\\.c$")
 weir_client(POSTGRES libpq-fe.h "/jdbc/postgres\\.c$")
 weir_client(SQLITE sqlite3.h "/jdbc/sqlite\\.c$")
+weir_client(OPENSSL openssl/pkcs12.h "/records/(confluent|registry)")
+if(WEIR_OPENSSL_INCLUDE)
+  weir_client(CURL curl/curl.h "/records/(confluent|registry)")
+endif()

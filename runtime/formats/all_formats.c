@@ -7,5 +7,9 @@ const RtFormat *const rt_formats[] = {&rt_csv_format,
                                       &rt_debezium_json_format,
                                       &rt_raw_format,
                                       &rt_avro_format,
+#ifdef WEIR_WITH_CURL
+                                      &rt_avro_confluent_format,
+                                      &rt_debezium_avro_confluent_format,
+#endif
                                       &rt_file_start_format,
                                       NULL};

@@ -28,7 +28,7 @@ bool rt_names_known_format(const weir_table *table)
 
 bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionProblem *problem)
 {
-    if (format)
+    if (format && format->decoder)
         return format->check(table, problem);
     int option = rt_option_find(table, "format");
     if (option < 0) {
@@ -36,6 +36,11 @@ bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionPr
         return rt_problem_help(problem, "add 'format' = 'csv'");
     }
     const char *name = table->options[option].value;
+    if (format)
+        return rt_refuse_value(problem, option, "the format '%s' is for Kafka's messages", name);
+    if (strstr(name, "avro-confluent") && rt_names_known_format(table))
+        return rt_refuse_value(
+            problem, option, "weir was built without libcurl and OpenSSL, which '%s' needs", name);
     if (rt_names_known_format(table))
         return rt_refuse_value(problem, option, "weir does not support the format '%s' yet", name);
     rt_refuse_value(problem, option, "unknown format '%s'", name);

@@ -27,6 +27,9 @@ typedef struct RtFormat {
 extern const RtFormat rt_csv_format, rt_json_format, rt_debezium_json_format, rt_raw_format;
 extern const RtFormat rt_avro_format;
 
+/* These need a schema registry, so they lie in connectors/records. */
+extern const RtFormat rt_avro_confluent_format, rt_debezium_avro_confluent_format;
+
 /* For the compiler alone: a row for each file, which holds more than RT_SAMPLE_BYTES of its start,
  * or else all of it. */
 extern const RtFormat rt_file_start_format;
@@ -51,7 +54,7 @@ static inline const RtFormat *rt_format_of(const weir_table *table)
 /* Whether it names one of Flink's, built or not. */
 bool rt_names_known_format(const weir_table *table);
 
-/* Checks the options of the table's format; if that is NULL, says why the table has none. */
+/* Checks the options of a stream's format; if that is NULL, says why the table has none. */
 bool rt_format_check(const RtFormat *format, const weir_table *table, RtOptionProblem *problem);
 
 /* Checks that the table has no other options. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/formats/decoder.h"
+#include "runtime/formats/encoder.h"
 
 enum { RT_MESSAGE_ROWS = 1024, RT_MAX_MESSAGE_METADATA = 8 };
 
@@ -55,8 +56,9 @@ typedef struct RtMessageKind {
     bool (*share)(RtMessageHost *host, RtRemark *failure);
     void (*unshare)(RtMessageHost *host);
 
-    /* Gives the bytes that go before each message that is written. They are the host's. */
-    bool (*find_header)(RtMessageHost *host, RtBytes *header, RtRemark *failure);
+    /* In place of the format's encoder. What its output holds at first goes before each message.
+     * NULL, with no failure, if memory ran out. */
+    RtEncoder *(*open_encoder)(RtMessageHost *host, RtRemark *failure);
 
     /* What a message tells of its rows, ending in a field with no name. For each bit of `wanted`,
      * the function points at a value that lives as the batch does, or gives NULL. It takes a

@@ -8,7 +8,7 @@
 
 #include "runtime/connectors/check.h"
 #include "runtime/connectors/io.h"
-#include "runtime/formats/json/debezium.h"
+#include "runtime/formats/json/metadata.h"
 
 /* The metadata that some format of values gives, as rows for a connector's list. */
 #define RT_RECORD_METADATA RT_DEBEZIUM_METADATA

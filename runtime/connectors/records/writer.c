@@ -1,5 +1,4 @@
 /* Encodes a row's key and its value. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/connectors/records/parts.h"
@@ -22,18 +21,20 @@ static bool open_part(PartWriter *writer, RtRecordPart *part)
     if (!part->format)
         return true;
     const RtMessageKind *kind = part->format->messages;
-    RtBytes header = {"", 0};
     RtRemark failure = {0};
-    if (kind->find_header && !kind->find_header(&part->host, &header, &failure))
+    writer->part = part;
+    writer->encoder = kind->open_encoder ? kind->open_encoder(&part->host, &failure)
+                                         : rt_encoder_open(part->host.memory, part->format->encoder,
+                                                           &part->table, false);
+    if (failure.status)
         return rt_record_part_fail(part, &failure);
-    *writer = (PartWriter){
-        part, rt_encoder_open(part->host.memory, part->format->encoder, &part->table, false),
-        header.size, calloc(part->table.field_count + 1, sizeof *writer->columns)};
-    if (!writer->encoder || !writer->columns)
+    writer->columns = calloc(part->table.field_count + 1, sizeof *writer->columns);
+    /* The room is so that an empty message has bytes. */
+    if (!writer->encoder || !writer->columns || !rt_buffer_room(&writer->encoder->out, 1))
         return rt_io_no_memory(part->io);
     writer->encoder->unframed = true;
-    rt_buffer_add(&writer->encoder->out, header.bytes, header.size);
-    return !writer->encoder->out.failed || rt_io_no_memory(part->io);
+    writer->header_size = writer->encoder->out.size;
+    return true;
 }
 
 RtRecordWriter *rt_record_writer_open(RtIo *io, const weir_table *table, bool is_upsert,

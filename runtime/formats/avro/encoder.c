@@ -1,4 +1,4 @@
-/* Writes a container file, or bare messages, in the table's own schema. */
+/* Writes a container file, or bare messages, in the table's own schema or a stated one. */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -6,6 +6,7 @@
 #include "runtime/formats/avro/datum.h"
 #include "runtime/formats/avro/format.h"
 #include "runtime/formats/avro/problems.h"
+#include "runtime/formats/avro/stated.h"
 #include "runtime/formats/avro/write.h"
 
 enum { BLOCK_BYTES = 64000 }; /* as in Apache's libraries */
@@ -18,7 +19,7 @@ typedef struct {
     RtAvroHeader header;
     RtAvroCodec *codec;
     RtArena arena;
-    const RtAvroSchema *schema; /* for JSON */
+    const RtAvroSchema *schema; /* of bare messages */
 } Encoder;
 
 static void fail(Encoder *e, const char *place, const RtRemark *failure)
@@ -88,16 +89,26 @@ static void rewrite_as_json(Encoder *e)
         fail(e, "", &failure);
 }
 
+static bool add_datum(Encoder *e, RtBuffer *out, const weir_batch *batch, size_t row,
+                      RtRemark *failure)
+{
+    if (rt_avro_has_stated_schema(&e->options))
+        return rt_avro_add_stated_row(out, e->schema, e->base.table, batch, row, failure);
+    const weir_field *culprit = rt_avro_add_row(out, e->base.table, batch, row);
+    return !culprit || rt_avro_fail(failure, WEIR_BAD_DATA,
+                                    "column %s holds a map with a NULL key, which Avro cannot have",
+                                    culprit->name);
+}
+
 static void add_row(RtEncoder *encoder, const weir_batch *batch, size_t row)
 {
     Encoder *e = (Encoder *)encoder;
     if (encoder->refusal[0])
         return;
     RtBuffer *out = e->options.bare && !e->options.json ? &encoder->out : &e->held;
-    const weir_field *culprit = rt_avro_add_row(out, encoder->table, batch, row);
-    if (culprit)
-        snprintf(encoder->refusal, sizeof encoder->refusal,
-                 "column %s holds a map with a NULL key, which Avro cannot have", culprit->name);
+    RtRemark failure;
+    if (!add_datum(e, out, batch, row, &failure))
+        fail(e, "", &failure);
     else if (e->options.json)
         rewrite_as_json(e);
     else if (!e->options.bare)

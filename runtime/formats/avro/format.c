@@ -1,6 +1,7 @@
 #include "runtime/formats/avro/format.h"
 
 #include "runtime/formats/avro/messages.h"
+#include "runtime/formats/avro/stated.h"
 #include "runtime/formats/avro/write.h"
 
 static const RtAvroSchema *parse_option(RtArena *arena, const char *text, RtRemark *failure)
@@ -62,14 +63,18 @@ static bool check_reading(RtArena *arena, const weir_table *table, const RtAvroO
            rt_refuse_table(problem, "%s", failure.message);
 }
 
-static bool check_writing(RtMemory *memory, const weir_table *table, const RtAvroOptions *options,
+static bool check_writing(RtArena *arena, const weir_table *table, const RtAvroOptions *options,
                           RtOptionProblem *problem)
 {
-    if (options->bare && (options->writer_schema || options->reader_schema))
-        return rt_refuse_table(problem,
-                               "weir does not support writing Avro in a stated schema yet");
-    RtBuffer text = {memory};
     RtRemark failure;
+    if (rt_avro_has_stated_schema(options)) {
+        const char *key = options->writer_schema ? RT_AVRO_WRITER_SCHEMA : RT_AVRO_READER_SCHEMA;
+        const RtAvroSchema *schema = rt_avro_message_schema(arena, table, options, &failure);
+        return (schema &&
+                rt_avro_can_write_in(schema, table, options->legacy_timestamps, &failure)) ||
+               rt_refuse_value(problem, rt_option_find(table, key), "%s", failure.message);
+    }
+    RtBuffer text = {arena->memory};
     bool has_schema = rt_avro_add_schema(&text, table, options->legacy_timestamps, &failure);
     rt_buffer_free(&text);
     return has_schema || rt_refuse_table(problem, "%s", failure.message);
@@ -81,7 +86,7 @@ static bool check_use(const weir_table *table, bool written, RtOptionProblem *pr
     RtArena arena = {&memory};
     RtAvroOptions options;
     bool is_fit = rt_avro_read_options(table, &options, problem) &&
-                  (written ? check_writing(&memory, table, &options, problem)
+                  (written ? check_writing(&arena, table, &options, problem)
                            : check_reading(&arena, table, &options, problem));
     rt_arena_free(&arena);
     return is_fit;

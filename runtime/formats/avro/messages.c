@@ -10,11 +10,11 @@ enum { BATCH_BYTES = 256 << 10 };
 
 typedef RtAvroMessageDecoder Decoder;
 
-bool rt_avro_start_messages(RtMessageDecoder *decoder)
+bool rt_avro_start_messages(RtMessageDecoder *decoder, const weir_table *table)
 {
     Decoder *d = (Decoder *)decoder;
     d->input.memory = decoder->host->memory;
-    return rt_avro_rows_open(&d->rows, decoder->host->memory, decoder->host->table);
+    return rt_avro_rows_open(&d->rows, decoder->host->memory, table);
 }
 
 void rt_avro_close_messages(RtMessageDecoder *decoder)
@@ -151,7 +151,7 @@ static bool start(RtMessageDecoder *decoder)
 {
     RtMessageHost *host = decoder->host;
     Shared *shared = host->shared;
-    if (!rt_avro_start_messages(decoder))
+    if (!rt_avro_start_messages(decoder, host->table))
         return false;
     if (!shared->plan) {
         RtRemark failure; /* the table is checked, so only memory can lack */

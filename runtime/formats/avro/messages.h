@@ -16,7 +16,7 @@ typedef struct {
 extern const RtMessageKind rt_avro_messages;
 
 /* For other kinds with such a decoder. */
-bool rt_avro_start_messages(RtMessageDecoder *decoder);
+bool rt_avro_start_messages(RtMessageDecoder *decoder, const weir_table *table);
 void rt_avro_close_messages(RtMessageDecoder *decoder);
 
 /* The plan for a message, and for any other with the same header. It is to see that the header is

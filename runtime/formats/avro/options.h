@@ -15,6 +15,12 @@ typedef struct {
     const char *reader_schema, *writer_schema; /* either may be NULL */
 } RtAvroOptions;
 
+/* For bare messages; a container file is always written in the table's own. */
+static inline bool rt_avro_has_stated_schema(const RtAvroOptions *options)
+{
+    return options->bare && (options->writer_schema || options->reader_schema);
+}
+
 extern const char *const rt_avro_keys[];
 
 /* It does not look inside the schemas. */

@@ -154,21 +154,21 @@ bool rt_avro_add_schema(RtBuffer *out, const weir_table *table, bool legacy_time
 
 static bool add_value(RtBuffer *out, const weir_type *type, const void *value);
 
-/* In the fewest bytes that keep the sign. */
-static void add_decimal(RtBuffer *out, const weir_type *type, const void *value)
+RtSpan rt_avro_decimal_bytes(const weir_type *type, const void *value,
+                             char room[sizeof(weir_int128)])
 {
     weir_int128 digits = 0;
     if (rt_type_size(*type) == sizeof digits)
         memcpy(&digits, value, sizeof digits);
     else
         digits = *(const int64_t *)value;
-    char bytes[sizeof digits], *end = bytes + sizeof bytes, *at = end;
+    char *end = room + sizeof digits, *at = end;
     bool fits = false;
     for (; !fits; digits >>= 8) {
         *--at = (char)digits;
         fits = digits >= INT8_MIN && digits <= INT8_MAX;
     }
-    rt_avro_add_bytes(out, at, (size_t)(end - at));
+    return (RtSpan){at, end};
 }
 
 static void add_text(RtBuffer *out, RtSpan text)
@@ -200,8 +200,11 @@ static bool add_value(RtBuffer *out, const weir_type *type, const void *value)
 {
     if (type->nullable)
         rt_avro_add_number(out, value != NULL);
-    if (!value)
-        return type->nullable;
+    return value ? rt_avro_add_present_value(out, type, value) : type->nullable;
+}
+
+bool rt_avro_add_present_value(RtBuffer *out, const weir_type *type, const void *value)
+{
     switch (type->kind) {
     case WEIR_BOOLEAN: rt_buffer_add(out, value, sizeof(bool)); break;
     case WEIR_FLOAT: rt_buffer_add(out, value, sizeof(float)); break;
@@ -214,7 +217,9 @@ static bool add_value(RtBuffer *out, const weir_type *type, const void *value)
     case WEIR_TIME:
     case WEIR_TIMESTAMP:
     case WEIR_TIMESTAMP_LTZ: rt_avro_add_number(out, *(const int64_t *)value); break;
-    case WEIR_DECIMAL: add_decimal(out, type, value); break;
+    case WEIR_DECIMAL:
+        add_text(out, rt_avro_decimal_bytes(type, value, (char[sizeof(weir_int128)]){0}));
+        break;
     case WEIR_STRING:
     case WEIR_BYTES: add_text(out, rt_span_of(value)); break;
     default: return add_nested(out, type, value);

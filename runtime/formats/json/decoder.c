@@ -1,6 +1,7 @@
 /* JSON to batches. A record is a row or, in Debezium's format, a change to one. */
 #include "runtime/formats/json/decoder.h"
 
+#include "runtime/formats/debezium.h"
 #include "runtime/formats/format.h"
 #include "runtime/formats/json/describe.h"
 #include "runtime/formats/json/problems.h"
@@ -92,12 +93,6 @@ static void add_image(Decoder *d, const RtJsonField *image, weir_change change)
     scan->lexer.line = line;
 }
 
-static char op_of(const Decoder *d, const RtJsonField *op)
-{
-    RtSpan text = rt_json_cell_text(&d->records.scan, op, 0);
-    return (char)(op->states[0] == RT_JSON_STRING && rt_span_size(text) == 1 ? *text.begin : '?');
-}
-
 static void add_change(Decoder *d)
 {
     const RtJsonField *payload = &d->envelope->members[PAYLOAD];
@@ -105,25 +100,21 @@ static void add_change(Decoder *d)
     if (d->envelope->states[0] == RT_JSON_NULL || change->states[0] == RT_JSON_NULL)
         return; /* the tombstone that follows a delete */
     const RtJsonField *before = &change->members[BEFORE], *after = &change->members[AFTER];
-    char op = op_of(d, &change->members[OP]);
-    bool retracts = op == 'u' || op == 'd', inserts = op == 'u' || op == 'c' || op == 'r';
-    if (!retracts && !inserts) {
-        reject_record(
-            d, "the change has no \"op\" of c, r, u or d",
-            d->options.schema_include == (payload->states[0] != RT_JSON_MISSING_VALUE)
-                ? ""
-                : "; 'debezium-json.schema-include' says whether changes are in a \"payload\"");
-    } else if (retracts && before->states[0] != RT_JSON_OBJECT) {
-        reject_record(d, "the change has no \"before\" row",
-                      "; a PostgreSQL table needs REPLICA IDENTITY FULL to give one");
-    } else if (inserts && after->states[0] != RT_JSON_OBJECT) {
-        reject_record(d, "the change has no \"after\" row", "");
-    } else {
-        if (retracts)
-            add_image(d, before, inserts ? WEIR_UPDATE_BEFORE : WEIR_DELETE);
-        if (inserts)
-            add_image(d, after, retracts ? WEIR_UPDATE_AFTER : WEIR_INSERT);
+    const RtJsonField *op = &change->members[OP];
+    RtDebeziumChange what = rt_debezium_change(
+        op->states[0] == RT_JSON_STRING ? rt_json_cell_text(&d->records.scan, op, 0) : (RtSpan){0},
+        before->states[0] == RT_JSON_OBJECT, after->states[0] == RT_JSON_OBJECT);
+    bool has_payload = payload->states[0] != RT_JSON_MISSING_VALUE;
+    if (!what.retracts && !what.inserts && d->options.schema_include != has_payload)
+        what.help = "; 'debezium-json.schema-include' says whether changes are in a \"payload\"";
+    if (what.problem) {
+        reject_record(d, what.problem, what.help);
+        return;
     }
+    if (what.retracts)
+        add_image(d, before, what.inserts ? WEIR_UPDATE_BEFORE : WEIR_DELETE);
+    if (what.inserts)
+        add_image(d, after, what.retracts ? WEIR_UPDATE_AFTER : WEIR_INSERT);
 }
 
 void rt_json_add_record(Decoder *d)

@@ -1,7 +1,7 @@
 /* Messages of JSON: each is a record, or an array of them. They are copied into the decoder's
  * buffer with a zero after each, which fits no token. A record's `line` is its message's index. */
-#include "runtime/formats/json/debezium.h"
 #include "runtime/formats/json/decoder.h"
+#include "runtime/formats/json/metadata.h"
 #include "runtime/formats/json/problems.h"
 #include "runtime/values/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/formats/json/debezium.h"
+#include "runtime/formats/json/metadata.h"
 
 #include "runtime/formats/json/write.h"
 #include "runtime/values/calendar.h"
