@@ -103,6 +103,8 @@ static bool next(RtSource *base, weir_batch *batch)
             base->ended = partition->inbox.position >= partition->inbox.stop;
             return true;
         }
+        if (!rows->count && !rows->taken && !rows->bad)
+            return true;
         partition->first = partition->end;
         partition->end = rows->count;
         if (partition->shared->times.table && rows->count && !skip_timeless_rows(partition))

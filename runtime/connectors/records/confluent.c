@@ -47,7 +47,8 @@ static bool describe(Shared *shared, const RtConfluentDialect *dialect, const we
 bool rt_confluent_check(const RtConfluentDialect *dialect, const weir_table *table,
                         RtOptionProblem *problem)
 {
-    Shared shared = {{&(RtMemory){0}}};
+    RtMemory memory = {0};
+    Shared shared = {{&memory}};
     bool fits = describe(&shared, dialect, table, problem);
     rt_arena_free(&shared.arena);
     return fits;
@@ -69,7 +70,8 @@ static bool check_datum(const Shared *shared, const char *prefix, bool written,
 bool rt_confluent_check_use(const RtConfluentDialect *dialect, const weir_table *table,
                             bool written, RtOptionProblem *problem)
 {
-    Shared shared = {{&(RtMemory){0}}};
+    RtMemory memory = {0};
+    Shared shared = {{&memory}};
     bool fits = describe(&shared, dialect, table, problem) &&
                 check_datum(&shared, dialect->format->option_prefix, written, problem);
     rt_arena_free(&shared.arena);

@@ -220,12 +220,13 @@ static bool note_failure(RtRecordReader *reader, const RtRecordPart *part,
                          const RtMessageDecoder *decoder, RtRecordRows *rows)
 {
     const RtRemark *failure = &decoder->failure;
-    if (failure->status && failure->status != WEIR_BAD_DATA && failure->status != WEIR_LIMIT)
+    bool is_bad = failure->status == WEIR_BAD_DATA || failure->status == WEIR_LIMIT;
+    if (failure->status && !is_bad && failure->status != WEIR_STOPPED)
         return rt_record_part_fail(part, failure);
     if (decoder->taken < rows->taken) {
         rows->taken = decoder->taken;
-        rows->bad = failure->status ? reader->bad : NULL;
-        if (failure->status)
+        rows->bad = is_bad ? reader->bad : NULL;
+        if (is_bad)
             snprintf(reader->bad, sizeof reader->bad, "%s%s",
                      decoder == reader->keys ? "the key: " : "", failure->message);
     }

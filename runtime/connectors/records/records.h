@@ -49,7 +49,8 @@ void rt_record_reader_close(RtRecordReader *reader); /* takes NULL too */
 
 /* Takes some of up to RT_BATCH_ROWS records. A record may give any number of rows, a bad one none,
  * and the -U and +U of one update are in one batch. The caller may skip a bad record and go on.
- * False if anything else fails, such as memory or a schema registry. */
+ * False if anything else fails, such as memory or a schema registry. It gives nothing at all only
+ * if the job is told to stop while a registry is away. */
 bool rt_records_read(RtRecordReader *reader, const RtRecord *records, size_t count,
                      RtRecordRows *rows);
 

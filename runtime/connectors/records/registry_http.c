@@ -10,11 +10,12 @@
 #include "runtime/connectors/records/registry_stores.h"
 #include "runtime/formats/avro/problems.h"
 
-#define FUNCTIONS(X)                                                                     \
-    X(curl_easy_init)                                                                    \
-    X(curl_easy_setopt)                                                                  \
-    X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_easy_cleanup) \
-        X(curl_slist_append) X(curl_slist_free_all)
+#define FUNCTIONS(X)     \
+    X(curl_easy_init)    \
+    X(curl_easy_setopt)  \
+    X(curl_easy_perform) \
+    X(curl_easy_getinfo) \
+    X(curl_easy_strerror) X(curl_easy_cleanup) X(curl_slist_append) X(curl_slist_free_all)
 RT_LIBRARY(curl, FUNCTIONS, "libcurl.so.4", "libcurl4");
 
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
@@ -29,7 +30,7 @@ struct RtRegistryHttp {
     RtBuffer address, received;
     RtJsonParser *parser;
     RtOutage outage;
-    bool has_answered;
+    bool has_answered, is_writing;
     char error[CURL_ERROR_SIZE];
 };
 
@@ -44,11 +45,18 @@ static size_t receive(char *bytes, size_t size, size_t count, void *buffer)
     return received->failed ? 0 : size * count;
 }
 
-static int gives_up(void *outage, curl_off_t to_get, curl_off_t got, curl_off_t to_put,
-                    curl_off_t put)
+/* A writer has rows to deliver, so it holds on for a while. */
+static bool gives_up(RtRegistryHttp *http)
+{
+    return http->is_writing ? rt_outage_gives_up(&http->outage)
+                            : rt_io_is_stopping(http->outage.io);
+}
+
+static int note_progress(void *http, curl_off_t to_get, curl_off_t got, curl_off_t to_put,
+                         curl_off_t put)
 {
     (void)to_get, (void)got, (void)to_put, (void)put;
-    return rt_outage_gives_up(outage);
+    return gives_up(http);
 }
 
 static bool add_header(RtRegistryHttp *http, const char *header)
@@ -70,8 +78,8 @@ static bool set_transfer(RtRegistryHttp *http)
            SET(http, CURLOPT_TIMEOUT, (long)ANSWER_SECONDS) &&
            SET(http, CURLOPT_WRITEFUNCTION, receive) &&
            SET(http, CURLOPT_WRITEDATA, &http->received) &&
-           SET(http, CURLOPT_XFERINFOFUNCTION, gives_up) &&
-           SET(http, CURLOPT_XFERINFODATA, &http->outage) && SET(http, CURLOPT_NOPROGRESS, 0L);
+           SET(http, CURLOPT_XFERINFOFUNCTION, note_progress) &&
+           SET(http, CURLOPT_XFERINFODATA, http) && SET(http, CURLOPT_NOPROGRESS, 0L);
 }
 
 static bool set_credentials(RtRegistryHttp *http, const RtRegistrySettings *settings)
@@ -223,19 +231,17 @@ static bool try_each_url(RtRegistryHttp *http, const char *path, const char *bod
 bool rt_registry_ask(RtRegistryHttp *http, const char *path, const char *body,
                      RtRegistryAnswer *answer, RtRemark *failure)
 {
-    RtOutage *outage = &http->outage;
+    http->is_writing = body;
     while (!try_each_url(http, path, body, answer, failure)) {
-        if (failure->status != WEIR_IO)
-            return false;
-        if (http->has_answered)
-            rt_outage_note(outage, failure->message);
-        if (http->has_answered ? !rt_outage_wait(outage) : rt_outage_gives_up(outage))
+        if (failure->status == WEIR_IO && gives_up(http))
             failure->status = WEIR_STOPPED;
-        if (!http->has_answered || failure->status == WEIR_STOPPED)
+        if (failure->status != WEIR_IO || !http->has_answered)
             return false;
+        rt_outage_note(&http->outage, failure->message);
+        rt_outage_wait(&http->outage);
     }
     failure->status = WEIR_OK;
     http->has_answered = true;
-    rt_outage_end(outage);
+    rt_outage_end(&http->outage);
     return true;
 }

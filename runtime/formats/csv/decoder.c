@@ -132,6 +132,7 @@ void rt_csv_reset(RtCsvDecoder *decoder)
         decoder->columns[i].position = i;
     decoder->bytes[CACHE_LINE - 1] = '\n';
     rt_arena_reset(&decoder->per_file);
+    rt_arena_reset(&decoder->scratch);
     decoder->raw.size = 0;
     rt_csv_close_converter(decoder->converter); /* if only reset, it would keep a byte order */
     decoder->converter = NULL;
