@@ -3,7 +3,7 @@
 
 #include "runtime/connectors/io.h"
 #include "runtime/connectors/records/registry_settings.h"
-#include "runtime/formats/buffer.h"
+#include "runtime/core/buffer.h"
 
 bool rt_read_store(RtIo *io, const RtRegistryStore *store, RtBuffer *bytes, bool *is_pkcs12);
 
