@@ -1,7 +1,8 @@
-/* Makes upserts of changes, among which no two rows with one key ever stand at once. A -U is left
- * out if the next row has its key and so replaces it, and is otherwise a -D.
+/* Makes upserts of changes, among which no two rows with one key ever stand at once.
  *
- * A -U that ends a batch waits for the next row, or for the host to flush. */
+ * A -U waits, and is dropped if a new row has its key. Several may wait, as a join takes back all
+ * of a row's pairs before it makes the new ones. They leave as -Ds at the first change that is
+ * neither a -U nor such a row, or when the host flushes. */
 #pragma once
 
 #include "runtime/core/node.h"

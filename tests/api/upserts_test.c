@@ -6,7 +6,7 @@
 #include "upserted.h"
 #include "upserted_singly.h"
 
-enum { BY_NAME, BY_TEAM, BY_SCORE, OUTPUTS };
+enum { BY_NAME, BY_TEAM, BY_SCORE, BY_RIVAL, OUTPUTS };
 enum { NAMES = 40, TEAMS = 8, SCORES = 12, NAME_SIZE = 32, ROWS = 5000, ABSENT = -1 };
 
 typedef struct {
@@ -67,6 +67,8 @@ static Results expected_after(const Input *in, size_t rows)
         int64_t team = in->teams[row], score = in->scores[row];
         if (score > 2)
             expected.tables[BY_NAME][name] = 1000 / team + score;
+        if (name && since[0] >= 0)
+            expected.tables[BY_RIVAL][name] = in->scores[since[0]];
         sums[team] += score;
         if (++members[team] > 2)
             expected.tables[BY_TEAM][team] = sums[team];
