@@ -5,8 +5,6 @@
 
 #include "asked.h"
 
-#define PARTIAL "lookup.partial-cache."
-
 enum { ORDERS, PARTS };
 enum { MOST_ROWS = 3000, LABEL_SIZE = 48, NO_ITEM = -1 };
 
@@ -155,9 +153,9 @@ static void a_batch_asks_once_for_its_different_keys(void **state)
 
 static void rows_expire_after_writing_or_after_their_last_use(void **state)
 {
-    const char *const *caches[] = {CACHE(PARTIAL "expire-after-write", "10 s"),
+    const char *const *caches[] = {CACHE("lookup.partial-cache.expire-after-write", "10 s"),
                                    (const char *[]){"lookup.cache.max-rows", "100", NULL},
-                                   CACHE(PARTIAL "expire-after-access", "10 s")};
+                                   CACHE("lookup.partial-cache.expire-after-access", "10 s")};
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         Shop shop = {0};
         assert_ok(shop.query, open_shop(&shop, &asked_program, caches[i]));
@@ -174,9 +172,9 @@ static void rows_expire_after_writing_or_after_their_last_use(void **state)
 static void a_missing_key_need_not_be_kept(void **state)
 {
     Shop shop = {0};
-    assert_ok(shop.query,
-              open_shop(&shop, &asked_program,
-                        CACHE(PARTIAL "max-rows", "100", PARTIAL "cache-missing-key", "false")));
+    assert_ok(shop.query, open_shop(&shop, &asked_program,
+                                    CACHE("lookup.partial-cache.max-rows", "100",
+                                          "lookup.partial-cache.cache-missing-key", "false")));
     assert_true(asks(&shop, 4, 0) && asks(&shop, 4, 0) && asks(&shop, 3, 0));
     assert_false(asks(&shop, 3, 0));
     close_shop(&shop);
@@ -186,7 +184,8 @@ static void a_missing_key_need_not_be_kept(void **state)
 static void the_rows_used_last_stay_and_memory_is_bounded(void **state)
 {
     Shop shop = {0};
-    assert_ok(shop.query, open_shop(&shop, &asked_program, CACHE(PARTIAL "max-rows", "5000")));
+    assert_ok(shop.query,
+              open_shop(&shop, &asked_program, CACHE("lookup.partial-cache.max-rows", "5000")));
     assert_true(asks(&shop, 3, 0) && asks(&shop, 7, 0));
     for (int round = 1; round <= 300; round++) {
         for (int row = 0; row < 1000; row++)
@@ -202,9 +201,9 @@ static void the_rows_used_last_stay_and_memory_is_bounded(void **state)
 
 static void random_orders_survive_each_failure(void **state)
 {
-    const char *const *caches[] = {
-        NO_CACHE, CACHE(PARTIAL "max-rows", "1"),
-        CACHE(PARTIAL "max-rows", "300", PARTIAL "expire-after-write", "2 s")};
+    const char *const *caches[] = {NO_CACHE, CACHE("lookup.partial-cache.max-rows", "1"),
+                                   CACHE("lookup.partial-cache.max-rows", "300",
+                                         "lookup.partial-cache.expire-after-write", "2 s")};
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         for (long n = 1, tripped = true; tripped; n++) {
             Shop shop = {.heap.fail_at = n};

@@ -89,8 +89,11 @@ class Runs(Workspace):
             + "SELECT name FROM ids LEFT JOIN owners FOR SYSTEM_TIME AS OF pt AS o USING (id)",
             "--format=json",
         )
-        for name, then in [("ash", "UPDATE owners SET name = 'elm'"), ("elm", "DELETE FROM owners"),
-                           (None, "DROP TABLE owners")]:
+        for name, then in [
+            ("ash", "UPDATE owners SET name = 'elm'"),
+            ("elm", "DELETE FROM owners"),
+            (None, "DROP TABLE owners"),
+        ]:
             process.stdin.write(b"1\n")
             self.assertEqual(json_rows(self.next_line(process)), [[name]])
             self.execute(then)

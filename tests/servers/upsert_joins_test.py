@@ -7,9 +7,18 @@ from tests.integration.workspace import Workspace, csv_table, json_rows
 from tests.servers.kafka import Kafka, Record
 
 # A key, a rate or None for a tombstone, and a second.
-RATES = [("eur", 2, 10), ("gbp", 5, 11), ("eur", 4, 20), ("gbp", 10, 25), ("eur", None, 30),
-         ("yen", None, 31), ("eur", 20, 40)]
-COLUMNS = "name STRING PRIMARY KEY NOT ENFORCED, rate INT NOT NULL, ms BIGINT, inverse AS 100 / rate"
+RATES = [
+    ("eur", 2, 10),
+    ("gbp", 5, 11),
+    ("eur", 4, 20),
+    ("gbp", 10, 25),
+    ("eur", None, 30),
+    ("yen", None, 31),
+    ("eur", 20, 40),
+]
+COLUMNS = (
+    "name STRING PRIMARY KEY NOT ENFORCED, rate INT NOT NULL, ms BIGINT, inverse AS 100 / rate"
+)
 JOIN = """SELECT p.s, r.inverse FROM payments p
 LEFT JOIN rates FOR SYSTEM_TIME AS OF p.ts AS r ON r.name = p.name"""
 kafka = None
@@ -41,7 +50,9 @@ class Rates(Workspace):
         return dict(json_rows(out)), err
 
     def test_an_aggregate_sees_each_keys_last_row(self):
-        self.assertEqual(self.rows(self.rates() + "SELECT COUNT(*), SUM(inverse) FROM rates"), [[2, 15]])
+        self.assertEqual(
+            self.rows(self.rates() + "SELECT COUNT(*), SUM(inverse) FROM rates"), [[2, 15]]
+        )
 
     def test_a_tombstone_with_a_time_ends_the_version_then(self):
         found, err = self.join("ts TIMESTAMP_LTZ(3) METADATA FROM 'timestamp'")
