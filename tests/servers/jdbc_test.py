@@ -97,8 +97,10 @@ class OnEveryServer(OnEveryDatabase):
         self.assertEqual(self.sql("SELECT * FROM t"), [])
 
     def test_a_column_that_would_round_is_told_of(self):
-        self.create("d DECIMAL(9, 2), ts TIMESTAMP(1)")
-        _, err = self.run_sql(self.insertion("d DECIMAL(9, 3), ts TIMESTAMP(3)", []))
+        self.create("d DECIMAL(9, 2), ts TIMESTAMP(1), due DATE")
+        columns = "d DECIMAL(9, 3), ts TIMESTAMP(3), due TIMESTAMP(0)"
+        _, err = self.run_sql(self.insertion(columns, []))
+        self.assertIn("due is TIMESTAMP(0), but the database keeps only the date", err)
         self.assertIn("d is DECIMAL(9, 3), but the database keeps only 2 digits after the", err)
         self.assertIn("ts is TIMESTAMP(3), but the database keeps only 1 digit after the", err)
 
@@ -212,6 +214,7 @@ class OnEveryServer(OnEveryDatabase):
             ("sslmode=prefer", "127.1"),
             ("sslmode=require", HOST),
             ("sslmode=verify-ca", HOST),
+            (f"sslmode=verify-full&{self.trusts_anyone}", HOST),
             (f"sslmode=verify-ca&sslrootcert={stranger}", HOST),
             (f"sslrootcert={certificate}", "localhost"),
         ):

@@ -43,13 +43,14 @@ void rt_database_disconnect(RtDatabase *database)
     memset((void *)database->statements, 0, sizeof database->statements);
 }
 
-/* So that a host which vanishes without a word is found out within half a minute of silence. */
-static void keep_alive(int socket)
+/* So that a host which vanishes without a word is given up in time. */
+static void keep_alive(int socket, int64_t patience)
 {
+    int milliseconds = patience < INT_MAX ? (int)patience : INT_MAX;
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){15}, sizeof(int));
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){5}, sizeof(int));
-    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof(int));
 }
 
 static bool connect_once(RtDatabase *database, bool with_tls)
@@ -60,7 +61,7 @@ static bool connect_once(RtDatabase *database, bool with_tls)
         return false;
     }
     if (database->connection.socket >= 0)
-        keep_alive(database->connection.socket);
+        keep_alive(database->connection.socket, database->settings.patience);
     return true;
 }
 
@@ -148,6 +149,7 @@ bool rt_database_bind(RtDatabase *database, RtSqlKind kind, const weir_batch *ba
     count = lesser(count, kind == RT_SQL_PUT ? MOST_ROWS : MOST_KEYS);
     count = lesser(count, width < MOST_PARAMETERS ? MOST_PARAMETERS / width : 1);
     slot_for(&count);
+    rt_database_note_progress(database);
     rt_arena_reset(&connection->scratch);
     RtCell *cells = rt_connection_allocate(connection, count * width * sizeof *cells);
     if (!cells)

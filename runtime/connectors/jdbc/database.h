@@ -16,6 +16,7 @@ typedef struct {
     RtJdbcSettings settings;
     RtMemory memory;
     RtArena storage;
+    _Atomic int64_t progressed_at; /* for another thread, which times the server's silence */
     void *statements[RT_SQL_KINDS][RT_DATABASE_FEW_ROWS + RT_DATABASE_DOUBLINGS + 1];
 } RtDatabase;
 
@@ -25,6 +26,11 @@ void rt_database_close(RtDatabase *database);
 
 bool rt_database_connect(RtDatabase *database);
 void rt_database_disconnect(RtDatabase *database); /* which undoes an open transaction */
+
+static inline void rt_database_note_progress(RtDatabase *database)
+{
+    atomic_store_explicit(&database->progressed_at, rt_milliseconds(), memory_order_relaxed);
+}
 
 /* For one row, if the kind has rows. */
 void *rt_database_statement(RtDatabase *database, RtSqlKind kind);

@@ -65,6 +65,7 @@ RtJdbcFault rt_fault_of_state(const char *state);
 /* How many digits a column keeps before it rounds: in all, and after the point. */
 typedef struct {
     int digits, scale;
+    bool drops_clock; /* it is a DATE */
 } RtCapacity;
 
 enum { RT_ANY_DIGITS = INT_MAX };
@@ -84,6 +85,7 @@ typedef struct RtJdbcDriver {
 
     /* `disconnect` follows even if this fails, once there is a handle. */
     bool (*connect)(RtConnection *connection, bool with_tls);
+    bool (*set_up)(RtConnection *connection); /* next, once the socket can be shut down */
     void (*disconnect)(RtConnection *connection);
 
     /* A statement lasts as long as the connection. */

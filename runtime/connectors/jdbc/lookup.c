@@ -105,14 +105,19 @@ static bool work(RtSession *session)
 static bool ask(RtLookup *base, const weir_batch *keys)
 {
     Lookup *lookup = (Lookup *)base;
-    if (lookup->results.session.is_broken)
+    RtSession *session = &lookup->results.session;
+    if (session->is_broken)
         return false;
     for (uint32_t i = 0; i < lookup->table.lookup_key_count; i++)
         lookup->question_columns[lookup->table.lookup_key[i]] = keys->columns[i];
     lookup->question = (weir_batch){lookup->question_columns, keys->rows};
     lookup->given = 0;
-    rt_session_request(&lookup->results.session);
-    return rt_session_await(&lookup->results.session, RT_AWAIT_DONE);
+    rt_session_request(session);
+    if (rt_session_await(session, RT_AWAIT_DONE))
+        return true;
+    if (rt_outage_gives_up(&session->outage))
+        rt_io_warn(session->io, lookup->table.name, "stopping with rows that were not looked up");
+    return false;
 }
 
 static bool next(RtLookup *base, weir_batch *rows)

@@ -108,8 +108,8 @@ static void ask_for_tls(MYSQL *mysql, const RtJdbcUrl *url)
     my.mysql_options(mysql, MYSQL_OPT_SSL_CERT, url->certificate);
     my.mysql_options(mysql, MYSQL_OPT_SSL_KEY, url->key);
     my.mysql_options(mysql, MARIADB_OPT_TLS_PASSPHRASE, url->key_password);
-    my_bool checks_name = !url->trusts_any_certificate && !(url->trusts_any_name && url->authority);
-    my.mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &checks_name);
+    bool checks_name = !url->trusts_any_certificate && !(url->trusts_any_name && url->authority);
+    my.mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){(my_bool)checks_name});
     if (!url->trusts_any_certificate)
         my.mysql_options(mysql, MYSQL_OPT_SSL_CA, url->authority);
 }
@@ -139,22 +139,6 @@ static bool has_instants(const weir_table *table)
     return false;
 }
 
-/* A value that does not fit is to be an error, and a scan may wait long for a slow query. */
-static bool set_up(RtConnection *connection, MYSQL *mysql)
-{
-    if (!run(connection, "SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES', autocommit = 1,"
-                         " net_write_timeout = 31536000") ||
-        (has_instants(connection->table) && !run(connection, "SET time_zone = '+00:00'")) ||
-        !run(connection, "SELECT @@max_allowed_packet"))
-        return false;
-    MYSQL_RES *result = my.mysql_store_result(mysql);
-    MYSQL_ROW row = result ? my.mysql_fetch_row(result) : NULL;
-    if (row && row[0])
-        connection->packet_size = strtoull(row[0], NULL, 10);
-    my.mysql_free_result(result);
-    return row || fail(connection);
-}
-
 static bool connect_to(RtConnection *connection, bool with_tls)
 {
     const RtJdbcUrl *url = connection->url;
@@ -174,7 +158,24 @@ static bool connect_to(RtConnection *connection, bool with_tls)
     if (with_tls && !my.mysql_get_ssl_cipher(mysql))
         return rt_connection_fail(connection, RT_JDBC_NO_TLS, "no TLS");
     connection->socket = my.mysql_get_socket(mysql);
-    return set_up(connection, mysql);
+    return true;
+}
+
+/* A value that does not fit is to be an error, and a scan may wait long for a slow query. */
+static bool set_up(RtConnection *connection)
+{
+    MYSQL *mysql = ((Server *)connection->handle)->mysql;
+    if (!run(connection, "SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES', autocommit = 1,"
+                         " net_write_timeout = 31536000") ||
+        (has_instants(connection->table) && !run(connection, "SET time_zone = '+00:00'")) ||
+        !run(connection, "SELECT @@max_allowed_packet"))
+        return false;
+    MYSQL_RES *result = my.mysql_store_result(mysql);
+    MYSQL_ROW row = result ? my.mysql_fetch_row(result) : NULL;
+    if (row && row[0])
+        connection->packet_size = strtoull(row[0], NULL, 10);
+    my.mysql_free_result(result);
+    return row || fail(connection);
 }
 
 /* Closing a statement would first read the rest of its rows. */
@@ -338,8 +339,9 @@ static bool describe(RtConnection *connection, void *statement, RtCapacity *capa
         enum enum_field_types type = fields[i].type;
         if (type == MYSQL_TYPE_FLOAT || type == MYSQL_TYPE_DOUBLE)
             capacities[i].digits = type == MYSQL_TYPE_FLOAT ? FLT_DIG : DBL_DIG;
-        bool is_time = type == MYSQL_TYPE_TIME || type == MYSQL_TYPE_DATE ||
-                       type == MYSQL_TYPE_DATETIME || type == MYSQL_TYPE_TIMESTAMP;
+        capacities[i].drops_clock = type == MYSQL_TYPE_DATE;
+        bool is_time =
+            type == MYSQL_TYPE_TIME || type == MYSQL_TYPE_DATETIME || type == MYSQL_TYPE_TIMESTAMP;
         if ((is_time || IS_NUM(type)) && fields[i].decimals < FLOATING_POINT)
             capacities[i].scale = (int)fields[i].decimals;
     }
@@ -374,6 +376,7 @@ const RtJdbcDriver rt_mysql_driver = {
     .library = &my_library,
     .quote = '`',
     .connect = connect_to,
+    .set_up = set_up,
     .disconnect = disconnect,
     .prepare = prepare,
     .execute = execute,

@@ -88,16 +88,17 @@ static bool set_tls_mode(RtJdbcUrl *url, void *member, const char *value)
     (void)member;
     url->tls_is_implied = false;
     url->trusts_any_certificate |= is_among(" trust ", value);
-    url->trusts_any_name = is_among(" verify_ca verify-ca ", value);
+    url->trusts_any_name |= is_among(" verify_ca verify-ca ", value);
+    url->insists_on_verifying =
+        is_among(" verify_ca verify-ca verify_identity verify-full ", value);
     if (is_among(" disabled disable false ", value))
         url->tls = RT_TLS_OFF;
     else if (is_among(" preferred prefer allow ", value))
         url->tls = RT_TLS_IF_OFFERED;
     else
         url->tls = RT_TLS_REQUIRED;
-    return url->tls != RT_TLS_REQUIRED ||
-           is_among(" required require true trust verify_ca verify-ca verify_identity verify-full ",
-                    value);
+    return url->tls != RT_TLS_REQUIRED || url->insists_on_verifying ||
+           is_among(" required require true trust ", value);
 }
 
 /* These two are older spellings, which give way to a mode. */

@@ -161,6 +161,12 @@ static bool connect_to(RtConnection *connection, bool with_tls)
     }
     connection->socket = pq.PQsocket(conn);
     pq.PQsetNoticeProcessor(conn, ignore_notice, NULL);
+    return true;
+}
+
+static bool set_up(RtConnection *connection)
+{
+    const RtJdbcUrl *url = connection->url;
     return run(connection, "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD';"
                            "SET extra_float_digits = 3; SET bytea_output = hex") &&
            (!url->schema ||
@@ -244,7 +250,7 @@ static void limit_capacity(RtCapacity *capacity, Oid type, int modifier)
     if (type == FLOAT4 || type == FLOAT8)
         capacity->digits = type == FLOAT4 ? FLT_DIG : DBL_DIG;
     else if (type == DATE)
-        capacity->scale = 0;
+        capacity->drops_clock = true;
     else if (type == TIME || type == TIMESTAMP || type == TIMESTAMPTZ)
         capacity->scale = modifier < 0 ? MICROSECONDS : modifier;
     else if (type == NUMERIC && modifier >= HEADER)
@@ -321,6 +327,7 @@ const RtJdbcDriver rt_postgres_driver = {
     .speaks_text = true,
     .holds_nan = true,
     .connect = connect_to,
+    .set_up = set_up,
     .disconnect = disconnect,
     .prepare = prepare,
     .execute = execute,

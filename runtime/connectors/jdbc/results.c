@@ -83,6 +83,7 @@ bool rt_results_fetch(RtResults *results)
     while (results->statement && results->rows < RT_BATCH_ROWS &&
            results->text.used < BATCH_BYTES) {
         bool found = false;
+        rt_database_note_progress(database);
         rt_arena_reset(&database->connection.scratch);
         if (!database->driver->fetch(&database->connection, results->statement, results->cells,
                                      &found) ||

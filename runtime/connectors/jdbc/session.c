@@ -29,17 +29,22 @@ static void disconnect(RtSession *session)
     rt_database_disconnect(&session->database);
 }
 
+static bool connect_anew(RtSession *session)
+{
+    RtDatabase *database = &session->database;
+    if (!rt_database_connect(database))
+        return false;
+    share_socket(session, database->connection.socket);
+    return !database->connection.is_cancelled && database->driver->set_up(&database->connection);
+}
+
 /* Once a server has answered, whatever keeps it from doing so again is an outage. */
 static bool be_connected(RtSession *session)
 {
     RtConnection *connection = &session->database.connection;
-    if (connection->handle)
-        return true;
-    if (!rt_database_connect(&session->database))
-        return rt_connection_fail(connection, RT_JDBC_LOST, "cannot connect to %s: %s",
-                                  connection->url->place, connection->reason);
-    share_socket(session, connection->socket);
-    return !connection->is_cancelled;
+    return connection->handle || connect_anew(session) ||
+           rt_connection_fail(connection, RT_JDBC_LOST, "cannot connect to %s: %s",
+                              connection->url->place, connection->reason);
 }
 
 static bool attempt(RtSession *session)
@@ -66,12 +71,13 @@ static void *serve(void *argument)
                 session->kind->take(session);
         }
         session->is_resumed = session->was_cut = false;
-        session->busy_since = rt_milliseconds();
+        session->is_busy = true;
+        rt_database_note_progress(&session->database);
         pthread_cond_broadcast(&session->changed);
         pthread_mutex_unlock(&session->lock);
         bool is_done = attempt(session);
         pthread_mutex_lock(&session->lock);
-        session->busy_since = 0;
+        session->is_busy = false;
         session->has_succeeded |= is_done;
         session->has_faulted = !is_done;
         pthread_cond_broadcast(&session->changed);
@@ -152,7 +158,7 @@ static bool bear_silence(RtSession *session, int64_t milliseconds)
 
 static bool has_reached(const RtSession *session, RtAwait goal)
 {
-    if (goal == RT_AWAIT_DONE && (session->busy_since || session->is_resumed))
+    if (goal == RT_AWAIT_DONE && (session->is_busy || session->is_resumed))
         return false;
     return goal == RT_AWAIT_NOTHING || !session->is_requested;
 }
@@ -170,7 +176,7 @@ static Glance glance(RtSession *session, RtAwait goal)
         pthread_cond_clockwait(&session->changed, &session->lock, CLOCK_MONOTONIC, &end);
     }
     Glance seen = {has_reached(session, goal), session->has_faulted, session->has_succeeded,
-                   session->busy_since ? rt_milliseconds() - session->busy_since : 0};
+                   session->is_busy ? rt_milliseconds() - session->database.progressed_at : 0};
     session->has_succeeded = false;
     int64_t timeout = session->database.settings.url.socket_timeout;
     if (timeout && seen.silence > timeout)
@@ -191,9 +197,7 @@ bool rt_session_await(RtSession *session, RtAwait goal)
             break;
         if (seen.has_reached && !seen.has_faulted)
             return true;
-        bool has_rows_to_save = session->kind->writes && session->is_open;
-        if (has_rows_to_save ? rt_outage_gives_up(&session->outage)
-                             : rt_io_is_stopping(session->io))
+        if (rt_outage_gives_up(&session->outage))
             break;
     }
     session->is_broken = true;
@@ -234,7 +238,7 @@ static bool end_thread(RtSession *session)
     pthread_mutex_lock(&session->lock);
     session->is_closing = true;
     session->database.connection.is_cancelled = true;
-    bool is_idle = !session->busy_since;
+    bool is_idle = !session->is_busy;
     if (!is_idle)
         cut(session);
     pthread_mutex_unlock(&session->lock);

@@ -34,9 +34,8 @@ struct RtSession {
     /* The lock guards these, and whatever `take` touches. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    bool is_requested, is_resumed, has_faulted, has_succeeded, is_closing, was_cut;
-    int64_t busy_since; /* 0 while the thread waits */
-    int socket;         /* a copy, which stays valid for another thread to shut down */
+    bool is_requested, is_resumed, is_busy, has_faulted, has_succeeded, is_closing, was_cut;
+    int socket; /* a copy, which stays valid for another thread to shut down */
 };
 
 #define RT_SESSION_OWNER(session, Type, member) \

@@ -1,6 +1,7 @@
 /* Writes a table. Rows gather in one buffer while the session's thread writes the other as one
  * transaction. So a row waits only for the write before it, and batches grow with the load. */
 #include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/connectors/jdbc/parts.h"
@@ -266,20 +267,20 @@ static RtCapacity capacity_needed(const weir_type *type)
 }
 
 /* No setting keeps a server from rounding. Its table may well be meant to, so this is no error. */
-static void warn_of_rounding(const Sink *sink)
+static void warn_of_rounding(const Sink *sink, const weir_field *field, RtCapacity kept)
 {
-    for (uint32_t i = 0; i < sink->table->field_count; i++) {
-        const weir_field *field = &sink->table->fields[i];
-        RtCapacity needed = capacity_needed(&field->type), kept = sink->capacities[i];
-        bool lacks_scale = kept.scale < needed.scale;
-        int digits = lacks_scale ? kept.scale : kept.digits;
-        char type[RT_SPELLING_MAX];
-        if (lacks_scale || kept.digits < needed.digits)
-            rt_io_warn(sink->session.io, sink->table->name,
-                       "column %s is %s, but the database keeps only %d digit%s%s", field->name,
-                       rt_spell_type(&field->type, type), digits, digits == 1 ? "" : "s",
-                       lacks_scale ? " after the point" : "");
-    }
+    RtCapacity needed = capacity_needed(&field->type);
+    char type[RT_SPELLING_MAX], what[64] = "the date";
+    if (kept.scale < needed.scale)
+        snprintf(what, sizeof what, "%d digit%s after the point", kept.scale,
+                 kept.scale == 1 ? "" : "s");
+    else if (kept.digits < needed.digits)
+        snprintf(what, sizeof what, "%d digits", kept.digits);
+    else if (!kept.drops_clock || field->type.kind < WEIR_TIMESTAMP)
+        return;
+    rt_io_warn(sink->session.io, sink->table->name,
+               "column %s is %s, but the database keeps only %s", field->name,
+               rt_spell_type(&field->type, type), what);
 }
 
 static bool start(Sink *sink, RtIo *io)
@@ -295,7 +296,8 @@ static bool start(Sink *sink, RtIo *io)
         sink->capacities[i] = (RtCapacity){RT_ANY_DIGITS, RT_ANY_DIGITS};
     if (!rt_session_open(&sink->session, io, table, &kind))
         return false;
-    warn_of_rounding(sink);
+    for (uint32_t i = 0; i < table->field_count; i++)
+        warn_of_rounding(sink, &table->fields[i], sink->capacities[i]);
     return true;
 }
 

@@ -77,6 +77,12 @@ static bool connect_to(RtConnection *connection, bool with_tls)
         return fail(connection);
     lite.sqlite3_busy_handler(database, wait_for_lock, connection);
     lite.sqlite3_progress_handler(database, STEPS_BETWEEN_LOOKS, is_cancelled, connection);
+    return true;
+}
+
+static bool set_up(RtConnection *connection)
+{
+    const RtJdbcUrl *url = connection->url;
     return set_pragma(connection, "foreign_keys", url->foreign_keys) &&
            set_pragma(connection, "journal_mode", url->journal_mode) &&
            set_pragma(connection, "synchronous", url->synchronous);
@@ -211,6 +217,7 @@ const RtJdbcDriver rt_sqlite_driver = {
     .has_on_conflict = true,
     .holds_nan = true,
     .connect = connect_to,
+    .set_up = set_up,
     .disconnect = disconnect,
     .prepare = prepare,
     .execute = execute,

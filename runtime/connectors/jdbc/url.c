@@ -179,6 +179,7 @@ static bool is_loopback(const char *host)
 /* A server on this machine most often has a certificate that it made itself, and needs none. */
 static void settle_tls(RtJdbcUrl *url)
 {
+    url->trusts_any_certificate &= !url->insists_on_verifying;
     bool is_local = !url->host || is_loopback(url->host);
     if (is_local && !url->authority && !url->certificate &&
         (url->tls_is_implied || url->tls == RT_TLS_IF_OFFERED) && !url->trusts_any_certificate)

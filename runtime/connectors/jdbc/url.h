@@ -23,6 +23,7 @@ typedef struct {
     RtJdbcTls tls;
     bool tls_is_implied; /* the URL does not mention it */
     bool trusts_any_certificate, trusts_any_name;
+    bool insists_on_verifying; /* its mode says so, which goes over older spellings */
     const char *authority, *certificate, *key, *key_password; /* the first three are files */
 
     int64_t connect_timeout, socket_timeout; /* in milliseconds; the second may be 0 for none */
