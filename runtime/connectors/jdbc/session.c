@@ -10,7 +10,14 @@
 
 #include "runtime/values/spelling.h"
 
-enum { GLANCE_MILLISECONDS = 50, PARTING_MILLISECONDS = 300 };
+enum {
+    GLANCE_MILLISECONDS = 50,
+
+    /* For a thread that is connecting, and so cannot be cut off. The longer wait lets the library's
+     * own timeout end it, rather than have it run on while the process clears up. */
+    STOPPING_MILLISECONDS = 300,
+    CLOSING_MILLISECONDS = 2500,
+};
 
 /* ---- The session's thread ---- */
 
@@ -245,7 +252,9 @@ static bool end_thread(RtSession *session)
     pthread_cond_broadcast(&session->changed);
     if (is_idle)
         return pthread_join(session->thread, NULL) == 0;
-    struct timespec end = time_after(CLOCK_REALTIME, PARTING_MILLISECONDS);
+    struct timespec end =
+        time_after(CLOCK_REALTIME,
+                   rt_io_is_stopping(session->io) ? STOPPING_MILLISECONDS : CLOSING_MILLISECONDS);
     if (pthread_timedjoin_np(session->thread, NULL, &end) == 0)
         return true;
     pthread_detach(session->thread);
