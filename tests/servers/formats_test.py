@@ -327,7 +327,7 @@ class Access(Confluent):
         for more in (
             {"basic-auth.credentials-source": "USER_INFO", "basic-auth.user-info": "ada:hunter2"},
             {
-                "properties": "basic.auth.credentials.source: USER_INFO, basic.auth.user.info:ada:hunter2"
+                "properties": 'basic.auth.credentials.source: USER_INFO, basic.auth.user.info:"ada:hunter2"'
             },
             {"url": nowhere + ", " + registry.url.replace("//", "//ada:hunter2@")},
         ):

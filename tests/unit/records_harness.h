@@ -180,8 +180,8 @@ static RtRecord *write_all(RtIo *io, const weir_table *table, const weir_batch *
 static void assert_message(RtBytes message, RtBytes expected)
 {
     assert_int_equal(message.bytes != NULL, expected.bytes != NULL);
-    if (message.size != expected.size ||
-        (message.size && memcmp(message.bytes, expected.bytes, message.size) != 0))
+    if (message.size != expected.size || (message.bytes && expected.bytes &&
+                                          memcmp(message.bytes, expected.bytes, message.size) != 0))
         fail_msg("wrote '%s'", rt_spell_excerpt(message.bytes, message.size, (char[200]){0}, 200));
 }
 

@@ -8,7 +8,7 @@
 #include "runtime/connectors/records/records.h"
 #include "runtime/values/type.h"
 
-_Static_assert((int)RT_MESSAGE_ROWS == (int)RT_BATCH_ROWS, "a format's rows make one batch");
+_Static_assert((size_t)RT_MESSAGE_ROWS == RT_BATCH_ROWS, "a format's rows make one batch");
 
 enum { NO_ROW = UINT32_MAX };
 

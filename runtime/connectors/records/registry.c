@@ -30,7 +30,7 @@ static void add_versions_path(RtBuffer *path, RtSpan subject)
     rt_buffer_add_string(path, "/subjects/");
     for (const char *at = subject.begin; at < subject.end; at++) {
         char escape[sizeof "%00"] = {*at};
-        if (!rt_is_letter(*at) && !rt_is_digit(*at) && !memchr("-._~", *at, strlen("-._~")))
+        if (!rt_is_letter(*at) && !rt_is_digit(*at) && !(*at && strchr("-._~", *at)))
             snprintf(escape, sizeof escape, "%%%02X", (uint8_t)*at);
         rt_buffer_add_string(path, escape);
     }
@@ -67,7 +67,7 @@ static bool list_references(const RtJson *list, RtBuffer *paths)
 
 static bool ask_for_schema(Fetch *f, const char *path, RtBuffer *schema, RtBuffer *references)
 {
-    RtRegistryAnswer answer;
+    RtRegistryAnswer answer = {0};
     int32_t code = 0;
     if (!rt_registry_ask(f->http, path, NULL, &answer, f->failure))
         return false;
@@ -105,7 +105,7 @@ static bool add_schema(Fetch *f, const char *path)
     bool is_added = ask_for_schema(f, path, &schema, &paths);
     for (size_t at = 0; is_added && at < paths.size; at += strlen(paths.bytes + at) + 1)
         is_added = !is_new(f, paths.bytes + at) || add_schema(f, paths.bytes + at);
-    if (is_added) {
+    if (is_added && schema.bytes) {
         char opening[sizeof "{'name':'-2147483648','type':"];
         snprintf(opening, sizeof opening, "{\"name\":\"%d\",\"type\":", number);
         rt_buffer_add_string(&f->record, opening);
@@ -149,7 +149,7 @@ bool rt_registry_register(RtRegistryHttp *http, RtMemory *memory, const char *su
     rt_buffer_add_string(&body, "{\"schema\":");
     rt_json_write_string(&body, schema.begin, rt_span_size(schema));
     rt_buffer_add(&body, "}", sizeof "}");
-    RtRegistryAnswer answer;
+    RtRegistryAnswer answer = {0};
     bool is_answered = path.failed || body.failed
                            ? rt_avro_no_memory(failure)
                            : rt_registry_ask(http, path.bytes, body.bytes, &answer, failure);

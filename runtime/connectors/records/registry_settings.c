@@ -63,8 +63,10 @@ static char *take_piece(char **rest, char mark)
 {
     char *in = *rest + strspn(*rest, " \t\r\n"), *piece = in, *out = in, *kept = in;
     if (*in == '\'' || *in == '"') {
-        for (char quote = *in++; *in && (*in != quote || *++in == quote);)
-            *out++ = *in++;
+        char quote = *in++;
+        for (; *in && (*in != quote || in[1] == quote); in += 1 + (*in == quote))
+            *out++ = *in;
+        in += *in == quote;
         kept = out;
     }
     while (*in && *in != mark)

@@ -46,9 +46,9 @@ static bool is_of_kind(const RtAvroSchema *schema, const weir_type *type)
  * type. A branch's index is added to `out`, unless that is NULL. NULL if there is none. */
 static const RtAvroSchema *choose(RtBuffer *out, const RtAvroSchema *schema, const weir_type *type)
 {
-    if (schema->kind != RT_AVRO_UNION)
-        return (type ? is_of_kind(schema, type) : schema->kind == RT_AVRO_NULL) ? schema : NULL;
-    for (uint32_t i = 0; i < schema->count; i++) {
+    if (type ? is_of_kind(schema, type) : schema->kind == RT_AVRO_NULL)
+        return schema;
+    for (uint32_t i = 0; schema->kind == RT_AVRO_UNION && i < schema->count; i++) {
         if (!choose(NULL, schema->members[i].schema, type))
             continue;
         if (out)

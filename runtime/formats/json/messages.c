@@ -45,7 +45,8 @@ static const char *read_record(RtJsonDecoder *json, const char *at)
 
 static Progress end_message(RtJsonLexer *lexer, const char *at, RtSpan text)
 {
-    if (at && at != text.end && (at = rt_json_skip_spaces(lexer, at)) != text.end)
+    at = at ? rt_json_skip_spaces(lexer, at) : NULL;
+    if (at && at != text.end)
         at = rt_json_fail(lexer, at, RT_JSON_MALFORMED);
     return at ? WHOLE : BROKEN;
 }
