@@ -3,8 +3,6 @@
 
 #include "compiler/plan/plan.h"
 
-typedef LIST(weir_option) OptionList;
-
 /* Parses and binds diagnostics->source, with `settings` applied as if they were its first SET
  * statements. The result is of use only if no error was reported. */
 StatementList bind_script(Diagnostics *diagnostics, OptionList settings);

@@ -27,6 +27,7 @@ typedef struct {
     EngineChoice match_engine;
     bool standard_patterns, watches_patterns, rehearses;
     int batch_rows;
+    OptionList for_job;
     Materializing materializing;
     bool changes_repeat; /* a change feed may have an event twice */
 } Settings;

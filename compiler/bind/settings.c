@@ -9,6 +9,7 @@
 
 #include "compiler/support/nearest.h"
 #include "runtime/core/program.h"
+#include "runtime/job/settings.h"
 #include "runtime/values/zone.h"
 
 typedef struct {
@@ -17,11 +18,11 @@ typedef struct {
     const char *missing;       /* what weir lacks for any other value, if Flink has others */
     void (*apply)(Settings *settings, const char *value);
     bool is_duration, is_zone;
+    bool is_for_job; /* which reads it at run time */
 } Setting;
 
 #define BATCH_SIZE "weir.batch-size"
 #define ONLY(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define NEVER ((const char *const[]){NULL})
 
 static void apply_runtime_mode(Settings *settings, const char *value)
 {
@@ -99,12 +100,17 @@ static const Setting known_settings[] = {
     {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},
     {"table.exec.sink.type-length-enforcer", ONLY("ignore"), .missing = "enforcing lengths"},
     {"table.exec.emit.*", ONLY("false"), .missing = "early or late firing"},
-    {"execution.checkpointing.interval", NEVER, .missing = "checkpoints"},
-    {"execution.checkpointing.*", NEVER, .missing = "checkpoints"},
-    {"state.checkpoints.*", NEVER, .missing = "checkpoints"},
-    {"execution.savepoint.*", NEVER, .missing = "savepoints"},
-    {"execution.state-recovery.*", NEVER, .missing = "savepoints"},
-    {"state.savepoints.*", NEVER, .missing = "savepoints"},
+
+    {"execution.checkpointing.interval", .is_for_job = true},
+    {"execution.checkpointing.min-pause", .is_for_job = true},
+    {"execution.checkpointing.dir", .is_for_job = true},
+    {"execution.checkpointing.savepoint-dir", .is_for_job = true},
+    {"execution.savepoint.path", .is_for_job = true},
+    {"execution.savepoint.ignore-unclaimed-state", .is_for_job = true},
+    {"execution.state-recovery.path", .is_for_job = true},
+    {"execution.state-recovery.ignore-unclaimed-state", .is_for_job = true},
+    {"state.checkpoints.dir", .is_for_job = true},
+    {"state.savepoints.dir", .is_for_job = true},
 
     /* These bear on no operator or connector that weir has. */
 
@@ -192,12 +198,9 @@ static bool check_value(Binder *b, const Setting *known, AstOption setting)
         report_error(b->d, setting.value.span, "'%s' cannot be '%s'", setting.key.text,
                      setting.value.text);
         suggest_name(b, values, setting.value.text);
-    } else if (values.count) {
+    } else {
         refuse_unsupported(b, setting.value.span, known->missing);
         report_help(b->d, "'%s' can only be '%s'", setting.key.text, known->values[0]);
-    } else {
-        refuse_unsupported(b, setting.key.span, known->missing);
-        report_help(b->d, "leave '%s' unset", setting.key.text);
     }
     return false;
 }
@@ -220,6 +223,26 @@ static bool check_duration(Binder *b, AstOption setting)
     return false;
 }
 
+/* Earlier statements keep the list that they had. */
+static void pass_to_job(Binder *b, AstOption setting)
+{
+    OptionList settings = {0};
+    FOR_EACH (earlier, b->settings.for_job)
+        if (strcmp(earlier->key, setting.key.text) != 0)
+            PUSH(b->arena, settings, *earlier);
+    if (setting.value.text)
+        PUSH(b->arena, settings, {setting.key.text, setting.value.text});
+    weir_table given = {.options = settings.items, .option_count = (uint32_t)settings.count};
+    RtOptionProblem problem;
+    if (rt_read_job_settings(&given, &(RtJobSettings){0}, &problem)) {
+        b->settings.for_job = settings;
+        return;
+    }
+    report_error(b->d, setting.value.span, "%s", problem.message);
+    if (problem.help[0])
+        report_help(b->d, "%s", problem.help);
+}
+
 void apply_setting(Binder *b, AstOption setting)
 {
     if (!setting.key.text) {
@@ -238,6 +261,8 @@ void apply_setting(Binder *b, AstOption setting)
             read_count(b, setting.value, 1, RT_BATCH_ROWS, "a batch's size",
                        &b->settings.batch_rows);
     }
+    if (known->is_for_job)
+        pass_to_job(b, setting);
     if (known->is_zone)
         apply_zone(b, setting.value);
     if (known->apply)

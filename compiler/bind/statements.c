@@ -112,7 +112,8 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
             PUSH(b.arena, bound,
                  (Statement){sinks, statement->span, statement->explain, b.called,
                              b.settings.batch_rows, b.settings.rehearses, zone ? zone->name : NULL,
-                             details, b.settings.watches_patterns || details.analyze});
+                             details, b.settings.watches_patterns || details.analyze,
+                             b.settings.for_job});
     }
     return bound;
 }

@@ -148,10 +148,13 @@ static int take_switch(bool *flag)
 static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
 {
     static const char *const flags[] = {
-        "--set",    "--format",         "--changelog",      "--stats", "--threads", "--no-cache",
-        "--dot",    "--changelog-mode", "--estimated-cost", "--help",  "--emit",    "--name",
-        "--cpu",    "--header",         "--depfile",        "--link",  "--option",  "--trace",
-        "--metrics"};
+        "--set",     "--format",         "--changelog",
+        "--stats",   "--threads",        "--no-cache",
+        "--dot",     "--changelog-mode", "--estimated-cost",
+        "--help",    "--emit",           "--name",
+        "--cpu",     "--header",         "--depfile",
+        "--link",    "--option",         "--trace",
+        "--metrics", "--from",           "--allow-non-restored-state"};
     const char *word = argv[0];
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);

@@ -88,7 +88,9 @@ Script plan_script(Invocation *s)
     Script script = {0};
     FOR_EACH (statement, s->statements) {
         statement->watches_patterns |= !statement->explain && rt_job_watches(&s->arguments.job);
-        ScriptStep step = {.text = statement->text, .span = statement->span};
+        ScriptStep step = {.text = statement->text,
+                           .span = statement->span,
+                           .job_settings = statement->job_settings};
         if (!step.text)
             step.graph = graph_build(&s->arena, statement);
         lay_out_rows(&s->arena, &step.graph);

@@ -64,6 +64,9 @@ static IrValue gen_script(Exporter *e)
     for (int i = 0; i < e->script.count; i++) {
         const ScriptStep *step = &e->script.items[i];
         blob_point_at_string(&statements_blob, (void *)&statements[i].text, step->text);
+        statements[i].setting_count = (uint32_t)step->job_settings.count;
+        blob_point(&statements_blob, (void *)&statements[i].settings,
+                   gen_options(e->ir, step->job_settings.items, statements[i].setting_count));
         if (step->node_ends.count)
             blob_point(&statements_blob, (void *)&statements[i].node_ends,
                        ir_bytes(e->ir, step->node_ends.items,

@@ -10,6 +10,7 @@ typedef struct {
     const char *text;
     IntList node_ends; /* in the text of EXPLAIN ANALYZE, which also runs */
     Span span;
+    OptionList job_settings;
     const char *prefix, *symbol; /* of a query that a header declares */
 } ScriptStep;
 typedef LIST(ScriptStep) Script;

@@ -27,13 +27,13 @@ static IrValue gen_columns(Ir *ir, const Plan *plan)
     return gen_fields(ir, fields, (size_t)plan->columns.count);
 }
 
-static IrValue gen_options(Ir *ir, const weir_table *table)
+IrValue gen_options(Ir *ir, const weir_option *options, uint32_t count)
 {
     Blob blob;
-    weir_option *options = blob_begin(&blob, ir, table->option_count * sizeof *options);
-    for (uint32_t i = 0; i < table->option_count; i++) {
-        blob_point_at_string(&blob, (void *)&options[i].key, table->options[i].key);
-        blob_point_at_string(&blob, (void *)&options[i].value, table->options[i].value);
+    weir_option *copies = blob_begin(&blob, ir, count * sizeof *copies);
+    for (uint32_t i = 0; i < count; i++) {
+        blob_point_at_string(&blob, (void *)&copies[i].key, options[i].key);
+        blob_point_at_string(&blob, (void *)&copies[i].value, options[i].value);
     }
     return blob_end(&blob, "options");
 }
@@ -59,7 +59,8 @@ static IrValue gen_tables(Ir *ir, const Source *source, PlanList plans)
         const weir_table *table = &(*plan)->table;
         blob_point_at_string(&blob, (void *)&copy->name, table->name);
         blob_point(&blob, (void *)&copy->fields, gen_fields(ir, table->fields, table->field_count));
-        blob_point(&blob, (void *)&copy->options, gen_options(ir, table));
+        blob_point(&blob, (void *)&copy->options,
+                   gen_options(ir, table->options, table->option_count));
         copy->field_count = table->field_count;
         copy->option_count = table->option_count;
         copy->event_time = table->event_time;

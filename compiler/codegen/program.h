@@ -9,3 +9,5 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue ch
 
 /* Sets each node's `state`, by generating its code and throwing that away. */
 void measure_states(Arena *arena, Graph *graph);
+
+IrValue gen_options(Ir *ir, const weir_option *options, uint32_t count);

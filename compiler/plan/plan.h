@@ -279,6 +279,8 @@ typedef struct {
     bool analyze; /* run it too, and add the counts */
 } ExplainDetails;
 
+typedef LIST(weir_option) OptionList;
+
 typedef struct {
     PlanList sinks; /* that of a SELECT has a table with no name */
     Span span;
@@ -288,8 +290,9 @@ typedef struct {
     bool rehearses;
     const char *zone; /* the name of the session's time zone, or NULL for UTC */
     ExplainDetails details;
-    bool watches_patterns; /* counts their rows and attempts */
-    const char *text;      /* if not NULL, it has no sinks and only prints this */
+    bool watches_patterns;   /* counts their rows and attempts */
+    OptionList job_settings; /* see runtime/job/settings.h */
+    const char *text;        /* if not NULL, it has no sinks and only prints this */
 } Statement;
 typedef LIST(Statement) StatementList;
 

@@ -31,6 +31,10 @@ typedef struct {
      * lookup join unless its cache is FULL, and its check leaves rt_is_lookup_cache_option's keys
      * alone. */
     RtLookup *(*open_lookup)(RtIo *io, const weir_table *table);
+
+    /* For a sink whose commits decide, before it is opened, and with the checkpoint's bookmarks.
+     * The answer must be final: a transaction that is still open is ended first. */
+    bool (*was_committed)(RtIo *io, const weir_table *table, uint64_t checkpoint, bool *was);
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */

@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "runtime/core/buffer.h"
 #include "runtime/formats/decoder.h"
+#include "runtime/values/span.h"
 
 /* What the connectors of one statement share. */
 typedef struct {
@@ -18,6 +20,13 @@ typedef struct {
     bool reader_left;              /* it was that of writing to a closed pipe */
     bool is_dry_run;               /* no file is written, not even one of late rows */
     bool is_live; /* an input may never end, so sinks cannot wait for that to show rows */
+
+    /* Not 0 if there are checkpoints, and then the same in each run that resumes from them. Sinks
+     * show rows only as those are committed, and the job calls neither `finish`, `publish` nor
+     * `stop` of one that can `prepare`. */
+    uint64_t job;
+    RtSpan
+        bookmarks; /* of the table being opened, from where the run resumes; no `begin` if none */
 } RtIo;
 
 /* These always return false. The second words errno as "cannot VERB PATH: REASON". */
@@ -85,12 +94,32 @@ typedef struct RtSourceKind {
      * its other parts, or is false. */
     int64_t (*quiet_time)(RtSource *source);
     bool (*name_holder)(RtSource *source, char *text, size_t capacity);
+
+    /* Adds bookmarks, from which it can go on as if all but the last `rows_left` rows of the last
+     * batch had been given. If NULL, checkpoints wait until it has ended, unless it is live. */
+    bool (*mark)(RtSource *source, size_t rows_left, RtBuffer *bookmarks);
+    void (*acknowledge)(RtSource *source); /* the last are in a complete checkpoint; may be NULL */
 } RtSourceKind;
 
 /* A kind's own struct starts with this. */
 typedef struct {
     const struct RtSinkKind *kind;
 } RtSink;
+
+/* The rows that a sink had been given when a checkpoint began. The first two are called on another
+ * thread, while the sink takes more, and may be NULL. A kind's own struct starts with this. */
+typedef struct RtCommit {
+    bool (*secure)(struct RtCommit *commit, RtIo *io); /* so that a crash cannot lose them */
+    bool (*apply)(struct RtCommit *commit,
+                  RtIo *io); /* shows them, once the checkpoint is stored */
+
+    /* If that may have been, what is not yet shown must be left for the next run. */
+    void (*close)(struct RtCommit *commit, bool may_be_stored);
+
+    /* A later run cannot apply it, so the checkpoint counts only if RtConnector.was_committed. At
+     * most one of a checkpoint's does. */
+    bool decides;
+} RtCommit;
 
 typedef struct RtSinkKind {
     bool (*write)(RtSink *sink, const weir_batch *batch);
@@ -108,6 +137,13 @@ typedef struct RtSinkKind {
 
     /* From a signal handler, as the process is about to end: clears up what it would leave. */
     void (*abandon)(const RtSink *sink);
+
+    /* As a checkpoint begins, or before a savepoint even if there are no checkpoints; the last
+     * commit has been closed. It adds the bookmarks by which the next run applies this one, should
+     * that be needed, and may set *commit. If NULL, the sink is flushed or finished. */
+    bool (*prepare)(RtSink *sink, uint64_t checkpoint, bool is_last, RtBuffer *bookmarks,
+                    RtCommit **commit);
+    bool (*is_crowded)(RtSink *sink); /* with rows that wait for a commit, so the job must too */
 } RtSinkKind;
 
 /* A table that is asked for the rows of some keys. A kind's own struct starts with this. */

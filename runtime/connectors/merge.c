@@ -48,6 +48,7 @@ typedef struct {
     int64_t round; /* stands for time, where splits take turns */
 
     bool is_slice; /* the last batch, which then starts at picks[0] */
+    size_t given;  /* its rows */
     weir_column *slice;
     RtColumns gathered;
     Pick picks[RT_BATCH_ROWS];
@@ -259,6 +260,7 @@ static bool next(RtSource *base, weir_batch *batch)
         uint32_t first = (uint32_t)merge->turns[1].split;
         if (has_rows(&merge->splits[first])) {
             *batch = take_batch(merge, first);
+            merge->given = batch->rows;
             return true;
         }
         merge->hungry = &merge->splits[first];
@@ -313,10 +315,13 @@ void rt_merge_recall(RtSource *base, uint32_t split)
     set_turn((Merge *)base, split, turn_at(INT64_MIN, split));
 }
 
-size_t rt_merge_rows_left(const RtSource *base, uint32_t split)
+size_t rt_merge_rows_left(const RtSource *base, uint32_t split, size_t unfed)
 {
-    const Split *found = &((const Merge *)base)->splits[split];
-    return found->batch.rows - found->row;
+    const Merge *merge = (const Merge *)base;
+    size_t left = merge->splits[split].batch.rows - merge->splits[split].row;
+    for (size_t row = merge->given - unfed; row < merge->given; row++)
+        left += merge->picks[merge->is_slice ? 0 : row].split == split;
+    return left;
 }
 
 bool rt_merge_grow(RtSource *base, uint32_t count)

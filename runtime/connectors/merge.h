@@ -38,5 +38,6 @@ void rt_merge_recall(RtSource *base, uint32_t split);
 /* Adds splits, up to `count` in all. */
 bool rt_merge_grow(RtSource *base, uint32_t count);
 
-/* How many rows of a split's last batch have yet to go. */
-size_t rt_merge_rows_left(const RtSource *base, uint32_t split);
+/* How many rows of a split's last batch have yet to go, if so many of the merge's own last batch
+ * are taken not to have gone. */
+size_t rt_merge_rows_left(const RtSource *base, uint32_t split, size_t unfed);

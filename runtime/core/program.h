@@ -80,6 +80,8 @@ typedef struct {
     const weir_program *program;
     const char *text;
     const uint32_t *node_ends;
+    const weir_option *settings; /* those of job/settings.h */
+    uint32_t setting_count;
 } RtStatement;
 
 typedef struct {

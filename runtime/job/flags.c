@@ -12,6 +12,9 @@ const char rt_job_flags_help[] =
     "  --trace KEY       follow one partition of a pattern, row by row\n"
     "  --metrics [HOST:]PORT\n"
     "                    serve Prometheus metrics at /metrics, on loopback unless a host is given\n"
+    "  --from SAVEPOINT  start from a savepoint's state and positions\n"
+    "  --allow-non-restored-state\n"
+    "                    go on even if stored state no longer fits the script\n"
     "  --threads N       use N threads; only 1 is supported yet\n";
 
 static bool set_format(RtJobFlags *flags, const char *value)
@@ -71,6 +74,12 @@ static bool set_metrics(RtJobFlags *flags, const char *value)
     return true;
 }
 
+static bool set_from(RtJobFlags *flags, const char *value)
+{
+    flags->from = value;
+    return true;
+}
+
 /* Takes `NAME VALUE` or `NAME=VALUE`, and answers as rt_job_take_flag does. */
 static int take_value(RtJobFlags *flags, int argc, char *const *argv, const char *name,
                       bool (*set)(RtJobFlags *flags, const char *value))
@@ -98,7 +107,13 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
         flags->stats = true;
         return 1;
     }
+    if (strcmp(argv[0], "--allow-non-restored-state") == 0) {
+        flags->may_lose_state = true;
+        return 1;
+    }
     int taken = take_value(flags, argc, argv, "--format", set_format);
+    if (!taken)
+        taken = take_value(flags, argc, argv, "--from", set_from);
     if (!taken)
         taken = take_value(flags, argc, argv, "--option", add_option);
     if (!taken)

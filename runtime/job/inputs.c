@@ -120,8 +120,9 @@ bool rt_inputs_wait(RtJobInputs *inputs, int milliseconds)
 
 /* ---- Opening and closing ---- */
 
-bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program)
+bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const RtRecovery *recovery)
 {
+    const weir_program *program = recovery->program;
     size_t room = program->input_count + 1;
     *inputs = (RtJobInputs){.items = rt_io_allocate(io, room * sizeof(RtJobInput)),
                             .waiting = rt_io_allocate(io, room * sizeof(struct pollfd))};
@@ -130,6 +131,7 @@ bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program)
     for (const weir_table *table; (table = weir_input(program, inputs->count));) {
         RtJobInput *input = &inputs->items[inputs->count];
         input->table = table;
+        rt_recovery_point_at(recovery, inputs->count, false);
         input->source = table->lookup_key_count ? rt_lookup_source_open(io, table)
                                                 : rt_connector_of(table)->open_source(io, table);
         if (!input->source)

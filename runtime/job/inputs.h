@@ -10,6 +10,7 @@
 #include <poll.h>
 
 #include "runtime/core/program.h"
+#include "runtime/job/checkpoints/recovery.h"
 #include "runtime/job/report.h"
 
 typedef struct RtJobInput {
@@ -38,7 +39,7 @@ typedef struct {
     struct pollfd *waiting;
 } RtJobInputs;
 
-bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const weir_program *program);
+bool rt_inputs_open(RtJobInputs *inputs, RtIo *io, const RtRecovery *recovery);
 
 /* Lets the smaller of equals go first, so that a join need not hold the larger. */
 void rt_inputs_rank_by_size(RtJobInputs *inputs);

@@ -13,8 +13,10 @@ enum { RT_JOB_OPTIONS_MAX = 256 };
 typedef struct {
     RtPrintFormat format;
     bool changelog, stats;
-    const char *trace;                       /* a partition's key, or NULL */
-    const char *metrics;                     /* [HOST:]PORT, or NULL */
+    const char *trace;   /* a partition's key, or NULL */
+    const char *metrics; /* [HOST:]PORT, or NULL */
+    const char *from;    /* a savepoint, or NULL */
+    bool may_lose_state;
     bool script_was_piped;                   /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;

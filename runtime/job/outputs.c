@@ -85,16 +85,19 @@ static bool open_sink(RtOutputs *outputs, RtIo *io, const weir_program *program,
     return sink;
 }
 
-bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
+bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
                      const RtJobFlags *flags, bool live)
 {
-    *outputs = (RtOutputs){(RtSink **)rt_io_allocate(io, program->output_count * sizeof(RtSink *)),
-                           .will = {abandon, outputs}};
+    *outputs = (RtOutputs){
+        (RtSink **)rt_io_allocate(io, recovery->program->output_count * sizeof(RtSink *)),
+        .will = {abandon, outputs}};
     io->is_live = live;
     rt_set_last_will(&outputs->will);
     bool opened = outputs->sinks;
-    while (opened && outputs->count < program->output_count)
-        opened = open_sink(outputs, io, program, flags);
+    while (opened && outputs->count < recovery->program->output_count) {
+        rt_recovery_point_at(recovery, outputs->count, true);
+        opened = open_sink(outputs, io, recovery->program, flags);
+    }
     return opened;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/connectors/io.h"
-#include "runtime/job/job.h"
+#include "runtime/job/checkpoints/recovery.h"
 #include "runtime/job/signals.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 } RtOutputs;
 
 /* `live` says that an input may never end, so that no table is final. */
-bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const weir_program *program,
+bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
                      const RtJobFlags *flags, bool live);
 bool rt_outputs_flush(RtOutputs *outputs);
 

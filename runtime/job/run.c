@@ -1,8 +1,10 @@
 #include "runtime/job/run.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "runtime/core/query.h"
+#include "runtime/job/checkpoints/checkpoints.h"
 #include "runtime/job/inputs.h"
 #include "runtime/job/lookups.h"
 #include "runtime/job/lulls.h"
@@ -27,6 +29,8 @@ typedef struct {
     RtProgress progress;
     RtLulls lulls;
     RtRehearsal rehearsal;
+    RtRecovery recovery;
+    RtCheckpoints checkpoints;
     uint32_t unfinished; /* inputs */
     uint64_t rows_read;
 } Run;
@@ -159,19 +163,21 @@ static bool step(Run *run, RtJobInput *input)
     return input->source->kind->read(input->source) && advance_clock(run);
 }
 
-static bool tend_lulls(Run *run)
+static bool do_chores(Run *run, bool is_quiet)
 {
-    return !run->inputs.live ||
-           succeeded(run, rt_lulls_tend(&run->lulls, &run->inputs, run->query));
+    return (!run->inputs.live ||
+            succeeded(run, rt_lulls_tend(&run->lulls, &run->inputs, run->query))) &&
+           rt_checkpoints_tend(&run->checkpoints, is_quiet);
 }
 
 /* Shows all that is decided, and keeps processing time moving for as long as all is quiet. */
 static bool wait_for_input(Run *run)
 {
     while (flush(run)) {
-        if (rt_inputs_wait(&run->inputs, QUIET_TICK_MILLISECONDS) || rt_is_interrupted())
+        int patience = rt_checkpoints_are_busy(&run->checkpoints) ? 0 : QUIET_TICK_MILLISECONDS;
+        if (rt_inputs_wait(&run->inputs, patience) || rt_is_interrupted())
             return true;
-        if (!advance_clock(run) || !tend_lulls(run))
+        if (!advance_clock(run) || !do_chores(run, true))
             break;
         if (run->lulls.has_moved)
             return true;
@@ -201,10 +207,15 @@ static bool shows_changes(const Run *run)
 
 static bool pump(Run *run)
 {
-    run->unfinished = run->inputs.count;
+    for (uint32_t i = 0; i < run->inputs.count; i++) {
+        run->inputs.items[i].finished = weir_input_is_finished(run->query, i);
+        run->unfinished += !run->inputs.items[i].finished;
+    }
     if (run->program->any_input_order && !shows_changes(run))
         rt_inputs_rank_by_size(&run->inputs);
-    if (!read_lookup_tables(run))
+    /* The first checkpoint fixes a start such as 'latest-offset' before any row is read. */
+    if (!do_chores(run, false) || !rt_checkpoints_drain(&run->checkpoints) ||
+        !read_lookup_tables(run))
         return false;
     while (run->unfinished) {
         if (rt_is_interrupted())
@@ -217,7 +228,7 @@ static bool pump(Run *run)
                 return false;
             quiet &= !input;
         }
-        if (!tend_lulls(run) || (quiet && !wait_for_input(run)))
+        if (!do_chores(run, false) || (quiet && !wait_for_input(run)))
             return false;
     }
     return true;
@@ -232,7 +243,12 @@ static void stop(Run *run)
         io->failure[0] = '\0';
         io->reader_left = false;
     }
-    if (!rt_outputs_stop(&run->outputs) && io->failure[0] && !io->reader_left)
+    bool saves = !io->failure[0] && rt_checkpoints_end_job(&run->checkpoints, false);
+    if (saves)
+        rt_wait_without_limit();
+    bool has_stopped = saves ? rt_checkpoints_conclude(&run->checkpoints, false)
+                             : io->job || rt_outputs_stop(&run->outputs);
+    if ((!has_stopped || io->job) && io->failure[0] && !io->reader_left)
         rt_report("%s", io->failure);
 }
 
@@ -247,14 +263,19 @@ static bool execute(Run *run)
     run->query->wants_final_table = run->outputs.wants_final_table;
     if (!status)
         rt_trace_start(&run->trace, run->query, run->flags->trace);
-    if (run->flags->stats || run->io->is_dry_run || run->inputs.live)
+    bool stops_cleanly = run->inputs.live || rt_checkpoints_end_job(&run->checkpoints, false);
+    if (run->flags->stats || run->io->is_dry_run || stops_cleanly)
         rt_postpone_interruption();
     rt_progress_start(&run->progress, !run->inputs.live && !run->flags->trace);
-    bool has_ended = succeeded(run, status) && advance_clock(run) && pump(run) &&
+    if (!succeeded(run, status) || !rt_recovery_restore(&run->recovery, run->query))
+        return false;
+    bool has_ended = advance_clock(run) && pump(run) && rt_checkpoints_drain(&run->checkpoints) &&
                      succeeded(run, weir_finish(run->query));
-    if (has_ended && (run->inputs.live || !rt_is_interrupted()))
+    if (has_ended && rt_checkpoints_end_job(&run->checkpoints, true))
+        return rt_checkpoints_conclude(&run->checkpoints, true);
+    if (has_ended && (stops_cleanly || !rt_is_interrupted()))
         return rt_outputs_commit(&run->outputs);
-    if (run->inputs.live && rt_is_interrupted())
+    if (stops_cleanly && rt_is_interrupted())
         stop(run);
     else
         rt_outputs_flush(&run->outputs);
@@ -264,41 +285,81 @@ static bool execute(Run *run)
 static bool open_outputs(Run *run)
 {
     if (!run->io->is_dry_run)
-        return rt_outputs_open(&run->outputs, run->io, run->program, run->flags, run->inputs.live);
+        return rt_outputs_open(&run->outputs, run->io, &run->recovery, run->flags,
+                               run->inputs.live);
     run->outputs.wants_final_table =
         !weir_output(run->program, 0)->name && !run->flags->changelog && !run->inputs.live;
     return true;
 }
 
 /* Sources open first: if one is missing, no folder is made, and a folder that is both read and
- * written is listed before it gains a file. */
+ * written is listed before it gains a file. A statement that had finished opens its tables all the
+ * same, as its sinks may owe their last commit, and its files may have been replaced. */
+static bool resume(Run *run)
+{
+    const RtRecovery *recovery = &run->recovery;
+    if (!recovery->is_past &&
+        (!rt_inputs_open(&run->inputs, run->io, recovery) ||
+         !rt_lulls_open(&run->lulls, run->io, &run->inputs) || !open_outputs(run)))
+        return false;
+    if (!recovery->is_past && !recovery->is_finished) {
+        if (recovery->start)
+            rt_report("resuming from %s", recovery->start_folder);
+        return execute(run);
+    }
+    rt_report("note: by %s, query %" PRIu64 " of the script has finished, and is not run again",
+              recovery->start_folder, recovery->statement);
+    return true;
+}
+
+static void report(Run *run, const RtStatement *statement, uint32_t number, double seconds,
+                   bool *done)
+{
+    RtIo *io = run->io;
+    if (*done) {
+        rt_trace_conclude(&run->trace, run->query);
+        rt_report_undecided(run->query);
+        if (!io->is_dry_run)
+            rt_report_no_match(run->query, run->flags);
+    }
+    bool has_counts = *done || (rt_is_interrupted() && !run->query->status);
+    if (has_counts && io->is_dry_run)
+        *done = rt_print_analysis(io, run->query, statement);
+    if (has_counts && run->flags->stats)
+        rt_report_stats(run->query,
+                        &(RtRunStats){number, run->rows_read, seconds, io->memory.peak});
+    if (*done && !run->flags->stats && !io->is_dry_run)
+        rt_progress_sum_up(&run->progress, run->program, run->rows_read);
+}
+
+static uint64_t count_queries(const RtStatement *last, uint32_t count)
+{
+    uint64_t queries = 0;
+    for (const RtStatement *statement = last + 1 - count; statement <= last; statement++)
+        queries += !statement->text;
+    return queries;
+}
+
 bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flags, uint32_t number)
 {
     double start = precise_seconds();
     Run run = {io, statement->program, flags};
+    run.checkpoints = (RtCheckpoints){io, &run.recovery, &run.inputs, &run.outputs, &run.query};
     io->is_dry_run = statement->node_ends;
-    bool done = rt_inputs_open(&run.inputs, io, run.program) &&
-                rt_lulls_open(&run.lulls, io, &run.inputs) && open_outputs(&run) && execute(&run);
+    bool done =
+        rt_recovery_open(&run.recovery, io, statement, count_queries(statement, number), flags) &&
+        resume(&run);
     double seconds = precise_seconds() - start;
     rt_metrics_conclude(run.query);
     rt_sketch_erase();
+    rt_checkpoints_close(&run.checkpoints);
     rt_outputs_close(&run.outputs);
     rt_inputs_close(&run.inputs);
     rt_lulls_close(&run.lulls);
     done &= !io->failure[0]; /* the last late rows are written as their source closes */
-    if (done) {
-        rt_trace_conclude(&run.trace, run.query);
-        rt_report_undecided(run.query);
-        if (!io->is_dry_run)
-            rt_report_no_match(run.query, flags);
-    }
-    bool has_counts = done || (rt_is_interrupted() && !run.query->status);
-    if (has_counts && io->is_dry_run)
-        done = rt_print_analysis(io, run.query, statement);
-    if (has_counts && flags->stats)
-        rt_report_stats(run.query, &(RtRunStats){number, run.rows_read, seconds, io->memory.peak});
-    if (done && !flags->stats && !io->is_dry_run)
-        rt_progress_sum_up(&run.progress, run.program, run.rows_read);
+    rt_recovery_close(&run.recovery);
+    if (run.query)
+        report(&run, statement, number, seconds, &done);
     rt_obey_interruption();
     rt_rehearsal_close(&run.rehearsal);
     weir_close(run.query);

@@ -13,7 +13,7 @@ enum {
 
 static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
 static const RtLastWill *_Atomic last_will;
-static volatile sig_atomic_t postpones, postponed;
+static volatile sig_atomic_t postpones, postponed, wants_savepoint;
 static _Atomic int64_t postponed_at;
 
 static void clear_up_and_die(int number)
@@ -73,6 +73,27 @@ bool rt_is_interrupted(void)
     return postponed;
 }
 
+void rt_wait_without_limit(void)
+{
+    alarm(0);
+}
+
+static void request_savepoint(int number)
+{
+    (void)number;
+    wants_savepoint = true;
+}
+
+bool rt_savepoint_is_requested(void)
+{
+    return wants_savepoint;
+}
+
+void rt_forget_savepoint_request(void)
+{
+    wants_savepoint = false;
+}
+
 void rt_obey_interruption(void)
 {
     postpones = false;
@@ -94,6 +115,7 @@ void rt_signals_prepare(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGUSR1, request_savepoint);
     for (size_t i = 0; i < sizeof interruptions / sizeof interruptions[0]; i++) {
         struct sigaction inherited, action = {.sa_handler = interrupt, .sa_mask = ending_signals()};
         sigaction(interruptions[i], NULL, &inherited);

@@ -21,6 +21,13 @@ void rt_set_last_will(const RtLastWill *will);
 void rt_postpone_interruption(void);
 bool rt_is_interrupted(void);
 
+/* Lets a job that is saving its state take as long as that needs. A second signal still ends it. */
+void rt_wait_without_limit(void);
+
+/* By SIGUSR1. */
+bool rt_savepoint_is_requested(void);
+void rt_forget_savepoint_request(void);
+
 /* Ends the postponement, and the process if a signal came. */
 void rt_obey_interruption(void);
 

@@ -86,7 +86,8 @@ static bool discover(KafkaSource *source, const rd_kafka_metadata_t *listing)
 
 static int64_t offset_of(const KafkaSource *source, uint32_t index)
 {
-    return rt_partition_offset(source->partitions[index], rt_merge_rows_left(source->merge, index));
+    return rt_partition_offset(source->partitions[index],
+                               rt_merge_rows_left(source->merge, index, 0));
 }
 
 /* ---- Idleness ---- */

@@ -6,11 +6,11 @@
 
 #include "runtime/connectors/library.h"
 
-#define FUNCTIONS(X)                                                                 \
-    X(d2i_PKCS12)                                                                    \
-    X(PKCS12_parse)                                                                  \
-    X(PKCS12_free) X(EVP_PKEY_free) X(X509_free) X(PEM_write_X509) X(OPENSSL_sk_pop) \
-        X(OPENSSL_sk_free)
+#define FUNCTIONS(X) \
+    X(d2i_PKCS12)    \
+    X(PKCS12_parse)  \
+    X(PKCS12_free)   \
+    X(EVP_PKEY_free) X(X509_free) X(PEM_write_X509) X(OPENSSL_sk_pop) X(OPENSSL_sk_free)
 RT_LIBRARY(crypto, FUNCTIONS, "libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION), "libssl3");
 
 enum { LARGEST_STORE = 16 << 20, ASN1_SEQUENCE_TAG = 0x30 };

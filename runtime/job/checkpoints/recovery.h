@@ -1,0 +1,39 @@
+/* Where a statement starts: afresh, at its folder's last checkpoint, or at a savepoint. A
+ * checkpoint goes before the savepoint that its job began from, so the same command always resumes.
+ */
+#pragma once
+
+#include "runtime/job/checkpoints/store.h"
+#include "runtime/job/job.h"
+#include "runtime/job/settings.h"
+
+/* All zeros can be closed. */
+typedef struct {
+    RtIo *io;
+    const weir_program *program;
+    RtJobSettings settings;
+    uint64_t statement;
+
+    bool is_locked;
+    int lock;
+    RtManifest last;  /* in the folder of checkpoints, whose commits the sinks must see through */
+    RtManifest saved; /* the savepoint */
+    uint64_t next_number;
+
+    const RtManifest *start; /* one of the two, or NULL */
+    const char *start_folder;
+    bool is_past;     /* a later statement had begun */
+    bool is_finished; /* it had just finished, and only its tables are to be opened */
+    uint32_t losses;
+} RtRecovery;
+
+/* `number` counts the statements that run a query, from 1. Sets the RtIo's `job`. */
+bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement, uint64_t number,
+                      const RtJobFlags *flags);
+void rt_recovery_close(RtRecovery *recovery);
+
+/* Sets the RtIo's `bookmarks`, for the table that is opened next. */
+void rt_recovery_point_at(const RtRecovery *recovery, uint32_t table, bool is_sink);
+
+/* Loads the state, and tells of all that does not fit. That is a failure unless it is allowed. */
+bool rt_recovery_restore(RtRecovery *recovery, weir_query *query);
