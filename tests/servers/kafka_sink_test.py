@@ -219,8 +219,9 @@ class FaultsTest(SinkTest):
 
         self.assertIn(b"trying again", idle.stderr.readline())
         self.assertIn(b"answers again", idle.stderr.readline())
-        self.assertEqual(busy.wait(PATIENCE), 0)
-        self.assertLess(len(busy.stderr.readlines()), 10)
+        code, told = busy.wait(PATIENCE), busy.stderr.readlines()
+        self.assertEqual(code, 0, told)
+        self.assertLess(len(told), 10)
         by_key = {}
         for record in kafka.consume(busy_topic):
             by_key.setdefault(record.key, []).append(json.loads(record.value)["v"])

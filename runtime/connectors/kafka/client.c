@@ -65,11 +65,11 @@ static void on_error(rd_kafka_t *handle, int error, const char *reason, void *op
     }
 }
 
-/* FAIL repeats what on_error is told, CONFWARN is of settings for the other type of client, and
- * GETPID comes from every broker that has just started. */
+/* FAIL and FATAL repeat what on_error is told, CONFWARN is of settings for the other type of
+ * client, and GETPID comes from every broker that has just started. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *line)
 {
-    static const char *const no_news[] = {"FAIL", "CONFWARN", "GETPID", NULL};
+    static const char *const no_news[] = {"FAIL", "FATAL", "CONFWARN", "GETPID", NULL};
     RtKafkaClient *client = rt_kafka.rd_kafka_opaque(handle);
     if (level > LOG_WARNING || rt_is_listed(no_news, facility))
         return;

@@ -8,9 +8,11 @@ enum { TICK = 20, LOOKUP_TIMEOUT = 2000, STALL = 10000 };
 #define LOST "%zu row%s may not have reached Kafka"
 
 /* A millisecond's wait is little to a lone row, and gathers a batch at any high rate. Batches also
- * grow by themselves while five requests are in flight. The rest is as in Java. */
+ * grow by themselves while a request is in flight. With more than one, librdkafka can lose track
+ * of its sequence numbers, fatally, when a broker that has just started is not yet the leader. */
 static const weir_option defaults[] = {
     {"linger.ms", "1"},
+    {"max.in.flight", "1"},
     {"sticky.partitioning.linger.ms", "10"},
     {"message.timeout.ms", "0"},
     {"partitioner", "murmur2_random"},

@@ -214,8 +214,7 @@ static bool pass_on(RtTranslation *t, const char *const *keys)
     return true;
 }
 
-/* As in Java, idempotence yields to settings that rule it out, unless it is asked for. Without it,
- * only a single request in flight keeps the order through a retry. */
+/* As in Java, idempotence yields to settings that rule it out, unless it is asked for. */
 static bool choose_idempotence(RtTranslation *t)
 {
     static const char *const acks_words[] = {"all", "-1", "0", "1", NULL};
@@ -234,8 +233,7 @@ static bool choose_idempotence(RtTranslation *t)
                                "idempotence needs acks = all, retries above 0, and at most %d "
                                "requests in flight",
                                MOST_IN_FLIGHT);
-    return rt_property_set(t, P "acks", "enable.idempotence", truths[is_on]) &&
-           rt_property_set(t, P "acks", "max.in.flight", is_on ? NULL : "1");
+    return rt_property_set(t, P "acks", "enable.idempotence", truths[is_on]);
 }
 
 static bool translate_writing(RtTranslation *t)
