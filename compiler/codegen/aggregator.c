@@ -4,13 +4,12 @@
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
 #include "compiler/plan/group.h"
-#include "compiler/plan/identity.h"
 #include "runtime/core/bag.h"
 #include "runtime/values/totals.h"
 
 /* The forms other than an accumulator. */
 typedef struct AggregatorForm {
-    void (*add)(Keyed *k, Aggregator *a);
+    void (*add)(Keyed *k, Aggregator *a, const char *name);
     void (*change)(Gen *g, const Aggregator *a, IrValue address, const Value *operands,
                    bool retracts);
     Value (*result)(Gen *g, const Aggregator *a, IrValue address);
@@ -18,10 +17,31 @@ typedef struct AggregatorForm {
 
 /* ---- Totals ---- */
 
-static void add_totals(Keyed *k, Aggregator *a)
+static void add_expansion(Arena *arena, Layout *totals, const char *name, size_t offset)
 {
-    Field *field = layout_add(k->g->arena, &k->state, sizeof(uint64_t));
+    Layout part = {0};
+    layout_add_fixed(arena, &part, "part", (SqlType){WEIR_DOUBLE}, 0);
+    layout_add_view(arena, totals, name, "rt_expansion_list", NULL, part)->offset =
+        (uint32_t)offset;
+}
+
+static void add_totals(Keyed *k, Aggregator *a, const char *name)
+{
+    Arena *arena = k->g->arena;
+    SqlType count = {WEIR_BIGINT};
+    Layout item = {0};
+    layout_add_fixed(arena, &item, "count", count, offsetof(RtTotals, count));
+    add_expansion(arena, &item, "sum", offsetof(RtTotals, sum));
+    add_expansion(arena, &item, "squares", offsetof(RtTotals, squares));
+    layout_add_fixed(arena, &item, "+infinities", count, offsetof(RtTotals, rising));
+    layout_add_fixed(arena, &item, "-infinities", count, offsetof(RtTotals, falling));
+    layout_add_fixed(arena, &item, "vast count", count, offsetof(RtTotals, vast_count));
+    layout_add_fixed(arena, &item, "vast sum", (SqlType){WEIR_DOUBLE},
+                     offsetof(RtTotals, vast_sum));
+
+    Field *field = layout_add(arena, &k->state, sizeof(uint64_t));
     field->count = sizeof(RtTotals) / sizeof(uint64_t);
+    field_save_as_list(field, name, "rt_totals_list", NULL, item, sizeof(RtTotals));
     a->field = field;
 }
 
@@ -69,13 +89,6 @@ static Field *entry_field(Gen *g, size_t size, size_t offset)
     return NEW(g->arena, Field, .size = (uint32_t)size, .count = 1, .offset = (uint32_t)offset);
 }
 
-static Field *value_field(Gen *g, SqlType type, size_t offset)
-{
-    Field *field = entry_field(g, rt_type_size(type), offset);
-    field->is_text = rt_type_is_view(type);
-    return field;
-}
-
 static uint32_t entry_size(const Aggregator *a)
 {
     return a->key.payload ? sizeof(RtBagPair) : sizeof(RtBagEntry);
@@ -110,26 +123,35 @@ static IrValue describe_bag(Gen *g, const Aggregator *a)
     return blob_end(&blob, "bag.shape");
 }
 
-static void add_bag(Keyed *k, Aggregator *a)
+static Layout lay_out_entry(Gen *g, Aggregator *a)
 {
-    Gen *g = k->g;
+    Layout entry = {0};
     SqlType type = a->call->operands.items[0]->type;
-    a->entry = (Cell){type, value_field(g, type, offsetof(RtBagEntry, value)),
-                      entry_field(g, 1, offsetof(RtBagEntry, present))};
-    Layout values = {0};
-    PUSH(g->arena, values, a->entry.payload);
+    a->entry =
+        (Cell){type, layout_add_fixed(g->arena, &entry, "value", type, offsetof(RtBagEntry, value)),
+               entry_field(g, 1, offsetof(RtBagEntry, present))};
+    a->entry.payload->flag = a->entry.present;
     if (aggregate_has_key(a->call->aggregate.kind)) {
         type = a->call->operands.items[1]->type;
-        a->key = (Cell){type, value_field(g, type, offsetof(RtBagPair, key))};
-        PUSH(g->arena, values, a->key.payload);
+        a->key =
+            (Cell){type, layout_add_fixed(g->arena, &entry, "key", type, offsetof(RtBagPair, key))};
     }
-    /* Fields of one size are placed one after another, so the two trees make an RtBag. */
-    for (int tree = 0; tree <= keeps_order(a->call->aggregate.kind); tree++) {
-        const Field *field = keyed_add_list(k, sizeof(RtTree), sizeof(RtTreeNode) + entry_size(a),
-                                            values, sizeof(RtTreeNode));
-        a->field = tree ? a->field : field;
-    }
-    a->bag_shape = describe_bag(g, a);
+    layout_add_fixed(g->arena, &entry, keeps_order(a->call->aggregate.kind) ? "arrival" : "copies",
+                     (SqlType){WEIR_BIGINT}, offsetof(RtBagEntry, number));
+    return entry;
+}
+
+/* Fields of one size are placed one after another, so the two trees make an RtBag. */
+static void add_bag(Keyed *k, Aggregator *a, const char *name)
+{
+    Layout entry = lay_out_entry(k->g, a);
+    uint32_t item_size = sizeof(RtTreeNode) + entry_size(a);
+    Field *field = keyed_add_list(k, sizeof(RtTree), item_size, entry, sizeof(RtTreeNode));
+    if (keeps_order(a->call->aggregate.kind))
+        keyed_add_list(k, sizeof(RtTree), item_size, entry, sizeof(RtTreeNode));
+    a->field = field;
+    a->bag_shape = describe_bag(k->g, a);
+    field_save_as_list(field, name, "rt_bag_list", a->bag_shape, entry, entry_size(a));
 }
 
 static void change_bag(Gen *g, const Aggregator *a, IrValue bag, const Value *operands,
@@ -183,18 +205,17 @@ static const Form *form_of(const Expr *call, bool retracts)
     return retracts && type_is_floating(call->type) ? &totals_form : NULL;
 }
 
-Aggregator aggregator_add(Keyed *k, const Expr *call)
+Aggregator aggregator_add(Keyed *k, const char *name, const Expr *call)
 {
     bool retracts = k->node->input->updating;
     Aggregator a = {call, form_of(call, retracts)};
-    const char *name = state_name(k->g->arena, call, k->node->input, NULL);
     int first = k->state.count;
     if (a.form)
-        a.form->add(k, &a);
+        a.form->add(k, &a, name);
     else
         a.accumulator =
             (retracts ? accumulator_add_reversible : accumulator_add)(k->g, &k->state, name, call);
-    k->state.items[first]->flags |= RT_SAVED_PRECIOUS;
+    layout_mark_precious(k->state, first);
     return a;
 }
 

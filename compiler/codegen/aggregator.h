@@ -14,8 +14,8 @@ typedef struct {
     IrValue bag_shape;
 } Aggregator;
 
-/* Adds its fields to the state. No function may be under way. */
-Aggregator aggregator_add(Keyed *k, const Expr *call);
+/* Adds its fields to the state, to be saved under `name`. No function may be under way. */
+Aggregator aggregator_add(Keyed *k, const char *name, const Expr *call);
 
 /* Adds the row that `scope` gives or, if `retracts`, takes it back; but only where `taken` holds.
  */

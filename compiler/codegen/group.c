@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/aggregator.h"
 #include "compiler/codegen/ordering.h"
+#include "compiler/plan/identity.h"
 
 typedef struct {
     Keyed keyed;
@@ -140,8 +141,11 @@ IrValue gen_group(Gen *g, const Node *node)
     k->take_row = take_row;
     grouper.rows = layout_add_count(g->arena, &k->state, "rows");
     grouper.aggregators = NEW_ARRAY(g->arena, Aggregator, group->calls.count);
-    for (int i = 0; i < group->calls.count; i++)
-        grouper.aggregators[i] = aggregator_add(k, group->calls.items[i]);
+    for (int i = 0; i < group->calls.count; i++) {
+        const Expr *call = group->calls.items[i];
+        grouper.aggregators[i] = aggregator_add(
+            k, state_aggregate_name(g->arena, call, group->filters.items[i], node->input), call);
+    }
     uint32_t state_size = keyed_finish_layout(k, 0, 0);
     k->workspace_size = group->even_if_empty ? state_size : 0;
 

@@ -5,12 +5,22 @@
 #include "compiler/codegen/window.h"
 #include "compiler/plan/operator.h"
 
+static Field *add_expiry(Arena *arena, Layout *state)
+{
+    Layout item = {0};
+    layout_add_fixed(arena, &item, "at", (SqlType){WEIR_TIMESTAMP_LTZ, 3}, 0);
+    Field *expiry = layout_add(arena, state, sizeof(int64_t));
+    field_save_as_list(expiry, "time to live renewed", "rt_renewal_list", NULL, item, 0);
+    expiry->flags = RT_SAVED_OPTIONAL;
+    return expiry;
+}
+
 Keyed keyed_begin(Gen *g, const Node *node, bool expires)
 {
     IntList partition = operator_of(node->head)->partition(node->head);
     Keyed k = {g, node, key_lay_out(g->arena, node->input, partition)};
     if (expires && node->head->ttl)
-        k.expiry = layout_add_count(g->arena, &k.state, "expiry");
+        k.expiry = add_expiry(g->arena, &k.state);
     return k;
 }
 

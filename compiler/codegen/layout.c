@@ -1,5 +1,6 @@
 #include "compiler/codegen/layout.h"
 
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/values/type.h"
 
 Field *layout_add(Arena *arena, Layout *layout, size_t size)
@@ -39,6 +40,37 @@ void field_save_as_list(Field *field, const char *name, const char *kind, IrValu
     field->list.shape = shape;
     field->list.item = item;
     field->list.item_size = item_size;
+}
+
+Field *layout_add_view(Arena *arena, Layout *layout, const char *name, const char *kind,
+                       IrValue shape, Layout item)
+{
+    Field *field = layout_add(arena, layout, 0);
+    field->is_fixed = true;
+    field_save_as_list(field, name, kind, shape, item, 0);
+    return field;
+}
+
+void layout_add_nested(Arena *arena, Layout *layout, Layout nested, uint32_t offset)
+{
+    FOR_EACH (field, nested) {
+        if (!(*field)->name)
+            continue;
+        Field *copy = arena_copy(arena, *field, sizeof **field);
+        copy->offset += offset;
+        copy->is_fixed = true;
+        copy->is_text = false;
+        if (copy->flag)
+            copy->flag = NEW(arena, Field, .offset = copy->flag->offset + offset);
+        PUSH(arena, *layout, copy);
+    }
+}
+
+void layout_mark_precious(Layout layout, int first)
+{
+    for (int i = first; i < layout.count; i++)
+        if (!(layout.items[i]->flags & RT_SAVED_OPTIONAL))
+            layout.items[i]->flags |= RT_SAVED_PRECIOUS;
 }
 
 static uint32_t place_fields(Layout layout, uint32_t at, uint32_t size, bool texts)

@@ -42,6 +42,16 @@ Field *layout_add_fixed(Arena *arena, Layout *layout, const char *name, SqlType 
 void field_save_as_list(Field *field, const char *name, const char *kind, IrValue shape,
                         Layout item, uint32_t item_size);
 
+/* The same for a list that takes no room, and whose container is the whole record. */
+Field *layout_add_view(Arena *arena, Layout *layout, const char *name, const char *kind,
+                       IrValue shape, Layout item);
+
+/* Adds the fields of a finished layout that lies at `offset`, to be saved and no more. */
+void layout_add_nested(Arena *arena, Layout *layout, Layout nested, uint32_t offset);
+
+/* To drop any of the fields from this one on is then a loss, unless it is optional. */
+void layout_mark_precious(Layout layout, int first);
+
 /* Places the fields from `start` on, widest first. Returns their end, rounded up to 8. */
 uint32_t layout_finish(Layout layout, uint32_t start);
 

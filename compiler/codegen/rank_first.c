@@ -54,13 +54,25 @@ static void take_row(Keyed *k, const Reader *reader, IrValue state)
     gen_emit_row_if(g, k->node, kept, values, NULL);
 }
 
+/* Keep-first saves only its keys, even if it has a count to let them expire. */
+static IrValue gen_begin_key(First *first)
+{
+    Gen *g = first->keyed.g;
+    IrValue function = keyed_begin_function(&first->keyed, "first.begin_key",
+                                            LLVMVoidTypeInContext(g->ir->context));
+    ir_store(g->ir, ir_i64(g->ir, 1), field_address(g, first->count, ir_parameter(g->ir, 1)));
+    ir_return(g->ir, NULL);
+    return function;
+}
+
 IrValue gen_first(Gen *g, const Node *node)
 {
     First first = {keyed_begin(g, node, true)};
     Keyed *k = &first.keyed;
     k->take_row = take_row;
-    if (node->head->rank.last > 1 || k->expiry)
-        first.count = layout_add_count(g->arena, &k->state, "rows");
+    bool keeps_one = node->head->rank.last <= 1;
+    if (!keeps_one || k->expiry)
+        first.count = layout_add_count(g->arena, &k->state, keeps_one ? NULL : "rows");
     else
         k->before_rows = find_next_new;
     keyed_finish_layout(k, 0, 0);
@@ -68,6 +80,8 @@ IrValue gen_first(Gen *g, const Node *node)
     Blob blob;
     RtKeyedSpec *spec = blob_begin(&blob, g->ir, sizeof *spec);
     keyed_describe(k, &blob, spec);
+    if (keeps_one && first.count)
+        blob_point(&blob, (void *)&spec->begin_key, gen_begin_key(&first));
     spec->ttl_from_first_row = true;
     if (!k->key.columns.count && !k->expiry)
         spec->row_limit = (uint64_t)node->head->rank.last;

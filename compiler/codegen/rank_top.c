@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/ordering.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/rank.h"
 #include "compiler/plan/traits.h"
 #include "runtime/core/top.h"
@@ -24,11 +25,12 @@ static int place_in_key(const Top *top, int column)
 static void lay_out_row(Top *top, bool with_arrival)
 {
     Arena *arena = top->keyed.g->arena;
+    const Plan *input = top->keyed.node->input;
     top->cells = NEW_ARRAY(arena, Cell, top->width + 1);
     for (int i = 0; i < top->width; i++)
         if (place_in_key(top, i) < 0)
-            top->cells[i] =
-                cell_add(arena, &top->row, NULL, top->keyed.node->input->columns.items[i].type, 1);
+            top->cells[i] = cell_add(arena, &top->row, state_column_name(arena, input, i),
+                                     input->columns.items[i].type, 1);
     if (with_arrival)
         top->cells[top->width] =
             (Cell){{WEIR_BIGINT}, layout_add(arena, &top->row, sizeof(int64_t))};
@@ -157,6 +159,19 @@ static void take_row(Keyed *k, const Reader *reader, IrValue state)
         g, IR_CALL(ir, "top_row", g->stage, state, row, ir_resize_unsigned(ir, change, ir->i32)));
 }
 
+static void declare_state(Top *top, IrValue numbers)
+{
+    Arena *arena = top->keyed.g->arena;
+    SqlType rank = {WEIR_BIGINT};
+    Layout ranks = {0};
+    layout_add_fixed(arena, &ranks, "first given", rank, offsetof(RtTopRanks, first_shown));
+    layout_add_fixed(arena, &ranks, "given", rank, offsetof(RtTopRanks, shown));
+    layout_add_fixed(arena, &ranks, "has all rows", (SqlType){WEIR_BOOLEAN},
+                     offsetof(RtTopRanks, has_all));
+    layout_add_view(arena, &top->keyed.state, "rows", "rt_top_rows_list", numbers, top->row);
+    layout_add_view(arena, &top->keyed.state, "ranks", "rt_top_ranks_list", numbers, ranks);
+}
+
 static void define_template(Top *top)
 {
     Gen *g = top->keyed.g;
@@ -180,7 +195,9 @@ static void define_template(Top *top)
     else
         lay_out_trees(top, &blob, numbers);
 
-    ir_define(g->ir, "top", blob_end(&blob, "top.numbers"));
+    IrValue constant = blob_end(&blob, "top.numbers");
+    declare_state(top, constant);
+    ir_define(g->ir, "top", constant);
     ir_define(g->ir, "top_compare",
               gen_comparator(g, "top.compare", top->cells, stored_keys(top, top->rank->keys)));
     ir_define(g->ir, "top_differs", gen_differs(top));

@@ -49,6 +49,16 @@ void saved_describe(Blob *blob, RtSavedRecord *record, Layout layout)
     blob_point(blob, (void *)&record->fields, blob_end(&fields, "saved"));
 }
 
+static IrValue gen_column_names(Ir *ir, const Plan *rows)
+{
+    int count = rows ? rows->columns.count : 0;
+    Blob blob;
+    const char **names = (const char **)blob_begin(&blob, ir, (size_t)count * sizeof *names);
+    for (int i = 0; i < count; i++)
+        blob_point_at_string(&blob, (void *)&names[i], state_column_name(ir->arena, rows, i));
+    return blob_end(&blob, "columns");
+}
+
 static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity)
 {
     const Operator *op = node->head ? operator_of(node->head) : NULL;
@@ -58,13 +68,14 @@ static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity)
     FOR_EACH (column, node->spread)
         for (int i = 0, found = false; !found && i < key.count; i++)
             if ((found = key.items[i] == *column))
-                PUSH(ir->arena, fields, i);
+                PUSH(ir->arena, fields, op->partition ? i : *column);
     Blob blob;
     RtStateSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     size_t size = (size_t)fields.count * sizeof(int);
     blob_point_at_string(&blob, (void *)&spec->identity, identity);
     blob_point(&blob, (void *)&spec->key_spread, ir_bytes(ir, fields.items, size));
     blob_point(&blob, (void *)&spec->row_spread, ir_bytes(ir, node->spread.items, size));
+    blob_point(&blob, (void *)&spec->columns, gen_column_names(ir, node->input));
     spec->spread_count = (uint32_t)fields.count;
     return blob_end(&blob, "state");
 }

@@ -52,13 +52,17 @@ static void find_final_rows(Arena *arena, Graph *graph)
     for (int i = 0; i < graph->nodes.count; i++) {
         Node *node = &graph->nodes.items[i];
         node->takes_final_rows = true;
-        FOR_EACH (producer, node->producers)
+        bool takes_changes = false;
+        FOR_EACH (producer, node->producers) {
             node->takes_final_rows &= gives_final_rows[*producer];
+            takes_changes |= graph->nodes.items[*producer].last->updating;
+        }
         bool holds_back = node_can_give_final_table(graph, i);
         bool is_final = holds_back && node->head->kind != PLAN_JOIN;
         gives_final_rows[i] =
             !node->last->updating || is_final ||
             (node->takes_final_rows && (holds_back || only_hands_changes_on(node->head)));
+        node->takes_final_rows &= takes_changes;
     }
 }
 

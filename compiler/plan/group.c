@@ -112,6 +112,12 @@ static void derive_group(Arena *arena, const Plan *plan, Traits *traits)
     }
 }
 
+/* One that has held its results back cannot go on with changes to them. */
+static void identify_group(Buffer *out, const Plan *plan)
+{
+    buffer_printf(out, "%s", plan->group.at_end && !plan->window ? " at the end" : "");
+}
+
 static void explain_group(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -133,6 +139,7 @@ const Operator group_operator = {"Group",
                                  .ignores_arrival = group_ignores_arrival,
                                  .heeds_watermark = closes_by_watermark,
                                  .derive = derive_group,
+                                 .identify = identify_group,
                                  .explain = explain_group};
 
 /* ---- Copies ---- */
@@ -169,6 +176,13 @@ static void derive_mark(Arena *arena, const Plan *plan, Traits *traits)
     traits->holds = "no rows";
 }
 
+static void identify_set(Buffer *out, const Plan *plan)
+{
+    static const char *const rules[] = {
+        [SET_DISTINCT] = "DISTINCT", [SET_INTERSECT] = "INTERSECT", [SET_EXCEPT] = "EXCEPT"};
+    buffer_printf(out, " (%s%s)", rules[plan->tally.rule], plan->tally.all ? " ALL" : "");
+}
+
 static void explain_tally(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -187,6 +201,7 @@ const Operator set_operator = {"Set",
                                .partition = tally_keys,
                                .ignores_arrival = always,
                                .derive = derive_set,
+                               .identify = identify_set,
                                .explain = explain_tally};
 
 const Operator mark_operator = {"Mark",

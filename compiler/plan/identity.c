@@ -26,18 +26,23 @@ static bool is_made_up(const char *name)
     return strchr(name, '$');
 }
 
-/* A name that weir made up, such as $f2, would pass to another column after an edit. */
+static const char *name_below(Arena *arena, const Plan *rows, int column)
+{
+    int source = rows->input ? plan_source_column(rows, column) : -1;
+    const char *name = rows->columns.items[column].name;
+    if (source >= 0 && source < rows->input->columns.count)
+        return state_column_name(arena, rows->input, source);
+    if (rows->kind == PLAN_PROJECT && is_made_up(name))
+        return state_name(arena, rows->projections.items[column], rows->input, NULL);
+    return rows->kind == PLAN_MARK ? "DISTINCT" : name;
+}
+
+/* A column that is only renamed goes by its first name. One that weir made up, such as $f2, would
+ * pass to another column after an edit. */
 const char *state_column_name(Arena *arena, const Plan *rows, int column)
 {
-    const char *name = rows->columns.items[column].name;
-    if (!is_made_up(name))
-        return name;
-    if (rows->kind == PLAN_PROJECT)
-        return state_name(arena, rows->projections.items[column], rows->input, NULL);
-    int source = rows->input ? plan_source_column(rows, column) : -1;
-    return source < 0 || source >= rows->input->columns.count
-               ? name
-               : state_column_name(arena, rows->input, source);
+    const char *name = rows->columns.items[column].name, *below = name_below(arena, rows, column);
+    return is_made_up(below) && !is_made_up(name) ? name : below;
 }
 
 typedef struct {
@@ -51,7 +56,7 @@ static bool rename_column(void *context, const Expr *node)
     int column = node->kind == EXPR_COLUMN       ? node->column
                  : node->kind == EXPR_NAVIGATION ? node->navigation.column
                                                  : -1;
-    if (column >= 0 && column < r->columns.count && is_made_up(r->columns.items[column].name))
+    if (column >= 0 && column < r->columns.count)
         r->columns.items[column].name = state_column_name(r->namer.arena, r->namer.rows, column);
     return true;
 }
@@ -67,7 +72,34 @@ const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const M
     return buffer_text(&name);
 }
 
+const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, const Plan *rows)
+{
+    const char *name = state_name(arena, call, rows, NULL);
+    return filter < 0 ? name
+                      : arena_printf(arena, "%s FILTER (WHERE %s)", name,
+                                     state_column_name(arena, rows, filter));
+}
+
 /* ---- Nodes ---- */
+
+void identify_order(Buffer *out, const Plan *plan, SortKeyList keys)
+{
+    FOR_EACH (key, keys) {
+        const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
+        buffer_printf(out, "%s%s%s%s", key == keys.items ? " (" : ", ",
+                      state_column_name(out->arena, plan->input, key->column),
+                      key->descending ? " DESC" : "",
+                      key->nulls_first == key->descending ? nulls : "");
+    }
+    buffer_printf(out, "%s", keys.count ? ")" : "");
+}
+
+void identify_columns(Buffer *out, const Plan *plan)
+{
+    for (int i = 0; plan->input->updating && i < plan->input->columns.count; i++)
+        buffer_printf(out, "%s%s", i ? ", " : " of ",
+                      state_column_name(out->arena, plan->input, i));
+}
 
 typedef LIST(const char *) NameList;
 

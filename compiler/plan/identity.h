@@ -15,3 +15,10 @@ void number_alike(Arena *arena, const char **names, int count);
 /* An expression over the columns of `rows`, which may be NULL if it reads none by number. */
 const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const Match *match);
 const char *state_column_name(Arena *arena, const Plan *rows, int column);
+
+/* `filter` is the column that picks its rows, or -1. */
+const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, const Plan *rows);
+
+/* For Operator.identify: " (a, b DESC)"; and " of a, b", where whole rows are taken back. */
+void identify_order(Buffer *out, const Plan *plan, SortKeyList keys);
+void identify_columns(Buffer *out, const Plan *plan);

@@ -2,6 +2,7 @@
 
 #include "compiler/plan/explain.h"
 #include "compiler/plan/group.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/join.h"
 #include "compiler/plan/lookup.h"
 #include "compiler/plan/over.h"
@@ -94,6 +95,11 @@ static bool orders_by_watermark(const Plan *plan)
     return plan->order.by_watermark;
 }
 
+static void identify_sort(Buffer *out, const Plan *plan)
+{
+    identify_order(out, plan, plan->order.keys);
+}
+
 static void match_references(Plan *plan, References *r)
 {
     Match *match = plan->match;
@@ -153,9 +159,10 @@ static const Operator *const operators[] = {
     [PLAN_SESSION] = &session_operator,
     [PLAN_SLICES] = &slices_operator,
     [PLAN_SESSION_GROUP] = &session_group_operator,
-    [PLAN_ORDER] = &(Operator){"Order", .passes_input = true, .references = order_references,
-                               .same = same_order, .heeds_watermark = orders_by_watermark,
-                               .derive = derive_order, .explain = explain_order},
+    [PLAN_ORDER] =
+        &(Operator){"Order", .passes_input = true, .references = order_references,
+                    .same = same_order, .heeds_watermark = orders_by_watermark,
+                    .derive = derive_order, .identify = identify_sort, .explain = explain_order},
     [PLAN_MATCH] = &(Operator){"Match", .generated = true, .references = match_references,
                                .drop = drop_measures, .partition = match_partition,
                                .derive = derive_match, .explain = explain_match},
@@ -178,13 +185,13 @@ static const Operator *const operators[] = {
                                .explain = explain_split},
     [PLAN_FOLD] =
         &(Operator){"Fold", .passes_input = true, .same = always_same, .ignores_arrival = always,
-                    .derive = derive_fold, .explain = explain_fold},
+                    .derive = derive_fold, .identify = identify_columns, .explain = explain_fold},
     [PLAN_UPSERTS] = &upserts_operator,
     [PLAN_DEPART] = &(Operator){"Depart", .ignores_arrival = always},
     [PLAN_ARRIVE] = &(Operator){"Arrive", .ignores_arrival = always},
-    [PLAN_SINK] =
-        &(Operator){"Result", .passes_input = true, .same = never_same, .derive = derive_unchanged,
-                    .ignores_arrival = always, .explain = explain_table},
+    [PLAN_SINK] = &(Operator){"Result", .passes_input = true, .same = never_same,
+                              .derive = derive_unchanged, .ignores_arrival = always,
+                              .identify = identify_columns, .explain = explain_table},
 };
 
 const Operator *operator_of(const Plan *plan)

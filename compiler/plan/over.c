@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/traits.h"
 
 /* ---- Comparing ---- */
@@ -97,6 +98,14 @@ static void print_bound(Buffer *out, FrameBound bound)
         buffer_printf(out, "CURRENT ROW");
 }
 
+void frame_print(Buffer *out, const Frame *frame)
+{
+    buffer_printf(out, "%s BETWEEN ", frame->by_range ? "RANGE" : "ROWS");
+    print_bound(out, frame->start);
+    buffer_printf(out, " AND ");
+    print_bound(out, frame->end);
+}
+
 /* The partition and the order are left to the operator. */
 void over_print(Buffer *out, const Expr *call,
                 void (*leaf)(void *context, Buffer *out, const Expr *node), void *context)
@@ -113,11 +122,8 @@ void over_print(Buffer *out, const Expr *call,
         buffer_printf(out, ")");
         return;
     }
-    buffer_printf(out, "%s) OVER (%s BETWEEN ", over->argument_count ? "" : "*",
-                  over->frame.by_range ? "RANGE" : "ROWS");
-    print_bound(out, over->frame.start);
-    buffer_printf(out, " AND ");
-    print_bound(out, over->frame.end);
+    buffer_printf(out, "%s) OVER (", over->argument_count ? "" : "*");
+    frame_print(out, &over->frame);
     buffer_printf(out, ")");
 }
 
@@ -164,6 +170,11 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
         traits->holds = "every row; only the end of input bounds that";
 }
 
+static void identify(Buffer *out, const Plan *plan)
+{
+    identify_order(out, plan, plan->over.keys);
+}
+
 static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
     static const char *const waits[] = {[RT_WAIT_NONE] = "",
@@ -190,4 +201,5 @@ const Operator over_operator = {"Over",
                                 .drop = drop,
                                 .partition = partition,
                                 .derive = derive,
+                                .identify = identify,
                                 .explain = explain};

@@ -44,6 +44,7 @@ bool frames_equal(const Frame *a, const Frame *b);
 bool over_orders_equal(const OverCall *a, const OverCall *b);
 bool over_calls_equal(const OverCall *a, const OverCall *b);
 
+void frame_print(Buffer *out, const Frame *frame);
 void over_print(Buffer *out, const Expr *call,
                 void (*leaf)(void *context, Buffer *out, const Expr *node), void *context);
 

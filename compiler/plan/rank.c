@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/traits.h"
 #include "compiler/plan/window.h"
 
@@ -67,6 +68,16 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
         fmin(traits->rows, estimate_keys(plan) * fmax(0, (double)(rank->last - rank->first) + 1));
 }
 
+static void identify(Buffer *out, const Plan *plan)
+{
+    const Rank *rank = &plan->rank;
+    identify_order(out, plan, rank->keys);
+    if (rank->use != RANK_AS_WRITTEN)
+        buffer_printf(out, rank_materializes(rank) ? " for a sink" : " of upserts");
+    else if (rank->later_wins)
+        buffer_printf(out, " latest first");
+}
+
 static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -107,4 +118,5 @@ const Operator top_operator = {"Top",
                                .partition = partition,
                                .heeds_watermark = closes_by_watermark,
                                .derive = derive,
+                               .identify = identify,
                                .explain = explain};

@@ -15,11 +15,19 @@ static RtBagEntry *find(const RtBag *bag, const RtBagShape *shape, RtBagEntry *e
 static bool is_new_end(const RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
                        uint64_t arrival)
 {
-
     entry->number = arrival;
     const RtTreeShape *order = shape->keeps_order ? &shape->in_order : &shape->by_value;
     return order->compare(entry, rt_bag_end(bag, shape, shape->shown_end > 0)) * shape->shown_end >
            0;
+}
+
+static RtFault insert(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, const RtBagEntry *entry)
+{
+    size_t position;
+    RtFault fault = rt_tree_insert(keyed, &bag->by_value, &shape->by_value, entry, &position);
+    if (fault || !shape->keeps_order)
+        return fault;
+    return rt_tree_insert(keyed, &bag->in_order, &shape->in_order, entry, &position);
 }
 
 RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEntry *entry,
@@ -43,10 +51,7 @@ RtFault rt_bag_add(RtKeyed *keyed, RtBag *bag, const RtBagShape *shape, RtBagEnt
         return RT_NO_MEMORY;
     if (shape->key_is_text && rt_heap_keep(&keyed->keys.heap, &((RtBagPair *)entry)->key.text))
         return RT_NO_MEMORY;
-    RtFault fault = rt_tree_insert(keyed, &bag->by_value, &shape->by_value, entry, &position);
-    if (fault || !shape->keeps_order)
-        return fault;
-    return rt_tree_insert(keyed, &bag->in_order, &shape->in_order, entry, &position);
+    return insert(keyed, bag, shape, entry);
 }
 
 void rt_bag_remove(RtBag *bag, const RtBagShape *shape, RtBagEntry *entry)
@@ -118,3 +123,25 @@ RtOutcome rt_bag_collect(RtArena *scratch, const RtBag *bag, const RtBagShape *s
     }
     return rt_build_finish(&out, type, result);
 }
+
+/* ---- As a saved list ---- */
+
+static void save_bag(RtSaver *out, const RtSavedField *list, RtNode *node, void *bag)
+{
+    (void)node;
+    const RtBagShape *shape = list->shape;
+    rt_tree_save(out, list, shown_tree(bag, shape), &shape->by_value, SIZE_MAX);
+}
+
+static weir_status load_bag(RtLoader *in, const RtSavedField *list, RtNode *node, void *bag)
+{
+    while (rt_has_item(in)) {
+        RtBagPair pair;
+        rt_load_item(in, memset(&pair, 0, sizeof pair));
+        if (insert((RtKeyed *)node, bag, list->shape, &pair.entry))
+            return WEIR_NO_MEMORY;
+    }
+    return WEIR_OK;
+}
+
+const RtListKind rt_bag_list = {save_bag, load_bag};

@@ -41,3 +41,6 @@ RtOutcome rt_bag_join(RtArena *scratch, const RtBag *bag, const RtBagShape *shap
                       const weir_text *separator, weir_text *result);
 RtOutcome rt_bag_collect(RtArena *scratch, const RtBag *bag, const RtBagShape *shape,
                          const weir_type *type, weir_text *result);
+
+/* Its shape is an RtBagShape, and its items are the entries in the order that is shown. */
+extern const RtListKind rt_bag_list;

@@ -59,11 +59,15 @@ static bool has_expired(const RtKeyed *keyed, char *state)
     return spec_of(keyed)->ttl && *expiry_of(keyed, state) <= keyed->stage.node.query->clock;
 }
 
+static int64_t expiry_from(const RtKeyed *keyed, int64_t time)
+{
+    int64_t ttl = spec_of(keyed)->ttl;
+    return time > INT64_MAX - ttl ? INT64_MAX : time + ttl;
+}
+
 static int64_t next_expiry(const RtKeyed *keyed)
 {
-    int64_t now = keyed->stage.node.query->clock;
-    int64_t ttl = spec_of(keyed)->ttl;
-    return now > INT64_MAX - ttl ? INT64_MAX : now + ttl;
+    return expiry_from(keyed, keyed->stage.node.query->clock);
 }
 
 void rt_keyed_empty(RtKeyed *keyed, void *state)
@@ -195,7 +199,7 @@ RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops)
 const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
 {
     const RtNode *node = &keyed->stage.node;
-    keyed->only_gains = node->spec->takes_final_rows && node->query->wants_final_table;
+    keyed->only_gains = rt_keyed_only_gains(keyed);
     if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
         return NULL;
     const RtKeyedSpec *spec = spec_of(keyed);
@@ -215,6 +219,19 @@ RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batc
     return fault ? fault : rt_keyed_take_found(keyed, loops);
 }
 
+bool rt_keyed_only_gains(const RtKeyed *keyed)
+{
+    const RtNode *node = &keyed->stage.node;
+    return node->spec->takes_final_rows && node->query->wants_final_table;
+}
+
+static void note_if_sated(RtKeyed *keyed)
+{
+    RtNode *node = &keyed->stage.node;
+    if (spec_of(keyed)->row_limit && keyed->arrivals >= spec_of(keyed)->row_limit)
+        node->sated = node->query->has_sated_node = true;
+}
+
 bool rt_keyed_holds_back(const RtKeyed *keyed)
 {
     const RtNode *node = &keyed->stage.node;
@@ -232,8 +249,7 @@ weir_status rt_keyed_rows(RtNode *node, const weir_batch *batch)
     RtFault fault = RT_OK;
     for (size_t first = 0; !fault && first < batch->rows; first += RT_KEYED_ROWS)
         fault = rt_keyed_take(keyed, loops, batch, first, RT_KEYED_ROWS);
-    if (spec_of(keyed)->row_limit && keyed->arrivals >= spec_of(keyed)->row_limit)
-        node->sated = node->query->has_sated_node = true;
+    note_if_sated(keyed);
     return rt_stage_conclude(&keyed->stage, fault);
 }
 
@@ -269,6 +285,42 @@ weir_status rt_keyed_finish(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
+/* ---- Snapshots ---- */
+
+static void save_renewal(RtSaver *out, const RtSavedField *list, RtNode *node, void *expiry)
+{
+    rt_save_item(out, list, &(int64_t){*(int64_t *)expiry - spec_of((RtKeyed *)node)->ttl});
+}
+
+static weir_status load_renewal(RtLoader *in, const RtSavedField *list, RtNode *node, void *expiry)
+{
+    (void)list;
+    int64_t renewed = 0;
+    if (rt_has_item(in)) {
+        rt_load_item(in, &renewed);
+        *(int64_t *)expiry = renewed < 0 ? 0 : expiry_from((RtKeyed *)node, renewed);
+    }
+    return WEIR_OK;
+}
+
+const RtListKind rt_renewal_list = {save_renewal, load_renewal};
+
+/* A time to live that is new counts from the snapshot. */
+static void begin_key(RtNode *node, void *state)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    if (spec_of(keyed)->ttl)
+        *expiry_of(keyed, state) = next_expiry(keyed);
+    if (spec_of(keyed)->begin_key)
+        spec_of(keyed)->begin_key(keyed, state);
+}
+
+static weir_status resume(RtNode *node)
+{
+    note_if_sated((RtKeyed *)node);
+    return WEIR_OK;
+}
+
 static void empty_key(RtNode *node, void *state)
 {
     rt_keyed_empty((RtKeyed *)node, state);
@@ -278,8 +330,10 @@ void rt_keyed_declare(RtNode *node, RtNodeState *state)
 {
     static const RtSavedField own[] = {RT_KEYED_SAVED};
     RtKeyed *keyed = (RtKeyed *)node;
-    *state = (RtNodeState){RT_SAVED_RECORD(own), &keyed->keys, spec_of(keyed)->saved_key,
-                           spec_of(keyed)->saved_state, .empty_key = empty_key};
+    *state = (RtNodeState){RT_SAVED_RECORD(own),      &keyed->keys,
+                           spec_of(keyed)->saved_key, spec_of(keyed)->saved_state,
+                           .begin_key = begin_key,    .empty_key = empty_key,
+                           .resume = resume};
 }
 
 const RtNodeKind rt_keyed_node = {sizeof(RtKeyed),

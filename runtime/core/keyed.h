@@ -55,6 +55,7 @@ typedef struct {
     RtKeyedLoops with_nulls, without_nulls;       /* the second are for batches that have none */
     bool (*is_idle)(RtKeyed *keyed, void *state); /* NULL if no key is ever as good as new */
     RtFault (*finish_key)(RtKeyed *keyed, void *state); /* emits a key's final rows; may be NULL */
+    void (*begin_key)(RtKeyed *keyed, void *state);     /* before it is restored; may be NULL */
 
     bool at_end;                /* it always holds back */
     bool finishes_without_rows; /* if there is no key, finish_key gets the workspace */
@@ -85,6 +86,9 @@ weir_status rt_keyed_finish(RtNode *node);
 void rt_keyed_close(RtNode *node);
 void rt_keyed_declare(RtNode *node, RtNodeState *state);
 
+/* A state's expiry, as the one time at which it was last renewed. */
+extern const RtListKind rt_renewal_list;
+
 /* For a kind that lists its own fields. */
 #define RT_KEYED_SAVED RT_SAVED("arrivals", WEIR_BIGINT, RtKeyed, arrivals)
 
@@ -92,8 +96,9 @@ void rt_keyed_declare(RtNode *node, RtNodeState *state);
  */
 bool rt_keyed_drop_idle(RtKeyed *keyed);
 
-/* Whether only its final rows are wanted. */
+/* What the fields of these names hold while rows are taken. */
 bool rt_keyed_holds_back(const RtKeyed *keyed);
+bool rt_keyed_only_gains(const RtKeyed *keyed);
 
 void rt_keyed_free_lists(RtKeyed *keyed, void *state);
 

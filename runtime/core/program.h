@@ -27,7 +27,7 @@ typedef struct {
     bool updating;             /* its results have kinds of change */
     bool sees_pushed_rows;     /* nothing before it drops, adds or reorders rows */
     bool can_give_final_table; /* in place of its changes, if only final results are wanted */
-    bool takes_final_rows;     /* then, none of its input is taken back */
+    bool takes_final_rows;     /* its input updates, but then none of it is taken back */
 } RtNodeSpec;
 
 /* An input's event time is a column; or, if it is computed, the one result of a program that takes

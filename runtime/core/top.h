@@ -21,3 +21,13 @@ typedef struct {
     uint32_t arrival_at, index_at;
     RtTreeShape by_rank, by_values;
 } RtTop;
+
+/* What has become of a key's rows, by which a script with other ranks tells if they will do. */
+typedef struct {
+    uint64_t first_shown, shown; /* the ranks that its consumers have been told of; or zeros */
+    bool has_all;                /* no row that stands has been let go */
+} RtTopRanks;
+
+/* Both lie over the whole state, and their shape is an RtTop. The first has the rows, best first.
+ * The second follows it, and has an RtTopRanks unless there are no rows. */
+extern const RtListKind rt_top_rows_list, rt_top_ranks_list;

@@ -151,12 +151,29 @@ void rt_tree_remove(RtTree *tree, const RtTreeShape *shape, size_t position)
 
 /* ---- As a saved list ---- */
 
+/* Returns how many more are wanted. */
+static size_t save_subtree(RtSaver *out, const RtSavedField *list, Pool pool, uint32_t index,
+                           size_t most)
+{
+    for (; index && most; index = node_at(pool, index)->children[RIGHT]) {
+        most = save_subtree(out, list, pool, node_at(pool, index)->children[LEFT], most);
+        if (!most--)
+            return 0;
+        rt_save_item(out, list, node_at(pool, index) + 1);
+    }
+    return most;
+}
+
+void rt_tree_save(RtSaver *out, const RtSavedField *list, const RtTree *tree,
+                  const RtTreeShape *shape, size_t most)
+{
+    save_subtree(out, list, pool_of(tree, shape), tree->root, most);
+}
+
 static void save_entries(RtSaver *out, const RtSavedField *list, RtNode *node, void *tree)
 {
     (void)node;
-    const void *entry;
-    for (size_t position = 0; (entry = rt_tree_at(tree, list->shape, position)); position++)
-        rt_save_item(out, list, entry);
+    rt_tree_save(out, list, tree, list->shape, SIZE_MAX);
 }
 
 static weir_status load_entries(RtLoader *in, const RtSavedField *list, RtNode *node, void *tree)

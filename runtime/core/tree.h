@@ -34,3 +34,7 @@ RtFault rt_tree_insert(RtKeyed *keyed, RtTree *tree, const RtTreeShape *shape, c
 
 /* Its entry stays readable until the next insertion. */
 void rt_tree_remove(RtTree *tree, const RtTreeShape *shape, size_t position);
+
+/* Saves up to `most` of the first entries as items of `list`. */
+void rt_tree_save(RtSaver *out, const RtSavedField *list, const RtTree *tree,
+                  const RtTreeShape *shape, size_t most);

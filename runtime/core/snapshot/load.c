@@ -179,6 +179,12 @@ void rt_lose_key(RtLoader *in, const char *reason)
     in->loss = reason;
 }
 
+weir_status rt_refuse_item(RtLoader *in)
+{
+    rt_wire_spoil(&in->wire);
+    return WEIR_OK;
+}
+
 static void load_list(RtLoader *in, const RtStoredField *field, char *record)
 {
     RtLoader outer = *in;

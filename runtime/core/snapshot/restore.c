@@ -71,6 +71,8 @@ static weir_status load_entry(void *user, RtWire key, RtWire kept)
             return rt_fail(part->node, WEIR_MISUSE, "a key of %s is restored twice",
                            spec->identity);
         state += key_size;
+        if (part->state.begin_key)
+            part->state.begin_key(part->node, state);
         in = (RtLoader){kept, part->node, &keys->heap};
         rt_load_record(&in, part->stored->kept, state);
     }

@@ -150,7 +150,7 @@ bool rt_row_record_open(RtRowRecord *row, RtArena *arena, const RtNodeSpec *spec
         return false;
     for (uint32_t i = 0; i < count; i++) {
         RtSavedField *field = &fields[i];
-        *field = (RtSavedField){spec->inputs[i].name, spec->inputs[i].type, i * CELL_SIZE,
+        *field = (RtSavedField){spec->state->columns[i], spec->inputs[i].type, i * CELL_SIZE,
                                 RT_SAVED_MARKS_NULL, i * CELL_SIZE + (uint32_t)sizeof(weir_text)};
         field->type.nullable = true; /* the other side of a union may be, or a later script's */
         row->columns[i] =

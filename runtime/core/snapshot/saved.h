@@ -62,6 +62,9 @@ void rt_load_item(RtLoader *in, void *item);
  * The reason follows "N keys of OPERATOR are lost: ", and must last. */
 void rt_lose_key(RtLoader *in, const char *reason);
 
+/* For one that finds what no weir would have written. The kind returns the result. */
+weir_status rt_refuse_item(RtLoader *in);
+
 /* An RtTree of a keyed node, whose shape is an RtTreeShape. Its items are its entries. */
 extern const RtListKind rt_tree_list;
 
@@ -69,7 +72,8 @@ extern const RtListKind rt_tree_list;
 
 /* What the compiler knows of a node that has state. */
 typedef struct RtStateSpec {
-    const char *identity; /* by which an edited script finds it again */
+    const char *identity;       /* by which an edited script finds it again */
+    const char *const *columns; /* the names under which those of its input are saved */
     /* Whose values, in this order, give the key group: the fields of a key, or columns of a row. */
     const uint32_t *key_spread, *row_spread;
     uint32_t spread_count;
@@ -86,7 +90,8 @@ typedef struct RtNodeState {
     /* Any may be NULL. */
     weir_status (*settle)(RtNode *node);              /* before a snapshot; the query is flushed */
     bool (*is_void)(RtNode *node, const void *state); /* the key is gone, but for a sweep */
-    void (*empty_key)(RtNode *node, void *state);     /* after rt_lose_key */
+    void (*begin_key)(RtNode *node, void *state); /* before it is loaded, for what may be lacking */
+    void (*empty_key)(RtNode *node, void *state); /* after rt_lose_key */
     weir_status (*adopt_key)(RtNode *node, void *state); /* once it is loaded, as to set a timer */
     weir_status (*resume)(RtNode *node);                 /* once all is, from every snapshot */
 } RtNodeState;
