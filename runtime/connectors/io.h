@@ -27,6 +27,7 @@ typedef struct {
     uint64_t job;
     RtSpan
         bookmarks; /* of the table being opened, from where the run resumes; no `begin` if none */
+    struct RtTransaction *transaction; /* that its Kafka sinks share */
 } RtIo;
 
 /* These always return false. The second words errno as "cannot VERB PATH: REASON". */

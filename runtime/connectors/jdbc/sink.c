@@ -235,6 +235,14 @@ static bool finish(RtSink *base)
     return await((Sink *)base, RT_AWAIT_DONE);
 }
 
+/* Rows are written at least once. By their keys, those that come again change nothing. */
+static bool prepare(RtSink *base, uint64_t checkpoint, bool is_last, RtBuffer *bookmarks,
+                    RtCommit **commit)
+{
+    (void)checkpoint, (void)is_last, (void)bookmarks, (void)commit;
+    return finish(base);
+}
+
 /* A run that fails for another reason still writes the rows that came before, if it soon can. */
 static void close_sink(RtSink *base)
 {
@@ -303,7 +311,8 @@ static bool start(Sink *sink, RtIo *io)
 
 RtSink *rt_jdbc_sink_open(RtIo *io, const weir_table *table)
 {
-    static const RtSinkKind kind = {write_rows, flush, finish, close_sink, .stop = finish};
+    static const RtSinkKind kind = {write_rows, flush,          finish,
+                                    close_sink, .stop = finish, .prepare = prepare};
     Sink *sink = rt_io_allocate(io, sizeof *sink);
     if (!sink)
         return NULL;

@@ -46,9 +46,21 @@
     X(rd_kafka_topic_partition_list_add) \
     X(rd_kafka_topic_partition_list_copy) \
     X(rd_kafka_topic_partition_list_destroy) \
+    X(rd_kafka_topic_partition_list_find) \
     X(rd_kafka_topic_partition_list_new) \
     X(rd_kafka_topic_partition_list_sort) \
     X(rd_kafka_message_timestamp) \
+    /* Transactions */ \
+    X(rd_kafka_abort_transaction) \
+    X(rd_kafka_begin_transaction) \
+    X(rd_kafka_commit_transaction) \
+    X(rd_kafka_consumer_group_metadata_destroy) \
+    X(rd_kafka_consumer_group_metadata_new) \
+    X(rd_kafka_error_destroy) \
+    X(rd_kafka_error_is_retriable) \
+    X(rd_kafka_error_string) \
+    X(rd_kafka_init_transactions) \
+    X(rd_kafka_send_offsets_to_transaction) \
     /* Writing */ \
     X(rd_kafka_conf) \
     X(rd_kafka_conf_set_dr_msg_cb) \

@@ -116,7 +116,7 @@ static bool always(RtTableUse use)
 #define KAFKA_PARTS                                                                       \
     .check = check, .open_source = rt_kafka_source_open, .open_sink = rt_kafka_sink_open, \
     .metadata = read_metadata, .written_metadata = written_metadata,                      \
-    .is_bounded = rt_kafka_is_bounded, .has_server = true
+    .is_bounded = rt_kafka_is_bounded, .was_committed = rt_kafka_was_committed, .has_server = true
 
 const RtConnector rt_kafka_connector = {.name = "kafka", KAFKA_PARTS};
 

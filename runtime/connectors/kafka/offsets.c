@@ -2,6 +2,14 @@
 
 #include <inttypes.h>
 
+static rd_kafka_resp_err_t first_error(const RtKafkaOffsets *offsets)
+{
+    rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (int i = 0; !error && i < offsets->cnt; i++)
+        error = offsets->elems[i].err;
+    return error;
+}
+
 rd_kafka_resp_err_t rt_kafka_ask_offsets(rd_kafka_t *handle, RtKafkaOffsets *offsets, int64_t time,
                                          int milliseconds)
 {
@@ -12,9 +20,7 @@ rd_kafka_resp_err_t rt_kafka_ask_offsets(rd_kafka_t *handle, RtKafkaOffsets *off
     rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (offsets->cnt)
         error = rt_kafka.rd_kafka_offsets_for_times(handle, offsets, milliseconds);
-    for (int i = 0; !error && i < offsets->cnt; i++)
-        error = offsets->elems[i].err;
-    return error;
+    return error ? error : first_error(offsets);
 }
 
 bool rt_kafka_error_passes(rd_kafka_resp_err_t error)
@@ -69,17 +75,27 @@ static RtKafkaOffsets *offsets_at(RtKafkaClient *client, const RtKafkaOffsets *p
     return offsets;
 }
 
-/* Those that have none are below 0. */
+static rd_kafka_resp_err_t try_committed(RtKafkaClient *client, RtKafkaOffsets *offsets)
+{
+    rd_kafka_resp_err_t error =
+        rt_kafka.rd_kafka_committed(client->handle, offsets, RT_KAFKA_QUESTION_MILLISECONDS);
+    return error ? error : first_error(offsets);
+}
+
+void rt_kafka_ask_committed(RtKafkaClient *client, RtKafkaOffsets *offsets)
+{
+    while (offsets->cnt && !client->io->failure[0] &&
+           rt_kafka_should_ask_again(client, try_committed(client, offsets),
+                                     "the offsets of its group")) {
+    }
+}
+
 static RtKafkaOffsets *committed_offsets(RtKafkaClient *client, const RtKafkaScan *scan,
                                          const RtKafkaOffsets *partitions)
 {
     RtKafkaOffsets *offsets = rt_kafka.rd_kafka_topic_partition_list_copy(partitions);
-    while (scan->group && offsets->cnt && !client->io->failure[0] &&
-           rt_kafka_should_ask_again(
-               client,
-               rt_kafka.rd_kafka_committed(client->handle, offsets, RT_KAFKA_QUESTION_MILLISECONDS),
-               "the offsets of its group")) {
-    }
+    if (scan->group)
+        rt_kafka_ask_committed(client, offsets);
     return offsets;
 }
 

@@ -21,6 +21,9 @@ void rt_kafka_free_ranges(RtKafkaRanges *ranges);
 rd_kafka_resp_err_t rt_kafka_ask_offsets(rd_kafka_t *handle, RtKafkaOffsets *offsets, int64_t time,
                                          int milliseconds);
 
+/* Sets each offset to that of the client's group, or below 0. A failure is left in the RtIo. */
+void rt_kafka_ask_committed(RtKafkaClient *client, RtKafkaOffsets *offsets);
+
 /* Whether it comes of brokers that are away, starting or changing roles. */
 bool rt_kafka_error_passes(rd_kafka_resp_err_t error);
 

@@ -71,12 +71,39 @@ static bool start_reading(RtKafkaPartition *partition)
            rt_envelope_columns_open(&partition->envelope_columns, shared->io, &shared->table);
 }
 
+static size_t record_at(const RtKafkaPartition *partition, size_t row)
+{
+    return row < partition->rows.count ? record_of(partition, row) : partition->rows.taken;
+}
+
+static size_t rows_gone_before(const RtKafkaPartition *partition, size_t row)
+{
+    size_t record = record_at(partition, row), first = row;
+    while (first && record_of(partition, first - 1) == record)
+        first--;
+    return row - first + (record ? 0 : partition->rows_gone);
+}
+
+/* A topic that is compacted may no longer have the record that was under way. */
+static size_t skip_resumed_rows(RtKafkaPartition *partition, size_t first)
+{
+    for (; partition->rows_to_skip && first < partition->rows.count; first++) {
+        if (partition->mail.envelopes[record_of(partition, first)].offset != partition->start) {
+            partition->rows_to_skip = 0;
+            break;
+        }
+        partition->rows_to_skip--;
+    }
+    return first;
+}
+
 static bool decode_more(RtKafkaPartition *partition)
 {
     RtRecordRows *rows = &partition->rows;
     RtMail *mail = &partition->mail;
     if (rows->bad && !reject(partition, rows->taken, rows->bad))
         return false;
+    partition->rows_gone = rows->bad ? 0 : rows_gone_before(partition, rows->count);
     rt_inbox_drop(&partition->inbox, rows->taken + (rows->bad != NULL));
     *rows = (RtRecordRows){0};
     partition->first = partition->end = 0;
@@ -105,7 +132,7 @@ static bool next(RtSource *base, weir_batch *batch)
         }
         if (!rows->count && !rows->taken && !rows->bad)
             return true;
-        partition->first = partition->end;
+        partition->first = skip_resumed_rows(partition, partition->end);
         partition->end = rows->count;
         if (partition->shared->times.table && rows->count && !skip_timeless_rows(partition))
             return false;
@@ -118,10 +145,12 @@ static bool next(RtSource *base, weir_batch *batch)
 
 int64_t rt_partition_offset(const RtKafkaPartition *partition, size_t rows_left)
 {
-    size_t row = partition->end - rows_left;
-    return rt_inbox_offset(&partition->inbox, row < partition->rows.count
-                                                  ? record_of(partition, row)
-                                                  : partition->rows.taken);
+    return rt_inbox_offset(&partition->inbox, record_at(partition, partition->end - rows_left));
+}
+
+size_t rt_partition_rows_gone(const RtKafkaPartition *partition, size_t rows_left)
+{
+    return rows_gone_before(partition, partition->end - rows_left) + partition->rows_to_skip;
 }
 
 static RtRowOrigin origin(RtSource *base, size_t row)
@@ -161,8 +190,8 @@ RtKafkaPartition *rt_partition_open(RtKafkaTable *shared, const char *topic, int
     RtKafkaPartition *partition = rt_io_allocate(shared->io, sizeof *partition + size);
     if (!partition)
         return NULL;
-    *partition =
-        (RtKafkaPartition){{&kind}, shared, {&shared->post, partition->topic, number, start, stop}};
+    *partition = (RtKafkaPartition){
+        {&kind}, shared, {&shared->post, partition->topic, number, start, stop}, .start = start};
     memcpy(partition->topic, topic, size);
     if (rt_inbox_open(&partition->inbox))
         return partition;

@@ -28,6 +28,9 @@ typedef struct {
     RtRecordRows rows; /* of that mail */
     size_t first, end; /* those that were the last batch */
     weir_column *slice;
+    size_t rows_gone; /* of the first record, before those rows */
+    int64_t start;
+    size_t rows_to_skip; /* of the record there, as an earlier run has had them */
 
     /* For the source: */
     int64_t end_offset;   /* as the broker last gave it */
@@ -43,3 +46,6 @@ RtKafkaPartition *rt_partition_open(RtKafkaTable *shared, const char *topic, int
 /* The offset of the first record that has not wholly gone on, if so many rows of the last batch
  * have not. */
 int64_t rt_partition_offset(const RtKafkaPartition *partition, size_t rows_left);
+
+/* How many of that record's rows have. */
+size_t rt_partition_rows_gone(const RtKafkaPartition *partition, size_t rows_left);

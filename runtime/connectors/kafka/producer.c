@@ -39,7 +39,7 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
     producer->rows--;
     producer->bytes -= size;
     producer->has_moved = !message->err;
-    if (message->err)
+    if (message->err && !producer->is_abandoned)
         refuse(producer, message->rkt, message->err, size,
                message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE
                    ? "; the topic's max.message.bytes must exceed both that and "
@@ -87,9 +87,10 @@ static void prepare(rd_kafka_conf_t *conf)
     rt_kafka.rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
 }
 
-bool rt_producer_open(RtProducer *producer, RtIo *io, const weir_table *table)
+bool rt_producer_open(RtProducer *producer, RtIo *io, const weir_table *table,
+                      const weir_option *fixed)
 {
-    static const RtKafkaSetup setup = {RD_KAFKA_PRODUCER, defaults, .prepare = prepare};
+    const RtKafkaSetup setup = {RD_KAFKA_PRODUCER, defaults, fixed, prepare};
     *producer = (RtProducer){.stall = {io, table->name}};
     if (!rt_kafka_client_open(&producer->client, io, table, &setup))
         return false;

@@ -14,7 +14,8 @@ typedef struct {
     size_t rows_told;     /* of those two, as lost */
     int64_t moved_at;
     bool has_moved;
-    RtOutage stall; /* the connections stand, but nothing is acknowledged */
+    bool is_abandoned; /* what has not been delivered is no longer wanted */
+    RtOutage stall;    /* the connections stand, but nothing is acknowledged */
 } RtProducer;
 
 typedef struct {
@@ -26,7 +27,9 @@ typedef struct {
     size_t header_bytes;
 } RtParcel;
 
-bool rt_producer_open(RtProducer *producer, RtIo *io, const weir_table *table);
+/* `fixed` is as for a client. */
+bool rt_producer_open(RtProducer *producer, RtIo *io, const weir_table *table,
+                      const weir_option *fixed);
 
 /* Its topics have been destroyed. */
 void rt_producer_close(RtProducer *producer);

@@ -113,7 +113,7 @@ static const struct {
     {P "sasl.login.callback.handler.class", BOTH, JAVA_CODE, ""},
     {P "sasl.login.class", BOTH, JAVA_CODE, ""},
     {P "ssl.engine.factory.class", BOTH, JAVA_CODE, ""},
-    {P "transactional.id", WRITER, "is for transactions, which weir does not support yet", ""},
+    {P "transactional.id", WRITER, "is chosen by weir", "use 'sink.transactional-id-prefix'"},
 };
 
 // clang-format on

@@ -5,102 +5,14 @@
 #include <stdlib.h>
 
 #include "runtime/connectors/kafka/connector.h"
-#include "runtime/connectors/kafka/producer.h"
+#include "runtime/connectors/kafka/sink_options.h"
 #include "runtime/connectors/kafka/source_options.h"
+#include "runtime/connectors/kafka/transaction.h"
 #include "runtime/connectors/name_pattern.h"
 #include "runtime/connectors/upserts.h"
 #include "runtime/values/nested.h"
 
-/* ---- Options ---- */
-
-enum { NONE = -1 };
-
-typedef struct {
-    int topic, timestamp, headers; /* columns, or NONE */
-    bool lists_headers;            /* as an array of rows, and not a map */
-    int32_t partition;
-    int64_t most_held, hold_time; /* both 0 if no row is held */
-} Options;
-
-static int column_of(const weir_table *table, const char *key)
-{
-    for (uint32_t i = 0; i < table->field_count; i++)
-        if (table->fields[i].metadata && strcmp(table->fields[i].metadata, key) == 0)
-            return (int)i;
-    return NONE;
-}
-
-static bool read_columns(const weir_table *table, Options *options, RtOptionProblem *problem)
-{
-    int topic_count = 0, list = column_of(table, "header-list");
-    if (!rt_kafka_check_topics(table, &topic_count, problem))
-        return false;
-    options->topic = column_of(table, "topic");
-    options->timestamp = column_of(table, "timestamp");
-    options->headers = column_of(table, "headers");
-    if (list != NONE && options->headers != NONE)
-        return rt_refuse_table(problem, "write 'headers' or 'header-list', and not both");
-    options->lists_headers = list != NONE;
-    options->headers = options->lists_headers ? list : options->headers;
-    if (topic_count == 1 && options->topic != NONE) {
-        rt_refuse_table(problem, "the metadata 'topic' cannot be written, as there is only one");
-        return rt_problem_help(problem, "make column %s VIRTUAL",
-                               table->fields[options->topic].name);
-    }
-    if (topic_count == 1 || options->topic != NONE)
-        return true;
-    rt_refuse_table(problem, "the table has several topics, so each row must name its own");
-    return rt_problem_help(problem, "add the column: topic STRING METADATA");
-}
-
-/* In Flink too, 'round-robin' is the default for records with no key. */
-static bool read_partitioner(const weir_table *table, Options *options, RtOptionProblem *problem)
-{
-    enum { DEFAULT, FIXED, ROUND_ROBIN };
-    static const char *const names[] = {"default", "fixed", "round-robin", NULL};
-    int partitioner = DEFAULT;
-    if (!rt_option_choice(table, "sink.partitioner", names, &partitioner, problem))
-        return false;
-    options->partition = partitioner == FIXED ? 0 : RD_KAFKA_PARTITION_UA;
-    return partitioner != ROUND_ROBIN || !rt_option_text(table, "key.fields") ||
-           rt_refuse_value(problem, rt_option_find(table, "sink.partitioner"),
-                           "'round-robin' is for a table with no 'key.fields'");
-}
-
-static bool check_guarantee(const weir_table *table, const char *key, RtOptionProblem *problem)
-{
-    static const char *const names[] = {"exactly-once", "at-least-once", "none", NULL};
-    int guarantee = 1;
-    if (!rt_option_choice(table, key, names, &guarantee, problem))
-        return false;
-    return guarantee || rt_refuse_value(problem, rt_option_find(table, key),
-                                        "weir does not support 'exactly-once' yet");
-}
-
-static bool read_holding(const weir_table *table, Options *options, RtOptionProblem *problem)
-{
-    static const char rows[] = "sink.buffer-flush.max-rows", time[] = "sink.buffer-flush.interval";
-    if (!rt_option_integer(table, rows, 0, INT32_MAX, &options->most_held, problem) ||
-        !rt_option_duration(table, time, &options->hold_time, problem))
-        return false;
-    return !options->most_held == !options->hold_time ||
-           rt_refuse_key(problem, rt_option_find(table, options->most_held ? rows : time),
-                         "'%s' and '%s' must both be above 0, or neither", rows, time);
-}
-
-static bool read_options(const weir_table *table, Options *options, RtOptionProblem *problem)
-{
-    *options = (Options){0};
-    return read_columns(table, options, problem) && read_partitioner(table, options, problem) &&
-           check_guarantee(table, "sink.delivery-guarantee", problem) &&
-           check_guarantee(table, "sink.semantic", problem) &&
-           read_holding(table, options, problem);
-}
-
-bool rt_kafka_sink_check(const weir_table *table, RtOptionProblem *problem)
-{
-    return read_options(table, &(Options){0}, problem);
-}
+enum { CROWDED_BYTES = 32 << 20 };
 
 /* ---- Topics ---- */
 
@@ -114,13 +26,20 @@ typedef struct {
     RtSink sink;
     RtIo *io;
     const weir_table *table;
-    Options options;
-    RtProducer producer;
+    RtKafkaSinkOptions options;
+    RtProducer *producer; /* its own, or that of the transaction */
+    RtProducer own;
+    RtTransaction *transaction;
     void *topics; /* a tree of tsearch */
     Topic *last_topic;
     RtNamePattern pattern; /* that any other must match */
     RtUpserts *held;
     int64_t held_since;
+
+    /* Rows that came while the transaction was being committed, all of them. */
+    RtUpserts *backlog;
+    weir_table keyless;
+    RtIo backlog_io;
 } KafkaSink;
 
 static int compare_names(const void *a, const void *b)
@@ -149,7 +68,7 @@ static Topic *open_topic(KafkaSink *self, const char *name)
     if (!topic)
         return NULL;
     snprintf(topic->name, sizeof topic->name, "%s", name);
-    topic->handle = rt_producer_find_topic(&self->producer, name);
+    topic->handle = rt_producer_find_topic(self->producer, name);
     if (topic->handle)
         topic->writer = rt_record_writer_open(self->io, self->table,
                                               rt_kafka_is_upsert(self->table), topic->name);
@@ -178,7 +97,7 @@ static bool open_topics(KafkaSink *self)
 /* NULL for a NULL. */
 static const void *value_at(const weir_batch *batch, int column, size_t row, size_t size)
 {
-    const weir_column *values = column == NONE ? NULL : &batch->columns[column];
+    const weir_column *values = column == RT_NO_COLUMN ? NULL : &batch->columns[column];
     return !values || (values->nulls && values->nulls[row])
                ? NULL
                : (const char *)values->values + row * size;
@@ -186,7 +105,7 @@ static const void *value_at(const weir_batch *batch, int column, size_t row, siz
 
 static bool choose_topic(KafkaSink *self, const weir_text *named)
 {
-    RtKafkaClient *client = &self->producer.client;
+    RtKafkaClient *client = &self->producer->client;
     char name[RT_TOPIC_MAX + 2] = "";
     if (named && named->size <= RT_TOPIC_MAX)
         memcpy(name, weir_text_bytes(named), named->size);
@@ -238,21 +157,22 @@ static void add_headers(RtParcel *parcel, const weir_text *nested, bool is_list)
 
 static bool send_row(KafkaSink *self, const weir_batch *batch, size_t row)
 {
-    const Options *options = &self->options;
-    if (options->topic != NONE &&
+    const RtKafkaSinkOptions *options = &self->options;
+    if (options->topic != RT_NO_COLUMN &&
         !choose_topic(self, value_at(batch, options->topic, row, sizeof(weir_text))))
         return false;
     const int64_t *time = value_at(batch, options->timestamp, row, sizeof *time);
     if (time && *time <= 0) /* Kafka has no earlier ones, and librdkafka takes 0 for now */
-        return rt_kafka_client_fail(&self->producer.client,
+        return rt_kafka_client_fail(&self->producer->client,
                                     "a record's timestamp must be after 1970-01-01 00:00:00 UTC");
     RtParcel parcel = {self->last_topic->handle, options->partition, time ? *time : 0};
-    if (!rt_record_write(self->last_topic->writer, batch, row, &parcel.record))
+    if (!rt_record_write(self->last_topic->writer, batch, row, &parcel.record) ||
+        (self->transaction && !rt_transaction_admit(self->transaction, self->last_topic->name)))
         return false;
     const weir_text *headers = value_at(batch, options->headers, row, sizeof *headers);
     if (headers && headers->size)
         add_headers(&parcel, headers, options->lists_headers);
-    return rt_producer_send(&self->producer, &parcel);
+    return rt_producer_send(self->producer, &parcel);
 }
 
 static bool send_rows(KafkaSink *self, const weir_batch *batch)
@@ -291,53 +211,131 @@ static bool hold_rows(KafkaSink *self, const weir_batch *batch)
 
 /* ---- The sink ---- */
 
+static bool is_committing(const KafkaSink *self)
+{
+    return self->transaction && self->transaction->checkpoint;
+}
+
+static bool take_rows(KafkaSink *self, const weir_batch *batch)
+{
+    return self->held ? hold_rows(self, batch) : send_rows(self, batch);
+}
+
+static bool take_backlog(KafkaSink *self)
+{
+    weir_batch rows = self->backlog ? rt_upserts_rows(self->backlog) : (weir_batch){0};
+    if (!rows.rows)
+        return true;
+    rows.changes = self->table->updating ? rows.changes : NULL;
+    bool is_taken = take_rows(self, &rows);
+    rt_upserts_close(self->backlog);
+    self->backlog = NULL;
+    return is_taken;
+}
+
 static bool flush(RtSink *sink)
 {
     KafkaSink *self = (KafkaSink *)sink;
+    if (is_committing(self))
+        return true;
     bool is_due =
         self->held_since && rt_milliseconds() - self->held_since >= self->options.hold_time;
-    return (!is_due || send_held(self)) && rt_producer_poll(&self->producer);
+    return take_backlog(self) && (!is_due || send_held(self)) && rt_producer_poll(self->producer);
 }
 
 static bool write_rows(RtSink *sink, const weir_batch *batch)
 {
     KafkaSink *self = (KafkaSink *)sink;
-    return (self->held ? hold_rows(self, batch) : send_rows(self, batch)) && flush(sink);
+    if (!is_committing(self))
+        return take_backlog(self) && take_rows(self, batch) && flush(sink);
+    if (!self->backlog)
+        self->backlog = rt_upserts_open(&self->backlog_io, &self->keyless);
+    return (self->backlog && rt_upserts_add(self->backlog, batch, 0, batch->rows)) ||
+           rt_io_no_memory(self->io);
+}
+
+static bool is_crowded(RtSink *sink)
+{
+    return ((KafkaSink *)sink)->backlog_io.memory.held > CROWDED_BYTES;
 }
 
 static bool finish(RtSink *sink)
 {
     KafkaSink *self = (KafkaSink *)sink;
-    return send_held(self) && rt_producer_drain(&self->producer);
+    return send_held(self) && rt_producer_drain(self->producer);
+}
+
+static bool prepare(RtSink *sink, uint64_t checkpoint, bool is_last, RtBuffer *bookmarks,
+                    RtCommit **commit)
+{
+    (void)is_last;
+    KafkaSink *self = (KafkaSink *)sink;
+    if (!self->transaction)
+        return finish(sink);
+    if (!take_backlog(self) || !send_held(self))
+        return false;
+    rt_transaction_prepare(self->transaction, checkpoint, bookmarks, commit);
+    return true;
 }
 
 /* If something else has failed, the rows from before that still go out. */
+static void salvage(KafkaSink *self)
+{
+    rt_producer_limit_waiting(self->producer);
+    if (!self->producer->client.has_failed)
+        send_held(self);
+    rt_producer_salvage(self->producer);
+}
+
 static void close_sink(RtSink *sink)
 {
     KafkaSink *self = (KafkaSink *)sink;
-    rt_producer_limit_waiting(&self->producer);
-    if (!self->producer.client.has_failed)
-        send_held(self);
-    rt_producer_salvage(&self->producer);
+    if (!self->transaction)
+        salvage(self);
     tdestroy(self->topics, close_topic);
-    rt_producer_close(&self->producer);
+    if (self->transaction)
+        rt_transaction_leave(self->transaction);
+    rt_producer_close(&self->own);
     rt_name_pattern_close(&self->pattern);
     rt_upserts_close(self->held);
+    rt_upserts_close(self->backlog);
     free(self);
+}
+
+static bool open_producer(KafkaSink *self)
+{
+    RtIo *io = self->io;
+    if (!io->job && self->options.guarantee == RT_EXACTLY_ONCE)
+        return rt_io_fail(io,
+                          "table %s is to be written exactly once, which takes checkpoints; set "
+                          "'execution.checkpointing.interval' and 'execution.checkpointing.dir'",
+                          self->table->name);
+    if (!io->job || !rt_kafka_may_transact(self->table))
+        return rt_producer_open(&self->own, io, self->table, NULL);
+    bool is_joined = false;
+    self->transaction = rt_transaction_join(io, self->table, &is_joined);
+    self->producer = self->transaction ? &self->transaction->producer : self->producer;
+    return is_joined;
 }
 
 RtSink *rt_kafka_sink_open(RtIo *io, const weir_table *table)
 {
-    static const RtSinkKind kind = {write_rows, flush, finish, close_sink, .stop = finish};
+    static const RtSinkKind kind = {write_rows,
+                                    flush,
+                                    finish,
+                                    close_sink,
+                                    .stop = finish,
+                                    .prepare = prepare,
+                                    .is_crowded = is_crowded};
     KafkaSink *self = rt_io_allocate(io, sizeof *self);
     if (!self)
         return NULL;
-    *self = (KafkaSink){{&kind}, io, table};
-    read_options(table, &self->options, &(RtOptionProblem){0});
+    *self = (KafkaSink){{&kind}, io, table, .producer = &self->own, .keyless = *table};
+    self->keyless.has_key = false;
+    rt_kafka_read_sink_options(table, &self->options, &(RtOptionProblem){0});
     if (self->options.most_held)
         self->held = rt_upserts_open(io, table);
-    if ((self->held || !self->options.most_held) && rt_producer_open(&self->producer, io, table) &&
-        open_topics(self))
+    if ((self->held || !self->options.most_held) && open_producer(self) && open_topics(self))
         return &self->sink;
     close_sink(&self->sink);
     return NULL;

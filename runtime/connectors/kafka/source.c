@@ -1,25 +1,18 @@
-/* Reads a Kafka table as a merge of its partitions.
- *
- * By event time the merge waits for any partition that has nothing to show, so a replay gives the
- * same rows in the same order. It passes one over only if that is *idle*: the scout has just found
- * that it is read to its end, and has been for the time that the table's options give. */
+/* Reads a Kafka table as a merge of its partitions. */
+#include "runtime/connectors/kafka/source.h"
+
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "runtime/connectors/filesystem.h"
 #include "runtime/connectors/kafka/connector.h"
-#include "runtime/connectors/kafka/partition.h"
-#include "runtime/connectors/kafka/topics.h"
-#include "runtime/connectors/merge.h"
 
 /* In milliseconds. */
 enum {
     SURVEY_INTERVAL = 1000,
     IDLE_SURVEY_INTERVAL = 100,
     SURVEY_PATIENCE = 2000,
-    FRESH_SURVEY = 1000, /* beyond the interval */
 
     CHORE_INTERVAL = 100,
 };
@@ -27,34 +20,16 @@ enum {
 /* A partition that is ahead has its queue emptied until it holds so much; see inbox.h. */
 enum { RECORDS_AHEAD = 16 * RT_KAFKA_QUEUED_RECORDS, BYTES_AHEAD = 1 << 20 };
 
-typedef struct {
-    RtSource base;
-    RtKafkaScan scan;
-    RtKafkaClient client;
-    RtKafkaTopics topics;
-    RtBell bell;
-    RtScout scout;
-    RtKafkaTable shared;
-    weir_field *fields;
-
-    RtKafkaPartition **partitions; /* in the order of the topics' list */
-    uint32_t count;
-    RtSource *merge;
-    bool by_time;
-    int64_t idle_timeout, fetch_wait;
-    int64_t chores_at, commits_at;
-} KafkaSource;
-
 /* ---- Partitions ---- */
 
 static RtSource *give_split(void *user, uint32_t split, bool is_glance)
 {
     (void)is_glance;
-    return &((KafkaSource *)user)->partitions[split]->base;
+    return &((RtKafkaSource *)user)->partitions[split]->base;
 }
 
 /* Those in the topics' list that are not open yet. Without ranges, each is read whole. */
-static bool open_partitions(KafkaSource *source, const RtKafkaRanges *ranges)
+static bool open_partitions(RtKafkaSource *source, const RtKafkaRanges *ranges)
 {
     const RtKafkaOffsets *list = source->topics.partitions;
     void *grown = reallocarray((void *)source->partitions, (size_t)list->cnt + 1, sizeof(void *));
@@ -74,7 +49,7 @@ static bool open_partitions(KafkaSource *source, const RtKafkaRanges *ranges)
     return rt_merge_grow(source->merge, source->count);
 }
 
-static bool discover(KafkaSource *source, const rd_kafka_metadata_t *listing)
+static bool discover(RtKafkaSource *source, const rd_kafka_metadata_t *listing)
 {
     if (!rt_topics_add(&source->topics, listing))
         return false;
@@ -84,77 +59,9 @@ static bool discover(KafkaSource *source, const rd_kafka_metadata_t *listing)
     return open_partitions(source, NULL);
 }
 
-static int64_t offset_of(const KafkaSource *source, uint32_t index)
-{
-    return rt_partition_offset(source->partitions[index],
-                               rt_merge_rows_left(source->merge, index, 0));
-}
-
-/* ---- Idleness ---- */
-
-/* For how long the broker says that it has had nothing; 0 unless it has just said so. */
-static int64_t quiet_time_of(const KafkaSource *source, const RtKafkaPartition *partition,
-                             int64_t now)
-{
-    int64_t quiet = partition->confirmed_at - partition->inbox.arrived_at;
-    bool is_fresh =
-        now - partition->confirmed_at <= source->scout.interval + source->fetch_wait + FRESH_SURVEY;
-    return is_fresh && quiet > 0 && !partition->inbox.count ? quiet : 0;
-}
-
-static bool may_pass_over(const KafkaSource *source, const RtKafkaPartition *partition, int64_t now)
-{
-    if (!source->base.live || partition->inbox.has_news || partition->inbox.count)
-        return false;
-    return !source->by_time ||
-           (source->idle_timeout && quiet_time_of(source, partition, now) >= source->idle_timeout);
-}
-
-static void recall_partitions(KafkaSource *source, int64_t now)
-{
-    for (uint32_t i = 0; i < source->count; i++) {
-        RtKafkaPartition *partition = source->partitions[i];
-        if (partition->is_passed_over && !may_pass_over(source, partition, now)) {
-            partition->is_passed_over = false;
-            rt_merge_recall(source->merge, i);
-        }
-    }
-}
-
-static int64_t quiet_time(RtSource *base)
-{
-    const KafkaSource *source = (KafkaSource *)base;
-    int64_t now = rt_milliseconds(), least = source->count ? INT64_MAX : 0;
-    for (uint32_t i = 0; i < source->count; i++) {
-        const RtKafkaPartition *partition = source->partitions[i];
-        int64_t quiet = partition->is_passed_over ? quiet_time_of(source, partition, now) : 0;
-        least = quiet < least ? quiet : least;
-    }
-    return least;
-}
-
-static bool name_holder(RtSource *base, char *text, size_t capacity)
-{
-    const KafkaSource *source = (KafkaSource *)base;
-    uint32_t awaited = rt_merge_awaited(source->merge), others = 0;
-    if (awaited == RT_NO_SPLIT && source->count) /* all are idle */
-        awaited = 0;
-    int64_t now = rt_milliseconds();
-    if (awaited == RT_NO_SPLIT || !quiet_time_of(source, source->partitions[awaited], now))
-        return false;
-    for (uint32_t i = 0; i < source->count; i++)
-        others += i != awaited && quiet_time_of(source, source->partitions[i], now);
-    const RtInbox *inbox = &source->partitions[awaited]->inbox;
-    char more[64];
-    snprintf(more, sizeof more, ", like %" PRIu32 " more,", others);
-    snprintf(text, capacity, "partition %" PRId32 " of topic %s%s", inbox->partition, inbox->topic,
-             others ? more : "");
-    return true;
-}
-
 /* ---- Chores ---- */
 
-static bool heed_survey(KafkaSource *source, const RtSurvey *survey)
+static bool heed_survey(RtKafkaSource *source, const RtSurvey *survey)
 {
     if (survey->error)
         rt_outage_note(&source->client.outage, rt_kafka.rd_kafka_err2str(survey->error));
@@ -169,35 +76,20 @@ static bool heed_survey(KafkaSource *source, const RtSurvey *survey)
     return !survey->topics || discover(source, survey->topics);
 }
 
-static void count_pending(KafkaSource *source)
+static void count_pending(RtKafkaSource *source)
 {
     source->base.pending = 0;
     for (uint32_t i = 0; i < source->count; i++) {
         const RtKafkaPartition *partition = source->partitions[i];
         const RtInbox *inbox = &partition->inbox;
-        int64_t offset = offset_of(source, i), end = partition->end_offset;
+        int64_t offset = rt_kafka_offset_of(source, i, 0), end = partition->end_offset;
         end = inbox->position > end ? inbox->position : end;
         end = inbox->stop < end ? inbox->stop : end;
         source->base.pending += offset >= 0 && end > offset ? (uint64_t)(end - offset) : 0;
     }
 }
 
-/* A commit that fails is made good by the next. */
-static void commit(KafkaSource *source, bool waits)
-{
-    RtKafkaOffsets *offsets =
-        rt_kafka.rd_kafka_topic_partition_list_copy(source->topics.partitions);
-    for (uint32_t i = 0; i < source->count; i++)
-        offsets->elems[i].offset = offset_of(source, i);
-    rd_kafka_resp_err_t error = rt_kafka.rd_kafka_commit(source->client.handle, offsets, !waits);
-    if (error && error != RD_KAFKA_RESP_ERR__NO_OFFSET)
-        rt_io_warn(source->shared.io, source->shared.table.name, "cannot commit its offsets: %s",
-                   rt_kafka.rd_kafka_err2str(error));
-    rt_kafka.rd_kafka_topic_partition_list_destroy(offsets);
-    source->commits_at = rt_milliseconds() + source->scan.commit_interval;
-}
-
-static bool do_chores(KafkaSource *source, int64_t now)
+static bool do_chores(RtKafkaSource *source, int64_t now)
 {
     source->chores_at = now + CHORE_INTERVAL;
     for (uint32_t i = 0; source->base.live && i < source->count; i++) {
@@ -206,12 +98,14 @@ static bool do_chores(KafkaSource *source, int64_t now)
             rt_inbox_collect(inbox);
     }
     count_pending(source);
-    if (source->scan.commit_interval && now >= source->commits_at)
-        commit(source, false);
+    if (source->scan.commit_interval && now >= source->commits_at) {
+        source->commits_at = now + source->scan.commit_interval;
+        rt_kafka_commit_read(source);
+    }
     return rt_kafka_client_poll(&source->client, 0);
 }
 
-static bool catch_up(KafkaSource *source, int64_t now)
+static bool catch_up(RtKafkaSource *source, int64_t now)
 {
     bool has_chores = now >= source->chores_at;
     if (!atomic_exchange(&source->bell.rung, false) && !has_chores)
@@ -220,7 +114,7 @@ static bool catch_up(KafkaSource *source, int64_t now)
     bool done = (!(has_chores || survey.asked_at) || do_chores(source, now)) &&
                 (!survey.asked_at || heed_survey(source, &survey));
     rt_survey_free(&survey);
-    recall_partitions(source, now);
+    rt_kafka_recall_partitions(source, now);
     return done;
 }
 
@@ -228,7 +122,7 @@ static bool catch_up(KafkaSource *source, int64_t now)
 
 static bool next(RtSource *base, weir_batch *batch)
 {
-    KafkaSource *source = (KafkaSource *)base;
+    RtKafkaSource *source = (RtKafkaSource *)base;
     int64_t now = rt_milliseconds();
     if (!catch_up(source, now))
         return false;
@@ -242,7 +136,7 @@ static bool next(RtSource *base, weir_batch *batch)
             return false;
         uint32_t index = batch->rows ? RT_NO_SPLIT : rt_merge_awaited(source->merge);
         awaited = index == RT_NO_SPLIT ? NULL : source->partitions[index];
-    } while (awaited && may_pass_over(source, awaited, now));
+    } while (awaited && rt_kafka_may_pass_over(source, awaited, now));
     base->ended = !base->live && source->merge->ended;
     base->is_behind = awaited && awaited->inbox.position < awaited->end_offset;
     return rt_late_file_flush(&source->shared.dead_letters) &&
@@ -259,24 +153,22 @@ static bool read_more(RtSource *base)
 
 static RtRowOrigin origin(RtSource *base, size_t row)
 {
-    RtSource *merge = ((KafkaSource *)base)->merge;
+    RtSource *merge = ((RtKafkaSource *)base)->merge;
     return merge->kind->origin(merge, row);
 }
 
 static bool keep_late_row(RtSource *base, size_t row)
 {
-    RtSource *merge = ((KafkaSource *)base)->merge;
+    RtSource *merge = ((RtKafkaSource *)base)->merge;
     return merge->kind->keep_late_row(merge, row);
 }
 
 static void close_source(RtSource *base)
 {
-    KafkaSource *source = (KafkaSource *)base;
+    RtKafkaSource *source = (RtKafkaSource *)base;
     RtKafkaTable *shared = &source->shared;
     rt_scout_stop(&source->scout);
-    if (source->scan.commit_interval && source->count && !shared->io->failure[0] &&
-        !source->client.outage.since)
-        commit(source, true);
+    rt_kafka_commit_last(source);
     if (source->merge)
         source->merge->kind->close(source->merge);
     for (uint32_t i = 0; i < source->count; i++) {
@@ -314,7 +206,7 @@ static void refill_soon(rd_kafka_conf_t *conf)
 
 /* A broker takes a client's requests one at a time. So a partition whose queue has room again, and
  * the scout, wait for as long as a fetch of the others may. */
-static bool open_client(KafkaSource *source, const weir_table *table)
+static bool open_client(RtKafkaSource *source, const weir_table *table)
 {
     static const char *const resets[] = {"error", "earliest", "latest"};
     static const weir_option defaults[] = {
@@ -343,7 +235,7 @@ static bool open_client(KafkaSource *source, const weir_table *table)
     return true;
 }
 
-static bool open_letters(KafkaSource *source, RtLateFile *file, const char *key)
+static bool open_letters(RtKafkaSource *source, RtLateFile *file, const char *key)
 {
     RtIo *io = source->shared.io;
     const char *path = rt_local_path(&source->shared.table, key);
@@ -351,7 +243,7 @@ static bool open_letters(KafkaSource *source, RtLateFile *file, const char *key)
     return !path || rt_late_file_open(file, io, io->is_dry_run ? "/dev/null" : path, NULL);
 }
 
-static bool prepare_table(KafkaSource *source, const weir_table *table)
+static bool prepare_table(RtKafkaSource *source, const weir_table *table)
 {
     RtKafkaTable *shared = &source->shared;
     source->by_time = table->timing && (table->event_time || !source->base.live);
@@ -374,7 +266,7 @@ static bool prepare_table(KafkaSource *source, const weir_table *table)
            (!judges_times || rt_event_times_open(&shared->times, shared->io, &shared->table));
 }
 
-static bool start_scout(KafkaSource *source)
+static bool start_scout(RtKafkaSource *source)
 {
     RtQuietOptions quiet = source->scan.quiet;
     source->idle_timeout = quiet.idle_timeout;
@@ -389,10 +281,27 @@ static bool start_scout(KafkaSource *source)
     return rt_scout_start(&source->scout, source->shared.io, source->topics.partitions);
 }
 
-static bool start(KafkaSource *source, const weir_table *table)
+static bool open_first_partitions(RtKafkaSource *source, RtKafkaRanges *ranges)
+{
+    RtIo *io = source->shared.io;
+    size_t *rows_gone = rt_io_allocate(io, ((size_t)ranges->starts->cnt + 1) * sizeof *rows_gone);
+    if (rows_gone && io->bookmarks.begin)
+        rt_kafka_resume_ranges(io, ranges, rows_gone);
+    bool are_open = rows_gone && open_partitions(source, ranges);
+    for (uint32_t i = 0; are_open && i < source->count; i++)
+        source->partitions[i]->rows_to_skip = rows_gone[i];
+    free(rows_gone);
+    return are_open;
+}
+
+static bool start(RtKafkaSource *source, const weir_table *table)
 {
     rt_kafka_read_scan(table, &source->scan, &(RtOptionProblem){0});
-    source->scan.commit_interval *= !source->shared.io->is_dry_run;
+    RtIo *io = source->shared.io;
+    source->scan.commit_interval *= !io->is_dry_run && !io->job;
+    source->scan.commits_checkpoints &= io->job != 0;
+    if (io->bookmarks.begin)
+        source->scan.start.kind = RT_AT_EARLIEST;
     source->base.live = source->scan.stop.kind == RT_AT_NO_END;
     source->base.descriptor = source->bell.descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (source->base.descriptor < 0)
@@ -402,16 +311,23 @@ static bool start(KafkaSource *source, const weir_table *table)
         prepare_table(source, table) && open_client(source, table) &&
         rt_topics_open(&source->topics, &source->client, &source->scan) &&
         rt_kafka_find_ranges(&source->client, &source->scan, source->topics.partitions, &ranges) &&
-        start_scout(source) && open_partitions(source, &ranges);
+        start_scout(source) && open_first_partitions(source, &ranges);
     rt_kafka_free_ranges(&ranges);
     return started;
 }
 
 RtSource *rt_kafka_source_open(RtIo *io, const weir_table *table)
 {
-    static const RtSourceKind kind = {next,         read_more,  origin,     keep_late_row,
-                                      close_source, quiet_time, name_holder};
-    KafkaSource *source = rt_io_allocate(io, sizeof *source);
+    static const RtSourceKind kind = {next,
+                                      read_more,
+                                      origin,
+                                      keep_late_row,
+                                      close_source,
+                                      rt_kafka_quiet_time,
+                                      rt_kafka_name_holder,
+                                      rt_kafka_mark,
+                                      rt_kafka_acknowledge};
+    RtKafkaSource *source = rt_io_allocate(io, sizeof *source);
     if (!source)
         return NULL;
     source->base.kind = &kind;

@@ -147,13 +147,17 @@ static bool read_group(const weir_table *table, RtKafkaScan *scan, RtOptionProbl
     int reset = RT_RESET_NONE;
     bool commits = false;
     scan->commit_interval = COMMIT_INTERVAL;
+    scan->commits_checkpoints = true;
     if (!rt_option_choice(table, "properties.auto.offset.reset", resets, &reset, problem) ||
         !rt_option_boolean(table, "properties.enable.auto.commit", &commits, problem) ||
+        !rt_option_boolean(table, "properties.commit.offsets.on.checkpoint",
+                           &scan->commits_checkpoints, problem) ||
         !rt_option_integer(table, "properties.auto.commit.interval.ms", 1, INT32_MAX,
                            &scan->commit_interval, problem))
         return false;
     scan->group = rt_option_text(table, "properties.group.id");
     scan->reset = (RtKafkaReset)reset;
+    scan->commits_checkpoints &= scan->group != NULL;
     scan->commit_interval *= commits && scan->group;
     return true;
 }

@@ -29,6 +29,7 @@ typedef struct {
     RtKafkaBound start, stop;
     RtKafkaReset reset;
     int64_t discovery_interval, commit_interval;
+    bool commits_checkpoints;
     RtQuietOptions quiet;
 } RtKafkaScan;
 

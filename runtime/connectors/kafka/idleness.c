@@ -1,0 +1,69 @@
+/* By event time the merge waits for any partition that has nothing to show, so a replay gives the
+ * same rows in the same order. It passes one over only if that is *idle*: the scout has just found
+ * that it is read to its end, and has been for the time that the table's options give. */
+#include <stdio.h>
+
+#include "runtime/connectors/kafka/source.h"
+
+enum { FRESH_SURVEY = 1000 }; /* milliseconds beyond the scout's interval */
+
+/* For how long the broker says that it has had nothing; 0 unless it has just said so. */
+static int64_t quiet_time_of(const RtKafkaSource *source, const RtKafkaPartition *partition,
+                             int64_t now)
+{
+    int64_t quiet = partition->confirmed_at - partition->inbox.arrived_at;
+    bool is_fresh =
+        now - partition->confirmed_at <= source->scout.interval + source->fetch_wait + FRESH_SURVEY;
+    return is_fresh && quiet > 0 && !partition->inbox.count ? quiet : 0;
+}
+
+bool rt_kafka_may_pass_over(const RtKafkaSource *source, const RtKafkaPartition *partition,
+                            int64_t now)
+{
+    if (!source->base.live || partition->inbox.has_news || partition->inbox.count)
+        return false;
+    return !source->by_time ||
+           (source->idle_timeout && quiet_time_of(source, partition, now) >= source->idle_timeout);
+}
+
+void rt_kafka_recall_partitions(RtKafkaSource *source, int64_t now)
+{
+    for (uint32_t i = 0; i < source->count; i++) {
+        RtKafkaPartition *partition = source->partitions[i];
+        if (partition->is_passed_over && !rt_kafka_may_pass_over(source, partition, now)) {
+            partition->is_passed_over = false;
+            rt_merge_recall(source->merge, i);
+        }
+    }
+}
+
+int64_t rt_kafka_quiet_time(RtSource *base)
+{
+    const RtKafkaSource *source = (RtKafkaSource *)base;
+    int64_t now = rt_milliseconds(), least = source->count ? INT64_MAX : 0;
+    for (uint32_t i = 0; i < source->count; i++) {
+        const RtKafkaPartition *partition = source->partitions[i];
+        int64_t quiet = partition->is_passed_over ? quiet_time_of(source, partition, now) : 0;
+        least = quiet < least ? quiet : least;
+    }
+    return least;
+}
+
+bool rt_kafka_name_holder(RtSource *base, char *text, size_t capacity)
+{
+    const RtKafkaSource *source = (RtKafkaSource *)base;
+    uint32_t awaited = rt_merge_awaited(source->merge), others = 0;
+    if (awaited == RT_NO_SPLIT && source->count) /* all are idle */
+        awaited = 0;
+    int64_t now = rt_milliseconds();
+    if (awaited == RT_NO_SPLIT || !quiet_time_of(source, source->partitions[awaited], now))
+        return false;
+    for (uint32_t i = 0; i < source->count; i++)
+        others += i != awaited && quiet_time_of(source, source->partitions[i], now);
+    const RtInbox *inbox = &source->partitions[awaited]->inbox;
+    char more[64];
+    snprintf(more, sizeof more, ", like %" PRIu32 " more,", others);
+    snprintf(text, capacity, "partition %" PRId32 " of topic %s%s", inbox->partition, inbox->topic,
+             others ? more : "");
+    return true;
+}
