@@ -18,6 +18,7 @@ typedef struct {
     bool (*is_interrupted)(void);                                        /* may be NULL */
     char failure[PATH_MAX + 1024]; /* the first one; empty until then */
     bool reader_left;              /* it was that of writing to a closed pipe */
+    int64_t stops_at;              /* see outage.h */
     bool is_dry_run;               /* no file is written, not even one of late rows */
     bool is_live; /* an input may never end, so sinks cannot wait for that to show rows */
 

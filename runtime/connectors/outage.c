@@ -25,8 +25,11 @@ void rt_outage_note(RtOutage *outage, const char *reason)
 
 bool rt_outage_gives_up(RtOutage *outage)
 {
-    if (!outage->stops_at && rt_io_is_stopping(outage->io))
-        outage->stops_at = rt_milliseconds() + RT_STOP_MILLISECONDS;
+    RtIo *io = outage->io;
+    if (!io->stops_at && rt_io_is_stopping(io))
+        io->stops_at = rt_milliseconds() + RT_STOP_MILLISECONDS;
+    if (!outage->stops_at)
+        outage->stops_at = io->stops_at;
     return outage->stops_at && rt_milliseconds() >= outage->stops_at;
 }
 

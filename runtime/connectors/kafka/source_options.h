@@ -10,9 +10,10 @@ typedef enum {
     RT_AT_LATEST,
     RT_AT_TIMESTAMP,
     RT_AT_LISTED,
-    RT_AT_EARLIEST, /* only for a start */
-    RT_AT_NO_END = RT_AT_EARLIEST,
+    RT_AT_EARLIEST,
 } RtKafkaBoundKind;
+
+#define RT_AT_NO_END RT_AT_EARLIEST /* its place, for a stop */
 
 typedef struct {
     RtKafkaBoundKind kind;
