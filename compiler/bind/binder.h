@@ -67,6 +67,7 @@ typedef struct CommonTable {
 typedef struct {
     Diagnostics *d;
     Arena *arena;
+    OuterSettings outer;
     Settings settings;
     LIST(Relation) catalog;
     LIST(Relation) implied_tables; /* of files, by the place where each is named */
@@ -434,6 +435,10 @@ Plan *bind_create_as(Binder *b, const AstStatement *create, Word name, const Tab
 
 /* With no value, the key goes back to its default; with no key either, all do. */
 void apply_setting(Binder *b, AstOption setting);
+void apply_outer_settings(Binder *b);
+
+/* Those that a statement will be run with. Says whether it takes checkpoints. */
+bool check_job_settings(Binder *b, Span statement);
 
 /* The time to live of the rows that go by a name, which may be NULL: a hint's, or else the
  * setting's. */

@@ -1,5 +1,6 @@
 /* SET and RESET. A key that only tunes a Flink cluster is accepted and has no effect. A key that
- * would change results is honoured or refused, and never ignored. */
+ * would change results is honoured or refused, and never ignored. Those that the job reads are
+ * in runtime/job/settings.c. */
 #include "compiler/bind/binder.h"
 
 #include <fnmatch.h>
@@ -18,7 +19,6 @@ typedef struct {
     const char *missing;       /* what weir lacks for any other value, if Flink has others */
     void (*apply)(Settings *settings, const char *value);
     bool is_duration, is_zone;
-    bool is_for_job; /* which reads it at run time */
 } Setting;
 
 #define BATCH_SIZE "weir.batch-size"
@@ -99,18 +99,13 @@ static const Setting known_settings[] = {
     {"table.exec.legacy-cast-behaviour", ONLY("disabled"), .missing = "legacy casts"},
     {"table.exec.sink.not-null-enforcer", ONLY("error"), .missing = "dropping rows that hold NULL"},
     {"table.exec.sink.type-length-enforcer", ONLY("ignore"), .missing = "enforcing lengths"},
+    {"table.exec.sink.nested-constraint-enforcer", ONLY("ignore"), .missing = "nested constraints"},
     {"table.exec.emit.*", ONLY("false"), .missing = "early or late firing"},
-
-    {"execution.checkpointing.interval", .is_for_job = true},
-    {"execution.checkpointing.min-pause", .is_for_job = true},
-    {"execution.checkpointing.dir", .is_for_job = true},
-    {"execution.checkpointing.savepoint-dir", .is_for_job = true},
-    {"execution.savepoint.path", .is_for_job = true},
-    {"execution.savepoint.ignore-unclaimed-state", .is_for_job = true},
-    {"execution.state-recovery.path", .is_for_job = true},
-    {"execution.state-recovery.ignore-unclaimed-state", .is_for_job = true},
-    {"state.checkpoints.dir", .is_for_job = true},
-    {"state.savepoints.dir", .is_for_job = true},
+    {"table.exec.sort.default-limit", ONLY("-1"), .missing = "a default LIMIT"},
+    {"table.exec.deduplicate.insert-update-after-sensitive-enabled", ONLY("true"),
+     .missing = "giving an insert as an update"},
+    {"table.column-expansion-strategy", ONLY(""), .missing = "leaving columns out of *"},
+    {"table.legacy-nested-row-nullability", ONLY("false"), .missing = "legacy nested rows"},
 
     /* These bear on no operator or connector that weir has. */
 
@@ -173,6 +168,10 @@ static const char *nearest_key(const char *key)
         if (!strchr(known_settings[i].key, '*'))
             nearest_consider(&nearest, known_settings[i].key);
     }
+    for (const RtJobSetting *known = rt_job_settings; known->keys[0]; known++)
+        for (const char *const *name = known->keys; *name; name++)
+            if (!strchr(*name, '*'))
+                nearest_consider(&nearest, *name);
     return nearest.best;
 }
 
@@ -223,33 +222,47 @@ static bool check_duration(Binder *b, AstOption setting)
     return false;
 }
 
-/* Earlier statements keep the list that they had. */
-static void pass_to_job(Binder *b, AstOption setting)
+static bool is_same_setting(const char *a, const char *b)
 {
-    OptionList settings = {0};
-    FOR_EACH (earlier, b->settings.for_job)
-        if (strcmp(earlier->key, setting.key.text) != 0)
-            PUSH(b->arena, settings, *earlier);
-    if (setting.value.text)
-        PUSH(b->arena, settings, {setting.key.text, setting.value.text});
-    weir_table given = {.options = settings.items, .option_count = (uint32_t)settings.count};
-    RtOptionProblem problem;
-    if (rt_read_job_settings(&given, &(RtJobSettings){0}, &problem)) {
-        b->settings.for_job = settings;
-        return;
-    }
-    report_error(b->d, setting.value.span, "%s", problem.message);
-    if (problem.help[0])
-        report_help(b->d, "%s", problem.help);
+    return !strcmp(a, b) || (rt_job_setting(a) && rt_job_setting(a) == rt_job_setting(b));
 }
 
-void apply_setting(Binder *b, AstOption setting)
+/* Earlier statements keep the list that they had. One with no value is only taken out. */
+static void pass_to_job(Binder *b, weir_option setting, bool is_configured)
 {
-    if (!setting.key.text) {
-        b->settings = (Settings){0};
-        b->d->zones.session = NULL;
-        return;
+    OptionList settings = {0};
+    if (is_configured)
+        PUSH(b->arena, settings, setting);
+    FOR_EACH (earlier, b->settings.for_job)
+        if (!is_same_setting(earlier->key, setting.key))
+            PUSH(b->arena, settings, *earlier);
+    if (!is_configured && setting.value)
+        PUSH(b->arena, settings, setting);
+    b->settings.for_job = settings;
+}
+
+static void report_problem(Binder *b, Span span, const RtOptionProblem *problem)
+{
+    report_error(b->d, span, "%s", problem->message);
+    if (problem->help[0])
+        report_help(b->d, "%s", problem->help);
+}
+
+static void apply_job_setting(Binder *b, const RtJobSetting *known, AstOption setting)
+{
+    weir_option given = {setting.key.text, setting.value.text};
+    RtOptionProblem problem;
+    if (given.value && !rt_check_job_setting(known, given, &problem)) {
+        report_problem(b, setting.value.span, &problem);
+        if (known->words)
+            suggest_name(b, names_until_null(known->words), given.value);
+    } else if (known->has_effect) {
+        pass_to_job(b, given, false);
     }
+}
+
+static void apply_own_setting(Binder *b, AstOption setting)
+{
     const Setting *known = resolve_setting(b, setting.key);
     if (!known || (setting.value.text && known->values && !check_value(b, known, setting)))
         return;
@@ -261,12 +274,81 @@ void apply_setting(Binder *b, AstOption setting)
             read_count(b, setting.value, 1, RT_BATCH_ROWS, "a batch's size",
                        &b->settings.batch_rows);
     }
-    if (known->is_for_job)
-        pass_to_job(b, setting);
     if (known->is_zone)
         apply_zone(b, setting.value);
     if (known->apply)
         known->apply(&b->settings, setting.value.text);
+}
+
+/* ---- --config, --set and SET, in rising order ---- */
+
+static bool is_overruled(const Binder *b, const char *key)
+{
+    FOR_EACH (given, b->outer.given)
+        if (is_same_setting(given->key, key))
+            return true;
+    return false;
+}
+
+/* What the job reads is judged only where a statement has it, since a SET may yet overrule it. */
+static void apply_configured(Binder *b, const RtConfigEntry *entry)
+{
+    weir_option setting = entry->setting;
+    int errors = b->d->errors;
+    pass_to_job(b, setting, true);
+    if (!rt_job_setting(setting.key))
+        apply_own_setting(b, (AstOption){.key.text = setting.key, .value.text = setting.value});
+    if (b->d->errors > errors)
+        report_help(b->d, "it is set at %s:%u; change it there, or overrule it with --set",
+                    b->outer.config.path, entry->line);
+}
+
+/* Back to what --config says of the key, or of all if that is NULL. */
+static void reset(Binder *b, const char *key)
+{
+    if (!key) {
+        b->settings = (Settings){0};
+        b->d->zones.session = NULL;
+        pass_to_job(b, (weir_option){RT_END_OF_CONFIG, ""}, false);
+    }
+    for (const RtConfigEntry *entry = b->outer.config.first; entry; entry = entry->next)
+        if (!key || is_same_setting(entry->setting.key, key))
+            apply_configured(b, entry);
+}
+
+void apply_setting(Binder *b, AstOption setting)
+{
+    const char *key = setting.key.text;
+    if (key && rt_job_setting(key))
+        apply_job_setting(b, rt_job_setting(key), setting);
+    else if (key)
+        apply_own_setting(b, setting);
+    if (key && rt_setting_is_compiled_in(key))
+        pass_to_job(b, (weir_option){key, setting.value.text}, false);
+    if (!setting.value.text)
+        reset(b, key);
+}
+
+void apply_outer_settings(Binder *b)
+{
+    pass_to_job(b, (weir_option){RT_END_OF_CONFIG, ""}, false);
+    for (const RtConfigEntry *entry = b->outer.config.first; entry; entry = entry->next)
+        if (!is_overruled(b, entry->setting.key))
+            apply_configured(b, entry);
+    FOR_EACH (given, b->outer.given)
+        apply_setting(b, (AstOption){.key.text = given->key, .value.text = given->value});
+}
+
+bool check_job_settings(Binder *b, Span statement)
+{
+    OptionList list = b->settings.for_job;
+    weir_table given = {.options = list.items, .option_count = (uint32_t)list.count};
+    RtJobSettings settings = {0};
+    RtOptionProblem problem;
+    bool is_final = !b->outer.may_be_added_to && !b->d->errors;
+    if (!(is_final ? rt_read_final_settings : rt_read_job_settings)(&given, &settings, &problem))
+        report_problem(b, statement, &problem);
+    return settings.interval;
 }
 
 /* ---- STATE_TTL ---- */

@@ -91,11 +91,10 @@ static const char *bind_describe(Binder *b, const AstStatement *describe)
     return table ? table_declaration(b, table) : NULL;
 }
 
-StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
+StatementList bind_script(Diagnostics *diagnostics, OuterSettings outer)
 {
-    Binder b = {.d = diagnostics, .arena = diagnostics->arena};
-    FOR_EACH (setting, settings)
-        apply_setting(&b, (AstOption){.key.text = setting->key, .value.text = setting->value});
+    Binder b = {.d = diagnostics, .arena = diagnostics->arena, .outer = outer};
+    apply_outer_settings(&b);
 
     AstStatementList script = parse_script(diagnostics);
     StatementList bound = {0};
@@ -113,7 +112,7 @@ StatementList bind_script(Diagnostics *diagnostics, OptionList settings)
                  (Statement){sinks, statement->span, statement->explain, b.called,
                              b.settings.batch_rows, b.settings.rehearses, zone ? zone->name : NULL,
                              details, b.settings.watches_patterns || details.analyze,
-                             b.settings.for_job});
+                             b.settings.for_job, check_job_settings(&b, statement->span)});
     }
     return bound;
 }

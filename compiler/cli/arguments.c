@@ -11,39 +11,41 @@ static const char *const commands[] = {
 
 void print_help(void)
 {
-    printf("weir compiles streaming SQL to native code.\n"
-           "\n"
-           "usage: weir run SCRIPT [FLAG...]    compile a script and run it\n"
-           "       weir compile SCRIPT -o OUT   compile it for a C program, or to run alone\n"
-           "       weir check SCRIPT            report its errors, and run nothing\n"
-           "       weir explain SCRIPT          print its plans and automata\n"
-           "       weir version\n"
-           "\n"
-           "SCRIPT is a file, - for standard input, or -e 'SQL'.\n"
-           "\n"
-           "For every command:\n"
-           "  --set KEY=VALUE   as a SET statement before the script\n"
-           "\n"
-           "For run:\n"
-           "%s"
-           "  --no-cache        compile anew, and store nothing\n"
-           "\n"
-           "For compile:\n"
-           "  -o OUT            the file to write\n"
-           "  --emit KIND       obj (the default), shared, exe, llvm or asm\n"
-           "  --name PREFIX     start C names so, and not with the script's name\n"
-           "  --cpu NAME        use all of a CPU, such as native; the default runs on any\n"
-           "  --header FILE     write the C header there, and not beside OUT\n"
-           "  --depfile FILE    write a rule for Make or Ninja\n"
-           "  --link ARG        pass ARG to the C compiler that links a shared or exe\n"
-           "\n"
-           "For explain:\n"
-           "  --changelog-mode  add each operator's kinds of change, and its key\n"
-           "  --estimated-cost  add its state, and a guess at its rows and cost\n"
-           "  --dot             print the automata for Graphviz\n"
-           "\n"
-           "The exit code is 0 on success, 1 if a run fails and 2 if the script is refused.\n",
-           rt_job_flags_help);
+    printf(
+        "weir compiles streaming SQL to native code.\n"
+        "\n"
+        "usage: weir run SCRIPT [FLAG...]    compile a script and run it\n"
+        "       weir compile SCRIPT -o OUT   compile it for a C program, or to run alone\n"
+        "       weir check SCRIPT            report its errors, and run nothing\n"
+        "       weir explain SCRIPT          print its plans and automata\n"
+        "       weir version\n"
+        "\n"
+        "SCRIPT is a file, - for standard input, or -e 'SQL'.\n"
+        "\n"
+        "For every command:\n"
+        "  --set KEY=VALUE   as a SET statement before the script\n"
+        "  --config FILE     take settings from a flink-conf.yaml or a config.yaml, beneath those\n"
+        "\n"
+        "For run:\n"
+        "%s"
+        "  --no-cache        compile anew, and store nothing\n"
+        "\n"
+        "For compile:\n"
+        "  -o OUT            the file to write\n"
+        "  --emit KIND       obj (the default), shared, exe, llvm or asm\n"
+        "  --name PREFIX     start C names so, and not with the script's name\n"
+        "  --cpu NAME        use all of a CPU, such as native; the default runs on any\n"
+        "  --header FILE     write the C header there, and not beside OUT\n"
+        "  --depfile FILE    write a rule for Make or Ninja\n"
+        "  --link ARG        pass ARG to the C compiler that links a shared or exe\n"
+        "\n"
+        "For explain:\n"
+        "  --changelog-mode  add each operator's kinds of change, and its key\n"
+        "  --estimated-cost  add its state, and a guess at its rows and cost\n"
+        "  --dot             print the automata for Graphviz\n"
+        "\n"
+        "The exit code is 0 on success, 1 if a run fails and 2 if the script is refused.\n",
+        rt_job_flags_help);
 }
 
 __attribute__((format(printf, 1, 2))) static int refuse(const char *format, ...)
@@ -91,6 +93,13 @@ static int take_setting(Arena *arena, Arguments *arguments, char **argv)
     PUSH(arena, arguments->settings,
          {arena_string(arena, setting, (size_t)(equals - setting)), equals + 1});
     return words;
+}
+
+static int take_config(Arguments *arguments, char **argv)
+{
+    bool is_second = arguments->config;
+    int words = take_value(argv, "--config", &arguments->config);
+    return words > 0 && is_second ? refuse("--config can be given only once") : words;
 }
 
 static int take_emit(CompileFlags *flags, char **argv)
@@ -154,7 +163,8 @@ static int take_argument(Arena *arena, Arguments *arguments, int argc, char **ar
         "--help",    "--emit",           "--name",
         "--cpu",     "--header",         "--depfile",
         "--link",    "--option",         "--trace",
-        "--metrics", "--from",           "--allow-non-restored-state"};
+        "--metrics", "--from",           "--allow-non-restored-state",
+        "--config"};
     const char *word = argv[0];
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);
@@ -169,6 +179,7 @@ static int take_argument(Arena *arena, Arguments *arguments, int argc, char **ar
     if (arguments->command == COMMAND_RUN && !strcmp(word, "--no-cache"))
         return take_switch(&arguments->no_cache);
     int words = take_setting(arena, arguments, argv);
+    words = words ? words : take_config(arguments, argv);
     if (!words && arguments->command == COMMAND_RUN)
         words = rt_job_take_flag(&arguments->job, argc, argv);
     if (!words && arguments->command == COMMAND_COMPILE)

@@ -34,6 +34,7 @@ typedef struct {
     const char *path; /* of the script, unless it is given as `text` */
     const char *text;
     OptionList settings;
+    const char *config;
     RtJobFlags job;
     CompileFlags compile;
     ExplainDetails details;

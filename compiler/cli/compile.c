@@ -18,6 +18,7 @@ typedef struct {
     Cpu cpu;
     Imports imports;
     SampledFileList sampled;
+    const char *config_path;
 } Compilation;
 
 static const char *base_name(const char *path)
@@ -152,6 +153,10 @@ static const char *dependency_rule(const Compilation *c)
         buffer_printf(&rule, " ");
         append_for_make(&rule, c->script_path);
     }
+    if (c->config_path) {
+        buffer_printf(&rule, " ");
+        append_for_make(&rule, c->config_path);
+    }
     for (int i = 0; emit_links(c->flags->emit) && i < c->imports.files.count; i++) {
         buffer_printf(&rule, " ");
         append_for_make(&rule, c->imports.files.items[i]);
@@ -200,14 +205,19 @@ static bool list_outputs(const Compilation *c, OutputList *outputs)
     FOR_EACH (file, c->sampled)
         if (!outputs_spare(c->arena, *outputs, file->path, "a file that the script reads"))
             return false;
+    if (c->config_path &&
+        !outputs_spare(c->arena, *outputs, c->config_path, "the file of settings"))
+        return false;
     return outputs_are_distinct(c->arena, *outputs, c->script_path);
 }
 
 int command_compile(Invocation *s)
 {
     const char *path = s->arguments.path;
-    Compilation c = {&s->arena, &s->arguments.compile, path && strcmp(path, "-") != 0 ? path : NULL,
-                     s->source, plan_script(s),        .sampled = s->sampled};
+    Compilation c = {
+        &s->arena,     &s->arguments.compile, path && strcmp(path, "-") != 0 ? path : NULL,
+        s->source,     plan_script(s),        .sampled = s->sampled,
+        s->config.path};
     c.source.name = base_name(c.source.name);
     if (!choose_name(&c) || !choose_cpu(&c) || !check_script(&c))
         return RT_EXIT_REFUSED;

@@ -48,7 +48,9 @@ static bool check(Invocation *s)
 {
     s->source.masked = with_secrets_masked(&s->arena, s->source.text, s->source.size);
     Diagnostics diagnostics = {&s->arena, &s->source, .report.arena = &s->arena};
-    s->statements = bind_script(&diagnostics, s->arguments.settings);
+    s->statements =
+        bind_script(&diagnostics, (OuterSettings){s->config, s->arguments.settings,
+                                                  s->arguments.command == COMMAND_COMPILE});
     s->zones = diagnostics.zones;
     s->sampled = diagnostics.sampled;
     s->withheld = diagnostics.withheld;
@@ -61,7 +63,9 @@ static bool check(Invocation *s)
 
 bool load_script(Invocation *s)
 {
-    return read_source(s) && check(s);
+    const char *config = s->arguments.config;
+    return (!config || rt_config_read(&s->config, arena_blocks(&s->arena), config)) &&
+           read_source(s) && check(s);
 }
 
 static void lay_out_rows(Arena *arena, const Graph *graph)

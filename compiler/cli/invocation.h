@@ -7,6 +7,7 @@
 typedef struct {
     Arena arena;
     Arguments arguments;
+    RtConfig config;
     Source source;
     StatementList statements;
     SampledFileList sampled;

@@ -6,6 +6,7 @@
 #include "compiler/cli/invocation.h"
 #include "compiler/cli/libraries.h"
 #include "compiler/codegen/bitcode.h"
+#include "runtime/job/settings.h"
 #include "runtime/values/zone.h"
 
 static Bytes compile(Invocation *s, Cpu cpu)
@@ -18,6 +19,14 @@ static Bytes compile(Invocation *s, Cpu cpu)
     return object;
 }
 
+static void add_settings(Buffer *all, OptionList settings)
+{
+    FOR_EACH (setting, settings) {
+        buffer_printf(all, "%s=%s", setting->key, setting->value);
+        buffer_append(all, "", 1);
+    }
+}
+
 /* All that the object depends on, each part ending in a zero byte. */
 static Bytes compiler_inputs(Invocation *s, Cpu cpu)
 {
@@ -25,10 +34,12 @@ static Bytes compiler_inputs(Invocation *s, Cpu cpu)
     buffer_printf(&all, "%s %s %d %d %s", cpu.name, cpu.features, rt_job_watches(&s->arguments.job),
                   s->arguments.settings.count, s->source.name);
     buffer_append(&all, "", 1);
-    FOR_EACH (setting, s->arguments.settings) {
-        buffer_printf(&all, "%s=%s", setting->key, setting->value);
-        buffer_append(&all, "", 1);
-    }
+    add_settings(&all, s->arguments.settings);
+    for (RtConfigEntry *entry = s->config.first; entry; entry = entry->next)
+        if (rt_setting_is_compiled_in(entry->setting.key))
+            add_settings(&all, (OptionList){&entry->setting, 1});
+    FOR_EACH (statement, s->statements)
+        add_settings(&all, statement->job_settings);
     FOR_EACH (zone, s->zones.read)
         buffer_append(&all, *zone, rt_zone_size(*zone));
     FOR_EACH (file, s->sampled)

@@ -292,7 +292,8 @@ typedef struct {
     ExplainDetails details;
     bool watches_patterns;   /* counts their rows and attempts */
     OptionList job_settings; /* see runtime/job/settings.h */
-    const char *text;        /* if not NULL, it has no sinks and only prints this */
+    bool has_checkpoints;
+    const char *text; /* if not NULL, it has no sinks and only prints this */
 } Statement;
 typedef LIST(Statement) StatementList;
 

@@ -80,8 +80,9 @@ static bool put_expanded(FILE *out, const char *table, weir_option option)
         }
         const char *value = variable_named(piece.text);
         if (!value) {
-            rt_report("table %s: '%s' needs the environment variable %.*s, which is not set", table,
-                      option.key, (int)piece.text.size, piece.text.bytes);
+            rt_report("%s%s%s'%s' needs the environment variable %.*s, which is not set",
+                      table ? "table " : "", table ? table : "", table ? ": " : "", option.key,
+                      (int)piece.text.size, piece.text.bytes);
             return false;
         }
         if (is_jaas && quote)
@@ -92,24 +93,18 @@ static bool put_expanded(FILE *out, const char *table, weir_option option)
     return true;
 }
 
-static bool no_memory(void)
-{
-    rt_report("out of memory");
-    return false;
-}
-
 static bool expand(RtArena *arena, const char *table, weir_option *option)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
-        return no_memory();
+        return rt_report_no_memory();
     bool is_set = put_expanded(out, table, *option), is_whole = !ferror(out);
     is_whole &= fclose(out) == 0;
     option->value = is_whole ? rt_arena_copy(arena, text, size + 1) : NULL;
     free(text);
-    return is_set && (option->value || no_memory());
+    return is_set && (option->value || rt_report_no_memory());
 }
 
 static const char *as_written(const char *value, const RtJobFlags *flags)
@@ -137,5 +132,5 @@ bool rt_expand_options(RtArena *arena, weir_table *table, const RtJobFlags *flag
     }
     table->options = options;
     table->option_count = count;
-    return !masking.has_failed || no_memory();
+    return !masking.has_failed || rt_report_no_memory();
 }

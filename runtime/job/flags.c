@@ -76,7 +76,33 @@ static bool set_metrics(RtJobFlags *flags, const char *value)
 
 static bool set_from(RtJobFlags *flags, const char *value)
 {
+    if (!*value)
+        rt_report("--from needs a value");
     flags->from = value;
+    return *value;
+}
+
+static bool add_setting(RtJobFlags *flags, const char *value)
+{
+    if (!strchr(value, '=')) {
+        rt_report("--set needs KEY=VALUE");
+        return false;
+    }
+    if (flags->setting_count == RT_JOB_OPTIONS_MAX) {
+        rt_report("--set can be given at most %d times", RT_JOB_OPTIONS_MAX);
+        return false;
+    }
+    flags->settings[flags->setting_count++] = value;
+    return true;
+}
+
+static bool set_config(RtJobFlags *flags, const char *value)
+{
+    if (flags->config) {
+        rt_report("--config can be given only once");
+        return false;
+    }
+    flags->config = value;
     return true;
 }
 
@@ -121,4 +147,10 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
     if (!taken)
         taken = take_value(flags, argc, argv, "--metrics", set_metrics);
     return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
+}
+
+int rt_job_take_setting(RtJobFlags *flags, int argc, char *const *argv)
+{
+    int taken = take_value(flags, argc, argv, "--set", add_setting);
+    return taken ? taken : take_value(flags, argc, argv, "--config", set_config);
 }

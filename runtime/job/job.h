@@ -20,6 +20,9 @@ typedef struct {
     bool script_was_piped;                   /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;
+    const char *config; /* these three are an executable's; `weir run` compiles its own in */
+    const char *settings[RT_JOB_OPTIONS_MAX]; /* each KEY=VALUE */
+    size_t setting_count;
     const char *const *withheld; /* the values that the compiler kept out of the script's object */
     int withheld_count;
 } RtJobFlags;
@@ -34,7 +37,10 @@ static inline bool rt_job_watches(const RtJobFlags *flags)
  * words it took: 0 for any other word, and -1, after printing why, for a bad value. */
 int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv);
 
-/* Lines for --help about those flags. */
+/* Likewise for an executable's --set and --config. */
+int rt_job_take_setting(RtJobFlags *flags, int argc, char *const *argv);
+
+/* Lines for --help about the first. */
 extern const char rt_job_flags_help[];
 
 /* Whether every table has a connector that can serve it; prints why not. It looks only at the

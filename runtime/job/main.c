@@ -24,12 +24,10 @@ static int take_flag(RtJobFlags *flags, int argc, char *const *argv)
     if (strcmp(argv[0], "--no-cache") == 0) /* nothing is cached anyway */
         return 1;
     int words = rt_job_take_flag(flags, argc, argv);
+    words = words ? words : rt_job_take_setting(flags, argc, argv);
     if (words)
         return words;
-    if (strcmp(argv[0], "--set") == 0 || strncmp(argv[0], "--set=", strlen("--set=")) == 0)
-        rt_report("settings are compiled in; give --set to 'weir compile'");
-    else
-        rt_report("'%.*s' is no flag here; see --help", (int)strcspn(argv[0], "="), argv[0]);
+    rt_report("'%.*s' is no flag here; see --help", (int)strcspn(argv[0], "="), argv[0]);
     return -1;
 }
 
@@ -38,7 +36,9 @@ int rt_job_main(int argc, char *const *argv, const RtScript *script)
     RtJobFlags flags = {0};
     for (int i = 1; i < argc;) {
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
-            printf("Runs a script that weir " WEIR_VERSION " compiled.\n\nusage: %s [FLAG...]\n%s",
+            printf("Runs a script that weir " WEIR_VERSION " compiled.\n\nusage: %s [FLAG...]\n"
+                   "  --set KEY=VALUE   overrule a setting of checkpoints, savepoints or state\n"
+                   "  --config FILE     take those from a flink-conf.yaml or a config.yaml\n%s",
                    argv[0], rt_job_flags_help);
             return RT_EXIT_OK;
         }

@@ -4,6 +4,7 @@
 #include "runtime/connectors/variables.h"
 #include "runtime/core/overrides.h"
 #include "runtime/job/environment.h"
+#include "runtime/job/given_settings.h"
 #include "runtime/job/report.h"
 
 static bool has_table(const RtScript *script, const char *name)
@@ -97,6 +98,9 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
             !is_well_formed(&overrides[i]))
             return NULL;
     }
+    RtConfig config = {0};
+    if (flags->config && !rt_config_read(&config, arena, flags->config))
+        return NULL;
     RtScript *copy = rt_arena_copy(arena, script, sizeof *script);
     RtStatement *statements =
         rt_arena_copy(arena, script->statements, script->statement_count * sizeof *statements);
@@ -111,6 +115,7 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
         if (!statements[i].program)
             return no_memory();
         if (!expand_tables(arena, &statements[i], flags) ||
+            (!statements[i].text && !rt_settle_settings(arena, &statements[i], &config, flags)) ||
             !inputs_still_end(script->statements[i].program, statements[i].program))
             return NULL;
     }

@@ -52,6 +52,12 @@ void rt_report(const char *format, ...)
     va_end(arguments);
 }
 
+bool rt_report_no_memory(void)
+{
+    rt_report("out of memory");
+    return false;
+}
+
 const char *rt_spell_place(const char *place, uint64_t line, char text[RT_PLACE_MAX])
 {
     snprintf(text, RT_PLACE_MAX, line ? "%s:%" PRIu64 : "%s", place, line);

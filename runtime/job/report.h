@@ -10,6 +10,9 @@
 __attribute__((format(printf, 1, 2))) void rt_report(const char *format, ...);
 __attribute__((format(printf, 1, 0))) void rt_report_list(const char *format, va_list arguments);
 
+/* Prints "weir: out of memory", and returns false. */
+bool rt_report_no_memory(void);
+
 /* Has those mask a secret, until it is forgotten. False if memory ran out. */
 bool rt_report_never(RtArena *arena, RtBytes secret);
 void rt_report_forget_secrets(void);

@@ -346,9 +346,8 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     Run run = {io, statement->program, flags};
     run.checkpoints = (RtCheckpoints){io, &run.recovery, &run.inputs, &run.outputs, &run.query};
     io->is_dry_run = statement->node_ends;
-    bool done =
-        rt_recovery_open(&run.recovery, io, statement, count_queries(statement, number), flags) &&
-        resume(&run);
+    bool done = rt_recovery_open(&run.recovery, io, statement, count_queries(statement, number)) &&
+                resume(&run);
     double seconds = precise_seconds() - start;
     rt_metrics_conclude(run.query);
     rt_sketch_erase();

@@ -39,7 +39,7 @@ static const Plan *last_plan(Script **script, const char *text)
     Arena arena = {0};
     *script = script_open(arena_printf(&arena, "%s%s", tables, text));
     arena_free(&arena);
-    StatementList statements = bind_script(&(*script)->d, (OptionList){0});
+    StatementList statements = bind_script(&(*script)->d, (OuterSettings){0});
     assert_no_report(*script);
     return statements.items[statements.count - 1].sinks.items[0];
 }
@@ -170,7 +170,6 @@ static void wrong_statements_are_refused(void **state)
         {"SET 'table.local-time-zone' = «'Asia/Tokio'»", "no time zone 'Asia/Tokio'"},
         {"SET 'table.local-time-zone' = «'/etc/localtime'»", "no time zone"},
         {"SELECT CONVERT_TZ('', «UPPER('utc')», 'UTC')", "not a constant"},
-        {"SET «'execution.checkpointing.interval'» = '1 s'", "does not support checkpoints"},
         {"SET 'execution.runtime-mode' = 'batch'; SELECT * FROM «live»", "input that ends"},
         {"CREATE TABLE «file» (a INT)", "already exists"},
         {"CREATE TABLE t (a INT, «a» INT)", "two columns named a"},
@@ -288,7 +287,7 @@ static void an_endless_pattern_is_warned_of_once(void **state)
         Arena arena = {0};
         Script *script = script_open(arena_printf(&arena, "%sCREATE VIEW v AS %s; SELECT * FROM v",
                                                   tables, warnings[i].text));
-        assert_int_equal(bind_script(&script->d, (OptionList){0}).count, 1);
+        assert_int_equal(bind_script(&script->d, (OuterSettings){0}).count, 1);
         assert_one_report(script, script->d.warnings_shown, warnings[i].words);
         script_close(script);
         arena_free(&arena);
@@ -319,7 +318,7 @@ static void given_settings_come_first_and_have_no_place(void **state)
     (void)state;
     weir_option option = {"paralelism.default", "1"};
     Script *script = script_open("SELECT 1");
-    bind_script(&script->d, (OptionList){&option, 1, 1});
+    bind_script(&script->d, (OuterSettings){.given = {&option, 1, 1}});
     assert_one_report(script, script->d.errors_shown, "t.sql: error: unknown setting");
     script_close(script);
 }

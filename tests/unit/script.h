@@ -64,7 +64,7 @@ static inline void assert_refused(const char *prelude, const Refusal *refusals, 
     for (int i = 0; i < count; i++) {
         Arena arena = {0};
         Script *script = script_open(arena_printf(&arena, "%s%s", prelude, refusals[i].text));
-        bind_script(&script->d, (OptionList){0});
+        bind_script(&script->d, (OuterSettings){0});
         assert_one_report(script, script->d.errors_shown, refusals[i].words);
         script_close(script);
         arena_free(&arena);

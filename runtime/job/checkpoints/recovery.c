@@ -6,21 +6,8 @@
 #include <unistd.h>
 
 #include "runtime/connectors/connector.h"
+#include "runtime/job/given_settings.h"
 #include "runtime/job/report.h"
-
-static bool read_settings(RtRecovery *recovery, const RtStatement *statement,
-                          const RtJobFlags *flags)
-{
-    RtJobSettings *settings = &recovery->settings;
-    RtOptionProblem problem;
-    weir_table given = {.options = statement->settings, .option_count = statement->setting_count};
-    if (!rt_read_job_settings(&given, settings, &problem))
-        return rt_io_fail(recovery->io, "%s", problem.message);
-    settings->from = flags->from ? flags->from : settings->from;
-    settings->may_lose_state |= flags->may_lose_state;
-    return !settings->interval || settings->checkpoint_folder ||
-           rt_io_fail(recovery->io, "checkpoints need a folder; set 'execution.checkpointing.dir'");
-}
 
 /* ---- The folder of checkpoints ---- */
 
@@ -116,15 +103,14 @@ static bool choose_start(RtRecovery *recovery)
                       recovery->start_folder);
 }
 
-bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement, uint64_t number,
-                      const RtJobFlags *flags)
+bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement, uint64_t number)
 {
     *recovery = (RtRecovery){io, statement->program, .statement = number, .next_number = 1};
     const RtJobSettings *settings = &recovery->settings;
     if (io->is_dry_run)
         return true;
-    return read_settings(recovery, statement, flags) &&
-           (!settings->from || rt_store_read_saved(io, settings->from, &recovery->saved)) &&
+    recovery->settings = rt_settings_of(statement);
+    return (!settings->from || rt_store_read_saved(io, settings->from, &recovery->saved)) &&
            (!settings->interval || open_folder(recovery)) && choose_start(recovery);
 }
 

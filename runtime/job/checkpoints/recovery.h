@@ -28,8 +28,8 @@ typedef struct {
 } RtRecovery;
 
 /* `number` counts the statements that run a query, from 1. Sets the RtIo's `job`. */
-bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement, uint64_t number,
-                      const RtJobFlags *flags);
+bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement,
+                      uint64_t number);
 void rt_recovery_close(RtRecovery *recovery);
 
 /* Sets the RtIo's `bookmarks`, for the table that is opened next. */
