@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/bitcode.h"
 #include "compiler/codegen/ordering.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/types.h"
 
 enum {
@@ -18,6 +19,11 @@ static const Plan *plan_of(const Sliding *s)
 static const Frame *frame_of(const Sliding *s)
 {
     return &s->first->call->over->frame;
+}
+
+static const char *name_of(const Sliding *s, const Expr *expr)
+{
+    return state_name(s->keyed->g->arena, expr, plan_of(s)->input, NULL);
 }
 
 /* ---- Methods ---- */
@@ -65,7 +71,8 @@ static int add_argument(Sliding *s, const Expr *expr)
         if (expr_equal(s->argument_exprs.items[i], expr))
             return i;
     PUSH(arena, s->argument_exprs, expr);
-    PUSH(arena, s->argument_cells, cell_add(arena, &s->arguments.fields, NULL, expr->type, 1));
+    PUSH(arena, s->argument_cells,
+         cell_add(arena, &s->arguments.fields, name_of(s, expr), expr->type, 1));
     return s->argument_cells.count - 1;
 }
 
@@ -91,8 +98,8 @@ static void lay_out_member(Sliding *s, Member *member)
              is_stored ? expr_column(arena, add_argument(s, *operand), (*operand)->type, call.span)
                        : *operand);
     }
-    member->accumulator =
-        accumulator_add(s->keyed->g, &s->totals.fields, "", expr_new(arena, call));
+    member->accumulator = accumulator_add(s->keyed->g, &s->totals.fields, name_of(s, member->call),
+                                          expr_new(arena, call));
 }
 
 static void lay_out_keys(Sliding *s)
@@ -103,9 +110,11 @@ static void lay_out_keys(Sliding *s)
         Column column = plan->input->columns.items[key->column];
         SqlType type = s->first->position ? s->first->position->type : column.type;
         bool is_time = !s->order.count && column.time != TIME_NONE;
+        const char *name =
+            arena_printf(arena, "place in %s", state_column_name(arena, plan->input, key->column));
         PUSH(arena, s->key_cells,
-             is_time ? (Cell){type, layout_add(arena, &s->keys.fields, sizeof(int64_t))}
-                     : cell_add(arena, &s->keys.fields, NULL, type, 1));
+             is_time ? (Cell){type, layout_add_value(arena, &s->keys.fields, name, type)}
+                     : cell_add(arena, &s->keys.fields, name, type, 1));
         PUSH(arena, s->order, {s->order.count, key->descending, key->nulls_first});
     }
     s->keys.size = layout_finish(s->keys.fields, 0);
@@ -267,16 +276,33 @@ static void gen_keep(const Sliding *s)
     ir_return(g->ir, ir_i32(g->ir, RT_OK));
 }
 
-static void describe_values(Sliding *s)
+static void describe_tree(const Sliding *s, Blob *blob, RtTreeShape *shape)
 {
     Gen *g = s->keyed->g;
     SortKeyList every_argument = {0};
     for (int i = 0; i < s->argument_cells.count; i++)
         PUSH(g->arena, every_argument, (SortKey){i});
-    s->numbers->values_at = s->values->offset;
-    s->numbers->values.entry_size = s->arguments.size;
-    blob_point(&s->blob, (void *)&s->numbers->values.compare,
+    shape->entry_size = s->arguments.size;
+    blob_point(blob, (void *)&shape->compare,
                gen_comparator(g, "frame.order", s->argument_cells.items, every_argument));
+}
+
+/* Where rows leave, the tree is made again from them. */
+static void describe_values(Sliding *s)
+{
+    Gen *g = s->keyed->g;
+    s->numbers->values_at = s->values->offset;
+    describe_tree(s, &s->blob, &s->numbers->values);
+    if (s->numbers->method != RT_FRAME_RUNNING) {
+        blob_point(&s->blob, (void *)&s->numbers->find_copies,
+                   ir_runtime_function(g->ir, "frame_find_copies"));
+        return;
+    }
+    Blob blob;
+    describe_tree(s, &blob, blob_begin(&blob, g->ir, sizeof(RtTreeShape)));
+    field_save_as_list(s->values, arena_printf(g->arena, "%s values", name_of(s, s->first->call)),
+                       "rt_tree_list", blob_end(&blob, "frame.values"), s->arguments.fields,
+                       s->arguments.size);
 }
 
 static void describe_state(Sliding *s)
@@ -300,13 +326,54 @@ static void describe_state(Sliding *s)
                ir_bytes(k->g->ir, arena_allocate(arena, n->totals_size), n->totals_size));
 }
 
+/* The bounds are part of it: a frame's state lacks the rows that another would need. */
+static const char *ring_name(const Sliding *s)
+{
+    Buffer name = {.arena = s->keyed->g->arena};
+    if (s->numbers->distinct)
+        return arena_printf(name.arena, "%s rows", name_of(s, s->first->call));
+    frame_print(&name, frame_of(s));
+    buffer_printf(&name, s->numbers->method == RT_FRAME_STACKS ? " totals" : " rows");
+    return buffer_text(&name);
+}
+
+static void declare_ring(const Sliding *s, IrValue numbers)
+{
+    Arena *arena = s->keyed->g->arena;
+    Layout item = {0}, ring = {0};
+    layout_add_nested(arena, &item, s->arguments.fields, 0);
+    if (s->numbers->method == RT_FRAME_STACKS)
+        layout_add_nested(arena, &item, s->totals.fields, s->numbers->totals_at);
+    layout_mark_precious(item, 0);
+    layout_add_nested(arena, &item, s->keys.fields, s->numbers->keys_at);
+    SqlType count = {WEIR_BIGINT};
+    layout_add_fixed(arena, &ring, "before", count, offsetof(RtSavedRing, before));
+    layout_add_fixed(arena, &ring, "older", count, offsetof(RtSavedRing, older));
+    layout_add_fixed(arena, &ring, "ahead", count, offsetof(RtSavedRing, ahead));
+    layout_add_view(arena, &ring, "rows", "rt_ring_items_list", numbers, item);
+    layout_add_view(arena, &s->keyed->state, ring_name(s), "rt_ring_list", numbers, ring);
+}
+
+static void declare_state(const Sliding *s, IrValue numbers)
+{
+    Layout *state = &s->keyed->state;
+    int first = state->count;
+    if (s->running->count)
+        layout_add_nested(s->keyed->g->arena, state, s->totals.fields, s->running->offset);
+    if (s->numbers->capacity)
+        declare_ring(s, numbers);
+    layout_mark_precious(*state, first);
+}
+
 void sliding_define(Sliding *s)
 {
     Gen *g = s->keyed->g;
     Ir *ir = g->ir;
-    describe_state(s);
     ir_link_bitcode(ir, BITCODE_FRAME);
-    ir_define(ir, "frame", blob_end(&s->blob, "frame.numbers"));
+    describe_state(s);
+    IrValue numbers = blob_end(&s->blob, "frame.numbers");
+    declare_state(s, numbers);
+    ir_define(ir, "frame", numbers);
     ir_define(ir, "frame_compare",
               gen_comparator(g, "frame.compare", s->key_cells.items, s->order));
     gen_take(s);

@@ -33,7 +33,8 @@ typedef struct {
     LIST(Cell) argument_cells, key_cells;
     SortKeyList order; /* of the key cells */
     Record arguments, keys, totals;
-    const Field *marks, *ring, *spilled, *running, *values;
+    const Field *marks, *ring, *spilled, *running;
+    Field *values;
 
     IrValue append, move_start, move_end, read_totals, first_item, is_empty, is_idle;
 } Sliding;

@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/frame.h"
 #include "compiler/codegen/ordering.h"
+#include "compiler/plan/identity.h"
 
 typedef struct {
     Keyed keyed;
@@ -16,16 +17,23 @@ typedef struct {
 
 static void add_number(Windows *w, OverFunction function)
 {
+    static const char *const names[] = {[OVER_ROW_NUMBER] = "ROW_NUMBER()",
+                                        [OVER_RANK] = "RANK()",
+                                        [OVER_DENSE_RANK] = "DENSE_RANK()"};
     Arena *arena = w->keyed.g->arena;
-    if (!w->numbers[function])
-        w->numbers[function] = layout_add(arena, &w->keyed.state, sizeof(int64_t));
+    const Plan *input = w->plan->input;
+    if (!w->numbers[function]) {
+        w->numbers[function] = layout_add_count(arena, &w->keyed.state, names[function]);
+        w->numbers[function]->flags = RT_SAVED_PRECIOUS;
+    }
     if (function == OVER_ROW_NUMBER || w->last_keys.count)
         return;
     add_number(w, OVER_ROW_NUMBER);
     FOR_EACH (key, w->plan->over.keys)
         PUSH(arena, w->last_keys,
-             cell_add(arena, &w->keyed.state, NULL, w->plan->input->columns.items[key->column].type,
-                      1));
+             cell_add(arena, &w->keyed.state,
+                      arena_printf(arena, "last %s", state_column_name(arena, input, key->column)),
+                      input->columns.items[key->column].type, 1));
 }
 
 /* An i1: the row's order keys are not the last row's. They then take their place. */

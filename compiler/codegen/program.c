@@ -214,6 +214,8 @@ static PlanKind kind_of(const Node *node)
 static const char *symbol_of(const Node *node)
 {
     const char *symbol = kinds[kind_of(node)].symbol;
+    if (kind_of(node) == PLAN_SINK && node->head->updating && !node->head->table.name)
+        return "rt_result_node";
     return !strcmp(symbol, "rt_keyed_node") && node->head->window ? "rt_window_node" : symbol;
 }
 

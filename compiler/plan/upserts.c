@@ -1,6 +1,7 @@
 #include "compiler/plan/upserts.h"
 
 #include "compiler/plan/explain.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/traits.h"
 
 static void references(Plan *plan, References *r)
@@ -21,6 +22,13 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
     PUSH(arena, traits->keys, plan->upsert_key);
 }
 
+static void identify(Buffer *out, const Plan *plan)
+{
+    for (int i = 0; i < plan->upsert_key.count; i++)
+        buffer_printf(out, "%s%s", i ? ", " : " by ",
+                      state_column_name(out->arena, plan->input, plan->upsert_key.items[i]));
+}
+
 static void explain(Buffer *out, const Plan *plan, const Node *node)
 {
     (void)node;
@@ -31,10 +39,14 @@ static void explain(Buffer *out, const Plan *plan, const Node *node)
     buffer_printf(out, "\n");
 }
 
-const Operator upserts_operator = {
-    "Upserts",         .passes_input = true,      .references = references,
-    .same = same,      .ignores_arrival = always, .derive = derive,
-    .explain = explain};
+const Operator upserts_operator = {"Upserts",
+                                   .passes_input = true,
+                                   .references = references,
+                                   .same = same,
+                                   .ignores_arrival = always,
+                                   .derive = derive,
+                                   .identify = identify,
+                                   .explain = explain};
 
 void skip_needless_materializing(Arena *arena, Plan *plan)
 {

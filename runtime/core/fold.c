@@ -2,6 +2,7 @@
  * stay in the order of arrival. Hidden rows are swept out once they outweigh the rest. */
 #include "runtime/core/fold.h"
 
+#include "runtime/core/program.h"
 #include "runtime/values/type.h"
 
 enum { KEPT_DEAD_BYTES = 1 << 16 };
@@ -74,6 +75,7 @@ static bool apply(RtFold *fold, const uint64_t *packed, bool retracts)
     char *row = rt_keys_find_or_add(&fold->rows, packed);
     if (!row)
         return false;
+    rt_keys_touch(&fold->rows, row);
     uint64_t *count = count_of(fold, row);
     size_t weight = weight_of(fold, row);
     if (!*count)
@@ -105,6 +107,11 @@ bool rt_fold_apply(RtFold *fold, const weir_batch *changes)
            rt_keys_are_pinned(&fold->rows) || sweep(fold);
 }
 
+void rt_fold_adopt(RtFold *fold, const char *row)
+{
+    fold->live_bytes += weight_of(fold, row);
+}
+
 weir_batch rt_fold_next(RtFold *fold)
 {
     weir_batch batch = {fold->columns};
@@ -121,50 +128,3 @@ weir_batch rt_fold_next(RtFold *fold)
     }
     return batch;
 }
-
-/* ---- The node ---- */
-
-typedef struct {
-    RtNode node;
-    RtFold fold;
-} FoldNode;
-
-static RtFold *fold_of(RtNode *node)
-{
-    return &((FoldNode *)node)->fold;
-}
-
-static weir_status open_fold(RtNode *node)
-{
-    return rt_fold_open(fold_of(node), node->memory, node->spec->inputs, node->spec->input_count)
-               ? WEIR_OK
-               : WEIR_NO_MEMORY;
-}
-
-static weir_status take_changes(RtNode *node, const weir_batch *batch)
-{
-    return rt_fold_apply(fold_of(node), batch) ? WEIR_OK : WEIR_NO_MEMORY;
-}
-
-/* The rows that are held may be of any time. */
-static weir_status hold_watermark(RtNode *node, int64_t time)
-{
-    (void)node, (void)time;
-    return WEIR_OK;
-}
-
-static weir_status send_table(RtNode *node)
-{
-    weir_status status = WEIR_OK;
-    for (weir_batch batch; !status && (batch = rt_fold_next(fold_of(node))).rows;)
-        status = rt_send_rows(node, &batch);
-    return status ? status : rt_send_finish(node);
-}
-
-static void close_fold(RtNode *node)
-{
-    rt_fold_close(fold_of(node));
-}
-
-const RtNodeKind rt_fold_node = {sizeof(FoldNode), open_fold,  take_changes,
-                                 hold_watermark,   send_table, close_fold};

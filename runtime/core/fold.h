@@ -3,7 +3,6 @@
  * retraction of a row that is not there is counted, and does nothing else. */
 #pragma once
 
-#include "runtime/core/node.h"
 #include "runtime/core/packing.h"
 
 typedef struct {
@@ -31,8 +30,8 @@ static inline void rt_fold_rewind(RtFold *fold)
 
 void rt_fold_close(RtFold *fold);
 
+/* Takes in a row that has been put in `rows` with its count. */
+void rt_fold_adopt(RtFold *fold, const char *row);
+
 /* The bytes that a row takes, with its count but without long text. */
 size_t rt_fold_row_size(const weir_field *fields, uint32_t field_count);
-
-/* Sends the final table on at the end of input. */
-extern const RtNodeKind rt_fold_node;

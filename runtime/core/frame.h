@@ -41,9 +41,21 @@ typedef struct {
     uint32_t horizon_at;                                           /* in the workspace */
 
     RtTreeShape values;
-    const void *no_totals; /* zeros */
+    const void *no_totals;                               /* zeros */
+    RtFault (*find_copies)(RtKeyed *keyed, void *state); /* of restored items; may be NULL */
 } RtFrame;
 
 /* Doubles a ring that is full, and so moves it to `spilled` if it was in the state. */
 RtFault rt_ring_grow(RtKeyed *keyed, RtItems *spilled, const char *ring, size_t item_size,
                      uint32_t capacity);
+
+/* A ring, as it is saved. Between batches, every row that has been appended has been answered. */
+typedef struct {
+    int64_t before;       /* the number of its first item */
+    int64_t older, ahead; /* of its items: the first so many, and the last */
+    void *state;
+} RtSavedRing;
+
+/* The shape of both is an RtFrame. The first lies over a state, and has an RtSavedRing unless that
+ * is as good as new. The second lies over that, and has its items. */
+extern const RtListKind rt_ring_list, rt_ring_items_list;

@@ -161,6 +161,25 @@ static void over_measure(RtNode *node)
     node->stats.pending = ((const RtOver *)node)->held.count;
 }
 
+static weir_status over_resume(RtNode *node)
+{
+    RtOver *over = (RtOver *)node;
+    if (spec_of(over)->wait == RT_WAIT_PEERS && over->held.count) {
+        weir_batch last =
+            rt_row_queue_slice(&over->held, over->held.first + over->held.count - 1, 1);
+        over->held_time = *(const int64_t *)last.columns[spec_of(over)->time_column].values;
+    }
+    return WEIR_OK;
+}
+
+static void over_declare(RtNode *node, RtNodeState *state)
+{
+    RtOver *over = (RtOver *)node;
+    rt_keyed_declare(node, state);
+    state->rows = spec_of(over)->wait == RT_WAIT_NONE ? NULL : &over->held;
+    state->resume = over_resume;
+}
+
 const RtNodeKind rt_over_node = {
     .size = sizeof(RtOver),
     .open = over_open,
@@ -169,5 +188,6 @@ const RtNodeKind rt_over_node = {
     .finish = over_finish,
     .close = over_close,
     .clock = rt_keyed_clock,
+    .declare = over_declare,
     .measure = over_measure,
 };

@@ -284,10 +284,8 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
         query->first_row = first_row + first;
         entrance->node.stats.rows_in += part.rows;
         status = rt_send_rows(&entrance->node, &part);
-        query->is_between_parts = true;
         if (!status && most < RT_BATCH_ROWS)
-            status = rt_flush(query);
-        query->is_between_parts = false;
+            status = rt_flush_in_passing(query);
     }
     return status;
 }
@@ -296,6 +294,19 @@ weir_status rt_flush(weir_query *query)
 {
     weir_status status = ensure_started(query);
     return status ? status : rt_flush_after(&query->entry);
+}
+
+weir_status rt_flush_in_passing(weir_query *query)
+{
+    query->is_between_parts = true;
+    weir_status status = rt_flush(query);
+    query->is_between_parts = false;
+    return status;
+}
+
+weir_status rt_settle(weir_query *query)
+{
+    return rt_enter(query) ? rt_leave(query, rt_flush_in_passing(query)) : query->status;
 }
 
 /* ---- The calls ---- */

@@ -53,7 +53,7 @@ struct weir_query {
     bool started, finished, busy, is_restored;
     bool wants_final_table; /* may be set before the first row */
     bool has_sated_node;
-    bool is_between_parts; /* of a batch that was cut, so a flush is no pause in the input */
+    bool is_between_parts; /* of the input, so that a flush is no pause in it */
     RtTraceRequest trace;
     int64_t clock, rate_clock; /* the second is from when rates were last measured */
     bool has_clock;
@@ -97,6 +97,9 @@ bool rt_input_is_needed(weir_query *query, uint32_t input);
 /* Notes which of the rows that `node` is reading made it fail, if the host can know that row. */
 void rt_blame_row(RtNode *node, size_t row);
 
+/* Flushes as a snapshot does, which changes no result. */
+weir_status rt_settle(weir_query *query);
+
 /* ---- For the calls of weir.h that are in other files. Such a call is:
  *
  *     return rt_enter(query) ? rt_leave(query, work(query)) : query->status;
@@ -117,3 +120,4 @@ weir_status rt_check_batch(weir_query *query, const weir_table *table, const wei
 /* `first_row` is where the batch starts among the rows that the host pushed. */
 weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, size_t first_row);
 weir_status rt_flush(weir_query *query);
+weir_status rt_flush_in_passing(weir_query *query); /* where the input has not paused */

@@ -3,6 +3,7 @@
 #include "runtime/core/gather.h"
 #include "runtime/core/packing.h"
 #include "runtime/core/query.h"
+#include "runtime/core/snapshot/saved.h"
 
 enum { MOST_OLD_ROWS = 1 << 16 };
 
@@ -15,8 +16,9 @@ typedef struct {
 typedef struct {
     RtStage stage;
     RtPacking key, next_key, row;
-    RtKeys old_rows; /* empty unless some wait, which stats.pending counts */
-    size_t held;     /* since it was last empty */
+    RtKeys old_rows;  /* empty unless some wait, which stats.pending counts */
+    size_t held;      /* since it was last empty */
+    RtRowQueue saved; /* those that wait, on their way to a snapshot or from one */
 
     /* Of the batch being taken: */
     weir_batch upserts;
@@ -33,7 +35,8 @@ static weir_status open_upserts(RtNode *node)
     rt_keys_open(&u->old_rows, node->memory, &u->key.shape);
     if (!rt_packing_open(&u->key, node->memory, fields, spec->key, spec->key_count) ||
         !rt_packing_open(&u->next_key, node->memory, fields, spec->key, spec->key_count) ||
-        !rt_packing_open(&u->row, node->memory, fields, NULL, node->spec->input_count))
+        !rt_packing_open(&u->row, node->memory, fields, NULL, node->spec->input_count) ||
+        !rt_row_queue_open(&u->saved, node->memory, fields, node->spec->input_count))
         return WEIR_NO_MEMORY;
     u->key.shape.state_size += sizeof(OldRow) + rt_packed_size(&u->row);
     return rt_stage_open(node);
@@ -46,6 +49,8 @@ static void close_upserts(RtNode *node)
     rt_packing_close(&u->key);
     rt_packing_close(&u->next_key);
     rt_packing_close(&u->row);
+    if (u->saved.memory)
+        rt_row_queue_close(&u->saved);
     rt_stage_close(node);
 }
 
@@ -175,6 +180,39 @@ static weir_status finish_upserts(RtNode *node)
     return status ? status : rt_send_finish(node);
 }
 
-const RtNodeKind rt_upserts_node = {sizeof(Upserts),        open_upserts,
-                                    take_changes,           .finish = finish_upserts,
-                                    .close = close_upserts, .flush = flush_upserts};
+/* ---- Snapshots ---- */
+
+static weir_status list_old_rows(RtNode *node)
+{
+    Upserts *u = (Upserts *)node;
+    bool has_memory = rt_row_queue_drop(&u->saved, u->saved.count);
+    for (size_t slot = 0; has_memory && slot < u->old_rows.count; slot++) {
+        const OldRow *old = old_row_of(u, rt_keys_state(&u->old_rows, slot));
+        rt_unpack(&u->row, old->packed, u->stage.results, 0);
+        has_memory =
+            !old->waits || rt_row_queue_append(&u->saved, &(weir_batch){u->stage.results, 1});
+    }
+    return has_memory ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static weir_status hold_listed_rows(RtNode *node)
+{
+    Upserts *u = (Upserts *)node;
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < u->saved.count; i++) {
+        weir_batch old = rt_row_queue_slice(&u->saved, u->saved.first + i, 1);
+        status = hold(u, &old, 0);
+    }
+    return status;
+}
+
+static void declare_upserts(RtNode *node, RtNodeState *state)
+{
+    *state = (RtNodeState){
+        .rows = &((Upserts *)node)->saved, .settle = list_old_rows, .resume = hold_listed_rows};
+}
+
+const RtNodeKind rt_upserts_node = {
+    sizeof(Upserts),           open_upserts,           take_changes,
+    .finish = finish_upserts,  .close = close_upserts, .flush = flush_upserts,
+    .declare = declare_upserts};

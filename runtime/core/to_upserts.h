@@ -2,7 +2,7 @@
  *
  * A -U waits, and is dropped if a new row has its key. Several may wait, as a join takes back all
  * of a row's pairs before it makes the new ones. They leave as -Ds at the first change that is
- * neither a -U nor such a row, or when the host flushes. */
+ * neither a -U nor such a row, or when the host flushes. A snapshot holds them. */
 #pragma once
 
 #include "runtime/core/node.h"

@@ -26,6 +26,7 @@ RtFault frame_totals(RtKeyed *keyed, void *state, void *totals);
 const void *frame_first(void *state); /* an item, even if the frame is empty */
 bool frame_is_empty(void *state);
 bool frame_is_idle(RtKeyed *keyed, void *state);
+RtFault frame_find_copies(RtKeyed *keyed, void *state);
 
 /* ---- The ring ---- */
 
@@ -75,24 +76,48 @@ static ALWAYS_INLINE RtFault take_if_it_counts(RtKeyed *keyed, void *totals, Rin
     return frame_take(keyed, totals, item_at(ring, number));
 }
 
-/* ---- Segments: item n has the totals of nodes 2n and 2n + 1, and the last nodes are items ---- */
+/* ---- Segments ----
+ *
+ * A segment is a run of items whose count is a power of two that divides their first number. Those
+ * within the frame have their totals in a tree over the ring, of which item n holds node n. The
+ * frame is cut into segments in one way whatever the ring's size, and so is always rounded alike.
+ */
 
-static RtFault sum_segment(RtKeyed *keyed, Ring ring, uint32_t node)
+static ALWAYS_INLINE char *segment_at(Ring ring, uint32_t first, int level)
 {
-    char *totals = memset(totals_at(ring, node), 0, frame.totals_size);
-    for (uint32_t child = 2 * node; child < 2 * node + 2; child++)
-        TRY(child < ring.capacity ? frame_merge(keyed, totals, totals_at(ring, child))
-                                  : take_if_it_counts(keyed, totals, ring, child));
+    return totals_at(ring, ((first & (ring.capacity - 1)) + ring.capacity) >> level);
+}
+
+static ALWAYS_INLINE RtFault add_segment(RtKeyed *keyed, void *totals, Ring ring, uint32_t first,
+                                         int level)
+{
+    return level ? frame_merge(keyed, totals, segment_at(ring, first, level))
+                 : take_if_it_counts(keyed, totals, ring, first);
+}
+
+/* Sums afresh those that hold the item, and lie from `start` up to `end`. */
+static RtFault sum_segments(RtKeyed *keyed, Ring ring, uint32_t number, uint32_t start,
+                            uint32_t end)
+{
+    for (int level = 1; frame.method == RT_FRAME_SEGMENTS; level++) {
+        uint32_t size = 1U << level, first = number & -size;
+        if (number - first > number - start || size > end - first)
+            break;
+        char *totals = memset(segment_at(ring, first, level), 0, frame.totals_size);
+        TRY(add_segment(keyed, totals, ring, first, level - 1));
+        TRY(add_segment(keyed, totals, ring, first + size / 2, level - 1));
+    }
     return RT_OK;
 }
 
-static RtFault set_counts(RtKeyed *keyed, Ring ring, uint32_t number, bool counts)
+static ALWAYS_INLINE RtFault add_segments(RtKeyed *keyed, void *totals, Ring ring, uint32_t start,
+                                          uint32_t end)
 {
-    copy_at(ring, number)->counts = counts;
-    if (frame.method != RT_FRAME_SEGMENTS)
-        return RT_OK;
-    for (uint32_t node = ((number & (ring.capacity - 1)) + ring.capacity) / 2; node; node /= 2)
-        TRY(sum_segment(keyed, ring, node));
+    while (start != end) {
+        int level = __builtin_ctz(start | 1U << (31 - __builtin_clz(end - start)));
+        TRY(add_segment(keyed, totals, ring, start, level));
+        start += 1U << level;
+    }
     return RT_OK;
 }
 
@@ -101,13 +126,9 @@ static NEVER_INLINE RtFault grow(RtKeyed *keyed, void *state)
     Ring ring = ring_of(state);
     TRY(rt_ring_grow(keyed, &FIELD(RtItems, state, frame.spilled_at), ring.items, frame.item_size,
                      ring.capacity));
-    if (frame.method != RT_FRAME_SEGMENTS)
-        return RT_OK;
-    ring = ring_of(state);
-    for (uint32_t i = 0; i < ring.capacity / 2; i++)
-        copy_at(ring, marks_of(state)->tail + i)->counts = false;
-    for (uint32_t node = ring.capacity - 1; node; node--)
-        TRY(sum_segment(keyed, ring, node));
+    const RtFrameMarks *marks = marks_of(state);
+    for (uint32_t i = marks->start; frame.method == RT_FRAME_SEGMENTS && i != marks->end; i++)
+        TRY(sum_segments(keyed, ring_of(state), i, marks->start, i + 1));
     return RT_OK;
 }
 
@@ -136,23 +157,32 @@ static RtFault enter_copy(RtKeyed *keyed, void *state, Ring ring, uint32_t numbe
     RtFrameCopy *known;
     copy_at(ring, number)->link = number;
     TRY(find_or_add(keyed, state, item_at(ring, number), &known));
-    if (!known)
-        return set_counts(keyed, ring, number, true);
-    copy_at(ring, known->link)->link = number;
-    copy_at(ring, known->link)->has_next = true;
-    known->link = number;
-    return RT_OK;
+    copy_at(ring, number)->counts = !known;
+    if (known) {
+        copy_at(ring, known->link)->link = number;
+        copy_at(ring, known->link)->has_next = true;
+        known->link = number;
+    }
+    return sum_segments(keyed, ring, number, marks_of(state)->start, number + 1);
 }
 
 static RtFault leave_copy(RtKeyed *keyed, void *state, Ring ring, uint32_t number)
 {
     const RtFrameCopy *copy = copy_at(ring, number);
-    if (copy->has_next)
-        TRY(set_counts(keyed, ring, copy->link, true));
-    else
-        rt_tree_remove(values_of(state), &frame.values,
-                       rt_tree_find(values_of(state), &frame.values, copy));
-    return set_counts(keyed, ring, number, false);
+    if (copy->has_next) {
+        copy_at(ring, copy->link)->counts = true;
+        return sum_segments(keyed, ring, copy->link, number + 1, marks_of(state)->end);
+    }
+    rt_tree_remove(values_of(state), &frame.values,
+                   rt_tree_find(values_of(state), &frame.values, copy));
+    return RT_OK;
+}
+
+RtFault frame_find_copies(RtKeyed *keyed, void *state)
+{
+    for (uint32_t i = marks_of(state)->start; frame.distinct && i != marks_of(state)->end; i++)
+        TRY(enter_copy(keyed, state, ring_of(state), i));
+    return RT_OK;
 }
 
 /* ---- Rows that enter ---- */
@@ -290,11 +320,9 @@ ALWAYS_INLINE RtFault frame_totals(RtKeyed *keyed, void *state, void *totals)
                frame.totals_size);
         return frame_merge(keyed, totals, running_of(state));
     }
-    if (frame.method == RT_FRAME_SEGMENTS) {
-        memcpy(totals, totals_at(ring, 1), frame.totals_size);
-        return RT_OK;
-    }
     memset(totals, 0, frame.totals_size);
+    if (frame.method == RT_FRAME_SEGMENTS)
+        return add_segments(keyed, totals, ring, marks->start, marks->end);
     for (uint32_t i = marks->start; i != marks->end; i++)
         TRY(take_if_it_counts(keyed, totals, ring, i));
     return RT_OK;

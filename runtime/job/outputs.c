@@ -6,19 +6,9 @@
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/stream.h"
 #include "runtime/job/escaped.h"
-#include "runtime/job/final_table.h"
 #include "runtime/job/live_view.h"
 #include "runtime/job/table.h"
 #include "runtime/job/terminal.h"
-
-static bool comes_as_final_table(const weir_program *program)
-{
-    for (const RtNodeSpec *node = program->nodes; node < program->nodes + program->node_count;
-         node++)
-        if (node->role == RT_OUTPUT)
-            return node->takes_final_rows;
-    return false;
-}
 
 static RtEncoder *open_encoder(RtIo *io, const weir_table *table, RtPrintFormat format,
                                bool changelog)
@@ -51,12 +41,9 @@ static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *pro
     if (never_settles && can_show_live_view(program, flags))
         return rt_live_view_open(io, table);
     bool changelog = flags->changelog || never_settles;
-    RtSink *sink = rt_stream_open(io, STDOUT_FILENO, "standard output",
-                                  open_encoder(io, table, flags->format, changelog));
     outputs->wants_final_table = !changelog;
-    return table->updating && !changelog && !comes_as_final_table(program)
-               ? rt_final_table_open(io, table, sink)
-               : sink;
+    return rt_stream_open(io, STDOUT_FILENO, "standard output",
+                          open_encoder(io, table, flags->format, changelog));
 }
 
 static void abandon(const void *context)

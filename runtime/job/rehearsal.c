@@ -66,7 +66,7 @@ weir_status rt_rehearse(RtRehearsal *rehearsal, weir_query **query, uint32_t inp
                         const weir_batch *batch)
 {
     weir_query *old = *query;
-    weir_status status = weir_flush(old);
+    weir_status status = rt_settle(old);
     if (status)
         return status;
     status = lead(rehearsal, old, input, batch);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "runtime/connectors/secrets.h"
+#include "runtime/core/fold_node.h"
 #include "runtime/job/patterns.h"
 #include "runtime/job/terminal.h"
 #include "runtime/values/spelling.h"
@@ -155,6 +156,15 @@ void rt_report_undecided(const weir_query *query)
             rt_report("note: %" PRIu64 " %s undecided: the input ended before %s time was up",
                       stats.undecided, stats.undecided == 1 ? "attempt is" : "attempts are",
                       stats.undecided == 1 ? "its" : "their");
+}
+
+void rt_report_unmatched(const weir_query *query)
+{
+    uint64_t count = rt_unmatched_changes(query);
+    if (count)
+        rt_report("warning: %" PRIu64 " of the changes took back a row that was not in the table, "
+                  "as when a column reads the clock; --changelog shows them all",
+                  count);
 }
 
 /* ---- Statistics ---- */

@@ -56,3 +56,4 @@ void rt_report_stats(const weir_query *query, const RtRunStats *run);
 
 /* Of each pattern that shows timeouts. */
 void rt_report_undecided(const weir_query *query);
+void rt_report_unmatched(const weir_query *query);

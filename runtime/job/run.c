@@ -319,6 +319,7 @@ static void report(Run *run, const RtStatement *statement, uint32_t number, doub
     if (*done) {
         rt_trace_conclude(&run->trace, run->query);
         rt_report_undecided(run->query);
+        rt_report_unmatched(run->query);
         if (!io->is_dry_run)
             rt_report_no_match(run->query, run->flags);
     }

@@ -129,7 +129,7 @@ static weir_status save_part(Part *part, Manner manner)
 
 static weir_status settle(weir_query *query)
 {
-    weir_status status = rt_flush(query);
+    weir_status status = rt_flush_in_passing(query);
     for (uint32_t i = 0; !status && i < query->program->node_count; i++) {
         RtNodeState state = rt_state_of(query->nodes[i]);
         status = state.settle ? state.settle(query->nodes[i]) : WEIR_OK;

@@ -75,7 +75,7 @@ static bool begin(RtCheckpoints *c, bool is_finished)
                      .tables = {&c->io->memory}},
                     .folder = settings->interval ? settings->checkpoint_folder : NULL};
     bool has_state = settings->interval && !is_finished;
-    return (is_finished || succeeded(c, weir_flush(*c->query))) && (!has_state || begin_state(c)) &&
+    return (is_finished || succeeded(c, rt_settle(*c->query))) && (!has_state || begin_state(c)) &&
            rt_mark_inputs(&c->barrier.manifest, c->io, c->inputs) &&
            rt_barrier_prepare_sinks(&c->barrier, c->io, recovery->program, c->outputs) &&
            (has_state || begin_commit(c));
