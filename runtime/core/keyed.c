@@ -213,7 +213,7 @@ RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batc
     keyed->known_keys = keyed->keys.count;
     RtFault fault = loops->find_keys(&keyed->stage);
     if (!fault && keyed->keys.ledger)
-        rt_ledger_touch(keyed->keys.ledger, keyed->found, keyed->stage.input_rows);
+        rt_ledger_touch(keyed->keys.ledger, keyed->found, keyed->stage.input_rows, key_size(keyed));
     if (!fault && spec_of(keyed)->ttl)
         renew_found_states(keyed);
     return fault ? fault : rt_keyed_take_found(keyed, loops);

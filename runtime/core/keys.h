@@ -47,13 +47,14 @@ char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 /* The key's state, or NULL. */
 char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key);
 
-void rt_ledger_touch(struct RtLedger *ledger, void *const *states, size_t count);
+/* Each address is so many bytes past one within a state. */
+void rt_ledger_touch(struct RtLedger *ledger, void *const *states, size_t count, size_t past);
 
 /* Must come before any change to a key's state or its items. The address is any within it. */
 static inline void rt_keys_touch(const RtKeys *keys, void *state)
 {
     if (keys->ledger)
-        rt_ledger_touch(keys->ledger, &state, 1);
+        rt_ledger_touch(keys->ledger, &state, 1, 0);
 }
 
 /* Whether a snapshot is walking the slots, so that rt_keys_retain must wait. */

@@ -35,11 +35,11 @@ __attribute__((noinline)) static void pay_aside(RtLedger *ledger, size_t slot)
         ledger->aside.failed = true;
 }
 
-void rt_ledger_touch(RtLedger *ledger, void *const *states, size_t count)
+void rt_ledger_touch(RtLedger *ledger, void *const *states, size_t count, size_t past)
 {
     const char *first = ledger->state.keys->table.states;
     for (size_t i = 0; i < count; i++) {
-        __extension__ unsigned __int128 offset = (size_t)((const char *)states[i] - first);
+        __extension__ unsigned __int128 offset = (size_t)((const char *)states[i] - past - first);
         size_t slot = (size_t)(offset * ledger->inverse >> 64);
         if (ledger->marks[slot] & OWED)
             pay_aside(ledger, slot);
