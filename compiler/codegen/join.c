@@ -13,7 +13,8 @@ typedef struct {
     ColumnList columns; /* of both sides */
     Cell *cells;        /* for each of them that the key does not give */
     RtJoinShape *shape;
-    int side; /* whose loops are being generated */
+    Field *lists[2], *strays[2]; /* in the state, for the sides that have them */
+    int side;                    /* whose loops are being generated */
 } Joiner;
 
 static int side_of(const Joiner *j, int column)
@@ -63,10 +64,13 @@ static void describe_rules(const Joiner *j, int side)
     }
 }
 
-static uint32_t add_word_if(bool is_needed, uint32_t *size)
+/* Adds a word at the end of a finished row, and returns its offset. */
+static uint32_t add_word(Gen *g, Layout *row, RtJoinSide *own, const char *name)
 {
-    *size += is_needed ? sizeof(uint64_t) : 0;
-    return is_needed ? *size - (uint32_t)sizeof(uint64_t) : 0;
+    uint32_t at = own->item_size;
+    layout_add_fixed(g->arena, row, name, (SqlType){WEIR_BIGINT}, at);
+    own->item_size += sizeof(uint64_t);
+    return at;
 }
 
 static Layout lay_out_row(Joiner *j, int side, Blob *blob)
@@ -78,14 +82,21 @@ static Layout lay_out_row(Joiner *j, int side, Blob *blob)
     for (int i = 0; i < j->columns.count; i++) {
         if (side_of(j, i) != side || place_in_key(j, i) >= 0)
             continue;
-        j->cells[i] = cell_add(g->arena, &row, NULL, j->columns.items[i].type, 1);
+        j->cells[i] = cell_add(g->arena, &row, join_column_name(g->arena, j->plan, i),
+                               j->columns.items[i].type, 1);
         PUSH(g->arena, order, (SortKey){i});
     }
     own->item_size = layout_finish(row, 0);
-    own->matches_at = add_word_if(own->shows_matched || own->shows_unmatched, &own->item_size);
-    own->floor_at = add_word_if(rt_join_expires(j->join->kind), &own->item_size);
-    own->expiry_at = add_word_if(own->ttl, &own->item_size);
-    add_word_if(!own->item_size, &own->item_size);
+    if (own->shows_matched || own->shows_unmatched)
+        own->matches_at = add_word(g, &row, own, "match count");
+    if (rt_join_expires(j->join->kind))
+        own->floor_at = add_word(g, &row, own, "late for");
+    if (own->ttl) {
+        own->expiry_at = add_word(g, &row, own, "expiry");
+        row.items[row.count - 1]->flags = RT_SAVED_OPTIONAL;
+    }
+    if (!own->item_size)
+        add_word(g, &row, own, NULL);
 
     const Cell *cells = j->cells;
     if (j->shape->has_band) {
@@ -103,8 +114,7 @@ static Layout lay_out_row(Joiner *j, int side, Blob *blob)
 static void lay_out_state(Joiner *j, const Layout rows[2])
 {
     Keyed *k = &j->keyed;
-    const Field *lists[2] = {0};
-    const Field *strays[2] = {0};
+    Field **lists = j->lists, **strays = j->strays;
     for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
         uint32_t size = j->shape->sides[side].item_size;
         if (j->shape->sides[side].is_stored)
@@ -128,6 +138,21 @@ static void lay_out_state(Joiner *j, const Layout rows[2])
         layout_list_texts(k->g->arena, rows[side], lists[side]->offset + sizeof(RtJoinRows),
                           &k->more_texts);
     }
+}
+
+/* A row's partners are met in the list and then among the strays, so the two are saved apart. */
+static void save_side(const Joiner *j, int side, Layout row, IrValue numbers)
+{
+    Ir *ir = j->keyed.g->ir;
+    const RtJoinSide *own = &j->shape->sides[side];
+    size_t at = offsetof(RtJoinShape, sides) + (size_t)side * sizeof *own;
+    if (j->lists[side])
+        field_save_as_list(j->lists[side], side ? "right rows" : "left rows", "rt_join_rows_list",
+                           ir_offset(ir, numbers, at), row, own->item_size);
+    if (j->strays[side])
+        field_save_as_list(j->strays[side], side ? "more right rows" : "more left rows",
+                           "rt_tree_list", ir_offset(ir, numbers, at + offsetof(RtJoinSide, order)),
+                           row, own->item_size);
 }
 
 /* ---- Callbacks ---- */
@@ -241,6 +266,8 @@ static IrValue define_template(Joiner *j)
     ir_define(g->ir, "join_no_row", ir_bytes(g->ir, NEW_ARRAY(g->arena, char, size), size));
     IrValue numbers = blob_end(&blob, "join.numbers");
     ir_define(g->ir, "join", numbers);
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++)
+        save_side(j, side, rows[side], numbers);
     return numbers;
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/codegen/join.h"
 
 #include "compiler/codegen/accumulator.h"
+#include "compiler/plan/identity.h"
 #include "runtime/core/latest.h"
 
 typedef struct {
@@ -62,10 +63,12 @@ IrValue gen_latest(Gen *g, const Node *node)
     Keyed *k = &keeper.keyed;
     k->take_row = take_row;
     k->workspace_size = (uint32_t)columns.count * sizeof(weir_column);
-    keeper.time = cell_add(g->arena, &k->state, NULL, columns.items[latest->time_column].type, 1);
+    keeper.time =
+        cell_add(g->arena, &k->state, "version time", columns.items[latest->time_column].type, 1);
     for (int i = 0; i < latest->carried.count; i++)
-        keeper.cells[i] =
-            cell_add(g->arena, &k->state, NULL, columns.items[latest->carried.items[i]].type, 1);
+        keeper.cells[i] = cell_add(g->arena, &k->state,
+                                   state_column_name(g->arena, node->head, columns.count + 1 + i),
+                                   columns.items[latest->carried.items[i]].type, 1);
     keyed_finish_layout(k, 0, 0);
 
     Blob blob;

@@ -3,13 +3,14 @@
 #include "compiler/codegen/window.h"
 
 #include "compiler/codegen/accumulator.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/window.h"
 #include "runtime/core/cover.h"
 
 /* A call has one of the two. */
 typedef struct {
     Accumulator accumulator; /* in each pane */
-    const Field *count;      /* an RtWindowCount in the state */
+    Field *count;            /* an RtWindowCount in the state */
 } Total;
 
 typedef struct {
@@ -179,9 +180,15 @@ static void lay_out_calls(Paner *p)
     Arena *arena = p->keyed.g->arena;
     ExprList calls = p->plan->group.calls;
     p->totals = NEW_ARRAY(arena, Total, calls.count);
-    for (int i = 0; i < calls.count; i++)
-        if (!counts_cover(calls.items[i]))
-            p->totals[i].accumulator = accumulator_add(p->keyed.g, &p->pane, "", calls.items[i]);
+    for (int i = 0; i < calls.count; i++) {
+        if (counts_cover(calls.items[i]))
+            continue;
+        const char *name = state_aggregate_name(arena, calls.items[i],
+                                                p->plan->group.filters.items[i], p->plan->input);
+        Accumulator *accumulator = &p->totals[i].accumulator;
+        *accumulator = accumulator_add(p->keyed.g, &p->pane, name, calls.items[i]);
+        accumulator->fields.items[0]->flags |= RT_SAVED_PRECIOUS;
+    }
 }
 
 static void add_counts(Paner *p)
@@ -193,31 +200,101 @@ static void add_counts(Paner *p)
                                                 sizeof(RtCountChange), (Layout){0}, 0);
 }
 
-static const Field *add_rows(Paner *p, RtPanesSpec *spec)
+/* `newest` is a session's field. */
+static const Field *add_rows(Paner *p, RtPanesSpec *spec, Field *newest)
 {
     Arena *arena = p->keyed.g->arena;
     ColumnList columns = p->plan->input->columns;
     Layout row = {0};
     p->cells = NEW_ARRAY(arena, Cell, columns.count + 1);
     for (int i = 0; i < columns.count; i++)
-        p->cells[i] = cell_add(arena, &row, NULL, columns.items[i].type, 1);
-    if (p->plan->updating)
-        p->cells[columns.count].payload = layout_add(arena, &row, sizeof(uint8_t));
+        p->cells[i] = cell_add(arena, &row, state_column_name(arena, p->plan->input, i),
+                               columns.items[i].type, 1);
+    Field *change = p->cells[columns.count].payload =
+        p->plan->updating ? layout_add_value(arena, &row, "kind of change", (SqlType){WEIR_TINYINT})
+                          : NULL;
+    layout_add_fixed(arena, &row, "arrival", (SqlType){WEIR_BIGINT},
+                     offsetof(RtSessionRow, arrival));
     spec->row_size = layout_finish(row, sizeof(RtSessionRow));
+    if (change) {
+        change->flags = RT_SAVED_PRECIOUS;
+        spec->change_at = change->offset;
+    }
+    field_save_as_list(newest, "rows", "rt_session_rows_list", NULL, row, spec->row_size);
     return keyed_add_list(&p->keyed, sizeof(RtSessionRows), spec->row_size, row, 0);
+}
+
+/* A list of panes, and the names of those members of an RtSlice that it has. */
+typedef struct {
+    const char *name, *kind, *first, *last, *arrival;
+} PaneList;
+
+static SqlType bound_type(const Paner *p)
+{
+    return p->plan->columns.items[p->plan->columns.count - 1].type;
+}
+
+static void save_panes(Paner *p, PaneList list)
+{
+    Arena *arena = p->keyed.g->arena;
+    SqlType number = {WEIR_BIGINT};
+    Layout item = {0};
+    layout_add_fixed(arena, &item, list.first, bound_type(p), offsetof(RtPane, first));
+    layout_add_fixed(arena, &item, list.last, bound_type(p), offsetof(RtPane, last));
+    layout_add_fixed(arena, &item, list.arrival, number, offsetof(RtSlice, arrival));
+    FOR_EACH (field, p->pane)
+        PUSH(arena, item, *field);
+    field_save_as_list(layout_add_fixed(arena, &p->keyed.state, NULL, number, 0), list.name,
+                       list.kind, NULL, item, p->shape.size);
+}
+
+static void save_count(Paner *p, const Expr *call, Field *count)
+{
+    Arena *arena = p->keyed.g->arena;
+    SqlType number = {WEIR_BIGINT};
+    const char *name =
+        arena_printf(arena, "COUNT(DISTINCT %s)",
+                     state_column_name(arena, p->plan->input, call->operands.items[0]->column));
+    layout_add_fixed(arena, &p->keyed.state, name, number,
+                     count->offset + offsetof(RtWindowCount, count))
+        ->flags = RT_SAVED_PRECIOUS;
+    Layout change = {0};
+    layout_add_fixed(arena, &change, "window end", bound_type(p), offsetof(RtCountChange, end));
+    layout_add_fixed(arena, &change, "by", number, offsetof(RtCountChange, by));
+    field_save_as_list(count, arena_printf(arena, "%s changes", name), "rt_count_changes_list",
+                       NULL, change, sizeof(RtCountChange));
+}
+
+static void save_state(Paner *p)
+{
+    if (is_session(p)) {
+        save_panes(p, (PaneList){"sessions", "rt_panes_list", "start", "end", "arrival"});
+    } else if (p->plan->kind == PLAN_COVER) {
+        save_panes(p, (PaneList){"runs", "rt_panes_list", "first end", "last end"});
+    } else {
+        save_panes(p, (PaneList){"older slices", "rt_older_slices_list", .last = "last end"});
+        save_panes(p, (PaneList){"newer slices", "rt_newer_slices_list", .last = "last end"});
+        save_panes(p,
+                   (PaneList){"newer total", "rt_slices_total_list", .last = "next end", "turn"});
+        save_panes(
+            p, (PaneList){"waiting slices", "rt_panes_list", "first end", "last end", "arrival"});
+    }
+    for (int i = 0; i < p->plan->group.calls.count; i++)
+        if (p->totals[i].count)
+            save_count(p, p->plan->group.calls.items[i], p->totals[i].count);
 }
 
 static void lay_out_state(Paner *p, RtPanesSpec *spec)
 {
     Keyed *k = &p->keyed;
     bool holds_rows = p->plan->kind == PLAN_SESSION;
-    if (holds_rows)
-        layout_add(k->g->arena, &p->pane, sizeof(uint32_t));
-    else
+    Field *newest = holds_rows ? layout_add(k->g->arena, &p->pane, sizeof(uint32_t)) : NULL;
+    if (!holds_rows)
         lay_out_calls(p);
-    uint32_t size = layout_finish(p->pane, is_session(p) ? sizeof(RtSession) : sizeof(RtPane));
+    uint32_t size =
+        layout_finish(p->pane, p->plan->kind == PLAN_COVER ? sizeof(RtPane) : sizeof(RtSlice));
     keyed_add_list(k, sizeof(RtPanes), size, p->pane, 0);
-    const Field *rows = holds_rows ? add_rows(p, spec) : NULL;
+    const Field *rows = holds_rows ? add_rows(p, spec, newest) : NULL;
     add_counts(p);
 
     uint32_t panes = p->plan->kind == PLAN_SLICES ? 2 : 1;
@@ -228,6 +305,7 @@ static void lay_out_state(Paner *p, RtPanesSpec *spec)
     spec->total_at = sole_at + size;
     spec->rows_at = rows ? rows->offset : 0;
     k->workspace_size = size;
+    save_state(p);
 }
 
 static RtPanesSpec *begin_spec(Gen *g, const Node *node, Paner *p, Blob *blob,

@@ -59,7 +59,23 @@ static IrValue gen_column_names(Ir *ir, const Plan *rows)
     return blob_end(&blob, "columns");
 }
 
-static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity)
+/* A pipeline has no identity, and is looked through. */
+static IrValue gen_producers(Ir *ir, const Graph *graph, int index, const char **identities)
+{
+    IntList producers = graph->nodes.items[index].producers;
+    Blob blob;
+    const char **names =
+        (const char **)blob_begin(&blob, ir, (size_t)producers.count * sizeof *names);
+    for (int port = 0; port < producers.count; port++) {
+        int producer = producers.items[port];
+        while (!graph->nodes.items[producer].head)
+            producer = graph->nodes.items[producer].producers.items[0];
+        blob_point_at_string(&blob, (void *)&names[port], identities[producer]);
+    }
+    return blob_end(&blob, "producers");
+}
+
+static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity, IrValue producers)
 {
     const Operator *op = node->head ? operator_of(node->head) : NULL;
     if (!op)
@@ -73,6 +89,7 @@ static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity)
     RtStateSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     size_t size = (size_t)fields.count * sizeof(int);
     blob_point_at_string(&blob, (void *)&spec->identity, identity);
+    blob_point(&blob, (void *)&spec->producers, producers);
     blob_point(&blob, (void *)&spec->key_spread, ir_bytes(ir, fields.items, size));
     blob_point(&blob, (void *)&spec->row_spread, ir_bytes(ir, node->spread.items, size));
     blob_point(&blob, (void *)&spec->columns, gen_column_names(ir, node->input));
@@ -84,10 +101,16 @@ IrValue *gen_state_specs(Ir *ir, const Graph *graph, StageList stages)
 {
     const char **identities = graph_identities(ir->arena, graph);
     IrValue *specs = NEW_ARRAY(ir->arena, IrValue, graph->nodes.count);
-    FOR_EACH (stage, stages)
-        for (int i = 0; i < stage->origins.count; i++)
-            if (stage->origins.items[i] >= 0)
-                specs[stage->origins.items[i]] = gen_state_spec(
-                    ir, &stage->graph.nodes.items[i], identities[stage->origins.items[i]]);
+    FOR_EACH (stage, stages) {
+        for (int i = 0; i < stage->origins.count; i++) {
+            int origin = stage->origins.items[i];
+            const Node *node = &stage->graph.nodes.items[i];
+            if (origin >= 0)
+                specs[origin] = gen_state_spec(ir, node, identities[origin],
+                                               node->producers.count > 1
+                                                   ? gen_producers(ir, graph, origin, identities)
+                                                   : NULL);
+        }
+    }
     return specs;
 }

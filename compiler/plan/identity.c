@@ -147,8 +147,24 @@ static NameList *find_tables(Arena *arena, const Graph *graph, PlanKind end)
     return tables;
 }
 
-static const char *describe_node(Arena *arena, const Node *node, NameList sources)
+/* How far its windows have closed is a time on one wall clock, in its ticks. */
+static void describe_window(Buffer *out, const Window *window, const char *zone)
 {
+    static const char *const clocks[] = {
+        [TIME_NONE] = " of sorted time", [TIME_EVENT] = "", [TIME_PROCESSING] = " of the clock"};
+    buffer_printf(out, " in ");
+    explain_window(out, window);
+    buffer_printf(out, "%s", clocks[window->clock]);
+    if (window->time.precision > 3)
+        buffer_printf(out, " to %d digits", window->time.precision);
+    if (zone && window->time.kind == WEIR_TIMESTAMP_LTZ)
+        buffer_printf(out, " in %s", zone);
+}
+
+static const char *describe_node(Arena *arena, const Graph *graph, int index,
+                                 const NameList *sources)
+{
+    const Node *node = &graph->nodes.items[index];
     const Plan *head = node->head;
     if (!head)
         return "";
@@ -161,11 +177,14 @@ static const char *describe_node(Arena *arena, const Node *node, NameList source
     for (int i = 0; i < key.count; i++)
         buffer_printf(&out, "%s%s", i ? ", " : " by ",
                       state_column_name(arena, head->input, key.items[i]));
-    if (head->window) {
-        buffer_printf(&out, " in ");
-        explain_window(&out, head->window);
+    if (head->window)
+        describe_window(&out, head->window, graph->zone);
+    if (op->pairs_inputs) {
+        write_names(&out, " from ", sources[node->producers.items[0]]);
+        write_names(&out, " with ", sources[node->producers.items[1]]);
+    } else {
+        write_names(&out, head->kind == PLAN_SCAN ? " of " : " from ", sources[index]);
     }
-    write_names(&out, head->kind == PLAN_SCAN ? " of " : " from ", sources);
     return buffer_text(&out);
 }
 
@@ -201,7 +220,7 @@ const char **graph_identities(Arena *arena, const Graph *graph)
     const NameList *sources = find_tables(arena, graph, PLAN_SCAN);
     const char **names = NEW_ARRAY(arena, const char *, graph->nodes.count);
     for (int i = 0; i < graph->nodes.count; i++)
-        names[i] = describe_node(arena, &graph->nodes.items[i], sources[i]);
+        names[i] = describe_node(arena, graph, i, sources);
     tell_apart(arena, names, graph->nodes.count, find_tables(arena, graph, PLAN_SINK));
     number_alike(arena, names, graph->nodes.count);
     return names;

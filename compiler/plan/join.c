@@ -4,6 +4,7 @@
 
 #include "compiler/pattern/describe.h"
 #include "compiler/plan/explain.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/traits.h"
 
 /* ---- Join ---- */
@@ -93,12 +94,12 @@ static void derive(Arena *arena, const Plan *plan, Traits *traits)
                            : left->rows * right->rows;
 }
 
-static void explain_band(Buffer *out, const Plan *plan)
+/* A snapshot holds these words. */
+static void explain_band(Buffer *out, const Join *join, ColumnList columns)
 {
-    const Join *join = plan->join;
-    Column left = plan->columns.items[join->sides[RT_LEFT].time_column];
+    Column left = columns.items[join->sides[RT_LEFT].time_column];
     buffer_printf(out, "; the right's %s less the left's %s is",
-                  plan->columns.items[join->sides[RT_RIGHT].time_column].name, left.name);
+                  columns.items[join->sides[RT_RIGHT].time_column].name, left.name);
     if (join->lower != INT64_MIN) {
         buffer_printf(out, " from ");
         explain_duration(out, join->lower, left.type);
@@ -122,12 +123,50 @@ static void explain(Buffer *out, const Plan *plan, const Node *node)
                       int_list_has(join->nulls_match, i) ? "IS NOT DISTINCT FROM" : "=",
                       plan->columns.items[join->sides[RT_RIGHT].keys.items[i]].name);
     if (join->sides[RT_LEFT].time_column >= 0 && join->kind != RT_JOIN_WINDOW)
-        explain_band(out, plan);
+        explain_band(out, join, plan->columns);
     if (join->residual) {
         buffer_printf(out, "; each pair is tested for ");
         describe_expr(out, join->residual, plan->columns, NULL);
     }
     buffer_printf(out, "\n");
+}
+
+const char *join_column_name(Arena *arena, const Plan *join, int column)
+{
+    int side = column >= join_first_column(join, RT_RIGHT);
+    return state_column_name(arena, join_input(join, side), column - join_first_column(join, side));
+}
+
+/* Rows that a narrower band has let go cannot come back. A count of matches that may be taken back
+ * is right only under the condition that made it. */
+static void identify(Buffer *out, const Plan *plan)
+{
+    static const char *const types[] = {"inner", "left", "right", "full", "semi", "anti", "mark"};
+    static const char *const kinds[] = {"", ", lookup", ", interval", ", window", ", by the clock"};
+    const Join *join = plan->join;
+    ColumnList columns = plan_input_columns(out->arena, plan);
+    for (int i = 0; i < columns.count; i++)
+        columns.items[i].name = join_column_name(out->arena, plan, i);
+    buffer_printf(out, " (%s%s", types[join->type], kinds[join->kind]);
+    IntList keys = join->sides[RT_RIGHT].keys;
+    for (int i = 0; i < keys.count; i++)
+        buffer_printf(out, "%s%s%s", i ? ", " : "; the right by ",
+                      columns.items[keys.items[i]].name,
+                      int_list_has(join->nulls_match, i) ? " or NULL" : "");
+    if (join->sides[RT_LEFT].time_column >= 0)
+        explain_band(out, join, columns);
+    bool retracts = false;
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
+        if (join_input(plan, side)->updating) {
+            buffer_printf(out, "; the %s updates", side ? "right" : "left");
+            retracts = true;
+        }
+    }
+    if (retracts && join->type != JOIN_INNER && join->residual) {
+        buffer_printf(out, "; where ");
+        describe_expr(out, join->residual, columns, NULL);
+    }
+    buffer_printf(out, ")");
 }
 
 const Operator join_operator = {"Join",
@@ -140,6 +179,7 @@ const Operator join_operator = {"Join",
                                 .ignores_arrival = always,
                                 .heeds_watermark = heeds_watermark,
                                 .derive = derive,
+                                .identify = identify,
                                 .explain = explain};
 
 /* ---- Latest ---- */
@@ -188,6 +228,17 @@ static void explain_latest(Buffer *out, const Plan *plan, const Node *node)
     buffer_printf(out, "\n");
 }
 
+/* So that to swap the sides is a loss. Versions are the second branch of the union below. */
+static void identify_latest(Buffer *out, const Plan *plan)
+{
+    while (plan->input && plan->kind != PLAN_UNION)
+        plan = plan->input;
+    for (plan = plan->input ? plan->more_inputs.items[0] : plan; plan->input;)
+        plan = plan->input;
+    if (plan->kind == PLAN_SCAN)
+        buffer_printf(out, " of %s", plan->table.name);
+}
+
 const Operator latest_operator = {"Latest",
                                   .passes_input = true,
                                   .generated = true,
@@ -195,6 +246,7 @@ const Operator latest_operator = {"Latest",
                                   .drop = drop_carried,
                                   .partition = latest_partition,
                                   .derive = derive_latest,
+                                  .identify = identify_latest,
                                   .explain = explain_latest};
 
 /* ---- Rescale and Changes ---- */

@@ -5,6 +5,9 @@
 
 extern const Operator join_operator, latest_operator, rescale_operator, changes_operator;
 
+/* The name in a snapshot of a column of either side; see identity.h. */
+const char *join_column_name(Arena *arena, const Plan *join, int column);
+
 /* Where a side's columns start among the join's. */
 static inline int join_first_column(const Plan *join, int side)
 {

@@ -64,6 +64,23 @@ static RtFault close_windows(RtWindowed *windowed)
     return RT_OK;
 }
 
+static weir_status adopt_key(RtNode *node, void *state)
+{
+    const RtPaned *paned = (RtPaned *)node;
+    RtPanes *panes = state;
+    for (uint32_t i = 0; i < panes->count; i++)
+        if (!rt_pane_is_in_range(paned, *run_at(paned, panes, i)) ||
+            (i && run_at(paned, panes, i - 1)->last >= run_at(paned, panes, i)->first))
+            return WEIR_BAD_DATA;
+    return WEIR_OK;
+}
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    rt_paned_declare(node, state);
+    state->adopt_key = adopt_key;
+}
+
 static weir_status open_node(RtNode *node)
 {
     RtPaned *paned = (RtPaned *)node;
@@ -74,15 +91,26 @@ static weir_status open_node(RtNode *node)
     return status;
 }
 
-const RtNodeKind rt_cover_node = {sizeof(RtPaned),           open_node,          rt_keyed_rows,
-                                  rt_windowed_watermark,     rt_windowed_finish, rt_windowed_close,
-                                  .clock = rt_windowed_clock};
+const RtNodeKind rt_cover_node = {sizeof(RtPaned),
+                                  open_node,
+                                  rt_keyed_rows,
+                                  rt_windowed_watermark,
+                                  rt_windowed_finish,
+                                  rt_windowed_close,
+                                  .clock = rt_windowed_clock,
+                                  .declare = declare};
 
 /* ---- Counting ---- */
 
 static RtCountChange *changes_of(const RtWindowCount *count)
 {
     return (RtCountChange *)count->changes.bytes;
+}
+
+/* A snapshot may hold any numbers. */
+static int64_t wrapping_sum(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
 /* The first change that is not before `end`. */
@@ -120,7 +148,7 @@ static RtFault change(RtKeyed *keyed, RtWindowCount *count, int64_t end, int64_t
 {
     uint32_t index = search(count, end);
     if (index < count->tail && changes_of(count)[index].end == end) {
-        changes_of(count)[index].by += by;
+        changes_of(count)[index].by = wrapping_sum(changes_of(count)[index].by, by);
         return RT_OK;
     }
     size_t earlier = index - count->head, later = count->tail - index;
@@ -148,6 +176,32 @@ RtFault rt_window_count_add(RtWindowed *windowed, RtWindowCount *count, int64_t 
 int64_t rt_window_count_read(RtWindowCount *count, int64_t end)
 {
     for (; count->head < count->tail && changes_of(count)[count->head].end <= end; count->head++)
-        count->count += changes_of(count)[count->head].by;
+        count->count = wrapping_sum(count->count, changes_of(count)[count->head].by);
     return count->count;
 }
+
+static void save_changes(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    (void)node;
+    const RtWindowCount *count = container;
+    for (uint32_t i = count->head; i < count->tail; i++)
+        rt_save_item(out, list, &changes_of(count)[i]);
+}
+
+static weir_status load_changes(RtLoader *in, const RtSavedField *list, RtNode *node,
+                                void *container)
+{
+    (void)list;
+    RtWindowCount *count = container;
+    while (rt_has_item(in)) {
+        RtCountChange next = {0};
+        rt_load_item(in, &next);
+        if (search(count, next.end) < count->tail)
+            return rt_refuse_item(in);
+        if (change((RtKeyed *)node, count, next.end, next.by))
+            return WEIR_NO_MEMORY;
+    }
+    return WEIR_OK;
+}
+
+const RtListKind rt_count_changes_list = {save_changes, load_changes};

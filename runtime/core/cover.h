@@ -24,6 +24,9 @@ typedef struct {
     int64_t count;
 } RtWindowCount;
 
+/* Of an RtWindowCount: the changes that are yet to come. */
+extern const RtListKind rt_count_changes_list;
+
 /* Adds 1 in each window that ends from `first` to `last`. */
 RtFault rt_window_count_add(RtWindowed *windowed, RtWindowCount *count, int64_t first,
                             int64_t last);

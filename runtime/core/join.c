@@ -125,7 +125,8 @@ void rt_join_drop_settled(RtJoin *join, char *state)
     keep_only(left, state, left->matches_at, 0, 0);
 }
 
-/* Rows that are owed a showing leave by their timers, so none is shown here. */
+/* Rows that are owed a showing leave by their timers, so none is shown here. Nor is the key
+ * touched: if an older snapshot brings these rows back, they have expired still. */
 static bool tidy(RtKeyed *keyed, void *state)
 {
     RtJoin *join = (RtJoin *)keyed;
@@ -231,18 +232,25 @@ static int64_t first_band_end(const RtJoinSide *side, char *state)
     return stray && rt_join_band_end(side, stray) < end ? rt_join_band_end(side, stray) : end;
 }
 
-static RtFault fire(RtJoin *join, char *state)
+static int64_t next_showing(const RtJoinShape *shape, char *state)
 {
     int64_t next = INT64_MAX;
-    for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
-        const RtJoinSide *own = &join->shape->sides[side];
-        RtFault fault = retire_expired(join, state, side);
-        if (fault)
-            return fault;
-        if (own->shows_unmatched && first_band_end(own, state) < next)
-            next = first_band_end(own, state);
+    for (const RtJoinSide *side = shape->sides; side <= &shape->sides[RT_RIGHT]; side++)
+        if (side->shows_unmatched && first_band_end(side, state) < next)
+            next = first_band_end(side, state);
+    return next;
+}
+
+/* A timer whose row has gone is only put back, so a key's turn follows from its rows alone. */
+static RtFault fire(RtJoin *join, char *state, int64_t due)
+{
+    RtFault fault = RT_OK;
+    if (next_showing(join->shape, state) <= due) {
+        rt_keys_touch(&join->keyed.keys, state);
+        for (int side = RT_LEFT; !fault && side <= RT_RIGHT; side++)
+            fault = retire_expired(join, state, side);
     }
-    return rt_join_set_timer(join, state, next);
+    return fault ? fault : rt_join_set_timer(join, state, next_showing(join->shape, state));
 }
 
 static bool has_timers(const RtJoinShape *shape)
@@ -271,7 +279,7 @@ static weir_status move_to(RtJoin *join, int64_t now)
     for (RtTimer timer; !fault && rt_timers_take(&join->timers, now - 1, &timer);) {
         char *state = rt_keyed_state(&join->keyed, timer.slot);
         if (timer.due == rt_join_timer(join->shape, state))
-            fault = fire(join, state);
+            fault = fire(join, state, timer.due);
     }
     return rt_stage_conclude(stage, fault);
 }
@@ -301,7 +309,7 @@ static weir_status take_clock(RtNode *node, int64_t now)
     int64_t ttl = sides[RT_LEFT].ttl;
     if (!ttl || (sides[RT_RIGHT].ttl && sides[RT_RIGHT].ttl < ttl))
         ttl = sides[RT_RIGHT].ttl;
-    if (!ttl || now < join->sweep_at_time)
+    if (!ttl || now < join->sweep_at_time || rt_keys_are_pinned(&join->keyed.keys))
         return WEIR_OK;
     join->sweep_at_time = rt_join_shift(now, ttl < LEAST_PAUSE ? LEAST_PAUSE : ttl);
     return drop_idle(&join->keyed) ? WEIR_OK : WEIR_NO_MEMORY;
@@ -386,6 +394,69 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     return status || shape->kind == RT_JOIN_WINDOW ? status : rt_keep_late_row(node);
 }
 
+/* ---- Snapshots ---- */
+
+static void save_rows(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    (void)node;
+    RtJoinRows *rows = container;
+    for (size_t i = 0; i < rows->count; i++)
+        rt_save_item(out, list, rt_join_item(list->shape, rows, i));
+}
+
+static weir_status load_rows(RtLoader *in, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtJoinRows *rows = container;
+    while (rt_has_item(in)) {
+        if (!rt_join_has_room(rows) && make_room((RtJoin *)node, list->shape, rows))
+            return WEIR_NO_MEMORY;
+        rt_load_item(in, rt_join_item(list->shape, rows, rows->count++));
+    }
+    return WEIR_OK;
+}
+
+const RtListKind rt_join_rows_list = {save_rows, load_rows};
+
+/* A time to live that is new counts from the snapshot. */
+static void give_expiry(const RtJoin *join, const RtJoinSide *side, char *state)
+{
+    RtJoinRows *rows = rt_join_rows(side, state);
+    for (size_t i = 0;; i++) {
+        char *row =
+            i < rows->count ? rt_join_item(side, rows, i) : stray_at(side, state, i - rows->count);
+        if (!row || *(int64_t *)(row + side->expiry_at))
+            return;
+        *(int64_t *)(row + side->expiry_at) =
+            rt_join_shift(join->keyed.stage.node.query->clock, side->ttl);
+    }
+}
+
+static weir_status adopt_key(RtNode *node, void *state)
+{
+    RtJoin *join = (RtJoin *)node;
+    for (int side = RT_LEFT; side <= RT_RIGHT; side++)
+        if (join->shape->sides[side].is_stored && join->shape->sides[side].ttl)
+            give_expiry(join, &join->shape->sides[side], state);
+    return has_timers(join->shape) &&
+                   rt_join_set_timer(join, state, next_showing(join->shape, state))
+               ? WEIR_NO_MEMORY
+               : WEIR_OK;
+}
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {
+        RT_SAVED("expired before", WEIR_BIGINT, RtJoin, now, RT_SAVED_LEAST),
+        RT_SAVED("left watermark", WEIR_BIGINT, RtJoin, watermarks[RT_LEFT], RT_SAVED_LEAST),
+        RT_SAVED("right watermark", WEIR_BIGINT, RtJoin, watermarks[RT_RIGHT], RT_SAVED_LEAST),
+        RT_SAVED("left has ended", WEIR_BOOLEAN, RtJoin, finished[RT_LEFT], RT_SAVED_LEAST),
+        RT_SAVED("right has ended", WEIR_BOOLEAN, RtJoin, finished[RT_RIGHT], RT_SAVED_LEAST),
+    };
+    rt_keyed_declare(node, state);
+    state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
+    state->adopt_key = adopt_key;
+}
+
 /* ---- The node ---- */
 
 static weir_status finish_side(RtNode *node)
@@ -393,11 +464,16 @@ static weir_status finish_side(RtNode *node)
     RtJoin *join = (RtJoin *)node;
     RtKeyed *keyed = &join->keyed;
     int other = !node->port;
+    if (join->finished[node->port] && !join->finished[other])
+        return WEIR_OK;
     join->finished[node->port] = true;
+    keyed->holds_back = rt_keyed_holds_back(keyed);
     bool lets_go = join->shape->sides[other].is_stored && !needs_rows(join, other);
     RtFault fault = RT_OK;
-    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++)
+    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++) {
+        rt_keys_touch(&keyed->keys, rt_keyed_state(keyed, slot));
         fault = retire_all(join, rt_keyed_state(keyed, slot), other);
+    }
     weir_status status = rt_stage_conclude(&keyed->stage, fault);
     if (status)
         return status;
@@ -431,5 +507,6 @@ static void close_join(RtNode *node)
     rt_keyed_close(node);
 }
 
-const RtNodeKind rt_join_node = {sizeof(RtJoin), open_join,  take_rows,          take_watermark,
-                                 finish_side,    close_join, .clock = take_clock};
+const RtNodeKind rt_join_node = {sizeof(RtJoin),      open_join,         take_rows,
+                                 take_watermark,      finish_side,       close_join,
+                                 .clock = take_clock, .declare = declare};

@@ -84,6 +84,9 @@ typedef struct {
 
 extern const RtNodeKind rt_join_node;
 
+/* Of an RtJoinRows, whose shape is its RtJoinSide. */
+extern const RtListKind rt_join_rows_list;
+
 /* Stores a row that does not simply go at the end of its list. */
 RtFault rt_join_store(RtJoin *join, char *state, int side, const char *row);
 

@@ -35,5 +35,18 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     return status;
 }
 
+/* A key that has only been asked for. */
+static bool is_void(RtNode *node, const void *state)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    return keyed->is_idle(keyed, (void *)state);
+}
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    rt_keyed_declare(node, state);
+    state->is_void = is_void;
+}
+
 const RtNodeKind rt_latest_node = {sizeof(RtKeyed), rt_keyed_open, take_rows,
-                                   .close = rt_keyed_close};
+                                   .close = rt_keyed_close, .declare = declare};

@@ -57,7 +57,8 @@ weir_status rt_send_finish(RtNode *node)
     node->has_finished = true;
     for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
         RtNode *next = consumer(node, i);
-        status = (next->spec->kind->finish ? next->spec->kind->finish : rt_send_finish)(next);
+        if (!next->has_finished)
+            status = (next->spec->kind->finish ? next->spec->kind->finish : rt_send_finish)(next);
     }
     return status;
 }

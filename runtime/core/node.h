@@ -2,7 +2,8 @@
  *
  * On each of its ports a node receives rows and watermarks in any order, then one finish. It sends
  * each on when it has done its own part. A watermark promises that later rows are not below it,
- * unless they are late; a late row comes in a batch of its own. */
+ * unless they are late; a late row comes in a batch of its own. After a restore, a port's finish
+ * comes again unless the node has finished too. */
 #pragma once
 
 #include "runtime/core/memory.h"

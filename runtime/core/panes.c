@@ -66,6 +66,45 @@ bool rt_paned_set_timer(RtPaned *paned, const RtPanes *panes, int64_t due, uint6
     return rt_timers_add(&paned->windowed.timers, keys->memory, (RtTimer){due, arrival, slot});
 }
 
+/* ---- As a saved list ---- */
+
+void rt_panes_save(RtSaver *out, const RtSavedField *list, RtPaned *paned, RtPanes *panes,
+                   uint32_t first, uint32_t end)
+{
+    paned->listed = panes;
+    for (uint32_t i = first; i < end; i++)
+        rt_save_item(out, list, rt_pane_at(panes, paned->spec->pane, i));
+}
+
+static void save_waiting(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtPanes *panes = container;
+    rt_panes_save(out, list, (RtPaned *)node, panes, panes->next, panes->count);
+}
+
+weir_status rt_panes_load(RtLoader *in, const RtSavedField *list, RtNode *node, void *container)
+{
+    (void)list;
+    RtPaned *paned = (RtPaned *)node;
+    RtPanes *panes = paned->listed = container;
+    while (rt_has_item(in)) {
+        RtPane *pane = rt_panes_insert(paned, panes, panes->count - panes->next);
+        if (!pane)
+            return WEIR_NO_MEMORY;
+        rt_load_item(in, pane);
+    }
+    return WEIR_OK;
+}
+
+const RtListKind rt_panes_list = {save_waiting, rt_panes_load};
+
+bool rt_pane_is_in_range(const RtPaned *paned, RtPane pane)
+{
+    const RtWindow *shape = &paned->windowed.spec->shape;
+    int64_t limit = rt_window_time_limit(shape);
+    return -limit <= pane.first && pane.first <= pane.last && pane.last <= limit + shape->size;
+}
+
 /* ---- The node ---- */
 
 static bool is_idle(RtKeyed *keyed, void *state)
@@ -114,6 +153,18 @@ weir_status rt_paned_rows(RtNode *node, const weir_batch *batch)
     paned->dropped_row = false;
     weir_status status = rt_keyed_rows(node, batch);
     return !status && is_late && paned->dropped_row ? rt_drop_late_row(node) : status;
+}
+
+/* The order of results does not depend on slots, so an idle key need not keep its place. */
+static bool is_void(RtNode *node, const void *state)
+{
+    return is_idle((RtKeyed *)node, (void *)state);
+}
+
+void rt_paned_declare(RtNode *node, RtNodeState *state)
+{
+    rt_windowed_declare(node, state);
+    state->is_void = is_void;
 }
 
 void rt_paned_close(RtNode *node)

@@ -176,6 +176,16 @@ static weir_status resume(weir_query *query)
     return status;
 }
 
+/* An edit may have put a new operator after one that had finished. */
+static weir_status finish_again(weir_query *query)
+{
+    weir_status status = WEIR_OK;
+    for (uint32_t i = 0; !status && i < query->program->node_count; i++)
+        if (query->nodes[i]->is_restored && query->nodes[i]->has_finished)
+            status = rt_send_finish(query->nodes[i]);
+    return status;
+}
+
 /* Not in weir_open, so that the host can first set the clock and say where results go. */
 static weir_status start(weir_query *query)
 {
@@ -184,7 +194,7 @@ static weir_status start(weir_query *query)
     for (uint32_t i = 0; !status && i < query->program->node_count; i++)
         if (query->nodes[i]->spec->kind->start && !query->nodes[i]->has_finished)
             status = query->nodes[i]->spec->kind->start(query->nodes[i]);
-    return status;
+    return status || !query->is_restored ? status : finish_again(query);
 }
 
 static weir_status ensure_started(weir_query *query)

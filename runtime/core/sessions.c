@@ -61,17 +61,24 @@ static void merge_rows(const RtPaned *paned, void *state, uint32_t *link, uint32
     }
 }
 
+/* Turns round the list that starts at `number`, and returns its new start. */
+static uint32_t reverse_rows(const RtPaned *paned, void *state, uint32_t number)
+{
+    uint32_t start = 0;
+    while (number) {
+        RtSessionRow *row = row_at(paned, state, number);
+        uint32_t following = row->link;
+        row->link = start;
+        start = number;
+        number = following;
+    }
+    return start;
+}
+
 static RtFault emit_rows(RtPaned *paned, void *state, RtSession *session)
 {
     RtKeyed *keyed = &paned->windowed.keyed;
-    uint32_t oldest = 0;
-    for (uint32_t number = *newest_of(session); number;) {
-        RtSessionRow *row = row_at(paned, state, number);
-        uint32_t before = row->link;
-        row->link = oldest;
-        oldest = number;
-        number = before;
-    }
+    uint32_t oldest = reverse_rows(paned, state, *newest_of(session));
     RtSessionRows *rows = rows_in(paned, state);
     RtFault fault = RT_OK;
     for (uint32_t number = oldest; !fault && number; number = row_at(paned, state, number)->link) {
@@ -147,6 +154,7 @@ static RtFault fire(RtPaned *paned, RtTimer timer)
         return rt_timers_add(&windowed->timers, windowed->keyed.keys.memory, timer) ? RT_OK
                                                                                     : RT_NO_MEMORY;
     }
+    rt_keys_touch(&windowed->keyed.keys, panes);
     RtFault fault = paned->spec->row_size
                         ? emit_rows(paned, panes, session)
                         : paned->spec->emit(&windowed->keyed, panes, &session->pane, NULL);
@@ -164,12 +172,80 @@ static RtFault close_windows(RtWindowed *windowed)
     return fault;
 }
 
+/* ---- Snapshots ---- */
+
+static void save_rows(RtSaver *out, const RtSavedField *list, RtNode *node, void *newest)
+{
+    const RtPaned *paned = (RtPaned *)node;
+    for (uint32_t number = *(uint32_t *)newest; number;) {
+        const RtSessionRow *row = row_at(paned, paned->listed, number);
+        rt_save_item(out, list, row);
+        number = row->link;
+    }
+}
+
+static weir_status load_rows(RtLoader *in, const RtSavedField *list, RtNode *node, void *newest)
+{
+    (void)list;
+    RtPaned *paned = (RtPaned *)node;
+    RtSession *session = (RtSession *)newest - 1;
+    uint32_t change_at = paned->spec->change_at;
+    for (RtSessionRow *row; rt_has_item(in);) {
+        if (rt_sessions_hold(paned, paned->listed, &session->pane, 0, &row))
+            return WEIR_NO_MEMORY;
+        rt_load_item(in, row);
+        if (change_at && ((uint8_t *)row)[change_at] > WEIR_DELETE)
+            return rt_refuse_item(in);
+    }
+    *newest_of(session) = reverse_rows(paned, paned->listed, *newest_of(session));
+    return WEIR_OK;
+}
+
+const RtListKind rt_session_rows_list = {save_rows, load_rows};
+
+static bool makes_sense(const RtPaned *paned, RtPanes *panes, uint32_t index)
+{
+    RtSession *session = session_at(paned, panes, index);
+    RtPane bounds = session->pane;
+    return rt_pane_is_in_range(paned, bounds) &&
+           bounds.first <= bounds.last - paned->windowed.spec->shape.size &&
+           (!index || session_at(paned, panes, index - 1)->pane.last < bounds.first) &&
+           (!paned->spec->row_size || *newest_of(session));
+}
+
+static weir_status adopt_key(RtNode *node, void *state)
+{
+    RtPaned *paned = (RtPaned *)node;
+    RtPanes *panes = state;
+    for (uint32_t i = 0; i < panes->count; i++) {
+        const RtSession *session = session_at(paned, panes, i);
+        if (!makes_sense(paned, panes, i))
+            return WEIR_BAD_DATA;
+        if (!rt_paned_set_timer(paned, panes, session->pane.last, session->arrival))
+            return WEIR_NO_MEMORY;
+    }
+    return WEIR_OK;
+}
+
+/* ---- The node ---- */
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    rt_paned_declare(node, state);
+    state->adopt_key = adopt_key;
+}
+
 static weir_status open_node(RtNode *node)
 {
     ((RtWindowed *)node)->close_windows = close_windows;
     return rt_paned_open(node);
 }
 
-const RtNodeKind rt_sessions_node = {sizeof(RtPaned),           open_node,          rt_paned_rows,
-                                     rt_windowed_watermark,     rt_windowed_finish, rt_paned_close,
-                                     .clock = rt_windowed_clock};
+const RtNodeKind rt_sessions_node = {sizeof(RtPaned),
+                                     open_node,
+                                     rt_paned_rows,
+                                     rt_windowed_watermark,
+                                     rt_windowed_finish,
+                                     rt_paned_close,
+                                     .clock = rt_windowed_clock,
+                                     .declare = declare};

@@ -4,8 +4,15 @@
  *
  * Totals are never subtracted from. Active slices are in the order in which they leave. Each before
  * `split` holds the totals from itself up to there, and the rest share one total; when the older
- * run out, the newer are summed backwards to replace them. */
+ * run out, the newer are summed backwards to replace them.
+ *
+ * A window's keys are emitted in the order in which they became active, and those that did so
+ * together in the order of their first rows. */
 #include "runtime/core/panes.h"
+
+/* A key that is loaded in the midst of its windows has a timer to rejoin the active, in its old
+ * turn. The timers of waiting slices have this added to their arrivals, and so come after. */
+#define WAITS (UINT64_C(1) << 63)
 
 /* One key's slices. */
 typedef struct {
@@ -26,6 +33,11 @@ static RtPane *slice_at(Slices s, size_t index)
 static RtPane *total_of(Slices s)
 {
     return (RtPane *)((char *)s.panes + s.paned->spec->total_at);
+}
+
+static bool is_active(Slices s)
+{
+    return s.panes->head < s.panes->tail;
 }
 
 static void merge(Slices s, RtPane *pane, const RtPane *other)
@@ -65,7 +77,7 @@ static bool follows_on(Slices s, uint32_t index, int64_t first)
 {
     if (index > s.panes->next)
         return slice_at(s, index - 1)->last >= first;
-    return s.panes->head < s.panes->tail && slice_at(s, s.panes->tail - 1)->last >= first;
+    return is_active(s) && slice_at(s, s.panes->tail - 1)->last >= first;
 }
 
 RtFault rt_slices_find(RtPaned *paned, RtPanes *panes, int64_t first, int64_t last,
@@ -88,12 +100,12 @@ RtFault rt_slices_find(RtPaned *paned, RtPanes *panes, int64_t first, int64_t la
         *found = slice_at(s, index);
         return RT_OK;
     }
-    if (!follows_on(s, index, first) && !rt_paned_set_timer(paned, panes, first, arrival))
+    if (!follows_on(s, index, first) && !rt_paned_set_timer(paned, panes, first, WAITS | arrival))
         return RT_NO_MEMORY;
     *found = rt_panes_insert(paned, panes, index - panes->next);
     if (!*found)
         return RT_NO_MEMORY;
-    **found = wanted;
+    *(RtSlice *)*found = (RtSlice){wanted, arrival};
     return RT_OK;
 }
 
@@ -155,7 +167,7 @@ static void retire(Slices s, int64_t end)
             continue;
         for (uint32_t i = panes->tail - 1; i > panes->head + 1; i--)
             merge(s, slice_at(s, i - 1), slice_at(s, i));
-        memset(total_of(s), 0, s.paned->spec->pane.size);
+        memset((RtSlice *)total_of(s) + 1, 0, s.paned->spec->pane.size - sizeof(RtSlice));
         panes->split = panes->tail;
     }
 }
@@ -165,9 +177,13 @@ static bool wake_keys(RtPaned *paned)
     RtWindowed *windowed = &paned->windowed;
     for (RtTimer timer; rt_timers_take(&windowed->timers, paned->next_end, &timer);) {
         Slices s = slices_in(paned, timer.slot);
-        if (s.panes->head < s.panes->tail)
-            continue;
-        activate(s, paned->next_end);
+        if (timer.arrival & WAITS) {
+            if (is_active(s))
+                continue;
+            rt_keys_touch(&windowed->keyed.keys, s.panes);
+            activate(s, paned->next_end);
+            ((RtSlice *)total_of(s))->arrival = paned->woken++ & ~WAITS;
+        }
         if (!rt_scratch_reserve(windowed->keyed.keys.memory, &paned->active,
                                 (paned->active_count + 1) * sizeof(uint32_t)))
             return false;
@@ -198,22 +214,25 @@ static RtFault close_next_window(RtPaned *paned)
         return RT_NO_MEMORY;
     uint32_t *active = paned->active.bytes;
     size_t kept = 0;
+    int64_t end = paned->next_end, following = end + paned->windowed.spec->shape.step;
     for (size_t i = 0; i < paned->active_count; i++) {
         fetch_ahead(paned, i);
         Slices s = slices_in(paned, active[i]);
-        activate(s, paned->next_end);
-        RtFault fault = emit(s, paned->next_end);
+        rt_keys_touch(&paned->windowed.keyed.keys, s.panes);
+        activate(s, end);
+        RtFault fault = emit(s, end);
         if (fault)
             return fault;
         rt_stage_recycle(&paned->windowed.keyed.stage);
-        retire(s, paned->next_end);
-        if (s.panes->head < s.panes->tail)
+        retire(s, end);
+        total_of(s)->last = following;
+        if (is_active(s))
             active[kept++] = active[i];
         else if (s.panes->next == s.panes->count)
             rt_windowed_empty(&paned->windowed, s.panes);
     }
     paned->active_count = kept;
-    paned->next_end += paned->windowed.spec->shape.step;
+    paned->next_end = following;
     return RT_OK;
 }
 
@@ -232,12 +251,112 @@ static RtFault close_windows(RtWindowed *windowed)
     return fault;
 }
 
+/* ---- Snapshots ---- */
+
+static void save_older(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtPanes *panes = container;
+    rt_panes_save(out, list, (RtPaned *)node, panes, panes->head, panes->split);
+}
+
+static void save_newer(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtPanes *panes = container;
+    rt_panes_save(out, list, (RtPaned *)node, panes, panes->split, panes->tail);
+}
+
+static void save_total(RtSaver *out, const RtSavedField *list, RtNode *node, void *container)
+{
+    Slices s = {(RtPaned *)node, container};
+    if (is_active(s))
+        rt_save_item(out, list, total_of(s));
+}
+
+static weir_status load_newer(RtLoader *in, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtPanes *panes = container;
+    weir_status status = rt_panes_load(in, list, node, panes);
+    panes->tail = panes->next = panes->count;
+    return status;
+}
+
+static weir_status load_older(RtLoader *in, const RtSavedField *list, RtNode *node, void *container)
+{
+    RtPanes *panes = container;
+    weir_status status = load_newer(in, list, node, panes);
+    panes->split = panes->tail;
+    return status;
+}
+
+static weir_status load_total(RtLoader *in, const RtSavedField *list, RtNode *node, void *container)
+{
+    (void)list;
+    if (rt_has_item(in))
+        rt_load_item(in, total_of((Slices){(RtPaned *)node, container}));
+    return WEIR_OK;
+}
+
+const RtListKind rt_older_slices_list = {save_older, load_older},
+                 rt_newer_slices_list = {save_newer, load_newer},
+                 rt_slices_total_list = {save_total, load_total};
+
+/* Whether they are the ends of windows that have a time in common. */
+static bool can_share_a_row(const RtPaned *paned, RtPane ends)
+{
+    const RtWindow *shape = &paned->windowed.spec->shape;
+    return rt_pane_is_in_range(paned, ends) && ends.last - shape->size < ends.first &&
+           (ends.last - ends.first) % shape->step == 0;
+}
+
+static bool makes_sense(Slices s)
+{
+    const RtSlice *total = (RtSlice *)total_of(s);
+    bool is_sound = !(total->arrival & WAITS);
+    for (uint32_t i = s.panes->head; is_sound && i < s.panes->tail; i++)
+        is_sound = can_share_a_row(s.paned, (RtPane){total->pane.last, slice_at(s, i)->last});
+    for (uint32_t i = s.panes->next; is_sound && i < s.panes->count; i++)
+        is_sound = can_share_a_row(s.paned, *slice_at(s, i)) &&
+                   (i == s.panes->next || precedes(slice_at(s, i - 1), *slice_at(s, i)));
+    return is_sound;
+}
+
+static weir_status adopt_key(RtNode *node, void *state)
+{
+    Slices s = {(RtPaned *)node, state};
+    if (!makes_sense(s))
+        return WEIR_BAD_DATA;
+    const RtSlice *total = (RtSlice *)total_of(s);
+    bool is_set =
+        !is_active(s) || rt_paned_set_timer(s.paned, s.panes, total->pane.last, total->arrival);
+    for (uint32_t i = s.panes->next; is_set && i < s.panes->count; i++) {
+        const RtSlice *slice = (RtSlice *)slice_at(s, i);
+        is_set = rt_paned_set_timer(s.paned, s.panes, slice->pane.first, WAITS | slice->arrival);
+    }
+    return is_set ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+/* ---- The node ---- */
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {RT_WINDOWED_SAVED,
+                                       RT_SAVED("turns", WEIR_BIGINT, RtPaned, woken)};
+    rt_paned_declare(node, state);
+    state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
+    state->adopt_key = adopt_key;
+}
+
 static weir_status open_node(RtNode *node)
 {
     ((RtWindowed *)node)->close_windows = close_windows;
     return rt_paned_open(node);
 }
 
-const RtNodeKind rt_slices_node = {sizeof(RtPaned),           open_node,          rt_paned_rows,
-                                   rt_windowed_watermark,     rt_windowed_finish, rt_paned_close,
-                                   .clock = rt_windowed_clock};
+const RtNodeKind rt_slices_node = {sizeof(RtPaned),
+                                   open_node,
+                                   rt_paned_rows,
+                                   rt_windowed_watermark,
+                                   rt_windowed_finish,
+                                   rt_paned_close,
+                                   .clock = rt_windowed_clock,
+                                   .declare = declare};

@@ -108,3 +108,10 @@ void rt_windowed_close(RtNode *node)
     rt_timers_free(&((RtWindowed *)node)->timers, node->memory);
     rt_keyed_close(node);
 }
+
+void rt_windowed_declare(RtNode *node, RtNodeState *state)
+{
+    static const RtSavedField own[] = {RT_WINDOWED_SAVED};
+    rt_keyed_declare(node, state);
+    state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
+}

@@ -47,6 +47,12 @@ weir_status rt_windowed_watermark(RtNode *node, int64_t time);
 weir_status rt_windowed_clock(RtNode *node, int64_t now);
 weir_status rt_windowed_finish(RtNode *node);
 void rt_windowed_close(RtNode *node);
+void rt_windowed_declare(RtNode *node, RtNodeState *state);
+
+/* For a kind's own fields. */
+#define RT_WINDOWED_SAVED                                                                \
+    RT_KEYED_SAVED, RT_SAVED("closed", WEIR_BIGINT, RtWindowed, closed, RT_SAVED_LEAST), \
+        RT_SAVED("watermark", WEIR_BIGINT, RtWindowed, sent_watermark, RT_SAVED_LEAST)
 
 /* Sets `closed_to_rows` for the batch that has come, and says whether that is a late row. */
 bool rt_windowed_judge(RtWindowed *windowed);

@@ -5,6 +5,7 @@
 typedef struct {
     RtWindowed windowed;
     size_t timed_keys; /* those that have their timers */
+    int64_t emitted;   /* `closed`, once the keys up to there have been touched and finished */
 } WindowKeys;
 
 static int64_t end_of(const RtWindowed *windowed, size_t slot)
@@ -34,6 +35,7 @@ static RtFault close_run(RtWindowed *windowed, RtTimer run)
     for (size_t slot = run.slot;
          !fault && slot < keyed->keys.count && end_of(windowed, slot) == run.due; slot++) {
         void *state = rt_keyed_state(keyed, slot);
+        rt_keys_touch(&keyed->keys, rt_keys_state(&keyed->keys, slot));
         fault = spec->finish_key ? spec->finish_key(keyed, state) : RT_OK;
         rt_stage_recycle(&keyed->stage);
         rt_windowed_empty(windowed, state);
@@ -46,14 +48,20 @@ static RtFault close_windows(RtWindowed *windowed)
     RtFault fault = RT_OK;
     for (RtTimer run; !fault && rt_timers_take(&windowed->timers, windowed->closed, &run);)
         fault = close_run(windowed, run);
+    ((WindowKeys *)windowed)->emitted = windowed->closed;
     return fault;
+}
+
+static bool is_void(RtNode *node, const void *state)
+{
+    const RtWindowed *windowed = (RtWindowed *)node;
+    const char *key = (const char *)state - windowed->keyed.keys.shape->words * sizeof(uint64_t);
+    return *(const int64_t *)(key + windowed->spec->end_at) <= ((WindowKeys *)node)->emitted;
 }
 
 static bool has_closed(RtKeyed *keyed, void *state)
 {
-    const RtWindowed *windowed = (RtWindowed *)keyed;
-    const char *key = (char *)state - keyed->keys.shape->words * sizeof(uint64_t);
-    return *(const int64_t *)(key + windowed->spec->end_at) <= windowed->closed;
+    return is_void(&keyed->stage.node, state);
 }
 
 static bool drop_closed(RtKeyed *keyed)
@@ -105,12 +113,27 @@ static weir_status open_node(RtNode *node)
 {
     RtWindowed *windowed = (RtWindowed *)node;
     weir_status status = rt_windowed_open(node);
+    ((WindowKeys *)node)->emitted = INT64_MIN;
     windowed->close_windows = close_windows;
     windowed->keyed.is_idle = has_closed;
     windowed->keyed.drop_idle = drop_closed;
     return status;
 }
 
-const RtNodeKind rt_window_node = {sizeof(WindowKeys),        open_node,          take_rows,
-                                   rt_windowed_watermark,     rt_windowed_finish, rt_windowed_close,
-                                   .clock = rt_windowed_clock};
+static weir_status adopt_key(RtNode *node, void *state)
+{
+    (void)state;
+    return set_timers((WindowKeys *)node) ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static void declare(RtNode *node, RtNodeState *state)
+{
+    rt_windowed_declare(node, state);
+    state->is_void = is_void;
+    state->adopt_key = adopt_key;
+}
+
+const RtNodeKind rt_window_node = {
+    sizeof(WindowKeys),         open_node,          take_rows,
+    rt_windowed_watermark,      rt_windowed_finish, rt_windowed_close,
+    .clock = rt_windowed_clock, .declare = declare};

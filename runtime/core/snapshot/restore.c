@@ -84,7 +84,9 @@ static weir_status load_entry(void *user, RtWire key, RtWire kept)
         if (state && part->state.empty_key)
             part->state.empty_key(part->node, state);
     }
-    return state && part->state.adopt_key ? part->state.adopt_key(part->node, state) : WEIR_OK;
+    weir_status status =
+        state && part->state.adopt_key ? part->state.adopt_key(part->node, state) : WEIR_OK;
+    return status == WEIR_BAD_DATA ? refuse_content(part) : status;
 }
 
 static weir_status add_row(void *user)

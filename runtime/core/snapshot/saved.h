@@ -72,8 +72,9 @@ extern const RtListKind rt_tree_list;
 
 /* What the compiler knows of a node that has state. */
 typedef struct RtStateSpec {
-    const char *identity;       /* by which an edited script finds it again */
-    const char *const *columns; /* the names under which those of its input are saved */
+    const char *identity;         /* by which an edited script finds it again */
+    const char *const *columns;   /* the names under which those of its input are saved */
+    const char *const *producers; /* if it has several ports, their operators' identities */
     /* Whose values, in this order, give the key group: the fields of a key, or columns of a row. */
     const uint32_t *key_spread, *row_spread;
     uint32_t spread_count;
@@ -87,7 +88,7 @@ typedef struct RtNodeState {
     RtSavedRecord key, kept; /* from the start of the key, and from its end */
     RtRowQueue *rows;        /* of the node's input columns */
 
-    /* Any may be NULL. */
+    /* Any may be NULL. `adopt_key` gives WEIR_BAD_DATA for a state that makes no sense. */
     weir_status (*settle)(RtNode *node);              /* before a snapshot; the query is flushed */
     bool (*is_void)(RtNode *node, const void *state); /* the key is gone, but for a sweep */
     void (*begin_key)(RtNode *node, void *state); /* before it is loaded, for what may be lacking */
