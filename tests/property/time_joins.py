@@ -1,7 +1,8 @@
 """Joins two random streams by time in every way, and compares the rows with a plain model's.
 
 The streams are out of order, and some rows are late. The model gives each row the watermark of its
-own table at the moment that it came, and needs nothing else of the order of arrival.
+own table at the moment that it came, and needs nothing else of the order of arrival. Restoring from a
+snapshot before each batch must change nothing.
 """
 
 import json
@@ -12,6 +13,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from tests.harness.restores import differs_if_restored
 from tests.harness.seeds import check_seeds
 
 KEYS = [None, "x", "y", "a key too long to be kept inline"]
@@ -206,7 +208,9 @@ def check(weir, seed, folder):
         if got != wanted:
             extra, lacking = list(got - wanted)[:5], list(wanted - got)[:5]
             return f"batches of {size}: extra {extra}, lacks {lacking}\n{sql}"
-    return None
+    command = [weir, "run", "query.sql", "--format=json", *["--changelog"] * (seed // 6 % 2)]
+    problem = differs_if_restored(command, folder, "?.json")
+    return problem and f"{problem}\n{sql}"
 
 
 if __name__ == "__main__":

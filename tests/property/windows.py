@@ -1,7 +1,8 @@
 """Compares windows with a model that labels one row at a time, and closes windows by comparison.
 
 It draws the kind of window, its lengths and offset, the precision and zone of the time, how far out
-of order rows come, and a query. The result must also be the same, row for row, at each batch size.
+of order rows come, and a query. The result must also be the same, row for row, at each batch size
+and when the query is restored from a snapshot before each batch.
 """
 
 import json
@@ -14,6 +15,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
 
+from tests.harness.restores import differs_if_restored
 from tests.harness.seeds import check_seeds
 
 EPOCH = datetime(1970, 1, 1)
@@ -336,7 +338,8 @@ def check(weir, seed, folder):
             return f"batches of {size}: {reported} late rows, and not {dropped}\n{script}"
     if has_one_order and len(outputs) > 1:
         return f"the order of the rows depends on the size of batches\n{script}"
-    return None
+    problem = differs_if_restored([weir, "run", "query.sql", "--format=json"], folder, "t?")
+    return problem and f"{problem}\n{script}"
 
 
 if __name__ == "__main__":
