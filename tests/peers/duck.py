@@ -42,7 +42,7 @@ class DuckDB:
     name = "duckdb 1.5.1"
 
     def run(self, script: str, folder: Path) -> Answer:
-        output = output_of([installed("flink/bin/python"), "-c", ANSWER], folder, script)
+        output = output_of([installed("duckdb-python/bin/python"), "-c", ANSWER], folder, script)
         header, *rows = map(parse_json, output.splitlines())
         return Answer([tuple(column) for column in header], [("+I", row) for row in rows])
 
