@@ -182,7 +182,7 @@ class Files:
             with closing(flink.Flink(JAVA)) as peer:
                 return ours, fastest(lambda: peer.run(self.discarding(sample), WORK).seconds)
         query = f"SELECT count(COLUMNS(*)) FROM {sample.duckdb_scan(self.path(sample))}"
-        return ours, self.duckdb.seconds("SELECT 1", query, WORK)
+        return ours, fastest(lambda: self.duckdb.seconds("SELECT 1", query, WORK))
 
     def writing(self, sample: Sample) -> tuple[float, float]:
         """DuckDB has the rows in memory. weir must read them, so the time of that is taken off."""
@@ -190,7 +190,7 @@ class Files:
         load = f"CREATE TABLE loaded AS FROM {source.duckdb_scan(self.path(source))}"
         with tempfile.TemporaryDirectory(dir=IN_MEMORY) as folder:
             copy = sample.duckdb_copy("FROM loaded", Path(folder, "out"))
-            theirs = self.duckdb.seconds(load, copy, WORK)
+            theirs = fastest(lambda: self.duckdb.seconds(load, copy, WORK))
         return fastest(partial(self.copy_once, sample)) - self.read_seconds(source), theirs
 
     def copy_once(self, sample: Sample) -> float:
