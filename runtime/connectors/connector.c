@@ -13,7 +13,11 @@ static const char *const names[] = {
 
 const RtConnector *rt_connector_of(const weir_table *table)
 {
-    const char *name = rt_option_text(table, "connector");
+    return rt_connector_named(rt_option_text(table, "connector"));
+}
+
+const RtConnector *rt_connector_named(const char *name)
+{
     for (size_t i = 0; name && rt_connectors[i]; i++)
         if (strcmp(rt_connectors[i]->name, name) == 0)
             return rt_connectors[i];

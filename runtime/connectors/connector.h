@@ -35,6 +35,10 @@ typedef struct {
     /* For a sink whose commits decide, before it is opened, and with the checkpoint's bookmarks.
      * The answer must be final: a transaction that is still open is ended first. */
     bool (*was_committed)(RtIo *io, const weir_table *table, uint64_t checkpoint, bool *was);
+
+    /* Applies what is left of a sink's last commit, before any sink is opened. It may be called
+     * again and again. `table` is NULL if the statement no longer writes it. */
+    bool (*settle)(RtIo *io, const weir_table *table, RtSpan bookmarks);
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
@@ -46,6 +50,7 @@ extern const RtConnector *const rt_connectors[];
 
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
+const RtConnector *rt_connector_named(const char *name);
 
 /* These take checked inputs. */
 bool rt_table_reads_standard_input(const weir_table *table);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/connectors/alarm.h"
+#include "runtime/connectors/bookmarks.h"
 #include "runtime/connectors/columns.h"
 #include "runtime/connectors/connector.h"
 #include "runtime/connectors/recipe.h"
@@ -84,13 +85,16 @@ typedef struct {
     RtArena storage, scratch;
     RtSupplies supplies;
     RtColumns columns;
-    int64_t started;       /* in milliseconds */
-    uint64_t made, before; /* rows so far, and before the last batch */
-    size_t due;            /* rows that `next` may make */
+    int64_t started;                 /* in milliseconds */
+    uint64_t made, before;           /* rows so far, and before the last batch */
+    uint64_t resumed_at;             /* rows that earlier runs made */
+    size_t due;                      /* rows that `next` may make */
+    uint64_t randoms[RT_BATCH_ROWS]; /* where the stream stood before each row of the last batch */
 } Generator;
 
 static void make_row(Generator *generator, size_t row)
 {
+    generator->randoms[row] = generator->supplies.random;
     for (uint32_t i = 0; i < generator->table->field_count; i++) {
         const weir_field *field = &generator->table->fields[i];
         if (field->unused)
@@ -119,12 +123,13 @@ static bool next(RtSource *base, weir_batch *batch)
 static size_t keep_pace(Generator *generator, size_t most)
 {
     int64_t now = rt_milliseconds();
-    if (!generator->made)
+    uint64_t made = generator->made - generator->resumed_at;
+    if (!made)
         generator->started = now;
     weir_int128 elapsed = now - generator->started, rate = generator->request.rate;
-    weir_int128 behind = elapsed * rate / 1000 + 1 - generator->made;
+    weir_int128 behind = elapsed * rate / 1000 + 1 - made;
     size_t due = behind < (weir_int128)most ? (size_t)behind : most;
-    weir_int128 wait = ((weir_int128)(generator->made + due) * 1000 + rate - 1) / rate - elapsed;
+    weir_int128 wait = ((weir_int128)(made + due) * 1000 + rate - 1) / rate - elapsed;
     rt_alarm_set(generator->base.descriptor, wait > 0 ? (int64_t)wait : 0);
     return due;
 }
@@ -147,6 +152,30 @@ static RtRowOrigin origin(RtSource *base, size_t row)
                          {"(generated)", strlen("(generated)")}};
 }
 
+static bool mark(RtSource *base, size_t rows_left, RtBuffer *bookmarks)
+{
+    const Generator *generator = (Generator *)base;
+    uint64_t rows = generator->made - rows_left;
+    uint64_t random =
+        rows_left ? generator->randoms[rows - generator->before] : generator->supplies.random;
+    rt_add_bookmark(bookmarks, "generator",
+                    (RtFact[]){{"rows", (int64_t)rows}, {"random", (int64_t)random}, {0}});
+    return true;
+}
+
+/* An edit may have brought the table's end before the bookmark. */
+static void resume(Generator *generator)
+{
+    RtWire rest = rt_wire_of(generator->io->bookmarks);
+    RtBookmark bookmark;
+    if (!rt_next_bookmark(&rest, &bookmark))
+        return;
+    uint64_t rows = (uint64_t)rt_bookmark_fact(&bookmark, "rows", 0);
+    uint64_t most = (uint64_t)generator->request.rows;
+    generator->made = generator->resumed_at = rows < most ? rows : most;
+    generator->supplies.random = (uint64_t)rt_bookmark_fact(&bookmark, "random", 0);
+}
+
 static void close_generator(RtSource *base)
 {
     Generator *generator = (Generator *)base;
@@ -166,6 +195,7 @@ static bool start(Generator *generator)
     generator->supplies.arena = &generator->scratch;
     if (getentropy(&generator->supplies.random, sizeof generator->supplies.random) != 0)
         return rt_io_cannot(generator->io, "get", "a random seed");
+    resume(generator);
     if (!rt_columns_open(&generator->columns, generator->io, generator->table->fields,
                          generator->table->field_count))
         return false;
@@ -179,7 +209,8 @@ static bool start(Generator *generator)
 
 static RtSource *open_generator(RtIo *io, const weir_table *table)
 {
-    static const RtSourceKind kind = {next, read_clock, origin, .close = close_generator};
+    static const RtSourceKind kind = {next, read_clock, origin, .close = close_generator,
+                                      .mark = mark};
     Generator *generator = rt_io_allocate(io, sizeof *generator);
     if (!generator)
         return NULL;

@@ -13,6 +13,8 @@
 #include "runtime/connectors/folder.h"
 #include "runtime/connectors/globs.h"
 
+#define PREFIX ".draft-"
+
 typedef struct {
     char text[sizeof "18446744073709551615"];
 } Name;
@@ -29,22 +31,78 @@ static bool cannot_write(RtDrafts *drafts)
     return rt_io_cannot(drafts->io, "write to", drafts->table_path);
 }
 
-bool rt_drafts_open(RtDrafts *drafts, RtIo *io, const char *table_path)
+/* What the names of a job's folders begin with. */
+typedef struct {
+    char text[sizeof PREFIX "0123456789abcdef-"];
+} Prefix;
+
+static Prefix prefix_of(uint64_t job)
 {
-    *drafts = (RtDrafts){io, table_path, .folder = -1, .file = -1};
-    if (rt_is_glob(
-            table_path)) /* a folder of that name would hide from readers all that it matches */
+    Prefix prefix = {PREFIX};
+    if (job)
+        snprintf(prefix.text, sizeof prefix.text, PREFIX "%016" PRIx64 "-", job);
+    return prefix;
+}
+
+static bool open_folder(RtDrafts *drafts)
+{
+    drafts->folder = open(drafts->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return drafts->folder >= 0;
+}
+
+bool rt_drafts_reopen(RtDrafts *drafts, const char *name, bool *is_found)
+{
+    *is_found = false;
+    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+        return true;
+    if (!rt_folder_path(drafts->io, drafts->table_path, name, drafts->path))
+        return false;
+    *is_found = open_folder(drafts);
+    return *is_found || errno == ENOENT || rt_io_cannot(drafts->io, "open", drafts->path);
+}
+
+static bool remove_leftovers(RtIo *io, const char *table_path)
+{
+    DIR *listing = opendir(table_path);
+    if (!listing)
+        return rt_io_cannot(io, "list", table_path);
+    Prefix prefix = prefix_of(io->job);
+    bool are_removed = true;
+    for (const struct dirent *entry; are_removed && (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, prefix.text, strlen(prefix.text)) != 0)
+            continue;
+        RtDrafts leftovers = rt_no_drafts(io, table_path);
+        are_removed = rt_drafts_reopen(&leftovers, entry->d_name, &(bool){0});
+        rt_drafts_close(&leftovers);
+    }
+    closedir(listing);
+    return are_removed;
+}
+
+bool rt_drafts_open(RtDrafts *drafts)
+{
+    RtIo *io = drafts->io;
+    const char *path = drafts->table_path;
+    if (rt_is_glob(path)) /* a folder of that name would hide from readers all that it matches */
         return rt_io_fail(io,
                           "cannot insert into %s: it is a glob, and a table is written to one "
                           "folder; if that is its very name, make it first",
-                          table_path);
-    if (!rt_folder_make(io, table_path) ||
-        !rt_folder_path(io, table_path, ".draft-XXXXXX", drafts->path))
+                          path);
+    return rt_folder_make(io, path) &&
+           (io->job ? remove_leftovers(io, path) : rt_drafts_make(drafts));
+}
+
+bool rt_drafts_make(RtDrafts *drafts)
+{
+    if (drafts->folder >= 0)
+        return true;
+    char name[sizeof(Prefix) + sizeof "XXXXXX"];
+    snprintf(name, sizeof name, "%sXXXXXX", prefix_of(drafts->io->job).text);
+    if (!rt_folder_path(drafts->io, drafts->table_path, name, drafts->path))
         return false;
     if (!mkdtemp(drafts->path))
         return cannot_write(drafts);
-    drafts->folder = open(drafts->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (drafts->folder >= 0)
+    if (open_folder(drafts))
         return true;
     cannot_write(drafts);
     rmdir(drafts->path);
@@ -75,7 +133,7 @@ static bool turn_to(RtDrafts *drafts, uint64_t draft, int creation)
 
 bool rt_draft_append(RtDrafts *drafts, uint64_t draft, bool is_new, RtBytes bytes)
 {
-    return turn_to(drafts, draft, is_new ? O_CREAT | O_EXCL : 0) &&
+    return rt_drafts_make(drafts) && turn_to(drafts, draft, is_new ? O_CREAT | O_EXCL : 0) &&
            rt_io_write(drafts->io, drafts->file, drafts->table_path, bytes);
 }
 
@@ -88,6 +146,12 @@ bool rt_draft_sync(RtDrafts *drafts, uint64_t draft)
 bool rt_drafts_sync_all(RtDrafts *drafts)
 {
     return close_file(drafts) && (syncfs(drafts->folder) == 0 || cannot_write(drafts));
+}
+
+bool rt_drafts_sync_names(RtDrafts *drafts)
+{
+    return (fsync(drafts->folder) == 0 || cannot_write(drafts)) &&
+           rt_folder_sync(drafts->io, drafts->table_path);
 }
 
 /* FAT has no links, and NFS no rename that refuses to replace. */
@@ -107,6 +171,23 @@ bool rt_draft_move(RtDrafts *drafts, uint64_t draft, const char *path, bool *tak
     return !*taken || errno == EEXIST || rt_io_cannot(drafts->io, "create", path);
 }
 
+/* A run may have ended between the link and the unlink. A backup makes links too, so the second
+ * name must be in the part's own folder. */
+bool rt_draft_has_moved(const RtDrafts *drafts, uint64_t draft, const char *folder)
+{
+    struct stat status;
+    if (fstatat(drafts->folder, name_of(draft).text, &status, 0) != 0)
+        return errno == ENOENT;
+    DIR *listing = status.st_nlink > 1 ? opendir(folder) : NULL;
+    if (!listing)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(listing)) && entry->d_ino != status.st_ino) {
+    }
+    closedir(listing);
+    return entry;
+}
+
 /* Not readdir, which allocates. */
 void rt_drafts_remove(const RtDrafts *drafts)
 {
@@ -124,11 +205,20 @@ void rt_drafts_remove(const RtDrafts *drafts)
     rmdir(drafts->path);
 }
 
-void rt_drafts_close(RtDrafts *drafts)
+void rt_drafts_leave(RtDrafts *drafts)
 {
     if (drafts->file >= 0)
         close(drafts->file);
-    rt_drafts_remove(drafts);
     if (drafts->folder >= 0)
         close(drafts->folder);
+    drafts->file = drafts->folder = -1;
+}
+
+void rt_drafts_close(RtDrafts *drafts)
+{
+    if (drafts->file >= 0) /* NFS keeps a name for a file that is open */
+        close(drafts->file);
+    drafts->file = -1;
+    rt_drafts_remove(drafts);
+    rt_drafts_leave(drafts);
 }

@@ -91,6 +91,7 @@ void rt_reader_close(RtFileReader *reader)
     if (reader->decompressor)
         rt_decompressor_close(reader->decompressor);
     free(reader->buffer);
+    free(reader->checksum);
 }
 
 static bool wake(RtFileReader *reader)
@@ -112,6 +113,8 @@ static bool read_stored(RtFileReader *reader, char *out, size_t *size)
     *size = got < 0 ? 0 : (size_t)got;
     reader->offset += *size;
     reader->ended = got == 0;
+    if (reader->checksum)
+        rt_checksum_add(reader->checksum, out, *size);
     return got >= 0 || errno == EINTR || errno == EAGAIN ||
            rt_io_cannot(reader->io, "read", reader->name);
 }

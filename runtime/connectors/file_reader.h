@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "runtime/connectors/checksum.h"
 #include "runtime/connectors/decompress.h"
 #include "runtime/connectors/io.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     bool takes_any_bytes; /* set it if even a zip file's would be no mistake */
     bool started, ended;
     uint64_t offset;
+    RtChecksum *checksum; /* of the file's own bytes so far, if it is set; closed with this */
 
     RtDecompressor *decompressor; /* or NULL */
     char *buffer;

@@ -2,18 +2,22 @@
  *
  * A partition has at most one part under way, which *rolls* when it is large or, in a live
  * statement, old or idle. A live statement publishes parts as they roll; any other, all at its end.
+ * With checkpoints, all parts roll at each, and only its commit publishes them.
  * The rows of a partitioned table wait in chains, so that each visit to a draft adds many. */
 #include <stdlib.h>
 
+#include "runtime/connectors/bookmarks.h"
 #include "runtime/connectors/filesystem.h"
 #include "runtime/connectors/folder.h"
+#include "runtime/connectors/part_commit.h"
 #include "runtime/connectors/partition_path.h"
-#include "runtime/connectors/parts.h"
 #include "runtime/connectors/row_chains.h"
 #include "runtime/connectors/sink_options.h"
 #include "runtime/connectors/stored.h"
 #include "runtime/core/keys.h"
 #include "runtime/formats/format.h"
+
+#define WAITED "success file awaited, ms"
 
 enum {
     WRITE_BYTES = 64 << 10,
@@ -142,11 +146,9 @@ static Partition *add_partition(FileSink *sink)
     return partition.folder.path ? rt_arena_copy(&sink->arena, &partition, sizeof partition) : NULL;
 }
 
-static Partition *find_partition(FileSink *sink, const weir_batch *batch, size_t row)
+/* The one with the sink's `name`. Room for its entry has been reserved. */
+static Partition *find_partition(FileSink *sink)
 {
-    if (!rt_spell_partition(sink->io, &sink->name, sink->table, sink->default_partition, batch,
-                            row))
-        return NULL;
     weir_text name = weir_text_of(sink->name.bytes, (uint32_t)sink->name.size);
     uint64_t key[sizeof name / sizeof(uint64_t)];
     memcpy(key, &name, sizeof name);
@@ -201,8 +203,9 @@ static bool chain_rows(FileSink *sink, const weir_batch *batch)
     Partition *partition = NULL;
     for (size_t row = 0; row < batch->rows; row++) {
         if (!partition || !rt_same_partition(sink->table, batch, row - 1, row)) {
-            partition = find_partition(sink, batch, row);
-            if (!partition)
+            if (!rt_spell_partition(sink->io, &sink->name, sink->table, sink->default_partition,
+                                    batch, row) ||
+                !(partition = find_partition(sink)))
                 return false;
             note_row(sink, partition);
         }
@@ -225,14 +228,16 @@ static bool is_due(const FileSink *sink, const Partition *partition)
            sink->now - partition->last_row_at >= sink->options.inactivity_interval;
 }
 
-/* A success file waits for its delay, and for a moment when the partition has no hidden rows. */
+/* A success file waits for its delay, and for a moment when the partition has no hidden rows.
+ * Checkpoints do not bring it forward from the end of a statement that has one. */
 static bool sweep_partition(FileSink *sink, Partition *partition, Sweep sweep)
 {
     const char *mark = sink->options.success_file;
     if ((sweep != ROLL_DUE || is_due(sink, partition)) && !roll(sink, partition))
         return false;
-    bool is_delayed = mark && sweep != ROLL_AND_MARK_ALL &&
-                      sink->now - partition->active_since < sink->options.commit_delay;
+    bool is_delayed =
+        mark && sweep != ROLL_AND_MARK_ALL &&
+        (!sink->io->is_live || sink->now - partition->active_since < sink->options.commit_delay);
     partition->is_active = partition->encoder || is_delayed;
     return partition->is_active || !mark || rt_parts_mark(&sink->parts, mark, &partition->folder);
 }
@@ -260,7 +265,7 @@ static void read_clock(FileSink *sink)
 
 static bool show_rolled_parts(FileSink *sink)
 {
-    if (!sink->io->is_live)
+    if (!sink->io->is_live || sink->io->job)
         return true;
     if (sink->now - sink->checked_at >= sink->options.check_interval) {
         sink->checked_at = sink->now;
@@ -327,6 +332,21 @@ static bool stop(RtSink *base)
     return prepare_all(base, ROLL_ALL) && publish(base);
 }
 
+static bool prepare(RtSink *base, uint64_t checkpoint, bool is_last, RtBuffer *bookmarks,
+                    RtCommit **commit)
+{
+    (void)checkpoint;
+    FileSink *sink = (FileSink *)base;
+    read_clock(sink);
+    if (sink->has_failed || !sweep_partitions(sink, is_last ? ROLL_AND_MARK_ALL : ROLL_ALL) ||
+        !rt_parts_hand_over(&sink->parts, bookmarks, commit))
+        return note_outcome(sink, false);
+    for (const Partition *partition = sink->active; partition; partition = partition->next_active)
+        rt_add_bookmark(bookmarks, rt_partition_name(&sink->parts, &partition->folder),
+                        (RtFact[]){{WAITED, sink->now - partition->active_since}, {0}});
+    return true;
+}
+
 static void withdraw(RtSink *base)
 {
     rt_parts_withdraw(&((FileSink *)base)->parts);
@@ -361,10 +381,32 @@ static bool open_chains(FileSink *sink)
     return rt_chains_open(&sink->chains, &sink->io->memory, fields, sink->stored.field_count);
 }
 
+/* Takes up the partitions that are still owed a success file. */
+static bool resume(FileSink *sink)
+{
+    read_clock(sink);
+    RtWire rest = rt_wire_of(sink->io->bookmarks);
+    for (RtBookmark bookmark; rt_next_bookmark(&rest, &bookmark);) {
+        int64_t waited = rt_bookmark_fact(&bookmark, WAITED, -1);
+        if (waited < 0)
+            continue;
+        sink->name.size = 0;
+        rt_buffer_add_string(&sink->name, bookmark.name);
+        if (sink->name.failed || !rt_keys_reserve(&sink->entries, 1))
+            return rt_io_no_memory(sink->io);
+        Partition *partition = *bookmark.name ? find_partition(sink) : &sink->whole;
+        if (!partition)
+            return false;
+        note_row(sink, partition);
+        partition->active_since -= waited;
+    }
+    return true;
+}
+
 RtSink *rt_file_sink_open(RtIo *io, const weir_table *table)
 {
-    static const RtSinkKind kind = {write_rows, flush,    finish, close_sink,
-                                    publish,    withdraw, stop,   abandon};
+    static const RtSinkKind kind = {write_rows, flush, finish,  close_sink, publish,
+                                    withdraw,   stop,  abandon, prepare};
     static const RtKeyShape entry_shape = {1, 2, 2, sizeof(Entry)};
     const RtFormat *format = rt_format_of(table);
     const char *path = rt_local_path(table, "path");
@@ -374,6 +416,7 @@ RtSink *rt_file_sink_open(RtIo *io, const weir_table *table)
     *sink = (FileSink){.base = {&kind},
                        .io = io,
                        .table = table,
+                       .parts = rt_no_parts(io, path, format->name),
                        .format = format->encoder,
                        .stored = *table,
                        .default_partition = rt_default_partition(table),
@@ -382,7 +425,7 @@ RtSink *rt_file_sink_open(RtIo *io, const weir_table *table)
                        .arena.memory = &io->memory};
     rt_sink_read_options(table, &sink->options, &(RtOptionProblem){0});
     rt_keys_open(&sink->entries, &io->memory, &entry_shape);
-    if (rt_parts_open(&sink->parts, io, path, format->name) &&
+    if (rt_drafts_open(&sink->parts.drafts) && resume(sink) &&
         (!table->partition_key_count || open_chains(sink) || rt_io_no_memory(io)))
         return &sink->base;
     close_sink(&sink->base);

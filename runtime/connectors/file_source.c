@@ -1,6 +1,7 @@
 /* Reads a filesystem table: one file or pipe as it is, or a merge of the files that it has when the
  * source is opened. A table that is watched is then listed again and again, and each time that
- * there are new files, those are merged. */
+ * there are new files, those are merged. A run that resumes first goes on with the earlier merge.
+ */
 #include <stdlib.h>
 
 #include "runtime/connectors/event_times.h"
@@ -12,13 +13,17 @@
 #include "runtime/connectors/quiet_options.h"
 #include "runtime/connectors/stored.h"
 
+#define LATE_ROWS "(late rows)"
+
 typedef struct {
     RtSource base;
     const weir_table *table;
     RtFileTable shared;
     weir_field *fields; /* room for both of its tables' */
     RtFileList list;
+    RtFilePlaces places;
     RtSource *rows; /* a split or a merge */
+    bool is_merge;
     RtMonitor monitor;
 } FileSource;
 
@@ -27,7 +32,8 @@ typedef struct {
 static RtSource *open_split(void *user, uint32_t split, bool is_glance)
 {
     FileSource *source = user;
-    return rt_file_split_open(&source->shared, source->list.files[split].path, is_glance);
+    const char *path = source->list.files[split].path;
+    return rt_file_split_open(&source->shared, path, rt_place_of(&source->places, path), is_glance);
 }
 
 static void choose_columns(FileSource *source, bool with_time)
@@ -43,20 +49,46 @@ static void choose_columns(FileSource *source, bool with_time)
 static bool merge_files(FileSource *source)
 {
     RtFileList *list = &source->list;
-    rt_file_list_free(list);
-    if (!rt_file_list(list, source->shared.io, source->table) ||
-        (source->monitor.interval && !rt_monitor_sift(&source->monitor, list)))
-        return false;
     for (size_t i = 0; i < list->count; i++) {
         if (!rt_late_file_check(&source->shared.late, list->files[i].path))
             return false;
         source->base.bytes_total += source->monitor.interval ? 0 : list->files[i].size;
     }
-    bool by_time = source->table->timing && !source->table->updating && list->count > 1;
+    bool by_time = source->table->timing && !source->table->updating && list->count &&
+                   rt_places_count(&source->places) > 1;
     choose_columns(source, by_time);
+    source->is_merge = true;
     source->rows = rt_merge_open(source->shared.io, source->table,
                                  (RtSplits){(uint32_t)list->count, by_time, open_split, source});
+    for (uint32_t i = 0; source->rows && i < list->count; i++) {
+        RtFilePlace *place = rt_place_of(&source->places, list->files[i].path);
+        place->split = i;
+        if (place->rows)
+            rt_merge_skip_glance(source->rows, i);
+    }
     return source->rows;
+}
+
+static bool merge_new_files(FileSource *source)
+{
+    RtFileList *list = &source->list;
+    rt_file_list_free(list);
+    if (!rt_file_list(list, source->shared.io, source->table))
+        return false;
+    if (source->monitor.interval) {
+        rt_places_forget_gone(&source->places, list);
+        if (!rt_monitor_sift(&source->monitor, list))
+            return false;
+    }
+    return rt_places_admit(&source->places, list) && merge_files(source);
+}
+
+static bool merge_unfinished_files(FileSource *source)
+{
+    if (source->monitor.interval)
+        rt_monitor_resume(&source->monitor);
+    return rt_file_list(&source->list, source->shared.io, source->table) &&
+           rt_places_resume(&source->places, &source->list) && merge_files(source);
 }
 
 /* ---- The source ---- */
@@ -82,7 +114,7 @@ static bool read_more(RtSource *base)
         return source->rows->kind->read(source->rows);
     source->rows->kind->close(source->rows);
     source->rows = NULL;
-    return merge_files(source);
+    return merge_new_files(source);
 }
 
 static RtRowOrigin origin(RtSource *base, size_t row)
@@ -97,6 +129,27 @@ static bool keep_late_row(RtSource *base, size_t row)
     return rows->kind->keep_late_row(rows, row);
 }
 
+static bool is_pipe(const FileSource *source)
+{
+    return !source->is_merge && source->base.live;
+}
+
+static bool mark(RtSource *base, size_t rows_left, RtBuffer *bookmarks)
+{
+    FileSource *source = (FileSource *)base;
+    source->shared.is_saved = rt_io_is_stopping(source->shared.io);
+    if (is_pipe(source))
+        return rt_late_file_flush(&source->shared.late);
+    for (size_t i = 0; i < rt_places_count(&source->places); i++) {
+        const RtFilePlace *place = rt_places_at(&source->places, i);
+        size_t left = !place->is_open    ? 0
+                      : source->is_merge ? rt_merge_rows_left(source->rows, place->split, rows_left)
+                                         : rows_left;
+        rt_place_mark(place, left, bookmarks);
+    }
+    return rt_late_file_mark(&source->shared.late, LATE_ROWS, bookmarks);
+}
+
 static void close_source(RtSource *base)
 {
     FileSource *source = (FileSource *)base;
@@ -106,6 +159,7 @@ static void close_source(RtSource *base)
     rt_file_table_drop_spare(&source->shared);
     rt_late_file_close(&source->shared.late);
     rt_file_list_free(&source->list);
+    rt_places_close(&source->places);
     free(source->fields);
     free(source);
 }
@@ -138,14 +192,26 @@ bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem)
            (interval || rt_refuse_value(problem, monitor, "the interval must be more than 0"));
 }
 
+/* One that was done is only a merge of no files. */
 static bool start_one(FileSource *source, const char *path)
 {
+    RtIo *io = source->shared.io;
+    RtFilePlace *place = rt_places_take_one(&source->places, path);
+    if (!place)
+        return false;
+    if (place->is_done)
+        return merge_files(source);
     choose_columns(source, false);
-    source->rows = rt_file_split_open(&source->shared, path, false);
+    source->rows = rt_file_split_open(&source->shared, path, place, false);
     if (!source->rows)
         return false;
     source->base.live = source->rows->live;
-    source->base.bytes_total = source->rows->bytes_total;
+    source->base.bytes_total = place->size = source->rows->bytes_total;
+    if (is_pipe(source) && io->job)
+        rt_io_warn(io, source->table->name,
+                   "%s cannot be read again, so rows that are not in a checkpoint are lost when "
+                   "the run ends early",
+                   strcmp(path, "-") == 0 ? "standard input" : "a pipe");
     return true;
 }
 
@@ -159,16 +225,21 @@ static bool start(FileSource *source)
     rt_option_duration(table, RT_MONITOR_OPTION, &interval, &(RtOptionProblem){0});
     source->base.live = interval;
     if (!source->fields || (interval && !rt_monitor_open(&source->monitor, io, interval)) ||
-        (late_path && !rt_late_file_open(&source->shared.late, io, late_path, path)))
+        (late_path && !rt_late_file_open(&source->shared.late, io, late_path, path)) ||
+        !rt_late_file_resume(&source->shared.late, LATE_ROWS) ||
+        !rt_places_open(&source->places, io, path, interval))
         return false;
     bool is_listed =
         interval || rt_option_text(table, RT_PATTERN_OPTION) || rt_path_names_many(path);
-    return is_listed ? merge_files(source) : start_one(source, path);
+    if (!is_listed)
+        return start_one(source, path);
+    return io->bookmarks.begin ? merge_unfinished_files(source) : merge_new_files(source);
 }
 
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table)
 {
-    static const RtSourceKind kind = {next, read_more, origin, keep_late_row, close_source};
+    static const RtSourceKind kind = {next,          read_more,    origin,
+                                      keep_late_row, close_source, .mark = mark};
     FileSource *source = rt_io_allocate(io, sizeof *source);
     if (!source)
         return NULL;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "runtime/connectors/file_values.h"
+#include "runtime/core/query.h"
 #include "runtime/formats/format.h"
 
 enum {
@@ -21,19 +22,53 @@ typedef struct {
     RtFileReader file;
     RtFileValues values; /* if the table has more columns than are stored */
     bool is_glance;
+    RtFilePlace *place;
+    uint64_t rows_to_pass;
+    size_t first_row;   /* of the decoder's batch, that the split's begins with */
+    weir_column *slice; /* if there were rows to pass */
 } FileSplit;
+
+static bool decode(FileSplit *split, weir_batch *batch)
+{
+    RtRemark failure;
+    return split->format->next(split->decoder, batch, &failure) ||
+           rt_io_fail(split->shared->io, "%s:%" PRIu64 ": %s", split->file.name, failure.line,
+                      failure.message);
+}
+
+/* Batches then end where they did in the earlier run, so tables take the same turns. */
+static bool decode_new_rows(FileSplit *split, weir_batch *batch)
+{
+    do {
+        if (!decode(split, batch))
+            return false;
+        split->first_row = batch->rows < split->rows_to_pass ? batch->rows : split->rows_to_pass;
+        split->rows_to_pass -= split->first_row;
+    } while (batch->rows && split->first_row == batch->rows);
+    const weir_table *stored = &split->shared->stored;
+    if (split->first_row)
+        *batch = rt_slice(batch, split->first_row, batch->rows - split->first_row, stored->fields,
+                          stored->field_count, split->slice);
+    return true;
+}
 
 static bool next(RtSource *base, weir_batch *batch)
 {
     FileSplit *split = (FileSplit *)base;
-    RtRemark failure;
-    if (!split->format->next(split->decoder, batch, &failure))
-        return rt_io_fail(split->shared->io, "%s:%" PRIu64 ": %s", split->file.name, failure.line,
-                          failure.message);
+    if (!decode_new_rows(split, batch))
+        return false;
     if (batch->rows && split->values.table)
         rt_file_values_add(&split->values, batch);
     base->ended = !batch->rows && split->file.ended;
-    return true;
+    if (split->is_glance)
+        return true;
+    split->place->rows += batch->rows;
+    split->place->is_done = base->ended && !split->rows_to_pass;
+    return !base->ended || !split->rows_to_pass ||
+           rt_io_fail(split->shared->io,
+                      "%s has fewer rows than were read from it before; has the table's format "
+                      "changed?",
+                      split->file.name);
 }
 
 static bool read_bytes(RtSource *base)
@@ -51,6 +86,8 @@ static bool read_bytes(RtSource *base)
         return false;
     if (size || split->file.ended)
         split->format->fill(split->decoder, size);
+    if (split->file.checksum)
+        rt_place_note_read(split->place, &split->file);
     if (is_crowded)
         rt_reader_rest(&split->file);
     base->descriptor = split->file.has_more ? -1 : split->file.file;
@@ -63,6 +100,7 @@ static bool read_bytes(RtSource *base)
 static RtRowOrigin origin(RtSource *base, size_t row)
 {
     FileSplit *split = (FileSplit *)base;
+    row += split->first_row;
     return (RtRowOrigin){split->file.name, split->format->row_line(split->decoder, row),
                          split->format->row_text(split->decoder, row)};
 }
@@ -71,7 +109,7 @@ static bool keep_late_row(RtSource *base, size_t row)
 {
     FileSplit *split = (FileSplit *)base;
     return rt_late_file_add(&split->shared->late, split->format->header_text(split->decoder),
-                            split->format->row_text(split->decoder, row));
+                            origin(base, row).text);
 }
 
 static void warn(void *user, const RtRemark *remark)
@@ -97,17 +135,35 @@ static void *take_decoder(RtFileTable *shared, const RtDecoderKind *format)
     return decoder;
 }
 
+/* The run that resumes in a file decodes all of it, and so reports on all of it. */
 static void close_split(RtSource *base)
 {
     FileSplit *split = (FileSplit *)base;
-    if (split->decoder && !split->is_glance)
+    bool is_put_off = split->shared->is_saved && !base->live && !base->ended;
+    if (split->decoder && !split->is_glance && !is_put_off)
         split->format->report(split->decoder, warn, split);
     rt_file_table_drop_spare(split->shared);
     split->shared->spare_decoder = split->decoder;
     rt_file_values_close(&split->values);
     rt_reader_close(&split->file);
     split->shared->open_count--;
+    split->place->is_open = false;
+    free(split->slice);
     free(split);
+}
+
+static bool take_place(FileSplit *split)
+{
+    RtIo *io = split->shared->io;
+    split->place->is_open = true;
+    split->rows_to_pass = split->place->rows;
+    size_t slice_size = (split->shared->stored.field_count + 1) * sizeof *split->slice;
+    if (split->rows_to_pass && !(split->slice = rt_io_allocate(io, slice_size)))
+        return false;
+    if (!io->is_marked || split->is_glance || split->base.live)
+        return true;
+    split->file.checksum = rt_checksum_open(io);
+    return split->file.checksum;
 }
 
 static bool start(FileSplit *split, const char *path)
@@ -123,18 +179,21 @@ static bool start(FileSplit *split, const char *path)
     if (shared->stored.field_count < shared->table.field_count &&
         !rt_file_values_open(&split->values, &shared->table, path, &split->file))
         return false;
+    if (!take_place(split))
+        return false;
     split->format = format->decoder;
     split->decoder = take_decoder(shared, split->format);
     return split->decoder || rt_io_no_memory(shared->io);
 }
 
-RtSource *rt_file_split_open(RtFileTable *shared, const char *path, bool is_glance)
+RtSource *rt_file_split_open(RtFileTable *shared, const char *path, RtFilePlace *place,
+                             bool is_glance)
 {
     static const RtSourceKind kind = {next, read_bytes, origin, keep_late_row, close_split};
     FileSplit *split = rt_io_allocate(shared->io, sizeof *split);
     if (!split)
         return NULL;
-    *split = (FileSplit){{&kind}, shared, .is_glance = is_glance};
+    *split = (FileSplit){{&kind}, shared, .is_glance = is_glance, .place = place};
     shared->open_count++;
     if (start(split, path))
         return &split->base;

@@ -1,6 +1,7 @@
 /* One file or pipe of a table, as a source. Bytes go straight into its decoder's buffer. */
 #pragma once
 
+#include "runtime/connectors/file_places.h"
 #include "runtime/connectors/late_file.h"
 
 /* What a table's splits share. */
@@ -10,11 +11,14 @@ typedef struct {
     RtLateFile late;
     uint64_t bytes_done;
     size_t open_count;
+    bool is_saved; /* it was marked as the job stopped, so a later run is to go on with its files */
     void *spare_decoder; /* small files take less time to read than a decoder does to open */
 } RtFileTable;
 
 /* Call it before the tables change or go. */
 void rt_file_table_drop_spare(RtFileTable *shared);
 
-/* Borrows the path. A glance reads little at a time, and reports nothing. */
-RtSource *rt_file_split_open(RtFileTable *shared, const char *path, bool is_glance);
+/* Borrows the path. It passes over the rows that the place has had, and then keeps that up to date.
+ * A glance reads little at a time, reports nothing, and leaves the place alone. */
+RtSource *rt_file_split_open(RtFileTable *shared, const char *path, RtFilePlace *place,
+                             bool is_glance);

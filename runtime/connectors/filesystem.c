@@ -149,6 +149,7 @@ const RtConnector rt_filesystem_connector = {
     .check = check,
     .open_source = rt_file_source_open,
     .open_sink = rt_file_sink_open,
+    .settle = rt_file_sink_settle,
     .estimate_rows = rt_file_estimate_rows,
     .reads_standard_input = reads_standard_input,
     .share_a_pipe = share_a_pipe,

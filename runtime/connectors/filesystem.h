@@ -19,4 +19,5 @@ extern const weir_field rt_file_metadata[];
 bool rt_file_source_check(const weir_table *table, RtOptionProblem *problem);
 RtSource *rt_file_source_open(RtIo *io, const weir_table *table);
 RtSink *rt_file_sink_open(RtIo *io, const weir_table *table);
+bool rt_file_sink_settle(RtIo *io, const weir_table *table, RtSpan bookmarks);
 void rt_file_estimate_rows(const weir_table *table, double *rows);

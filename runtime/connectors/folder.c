@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,15 +14,18 @@ bool rt_folder_path(RtIo *io, const char *folder, const char *name, char path[PA
            rt_io_fail(io, "the path is too long: %s", folder);
 }
 
-bool rt_folder_make(RtIo *io, const char *folder)
+static bool make(RtIo *io, const char *folder, bool syncs)
 {
     char path[PATH_MAX];
     if (!rt_folder_path(io, folder, "", path))
         return false;
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
+        bool is_new = mkdir(path, ACCESSPERMS) == 0;
+        if (!is_new && errno != EEXIST)
             return rt_io_cannot(io, "make the folder", path);
+        if (is_new && syncs && !rt_folder_sync_above(io, path))
+            return false;
         *slash = '/';
     }
     struct stat status;
@@ -33,6 +37,16 @@ bool rt_folder_make(RtIo *io, const char *folder)
                       folder);
 }
 
+bool rt_folder_make(RtIo *io, const char *folder)
+{
+    return make(io, folder, true);
+}
+
+bool rt_folder_make_unsynced(RtIo *io, const char *folder)
+{
+    return make(io, folder, false);
+}
+
 bool rt_folder_sync(RtIo *io, const char *folder)
 {
     int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -41,4 +55,13 @@ bool rt_folder_sync(RtIo *io, const char *folder)
     bool synced = fsync(file) == 0 || rt_io_cannot(io, "write to", folder);
     close(file);
     return synced;
+}
+
+/* One that may only be written to cannot be opened. */
+bool rt_folder_sync_above(RtIo *io, const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *above = dirname(copy);
+    return access(above, R_OK) != 0 || rt_folder_sync(io, above);
 }

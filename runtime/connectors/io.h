@@ -26,6 +26,8 @@ typedef struct {
      * show rows only as those are committed, and the job calls neither `finish`, `publish` nor
      * `stop` of one that can `prepare`. */
     uint64_t job;
+    bool is_marked;      /* there are checkpoints, or may be savepoints */
+    bool may_lose_state; /* so a source goes on, with a warning, where its bookmarks do not fit */
     RtSpan
         bookmarks; /* of the table being opened, from where the run resumes; no `begin` if none */
     struct RtTransaction *transaction; /* that its Kafka sinks share */

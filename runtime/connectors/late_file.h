@@ -14,6 +14,11 @@ typedef struct {
     bool has_rows;
     struct stat status;
     RtBuffer pending, header;
+    bool is_unsynced, has_synced;
+
+    RtBuffer tail;  /* what an earlier run added after the bookmark, and so is to come again */
+    size_t matched; /* of that */
+    int64_t tail_at;
 } RtLateFile;
 
 /* Refuses a path that is the input, or lies below it. `input` is NULL if it is no file. */
@@ -24,4 +29,10 @@ bool rt_late_file_check(const RtLateFile *late, const char *input);
 
 bool rt_late_file_add(RtLateFile *late, RtBytes header, RtBytes row);
 bool rt_late_file_flush(RtLateFile *late);
+
+/* The first puts the rows on the disk. The second finds that bookmark among the RtIo's, and sees
+ * that rows which were added after it are not added again. */
+bool rt_late_file_mark(RtLateFile *late, const char *name, RtBuffer *bookmarks);
+bool rt_late_file_resume(RtLateFile *late, const char *name);
+
 void rt_late_file_close(RtLateFile *late);

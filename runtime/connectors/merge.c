@@ -298,6 +298,11 @@ static bool keep_late_row(RtSource *base, size_t row)
 
 /* ---- Splits that come and go ---- */
 
+void rt_merge_skip_glance(RtSource *base, uint32_t split)
+{
+    ((Merge *)base)->splits[split].needs_glance = false;
+}
+
 uint32_t rt_merge_awaited(const RtSource *base)
 {
     const Merge *merge = (const Merge *)base;

@@ -24,6 +24,9 @@ typedef struct {
 
 RtSource *rt_merge_open(RtIo *io, const weir_table *table, RtSplits splits);
 
+/* Before any row is taken: for a split that is known to be due, or whose glance would be costly. */
+void rt_merge_skip_glance(RtSource *base, uint32_t split);
+
 /* ---- For splits that stay open, and may have nothing to give for a while ---- */
 
 #define RT_NO_SPLIT UINT32_MAX

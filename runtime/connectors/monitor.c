@@ -27,6 +27,12 @@ void rt_monitor_close(RtMonitor *monitor)
     tdestroy(monitor->known, free);
 }
 
+void rt_monitor_resume(RtMonitor *monitor)
+{
+    monitor->has_listed = true;
+    rt_alarm_set(monitor->alarm, 0);
+}
+
 static Known *find_or_add(RtMonitor *monitor, const RtListedFile *file)
 {
     Known **found = (Known **)tfind(file, &monitor->known, rt_compare_paths);

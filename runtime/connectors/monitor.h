@@ -15,6 +15,9 @@ typedef struct {
 bool rt_monitor_open(RtMonitor *monitor, RtIo *io, int64_t interval);
 void rt_monitor_close(RtMonitor *monitor);
 
+/* In place of the first listing, which an earlier run made. The next is due at once. */
+void rt_monitor_resume(RtMonitor *monitor);
+
 /* Keeps the files that are to be read now, and sets the alarm. A file may still be growing, so
  * after the first listing one is kept only once two in a row agree on it; and never while it is
  * empty. Warns of a file that changes after all. */

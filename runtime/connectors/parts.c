@@ -17,30 +17,7 @@ enum {
     FEW_PARTS = 32, /* more are synced sooner with their whole file system than one by one */
 };
 
-typedef struct {
-    RtPartFolder *folder;
-    const char *mark; /* the name of an empty file, or NULL for a part */
-    uint64_t draft, number;
-    bool is_ours; /* it was published, and not found in place */
-} Sealed;
-
-static size_t count_sealed(const RtParts *parts)
-{
-    return parts->sealed.size / sizeof(Sealed);
-}
-
-static Sealed *sealed_at(const RtParts *parts, size_t index)
-{
-    return (Sealed *)parts->sealed.bytes + index;
-}
-
-bool rt_parts_open(RtParts *parts, RtIo *io, const char *table_path, const char *extension)
-{
-    *parts = (RtParts){.extension = extension, .sealed.memory = &io->memory};
-    return rt_drafts_open(&parts->drafts, io, table_path);
-}
-
-static bool add_sealed(RtParts *parts, Sealed sealed)
+static bool add_sealed(RtParts *parts, RtSealed sealed)
 {
     rt_buffer_add(&parts->sealed, &sealed, sizeof sealed);
     return !parts->sealed.failed || rt_io_no_memory(parts->drafts.io);
@@ -48,21 +25,21 @@ static bool add_sealed(RtParts *parts, Sealed sealed)
 
 bool rt_parts_seal(RtParts *parts, uint64_t draft, RtPartFolder *folder)
 {
-    return add_sealed(parts, (Sealed){folder, .draft = draft});
+    return add_sealed(parts, (RtSealed){folder, .draft = draft});
 }
 
 bool rt_parts_mark(RtParts *parts, const char *name, RtPartFolder *folder)
 {
-    return add_sealed(parts, (Sealed){folder, name});
+    return add_sealed(parts, (RtSealed){folder, name});
 }
 
 bool rt_parts_prepare(RtParts *parts)
 {
-    if (count_sealed(parts) > FEW_PARTS)
+    if (rt_parts_count(parts) > FEW_PARTS)
         return rt_drafts_sync_all(&parts->drafts);
-    for (size_t i = 0; i < count_sealed(parts); i++)
-        if (!sealed_at(parts, i)->mark &&
-            !rt_draft_sync(&parts->drafts, sealed_at(parts, i)->draft))
+    for (size_t i = 0; i < rt_parts_count(parts); i++)
+        if (!rt_parts_at(parts, i)->mark &&
+            !rt_draft_sync(&parts->drafts, rt_parts_at(parts, i)->draft))
             return false;
     return true;
 }
@@ -91,7 +68,7 @@ static bool find_last_part(RtIo *io, RtPartFolder *folder)
     return true;
 }
 
-static bool find_path(RtParts *parts, const Sealed *sealed, char path[PATH_MAX])
+static bool find_path(RtParts *parts, const RtSealed *sealed, char path[PATH_MAX])
 {
     char name[NAME_MAX];
     snprintf(name, sizeof name, PART_PREFIX "%0*" PRIu64 ".%s", PART_DIGITS, sealed->number,
@@ -106,11 +83,11 @@ static bool is_partition(const RtParts *parts, const RtPartFolder *folder)
 }
 
 /* Another run may be adding parts too, and may have just taken a number. */
-static bool publish_part(RtParts *parts, Sealed *part)
+static bool publish_part(RtParts *parts, RtSealed *part)
 {
     RtIo *io = parts->drafts.io;
     RtPartFolder *folder = part->folder;
-    if (is_partition(parts, folder) && !rt_folder_make(io, folder->path))
+    if (is_partition(parts, folder) && !rt_folder_make_unsynced(io, folder->path))
         return false;
     if (!folder->last_part && !find_last_part(io, folder))
         return false;
@@ -124,14 +101,14 @@ static bool publish_part(RtParts *parts, Sealed *part)
     return part->is_ours = true;
 }
 
-static bool publish_mark(RtParts *parts, Sealed *mark)
+static bool publish_mark(RtParts *parts, RtSealed *mark)
 {
     char path[PATH_MAX];
     if (!find_path(parts, mark, path))
         return false;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (file < 0)
-        return errno == EEXIST || rt_io_cannot(parts->drafts.io, "create", path);
+    if (file < 0) /* the partition may have been removed while this waited */
+        return errno == EEXIST || errno == ENOENT || rt_io_cannot(parts->drafts.io, "create", path);
     close(file);
     return mark->is_ours = true;
 }
@@ -152,32 +129,38 @@ static bool sync_folders(RtParts *parts, const RtPartFolder *folder)
 
 static bool sync_names(RtParts *parts)
 {
-    if (count_sealed(parts) > FEW_PARTS)
+    if (rt_parts_count(parts) > FEW_PARTS)
         return rt_drafts_sync_all(&parts->drafts);
-    for (size_t i = 0; i < count_sealed(parts); i++)
-        if (!sync_folders(parts, sealed_at(parts, i)->folder))
+    for (size_t i = 0; i < rt_parts_count(parts); i++)
+        if (rt_parts_at(parts, i)->is_ours && !sync_folders(parts, rt_parts_at(parts, i)->folder))
             return false;
-    return !count_sealed(parts) || rt_folder_sync(parts->drafts.io, parts->drafts.table_path);
+    return !rt_parts_count(parts) || rt_folder_sync(parts->drafts.io, parts->drafts.table_path);
+}
+
+bool rt_parts_name(RtParts *parts)
+{
+    bool are_named = true;
+    for (size_t i = 0; are_named && i < rt_parts_count(parts); i++) {
+        RtSealed *sealed = rt_parts_at(parts, i);
+        are_named = sealed->mark ? publish_mark(parts, sealed) : publish_part(parts, sealed);
+    }
+    return are_named;
 }
 
 bool rt_parts_publish(RtParts *parts)
 {
-    bool published = true;
-    for (size_t i = 0; published && i < count_sealed(parts); i++) {
-        Sealed *sealed = sealed_at(parts, i);
-        published = sealed->mark ? publish_mark(parts, sealed) : publish_part(parts, sealed);
-    }
-    if (published && sync_names(parts))
+    if (rt_parts_name(parts) && sync_names(parts))
         return true;
-    rt_parts_withdraw(parts); /* the run fails, so running it again must not double the rows */
+    if (!parts->drafts.io->job) /* the run fails, so running it again must not double the rows */
+        rt_parts_withdraw(parts);
     return false;
 }
 
 void rt_parts_withdraw(RtParts *parts)
 {
-    for (size_t i = count_sealed(parts); i-- > 0;) {
+    for (size_t i = rt_parts_count(parts); i-- > 0;) {
         char path[PATH_MAX];
-        if (sealed_at(parts, i)->is_ours && find_path(parts, sealed_at(parts, i), path))
+        if (rt_parts_at(parts, i)->is_ours && find_path(parts, rt_parts_at(parts, i), path))
             unlink(path);
     }
     rt_parts_settle(parts);

@@ -13,13 +13,32 @@ typedef struct {
 } RtPartFolder;
 
 typedef struct {
+    RtPartFolder *folder;
+    const char *mark; /* the name of an empty file, or NULL for a part */
+    uint64_t draft, number;
+    bool is_ours; /* it was published, and not found in place */
+} RtSealed;
+
+typedef struct {
     RtDrafts drafts;
     const char *extension;
     RtBuffer sealed;
 } RtParts;
 
-/* The parts can be closed even if this fails. */
-bool rt_parts_open(RtParts *parts, RtIo *io, const char *table_path, const char *extension);
+static inline RtParts rt_no_parts(RtIo *io, const char *table_path, const char *extension)
+{
+    return (RtParts){rt_no_drafts(io, table_path), extension, {&io->memory}};
+}
+
+static inline size_t rt_parts_count(const RtParts *parts)
+{
+    return parts->sealed.size / sizeof(RtSealed);
+}
+
+static inline RtSealed *rt_parts_at(const RtParts *parts, size_t index)
+{
+    return (RtSealed *)parts->sealed.bytes + index;
+}
 
 /* Borrows the folder, which is made only when a part is published in it. */
 bool rt_parts_seal(RtParts *parts, uint64_t draft, RtPartFolder *folder);
@@ -29,8 +48,11 @@ bool rt_parts_mark(RtParts *parts, const char *name, RtPartFolder *folder);
 
 bool rt_parts_prepare(RtParts *parts);
 
-/* If this fails, none is left published. */
+/* If this fails, none is left published; unless there are checkpoints, which owe the rest. */
 bool rt_parts_publish(RtParts *parts);
+
+/* Its first half, which does not wait for the disk. */
+bool rt_parts_name(RtParts *parts);
 
 /* One of these two follows: the first takes the published parts back, the second lets them be. */
 void rt_parts_withdraw(RtParts *parts);

@@ -80,7 +80,7 @@ bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
         .will = {abandon, outputs}};
     io->is_live = live;
     rt_set_last_will(&outputs->will);
-    bool opened = outputs->sinks;
+    bool opened = outputs->sinks && rt_recovery_settle(recovery);
     while (opened && outputs->count < recovery->program->output_count) {
         rt_recovery_point_at(recovery, outputs->count, true);
         opened = open_sink(outputs, io, recovery->program, flags);

@@ -110,6 +110,8 @@ bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *stateme
     if (io->is_dry_run)
         return true;
     recovery->settings = rt_settings_of(statement);
+    io->is_marked = settings->interval || settings->savepoint_folder;
+    io->may_lose_state = settings->may_lose_state;
     return (!settings->from || rt_store_read_saved(io, settings->from, &recovery->saved)) &&
            (!settings->interval || open_folder(recovery)) && choose_start(recovery);
 }
@@ -123,6 +125,37 @@ void rt_recovery_close(RtRecovery *recovery)
 }
 
 /* ---- Restoring ---- */
+
+static const weir_table *sink_of(const weir_program *program, const RtManifest *manifest,
+                                 const RtTableEntry *wanted)
+{
+    RtTableEntry entry;
+    for (uint32_t i = 0; i < program->output_count; i++)
+        if (rt_manifest_find(manifest, program->outputs, i, true, &entry) &&
+            entry.name == wanted->name)
+            return &program->outputs[i];
+    return NULL;
+}
+
+static bool settle(const RtRecovery *recovery, const RtManifest *manifest)
+{
+    RtWire rest = rt_manifest_tables(manifest);
+    for (RtTableEntry entry; rt_next_table(&rest, &entry);) {
+        const RtConnector *connector = rt_connector_named(entry.connector);
+        if (entry.role == RT_OF_SINK && connector && connector->settle &&
+            !connector->settle(recovery->io, sink_of(recovery->program, manifest, &entry),
+                               entry.bookmarks))
+            return false;
+    }
+    return true;
+}
+
+/* What the run starts from may be another job's checkpoint, with commits of its own. */
+bool rt_recovery_settle(const RtRecovery *recovery)
+{
+    return settle(recovery, &recovery->last) &&
+           (recovery->start != &recovery->saved || settle(recovery, &recovery->saved));
+}
 
 void rt_recovery_point_at(const RtRecovery *recovery, uint32_t table, bool is_sink)
 {

@@ -32,6 +32,9 @@ bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *stateme
                       uint64_t number);
 void rt_recovery_close(RtRecovery *recovery);
 
+/* Sees the last commits through, even those of sinks that the statement no longer has. */
+bool rt_recovery_settle(const RtRecovery *recovery);
+
 /* Sets the RtIo's `bookmarks`, for the table that is opened next. */
 void rt_recovery_point_at(const RtRecovery *recovery, uint32_t table, bool is_sink);
 
