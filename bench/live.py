@@ -35,7 +35,7 @@ BROKER_JAVA = ("-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Xms1g", "-Xmx1g")  #
 DRIVER = "org.mariadb.jdbc.Driver"
 DRIVER_PARAMETERS = "permitMysqlScheme&useBulkStmts=true&rewriteBatchedStatements=false"
 # The bare consumer is given the best of these sizes for a fetch, in bytes.
-FETCH_SIZES = (1 << 17, 1 << 20)
+FETCH_SIZES = (1 << 17, 1 << 20, 1 << 23)
 
 
 def with_options(table: str, options: Mapping[str, object], keep: bool = True) -> str:
