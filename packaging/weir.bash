@@ -10,14 +10,16 @@ _weir() {
     fi
 
     case $COMP_CWORD,$previous,$word in
-    1,*) choices='run compile check explain help version' ;;
+    1,*) choices='run compile check explain inspect help version' ;;
     *,--format,*) choices='table csv json' ;;
     *,--emit,*) choices='obj shared exe llvm asm' ;;
     *,--cpu,*) choices='native' ;;
     *,*,-*)
-        choices='-e --set --help'
+        choices='-e --set --config --help'
         case ${COMP_WORDS[1]} in
-        run) choices+=' --format --changelog --option --stats --trace --metrics --threads --no-cache' ;;
+        run) choices+=' --format --option --stats --trace --metrics --threads --no-cache' ;;&
+        run | check) choices+=' --changelog --from --allow-non-restored-state' ;;
+        inspect) choices='--key --keys --help' ;;
         compile) choices+=' -o --emit --name --cpu --header --depfile --link' ;;
         explain) choices+=' --changelog-mode --estimated-cost --dot' ;;
         esac

@@ -4,17 +4,27 @@ complete -c weir $first -a run -d 'Compile a script and run it'
 complete -c weir $first -a compile -d 'Compile a script to a file'
 complete -c weir $first -a check -d 'Report its errors, and run nothing'
 complete -c weir $first -a explain -d 'Print its plans and automata'
+complete -c weir $first -a inspect -d 'Show what a checkpoint or savepoint holds'
 complete -c weir $first -a help -d 'Print the commands and flags'
 complete -c weir $first -a version -d 'Print the version'
 
 set -l any -n '__fish_seen_subcommand_from run compile check explain'
 complete -c weir $any -s e -x -d 'The script itself'
 complete -c weir $any -l set -x -d 'As a SET statement before the script'
-complete -c weir $any -l help -d 'Print the commands and flags'
+complete -c weir $any -l config -r -d 'Take settings from a flink-conf.yaml or a config.yaml'
+complete -c weir -n 'not __fish_use_subcommand' -l help -d 'Print the commands and flags'
+
+set -l restore -n '__fish_seen_subcommand_from run check'
+complete -c weir $restore -l changelog -d "Add each row's kind of change"
+complete -c weir $restore -l from -r -d 'The savepoint to start from'
+complete -c weir $restore -l allow-non-restored-state -d 'Go on even if stored state no longer fits'
+
+set -l inspect -n '__fish_seen_subcommand_from inspect'
+complete -c weir $inspect -l key -x -d "Show a key's state"
+complete -c weir $inspect -l keys -x -d 'Show the state of the first keys'
 
 set -l run -n '__fish_seen_subcommand_from run'
 complete -c weir $run -l format -x -a 'table csv json' -d 'How to print results'
-complete -c weir $run -l changelog -d "Add each row's kind of change"
 complete -c weir $run -l option -x -d "Override or add to a table's WITH clause"
 complete -c weir $run -l stats -d 'Print row counts, time and memory'
 complete -c weir $run -l metrics -x -d 'Serve Prometheus metrics at [HOST:]PORT'

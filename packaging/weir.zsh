@@ -5,6 +5,7 @@ local -a flags verbs=(
     'compile:compile a script to a file'
     'check:report its errors, and run nothing'
     'explain:print its plans and automata'
+    'inspect:show what a checkpoint or savepoint holds'
     'help:print the commands and flags'
     'version:print the version'
 )
@@ -14,11 +15,17 @@ if ((CURRENT == 2)); then
     return
 fi
 
+local -a restoring=(
+    "--changelog[add each row's kind of change]"
+    '--from=[the savepoint to start from]:savepoint:_directories'
+    '--allow-non-restored-state[go on even if stored state no longer fits]'
+)
+
 case $words[2] in
 run)
     flags=(
         '--format=[how to print results]:format:(table csv json)'
-        "--changelog[add each row's kind of change]"
+        $restoring
         '*--option=[override or add to the WITH clause of a table]:TABLE.KEY=VALUE:'
         '--stats[print row counts, time and memory]'
         '--metrics=[serve Prometheus metrics]:port:'
@@ -42,6 +49,16 @@ explain)
         '--estimated-cost[add state, rows and cost]'
         '--dot[print the automata for Graphviz]'
     ) ;;
+check) flags=($restoring) ;;
+inspect)
+    shift words
+    ((CURRENT--))
+    _arguments \
+        '*--key=[show the state of a key]:key:' \
+        '--keys=[show the state of the first keys]:count:' \
+        '--help[print the commands and flags]' \
+        '1:savepoint:_files'
+    return ;;
 help | version) return 1 ;;
 esac
 
@@ -50,5 +67,6 @@ shift words
 _arguments $flags \
     '(1)-e[the script itself]:SQL:' \
     '*--set=[as a SET statement before the script]:KEY=VALUE:' \
+    '--config=[take settings from a flink-conf.yaml or a config.yaml]:file:_files' \
     '--help[print the commands and flags]' \
     '(-e)1:script:_files -g "*.sql(-.)"'

@@ -1,13 +1,16 @@
 #include "compiler/cli/arguments.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "compiler/support/nearest.h"
+#include "runtime/formats/options.h"
 #include "runtime/job/report.h"
 
 static const char *const commands[] = {
     [COMMAND_RUN] = "run",         [COMMAND_COMPILE] = "compile", [COMMAND_CHECK] = "check",
-    [COMMAND_EXPLAIN] = "explain", [COMMAND_HELP] = "help",       [COMMAND_VERSION] = "version"};
+    [COMMAND_EXPLAIN] = "explain", [COMMAND_INSPECT] = "inspect", [COMMAND_HELP] = "help",
+    [COMMAND_VERSION] = "version"};
 
 void print_help(void)
 {
@@ -18,13 +21,14 @@ void print_help(void)
         "       weir compile SCRIPT -o OUT   compile it for a C program, or to run alone\n"
         "       weir check SCRIPT            report its errors, and run nothing\n"
         "       weir explain SCRIPT          print its plans and automata\n"
+        "       weir inspect PATH            show what a checkpoint, savepoint or snapshot holds\n"
         "       weir version\n"
         "\n"
         "SCRIPT is a file, - for standard input, or -e 'SQL'.\n"
         "\n"
-        "For every command:\n"
+        "For run, compile, check and explain:\n"
         "  --set KEY=VALUE   as a SET statement before the script\n"
-        "  --config FILE     take settings from a flink-conf.yaml or a config.yaml, beneath those\n"
+        "  --config FILE     take settings from a flink-conf.yaml or a config.yaml\n"
         "\n"
         "For run:\n"
         "%s"
@@ -38,6 +42,16 @@ void print_help(void)
         "  --header FILE     write the C header there, and not beside OUT\n"
         "  --depfile FILE    write a rule for Make or Ninja\n"
         "  --link ARG        pass ARG to the C compiler that links a shared or exe\n"
+        "\n"
+        "For check:\n"
+        "  --from SAVEPOINT  say what the script would lose of it, and what would start empty\n"
+        "  --allow-non-restored-state\n"
+        "                    succeed even so\n"
+        "  --changelog       judge a SELECT as run would with this flag\n"
+        "\n"
+        "For inspect:\n"
+        "  --key KEY         show a key's state; its values are joined by commas\n"
+        "  --keys N          show the state of each operator's first N keys\n"
         "\n"
         "For explain:\n"
         "  --changelog-mode  add each operator's kinds of change, and its key\n"
@@ -65,6 +79,36 @@ static int refuse_unknown(const char *what, const char *word, const char *const 
     if (nearest.best && strcmp(nearest.best, word) != 0)
         return refuse("unknown %s '%s'; did you mean '%s'?", what, word, nearest.best);
     return refuse("'%s' is no %s here; see 'weir help'", word, what);
+}
+
+static int refuse_flag(Arena *arena, const char *word)
+{
+    static const char *const flags[] = {"--set",
+                                        "--format",
+                                        "--changelog",
+                                        "--stats",
+                                        "--threads",
+                                        "--no-cache",
+                                        "--dot",
+                                        "--changelog-mode",
+                                        "--estimated-cost",
+                                        "--help",
+                                        "--emit",
+                                        "--name",
+                                        "--cpu",
+                                        "--header",
+                                        "--depfile",
+                                        "--link",
+                                        "--option",
+                                        "--trace",
+                                        "--metrics",
+                                        "--from",
+                                        "--allow-non-restored-state",
+                                        "--config",
+                                        "--key",
+                                        "--keys"};
+    const char *name = arena_string(arena, word, strcspn(word, "=")); /* the rest may be secret */
+    return refuse_unknown("flag", name, flags, COUNT_OF(flags));
 }
 
 /* Takes `NAME VALUE` or `NAME=VALUE`. Like every take_ function it returns how many words it took,
@@ -154,18 +198,35 @@ static int take_switch(bool *flag)
     return 1;
 }
 
+static int take_inspect_argument(Arena *arena, Arguments *arguments, char **argv)
+{
+    const char *key = NULL, *count = NULL;
+    if (argv[0][0] != '-' && arguments->path)
+        return refuse("give one path, not several; '%s' would be the second", argv[0]);
+    if (argv[0][0] != '-')
+        return take_script(arguments, &arguments->path, argv[0], 1);
+    int words = take_value(argv, "--key", &key);
+    words = words ? words : take_value(argv, "--keys", &count);
+    if (words > 0 && key)
+        PUSH(arena, arguments->inspect.keys, key);
+    if (words > 0 && count && count[strspn(count, "0123456789")])
+        return refuse("--keys takes a number, not '%s'", count);
+    if (words > 0 && count)
+        arguments->inspect.first_keys = strtoull(count, NULL, 10);
+    return words ? words : refuse_flag(arena, argv[0]);
+}
+
+static bool is_flag_of_check(const char *word)
+{
+    return !strcmp(word, "--from") || rt_begins_with(word, "--from=") ||
+           !strcmp(word, "--allow-non-restored-state") || !strcmp(word, "--changelog");
+}
+
 static int take_argument(Arena *arena, Arguments *arguments, int argc, char **argv)
 {
-    static const char *const flags[] = {
-        "--set",     "--format",         "--changelog",
-        "--stats",   "--threads",        "--no-cache",
-        "--dot",     "--changelog-mode", "--estimated-cost",
-        "--help",    "--emit",           "--name",
-        "--cpu",     "--header",         "--depfile",
-        "--link",    "--option",         "--trace",
-        "--metrics", "--from",           "--allow-non-restored-state",
-        "--config"};
     const char *word = argv[0];
+    if (arguments->command == COMMAND_INSPECT)
+        return take_inspect_argument(arena, arguments, argv);
     if (word[0] != '-' || !word[1])
         return take_script(arguments, &arguments->path, word, 1);
     if (!strcmp(word, "-e"))
@@ -180,12 +241,12 @@ static int take_argument(Arena *arena, Arguments *arguments, int argc, char **ar
         return take_switch(&arguments->no_cache);
     int words = take_setting(arena, arguments, argv);
     words = words ? words : take_config(arguments, argv);
-    if (!words && arguments->command == COMMAND_RUN)
+    if (!words && (arguments->command == COMMAND_RUN ||
+                   (arguments->command == COMMAND_CHECK && is_flag_of_check(word))))
         words = rt_job_take_flag(&arguments->job, argc, argv);
     if (!words && arguments->command == COMMAND_COMPILE)
         words = take_compile_flag(arena, &arguments->compile, argv);
-    const char *name = arena_string(arena, word, strcspn(word, "=")); /* the rest may be secret */
-    return words ? words : refuse_unknown("flag", name, flags, COUNT_OF(flags));
+    return words ? words : refuse_flag(arena, word);
 }
 
 static bool asks_for_help(const char *word)
@@ -215,7 +276,9 @@ static bool take_command(Arguments *arguments, const char *word)
 static bool is_complete(const Arguments *arguments)
 {
     const CompileFlags *flags = &arguments->compile;
-    if (!arguments->path && !arguments->text)
+    if (arguments->command == COMMAND_INSPECT && !arguments->path)
+        refuse("inspect needs the folder of a savepoint or of checkpoints, or a snapshot's file");
+    else if (!arguments->path && !arguments->text)
         refuse("%s needs a script: a file, - for standard input, or -e 'SQL'",
                commands[arguments->command]);
     else if (arguments->command == COMMAND_COMPILE && !flags->output)

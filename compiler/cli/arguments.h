@@ -10,6 +10,7 @@ typedef enum {
     COMMAND_COMPILE,
     COMMAND_CHECK,
     COMMAND_EXPLAIN,
+    COMMAND_INSPECT,
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;
@@ -29,14 +30,21 @@ typedef struct {
     WordList link;
 } CompileFlags;
 
+/* Whose state is to be shown. */
+typedef struct {
+    WordList keys;
+    uint64_t first_keys;
+} InspectFlags;
+
 typedef struct {
     Command command;
-    const char *path; /* of the script, unless it is given as `text` */
+    const char *path; /* of the script, unless it is given as `text`; or of what is inspected */
     const char *text;
     OptionList settings;
     const char *config;
     RtJobFlags job;
     CompileFlags compile;
+    InspectFlags inspect;
     ExplainDetails details;
     bool no_cache, dot;
 } Arguments;

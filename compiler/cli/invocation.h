@@ -26,3 +26,5 @@ Script plan_script(Invocation *s);
 int command_run(Invocation *s);
 int command_explain(Invocation *s);
 int command_compile(Invocation *s);
+
+int command_inspect(const Arguments *arguments);

@@ -15,13 +15,17 @@ static int dispatch(Invocation *s, int argc, char **argv)
         puts("weir " WEIR_VERSION);
         return RT_EXIT_OK;
     }
+    if (s->arguments.command == COMMAND_INSPECT)
+        return command_inspect(&s->arguments);
     if (!load_script(s))
         return RT_EXIT_REFUSED;
     switch (s->arguments.command) {
     case COMMAND_RUN: return command_run(s);
     case COMMAND_COMPILE: return command_compile(s);
     case COMMAND_EXPLAIN: return command_explain(s);
-    default: return RT_EXIT_OK;
+    default:
+        s->arguments.job.only_previews = true;
+        return s->arguments.job.from ? command_run(s) : RT_EXIT_OK;
     }
 }
 

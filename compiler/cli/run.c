@@ -58,7 +58,7 @@ static bool can_cache(const Invocation *s)
     FOR_EACH (statement, s->statements)
         if (statement->details.estimated_cost)
             return false;
-    return !s->arguments.no_cache;
+    return !s->arguments.no_cache && s->arguments.command == COMMAND_RUN;
 }
 
 static Bytes object_to_run(Invocation *s)

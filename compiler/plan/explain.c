@@ -213,6 +213,8 @@ IntList explain_graph(Buffer *out, const Graph *graph, ExplainDetails details)
             explain_operator(out, node->head, node, details);
         else
             buffer_printf(out, "Pipeline\n");
+        if (graph->has_checkpoints && node->head && node->head->kind == PLAN_SINK)
+            explain_guarantee(out, &node->head->table);
         FOR_EACH (plan, node->fused) {
             buffer_printf(out, "  ");
             explain_operator(out, *plan, node, details);

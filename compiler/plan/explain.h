@@ -8,6 +8,7 @@
 IntList explain_graph(Buffer *out, const Graph *graph, ExplainDetails details);
 
 void explain_details(Buffer *out, const Plan *plan, const Node *node, ExplainDetails details);
+void explain_guarantee(Buffer *out, const weir_table *sink);
 void explain_total_cost(Buffer *out, const Graph *graph);
 
 /* Each automaton as a Graphviz graph. */

@@ -2,6 +2,7 @@
 #include "compiler/plan/explain.h"
 #include "compiler/plan/over.h"
 #include "compiler/plan/traits.h"
+#include "runtime/connectors/connector.h"
 #include "runtime/core/fold.h"
 #include "runtime/values/type.h"
 
@@ -103,4 +104,20 @@ void explain_total_cost(Buffer *out, const Graph *graph)
             cost += (*plan)->traits->cost;
     }
     buffer_printf(out, "Estimated cost: %.0f\n", cost);
+}
+
+/* A host's table has whatever guarantee the host gives it. */
+void explain_guarantee(Buffer *out, const weir_table *sink)
+{
+    static const char *const words[] = {
+        [RT_GIVES_REPEATS] =
+            "at-least-once; a restart may repeat the rows since the last checkpoint",
+        [RT_GIVES_EXACTLY] = "exactly-once; rows are committed with each checkpoint",
+        [RT_CONVERGES] = "converges; a restart writes keys again, and each ends with its right row",
+    };
+    const RtConnector *connector = sink->name ? rt_connector_of(sink) : NULL;
+    if (connector || !sink->name)
+        buffer_printf(out, "%sguarantee: %s\n", indent,
+                      words[connector && connector->guarantee ? connector->guarantee(sink)
+                                                              : RT_GIVES_REPEATS]);
 }

@@ -201,6 +201,7 @@ Graph graph_build(Arena *arena, const Statement *statement)
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;
     c.graph.rehearses = statement->rehearses;
+    c.graph.has_checkpoints = statement->has_checkpoints;
     c.graph.zone = statement->zone;
     return c.graph;
 }

@@ -29,7 +29,7 @@ typedef struct Graph {
     LIST(Node) nodes;      /* each after its producers; scans and sinks are in the order above */
     bool row_at_a_time, any_input_order;
     int batch_rows;
-    bool rehearses;
+    bool rehearses, has_checkpoints;
     const char *zone; /* the statement's */
 } Graph;
 

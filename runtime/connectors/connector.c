@@ -133,3 +133,9 @@ void rt_table_estimate_rows(const weir_table *table, double *rows)
     if (connector && connector->estimate_rows)
         connector->estimate_rows(table, rows);
 }
+
+RtGuarantee rt_always_exact(const weir_table *table)
+{
+    (void)table;
+    return RT_GIVES_EXACTLY;
+}

@@ -5,6 +5,9 @@
 #include "runtime/connectors/io.h"
 #include "runtime/core/lookup_options.h"
 
+/* What a sink is left holding, after any number of crashes and restarts from checkpoints. */
+typedef enum { RT_GIVES_REPEATS, RT_GIVES_EXACTLY, RT_CONVERGES } RtGuarantee;
+
 typedef struct {
     const char *name;
     bool takes_changes; /* as a sink: updates and deletes, and not only inserts */
@@ -39,6 +42,8 @@ typedef struct {
     /* Applies what is left of a sink's last commit, before any sink is opened. It may be called
      * again and again. `table` is NULL if the statement no longer writes it. */
     bool (*settle)(RtIo *io, const weir_table *table, RtSpan bookmarks);
+
+    RtGuarantee (*guarantee)(const weir_table *table); /* if NULL, rows may be repeated */
 } RtConnector;
 
 /* The compiler spells each one's symbol from its name, with _ for -. */
@@ -51,6 +56,9 @@ extern const RtConnector *const rt_connectors[];
 /* The table's connector, or NULL if it names none that is built. */
 const RtConnector *rt_connector_of(const weir_table *table);
 const RtConnector *rt_connector_named(const char *name);
+
+/* For a connector whose every sink is exact. */
+RtGuarantee rt_always_exact(const weir_table *table);
 
 /* These take checked inputs. */
 bool rt_table_reads_standard_input(const weir_table *table);

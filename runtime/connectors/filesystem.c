@@ -153,4 +153,5 @@ const RtConnector rt_filesystem_connector = {
     .estimate_rows = rt_file_estimate_rows,
     .reads_standard_input = reads_standard_input,
     .share_a_pipe = share_a_pipe,
+    .guarantee = rt_always_exact,
 };

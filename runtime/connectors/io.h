@@ -19,6 +19,7 @@ typedef struct {
     char failure[PATH_MAX + 1024]; /* the first one; empty until then */
     bool reader_left;              /* it was that of writing to a closed pipe */
     int64_t stops_at;              /* see outage.h */
+    bool is_refusal;               /* it was that the statement does not fit its stored state */
     bool is_dry_run;               /* no file is written, not even one of late rows */
     bool is_live; /* an input may never end, so sinks cannot wait for that to show rows */
 

@@ -140,4 +140,5 @@ static RtSink *open_blackhole(RtIo *io, const weir_table *table)
 const RtConnector rt_blackhole_connector = {.name = "blackhole",
                                             .takes_changes = true,
                                             .check = check_blackhole,
-                                            .open_sink = open_blackhole};
+                                            .open_sink = open_blackhole,
+                                            .guarantee = rt_always_exact};

@@ -5,6 +5,8 @@
 #include "runtime/job/environment.h"
 #include "runtime/job/report.h"
 
+#define MAY_LOSE_STATE "execution.state-recovery.ignore-unclaimed-state"
+
 typedef struct {
     weir_option *items;
     uint32_t count;
@@ -64,6 +66,13 @@ static bool add_compiled(List *list, const weir_table *compiled, const RtConfig 
     return true;
 }
 
+static void add_consent(List *list, const weir_table *compiled)
+{
+    for (uint32_t i = 0; i < compiled->option_count; i++)
+        if (rt_job_setting(compiled->options[i].key) == rt_job_setting(MAY_LOSE_STATE))
+            add(list, compiled->options[i]);
+}
+
 static bool add_flag(List *list, RtArena *arena, const char *text)
 {
     char *key = rt_arena_copy(arena, text, strlen(text) + 1), *value = key;
@@ -89,15 +98,17 @@ bool rt_settle_settings(RtArena *arena, RtStatement *statement, const RtConfig *
     List list = {rt_arena_allocate(arena, most * sizeof *list.items)};
     if (!list.items)
         return rt_report_no_memory();
-    if (!add_compiled(&list, &table, config))
+    if (!flags->only_previews && !add_compiled(&list, &table, config))
         return false;
     for (size_t i = 0; i < flags->setting_count; i++)
         if (!add_flag(&list, arena, flags->settings[i]))
             return false;
+    if (flags->only_previews) /* whose folders' variables need not be set */
+        add_consent(&list, &table);
     if (flags->from)
         add(&list, (weir_option){"execution.state-recovery.path", flags->from});
     if (flags->may_lose_state)
-        add(&list, (weir_option){"execution.state-recovery.ignore-unclaimed-state", "true"});
+        add(&list, (weir_option){MAY_LOSE_STATE, "true"});
     table = (weir_table){.options = list.items, .option_count = list.count};
     if (!rt_expand_options(arena, &table, flags))
         return false;

@@ -2,6 +2,7 @@
 
 #include "runtime/connectors/connector.h"
 #include "runtime/core/node.h"
+#include "runtime/job/checkpoints/preview.h"
 #include "runtime/job/escaped.h"
 #include "runtime/job/metrics.h"
 #include "runtime/job/options.h"
@@ -128,6 +129,8 @@ static bool has_pattern(const RtScript *script)
 
 static int run_script(const RtScript *script, const RtJobFlags *flags)
 {
+    if (flags->only_previews)
+        return rt_preview_savepoints(script, flags) ? RT_EXIT_OK : RT_EXIT_REFUSED;
     if (!rt_job_check(script, true))
         return RT_EXIT_REFUSED;
     if (flags->script_was_piped && reads_standard_input(script)) {
@@ -136,7 +139,7 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
     }
     if (flags->trace && !has_pattern(script))
         rt_report("warning: the script runs no pattern for --trace to follow");
-    if (!rt_metrics_start(script, flags))
+    if (!rt_preview_savepoints(script, flags) || !rt_metrics_start(script, flags))
         return RT_EXIT_REFUSED;
     rt_signals_prepare();
     for (uint32_t i = 0; i < script->statement_count; i++) {
@@ -150,7 +153,7 @@ static int run_script(const RtScript *script, const RtJobFlags *flags)
             return RT_EXIT_OK;
         rt_report("%s%s", io.failure,
                   io.reader_left ? "; another INSERT did not run to its end" : "");
-        return RT_EXIT_RUN_FAILED;
+        return io.is_refusal ? RT_EXIT_REFUSED : RT_EXIT_RUN_FAILED;
     }
     return RT_EXIT_OK;
 }

@@ -17,7 +17,8 @@ typedef struct {
     const char *metrics; /* [HOST:]PORT, or NULL */
     const char *from;    /* a savepoint, or NULL */
     bool may_lose_state;
-    bool script_was_piped;                   /* so standard input is used up */
+    bool only_previews;    /* for `weir check`: tries the savepoint, and runs nothing */
+    bool script_was_piped; /* so standard input is used up */
     const char *options[RT_JOB_OPTIONS_MAX]; /* each TABLE.KEY=VALUE */
     size_t option_count;
     const char *config; /* these three are an executable's; `weir run` compiles its own in */

@@ -25,6 +25,8 @@ static struct {
     Sample *samples;
     size_t count;
     int64_t updated_at;
+    int64_t checkpoints;
+    RtCheckpointFigures last_checkpoint;
 } board = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static const RtNodeSpec *spec_of(const Sample *sample)
@@ -141,13 +143,32 @@ static void put_metric(FILE *out, const struct Metric *metric)
     }
 }
 
+static void put_figure(FILE *out, const char *name, const char *help, int64_t value)
+{
+    put_heading(out, name, help);
+    fprintf(out, "weir_%s %lld\n", name, (long long)value);
+}
+
+static void put_checkpoints(FILE *out)
+{
+    const RtCheckpointFigures *last = &board.last_checkpoint;
+    put_figure(out, "numberOfCompletedCheckpoints", "Checkpoints of this run", board.checkpoints);
+    put_figure(out, "lastCheckpointDuration", "Milliseconds from its start until it was committed",
+               last->milliseconds);
+    put_figure(out, "lastCheckpointSize", "Bytes of state that it wrote", (int64_t)last->bytes);
+    put_figure(out, "lastCheckpointFullSize", "Bytes of state that a restore would read",
+               (int64_t)last->full_bytes);
+}
+
 static void write_page(FILE *out)
 {
     pthread_mutex_lock(&board.lock);
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++)
         put_metric(out, &metrics[i]);
-    put_heading(out, "metricsAge", "Milliseconds since the job last published these figures");
-    fprintf(out, "weir_metricsAge %lld\n", (long long)(rt_milliseconds() - board.updated_at));
+    if (board.checkpoints)
+        put_checkpoints(out);
+    put_figure(out, "metricsAge", "Milliseconds since the job last published these figures",
+               rt_milliseconds() - board.updated_at);
     pthread_mutex_unlock(&board.lock);
 }
 
@@ -218,6 +239,14 @@ void rt_metrics_update(const weir_query *query, const RtJobInputs *inputs)
     if (board.samples &&
         (!query->started || rt_milliseconds() - board.updated_at >= UPDATE_MILLISECONDS))
         publish(query, inputs);
+}
+
+void rt_metrics_count_checkpoint(RtCheckpointFigures last)
+{
+    pthread_mutex_lock(&board.lock);
+    board.checkpoints++;
+    board.last_checkpoint = last;
+    pthread_mutex_unlock(&board.lock);
 }
 
 void rt_metrics_conclude(const weir_query *query)

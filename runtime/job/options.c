@@ -114,7 +114,7 @@ const RtScript *rt_script_with_options(RtArena *arena, const RtScript *script,
             rt_override_options(arena, statements[i].program, overrides, flags->option_count);
         if (!statements[i].program)
             return no_memory();
-        if (!expand_tables(arena, &statements[i], flags) ||
+        if ((!flags->only_previews && !expand_tables(arena, &statements[i], flags)) ||
             (!statements[i].text && !rt_settle_settings(arena, &statements[i], &config, flags)) ||
             !inputs_still_end(script->statements[i].program, statements[i].program))
             return NULL;

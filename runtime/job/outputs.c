@@ -33,14 +33,27 @@ static bool can_show_live_view(const weir_program *program, const RtJobFlags *fl
            rt_terminal_of(STDOUT_FILENO).can_draw;
 }
 
+bool rt_kept_result_is_final_table(const weir_program *program, const RtJobFlags *flags)
+{
+    bool may_be_live = false;
+    for (const weir_table *input = program->inputs; input < program->inputs + program->input_count;
+         input++)
+        may_be_live |= !rt_table_is_bounded(input) || rt_table_reads_standard_input(input) ||
+                       rt_tables_share_a_pipe(input, input);
+    const weir_table *result = weir_output(program, 0);
+    return !result->name && !flags->changelog && !(result->updating && may_be_live);
+}
+
+/* A view cannot outlast a run, as only the screen holds its rows. */
 static RtSink *open_result(RtOutputs *outputs, RtIo *io, const weir_program *program,
-                           const RtJobFlags *flags)
+                           const RtJobFlags *flags, bool keeps_state)
 {
     const weir_table *table = weir_output(program, outputs->count);
     bool never_settles = table->updating && io->is_live;
-    if (never_settles && can_show_live_view(program, flags))
+    if (never_settles && !keeps_state && can_show_live_view(program, flags))
         return rt_live_view_open(io, table);
-    bool changelog = flags->changelog || never_settles;
+    bool changelog = keeps_state ? !rt_kept_result_is_final_table(program, flags)
+                                 : flags->changelog || never_settles;
     outputs->wants_final_table = !changelog;
     return rt_stream_open(io, STDOUT_FILENO, "standard output",
                           open_encoder(io, table, flags->format, changelog));
@@ -55,17 +68,19 @@ static void abandon(const void *context)
 }
 
 /* No signal may come between the making of a file and the will's knowing of it. */
-static bool open_sink(RtOutputs *outputs, RtIo *io, const weir_program *program,
+static bool open_sink(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
                       const RtJobFlags *flags)
 {
+    const weir_program *program = recovery->program;
     const weir_table *table = weir_output(program, outputs->count);
     const RtConnector *connector = table->name ? rt_connector_of(table) : NULL;
     bool waits = connector && connector->has_server;
     RtSink *sink = waits ? connector->open_sink(io, table) : NULL;
     sigset_t before = rt_defer_interruptions();
     if (!waits)
-        sink =
-            connector ? connector->open_sink(io, table) : open_result(outputs, io, program, flags);
+        sink = connector
+                   ? connector->open_sink(io, table)
+                   : open_result(outputs, io, program, flags, rt_keeps_state(&recovery->settings));
     if (sink)
         outputs->sinks[outputs->count++] = sink;
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -83,7 +98,7 @@ bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
     bool opened = outputs->sinks && rt_recovery_settle(recovery);
     while (opened && outputs->count < recovery->program->output_count) {
         rt_recovery_point_at(recovery, outputs->count, true);
-        opened = open_sink(outputs, io, recovery->program, flags);
+        opened = open_sink(outputs, io, recovery, flags);
     }
     return opened;
 }

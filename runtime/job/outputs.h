@@ -16,6 +16,10 @@ typedef struct {
 /* `live` says that an input may never end, so that no table is final. */
 bool rt_outputs_open(RtOutputs *outputs, RtIo *io, const RtRecovery *recovery,
                      const RtJobFlags *flags, bool live);
+/* For a statement whose state outlives the run. That state differs for a final table, so the choice
+ * goes by the tables' options, and can be foreseen without opening them. */
+bool rt_kept_result_is_final_table(const weir_program *program, const RtJobFlags *flags);
+
 bool rt_outputs_flush(RtOutputs *outputs);
 
 /* All rows have come. If this fails, no table gains a file. */

@@ -15,9 +15,9 @@ def flags_in(text):
 
 def flags_of(command):
     """A section of the help is "For WHICH:", and each of its flags starts a line."""
-    flags = {"-e", "--help"}
+    flags = {"--help"} if command == "inspect" else {"-e", "--help"}
     for heading, body in re.findall(r"^For (.*):\n((?:  .*\n)+)", HELP, re.MULTILINE):
-        if heading == "every command" or command in re.findall(r"\w+", heading):
+        if command in re.findall(r"\w+", heading):
             flags |= set(re.findall(r"^  (-\S+)", body, re.MULTILINE))
     return flags
 

@@ -44,6 +44,11 @@ static bool holds_upserts(RtTableUse use)
     return use == RT_TABLE_WRITTEN;
 }
 
+static RtGuarantee guarantee(const weir_table *table)
+{
+    return table->is_upsert ? RT_CONVERGES : RT_GIVES_REPEATS;
+}
+
 const RtConnector rt_jdbc_connector = {
     .name = "jdbc",
     .has_server = true,
@@ -53,4 +58,5 @@ const RtConnector rt_jdbc_connector = {
     .is_bounded = is_bounded,
     .holds_upserts = holds_upserts,
     .open_lookup = rt_jdbc_lookup_open,
+    .guarantee = guarantee,
 };

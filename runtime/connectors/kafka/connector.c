@@ -113,10 +113,18 @@ static bool always(RtTableUse use)
     return true;
 }
 
+static RtGuarantee guarantee(const weir_table *table)
+{
+    if (rt_kafka_may_transact(table))
+        return RT_GIVES_EXACTLY;
+    return table->is_upsert ? RT_CONVERGES : RT_GIVES_REPEATS;
+}
+
 #define KAFKA_PARTS                                                                       \
     .check = check, .open_source = rt_kafka_source_open, .open_sink = rt_kafka_sink_open, \
     .metadata = read_metadata, .written_metadata = written_metadata,                      \
-    .is_bounded = rt_kafka_is_bounded, .was_committed = rt_kafka_was_committed, .has_server = true
+    .is_bounded = rt_kafka_is_bounded, .was_committed = rt_kafka_was_committed,           \
+    .has_server = true, .guarantee = guarantee
 
 const RtConnector rt_kafka_connector = {.name = "kafka", KAFKA_PARTS};
 

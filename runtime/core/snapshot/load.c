@@ -32,6 +32,9 @@ static bool load_type(RtWire *in, RtArena *arena, int depth, weir_type *type)
     type->nullable = rt_wire_take_number(in);
     weir_field *members = take_array(in, arena, depth, &type->member_count, sizeof *members);
     type->members = members;
+    if (type->kind != WEIR_ROW &&
+        type->member_count != (uint32_t)rt_type_is_nested(*type) + rt_type_has_keys(*type))
+        rt_wire_spoil(in);
     for (uint32_t i = 0; members && i < type->member_count; i++)
         if (!(members[i].name = rt_wire_take_string(in, arena)) ||
             !load_type(in, arena, depth + 1, &members[i].type))
@@ -111,6 +114,33 @@ void rt_match_fields(RtStoredRecord stored, RtSavedRecord declared, RtMismatch *
 
 /* ---- Values ---- */
 
+/* Whether a walk over a nested value would stay within its bytes. */
+static bool is_sound(const weir_type *type, RtSpan bytes)
+{
+    size_t size = rt_span_size(bytes);
+    if (!rt_type_is_nested(*type))
+        return rt_type_is_view(*type) || size == rt_type_size(*type);
+    if (size && size < sizeof(uint32_t))
+        return false;
+    RtElements rest = rt_elements(bytes);
+    size_t used = (size_t)(rest.ends - rest.bytes), count = rest.count;
+    if (used > size || used + count * sizeof(uint32_t) != size || (size && !count) ||
+        (type->kind == WEIR_ROW ? count != type->member_count : count % type->member_count))
+        return false;
+    for (size_t i = 0, start = 0; i < count; i++, start = rest.start) {
+        uint32_t end = 0;
+        memcpy(&end, rest.ends, sizeof end);
+        bool is_null = end & WEIR_ELEMENT_IS_NULL;
+        end &= ~WEIR_ELEMENT_IS_NULL;
+        if (end < start || end > used || (is_null && end != start))
+            return false;
+        RtElement element = rt_take_element(&rest);
+        if (!is_null && !is_sound(rt_element_type(type, i), element))
+            return false;
+    }
+    return true;
+}
+
 bool rt_load_value(RtWire *in, const weir_type *type, void *value)
 {
     size_t size = rt_type_size(*type);
@@ -118,7 +148,8 @@ bool rt_load_value(RtWire *in, const weir_type *type, void *value)
         return false;
     if (rt_type_is_view(*type)) {
         RtSpan bytes = rt_wire_take_bytes(in);
-        if (rt_span_size(bytes) > RT_TEXT_MAX)
+        if (rt_span_size(bytes) > RT_TEXT_MAX ||
+            (rt_type_is_nested(*type) && !is_sound(type, bytes)))
             rt_wire_spoil(in);
         *(weir_text *)value =
             weir_text_of(bytes.begin, in->is_bad ? 0 : (uint32_t)rt_span_size(bytes));

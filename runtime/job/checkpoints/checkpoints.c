@@ -2,6 +2,7 @@
 
 #include "runtime/core/query.h"
 #include "runtime/job/checkpoints/savepoint.h"
+#include "runtime/job/metrics.h"
 #include "runtime/job/report.h"
 #include "runtime/job/signals.h"
 
@@ -45,7 +46,11 @@ static bool begin_state(RtCheckpoints *c)
 static void *commit(void *user)
 {
     RtCheckpoints *c = user;
-    rt_barrier_commit(&c->barrier, &c->thread_io);
+    const RtBarrier *barrier = &c->barrier;
+    if (rt_barrier_commit(&c->barrier, &c->thread_io) && barrier->folder)
+        rt_metrics_count_checkpoint((RtCheckpointFigures){
+            (microseconds() - c->begun_at) / 1000, barrier->state.size,
+            barrier->manifest.first_layer ? c->whole_bytes + c->change_bytes : 0});
     c->is_committed = true;
     return NULL;
 }
@@ -64,7 +69,8 @@ static bool begin(RtCheckpoints *c, bool is_finished)
 {
     RtRecovery *recovery = c->recovery;
     const RtJobSettings *settings = &recovery->settings;
-    c->due_at = after(microseconds(), settings->interval);
+    c->begun_at = microseconds();
+    c->due_at = after(c->begun_at, settings->interval);
     c->barrier =
         (RtBarrier){{.job = c->io->job,
                      .number = recovery->next_number++,

@@ -17,7 +17,7 @@ typedef struct {
 
     enum { RT_BETWEEN_CHECKPOINTS, RT_WRITING_STATE, RT_COMMITTING } phase;
     RtBarrier barrier;
-    int64_t due_at, steps_at; /* in microseconds */
+    int64_t begun_at, due_at, steps_at; /* in microseconds */
     uint64_t first_layer, whole_bytes, change_bytes;
 
     pthread_t thread;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/connectors/connector.h"
+#include "runtime/job/checkpoints/savepoint.h"
 #include "runtime/job/given_settings.h"
 #include "runtime/job/report.h"
 
@@ -112,7 +113,7 @@ bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *stateme
     recovery->settings = rt_settings_of(statement);
     io->is_marked = settings->interval || settings->savepoint_folder;
     io->may_lose_state = settings->may_lose_state;
-    return (!settings->from || rt_store_read_saved(io, settings->from, &recovery->saved)) &&
+    return (!settings->from || rt_savepoint_read(io, settings->from, &recovery->saved)) &&
            (!settings->interval || open_folder(recovery)) && choose_start(recovery);
 }
 
@@ -172,6 +173,8 @@ static void tell_loss(void *user, const char *message)
 {
     RtRecovery *recovery = user;
     recovery->losses++;
+    if (recovery->is_trial && recovery->settings.may_lose_state)
+        return;
     rt_report("%s: %s %s", recovery->start_folder,
               recovery->settings.may_lose_state ? "warning: lost" : "the script would lose",
               message);
@@ -214,7 +217,8 @@ bool rt_recovery_restore(RtRecovery *recovery, weir_query *query)
                        (!state.count || !weir_restore(query, state.layers, state.count, &options) ||
                         rt_io_fail(io, "%s: %s", recovery->start_folder, weir_message(query)));
     rt_state_unmap(&state);
-    return is_restored && (!recovery->losses || recovery->settings.may_lose_state ||
-                           rt_io_fail(io, "nothing was run; to go on without that state, add "
-                                          "--allow-non-restored-state"));
+    if (!is_restored || !recovery->losses || recovery->settings.may_lose_state)
+        return is_restored;
+    io->is_refusal = true;
+    return rt_io_fail(io, "to go on without that state, add --allow-non-restored-state");
 }

@@ -25,6 +25,7 @@ typedef struct {
     bool is_past;     /* a later statement had begun */
     bool is_finished; /* it had just finished, and only its tables are to be opened */
     uint32_t losses;
+    bool is_trial; /* the run that follows will tell of the losses that it allows */
 } RtRecovery;
 
 /* `number` counts the statements that run a query, from 1. Sets the RtIo's `job`. */

@@ -1,5 +1,7 @@
 #include "runtime/job/checkpoints/savepoint.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +10,10 @@
 #include "runtime/core/query.h"
 #include "runtime/job/checkpoints/barrier.h"
 #include "runtime/job/report.h"
+
+#define FLINK_MANIFEST "_metadata"
+
+/* ---- Writing ---- */
 
 static bool fill(RtIo *io, const char *folder, RtManifest *manifest, weir_query *query)
 {
@@ -53,4 +59,70 @@ bool rt_savepoint_write(RtIo *io, const RtRecovery *recovery, const RtJobInputs 
     else
         rmdir(hidden);
     return is_saved;
+}
+
+/* ---- Finding ---- */
+
+bool rt_is_manifest_name(const char *name)
+{
+    return !strcmp(name, RT_MANIFEST_NAME) || !strcmp(name, FLINK_MANIFEST);
+}
+
+static bool refuse_flink(RtIo *io, const char *path)
+{
+    return rt_io_fail(
+        io,
+        "%s is Flink's own savepoint or checkpoint, which weir cannot read; start the "
+        "job afresh, from input that is old enough to build its state again",
+        path);
+}
+
+static bool refuse_file(RtIo *io, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!strcmp(slash ? slash + 1 : path, FLINK_MANIFEST))
+        return refuse_flink(io, path);
+    return rt_io_fail(
+        io,
+        "%s is a file, but a savepoint is a folder; give the folder that holds '" RT_MANIFEST_NAME
+        "'",
+        path);
+}
+
+static bool holds(DIR *folder, const char *child, const char *name)
+{
+    char path[2 * NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", child, name);
+    return faccessat(dirfd(folder), path, F_OK, 0) == 0;
+}
+
+static bool refuse_folder(RtIo *io, const char *path, DIR *folder)
+{
+    char latest[NAME_MAX + 1] = "";
+    bool is_flinks = holds(folder, ".", FLINK_MANIFEST);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (*name != '.' && strcmp(name, latest) > 0 && holds(folder, name, RT_MANIFEST_NAME))
+            snprintf(latest, sizeof latest, "%s", name);
+        is_flinks |= *name != '.' && holds(folder, name, FLINK_MANIFEST);
+    }
+    if (*latest)
+        return rt_io_fail(
+            io, "%s is a folder of savepoints; give one of them, such as the last: %s%s%s", path,
+            path, path[strlen(path) - 1] == '/' ? "" : "/", latest);
+    return is_flinks ? refuse_flink(io, path)
+                     : rt_io_fail(io, "%s holds no savepoint or checkpoint of weir's", path);
+}
+
+bool rt_savepoint_read(RtIo *io, const char *path, RtManifest *manifest)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOTDIR ? refuse_file(io, path) : rt_io_cannot(io, "read", path);
+    RtManifest pending = {0};
+    bool is_read = rt_store_read(io, path, manifest, &pending) &&
+                   (manifest->number || refuse_folder(io, path, folder));
+    rt_manifest_free(&pending);
+    closedir(folder);
+    return is_read;
 }

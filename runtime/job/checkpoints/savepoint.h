@@ -7,3 +7,10 @@
 /* The sinks have committed all that the query has given them. Says where it is. */
 bool rt_savepoint_write(RtIo *io, const RtRecovery *recovery, const RtJobInputs *inputs,
                         weir_query *query);
+
+/* Reads the manifest of a savepoint, or of a folder's last checkpoint. Where the path is neither,
+ * the failure says what it seems to be. */
+bool rt_savepoint_read(RtIo *io, const char *path, RtManifest *manifest);
+
+/* Whether a file of this name is a manifest, of weir's or of Flink's. */
+bool rt_is_manifest_name(const char *name);

@@ -13,7 +13,7 @@
 #include "runtime/core/snapshot/format.h"
 #include "runtime/job/checkpoints/files.h"
 
-#define COMPLETE "checkpoint"
+#define COMPLETE RT_MANIFEST_NAME
 #define PENDING "checkpoint.pending"
 #define UNNAMED "checkpoint.new"
 #define STATE "state-"
@@ -68,15 +68,6 @@ bool rt_store_read(RtIo *io, const char *folder, RtManifest *complete, RtManifes
         return false;
     return complete->number || !(pending->number || has_state(folder)) ||
            rt_io_fail(io, "%s/" COMPLETE " is missing, though the folder holds state", folder);
-}
-
-bool rt_store_read_saved(RtIo *io, const char *folder, RtManifest *manifest)
-{
-    RtManifest pending = {0};
-    bool is_read = rt_store_read(io, folder, manifest, &pending);
-    rt_manifest_free(&pending);
-    return is_read && (manifest->number ||
-                       rt_io_fail(io, "%s holds no savepoint or checkpoint of weir's", folder));
 }
 
 static bool move(RtIo *io, const char *folder, const char *from, const char *to)

@@ -1,12 +1,14 @@
 /* A folder that holds a job's last checkpoint, or one savepoint.
  *
- *     checkpoint           the manifest. It is replaced by a rename, once all that it names is
- * synced checkpoint.pending   the next, while a sink's transaction has yet to decide whether it
- * counts state-N              a snapshot, or the changes since state-(N-1)
+ *     checkpoint           the manifest, replaced by a rename once all that it names is synced
+ *     checkpoint.pending   the next, while a sink's transaction has yet to decide if it counts
+ *     state-N              a snapshot, or the changes since state-(N-1)
  */
 #pragma once
 
 #include "runtime/job/checkpoints/manifest.h"
+
+#define RT_MANIFEST_NAME "checkpoint"
 
 /* Makes it if need be, and keeps other runs out of it until the descriptor is closed. -1 on
  * failure. */
@@ -14,9 +16,6 @@ int rt_store_lock(RtIo *io, const char *folder);
 
 /* Either is left as none if there is none. State with no manifest is an error. */
 bool rt_store_read(RtIo *io, const char *folder, RtManifest *complete, RtManifest *pending);
-
-/* The same for one that is to be restored from, which must be complete. */
-bool rt_store_read_saved(RtIo *io, const char *folder, RtManifest *manifest);
 
 bool rt_store_put(RtIo *io, const char *folder, const RtManifest *manifest, bool is_pending);
 
