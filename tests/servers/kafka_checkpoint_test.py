@@ -54,6 +54,10 @@ class Checkpoints(Workspace):
     def topic(self, role, partitions=1):
         return kafka.create_topic(f"{self.id().rpartition('.')[2]}-{role}", partitions)
 
+    def manifest(self):
+        path = self.folder / "ck/checkpoint"
+        return path.exists() and path.read_bytes()
+
     def stop(self, process):
         process.terminate()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
@@ -91,13 +95,9 @@ class Checkpoints(Workspace):
         undecided = 0
         for _ in range(KILLS):
             process = self.start(sql)
-            manifest = self.folder / "ck/checkpoint"
-            before = manifest.exists() and manifest.read_bytes()
+            before = self.manifest()
             if chance.random() < 0.8:
-                wait_for(
-                    "a checkpoint",
-                    lambda was=before: manifest.exists() and manifest.read_bytes() != was,
-                )
+                wait_for("a checkpoint", lambda was=before: self.manifest() != was)
             end = time.monotonic() + chance.uniform(0, 0.4)
             while time.monotonic() < end:
                 send()
