@@ -104,10 +104,10 @@ char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key)
     return keys->count ? find(keys, key, hash_key(keys, key)) : NULL;
 }
 
-char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
+__attribute__((always_inline)) static inline char *find_or_add(RtKeys *keys, const uint64_t *key,
+                                                               uint64_t hash)
 {
     const RtKeyShape *shape = keys->shape;
-    uint64_t hash = hash_key(keys, key);
     char *state = find(keys, key, hash);
     if (state)
         return state;
@@ -118,6 +118,29 @@ char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
             return NULL;
     place(keys, hash, keys->count++);
     return state;
+}
+
+char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key)
+{
+    return find_or_add(keys, key, hash_key(keys, key));
+}
+
+uint64_t rt_keys_fetch(const RtKeys *keys, const uint64_t *key)
+{
+    uint64_t hash = hash_key(keys, key);
+    if (keys->table.index)
+        __builtin_prefetch(&keys->table.index[hash >> keys->table.shift]);
+    return hash;
+}
+
+char *rt_keys_find_or_add_fetched(RtKeys *keys, const uint64_t *key, uint64_t hash)
+{
+    return find_or_add(keys, key, hash);
+}
+
+char *rt_keys_look_up_fetched(const RtKeys *keys, const uint64_t *key, uint64_t hash)
+{
+    return keys->count ? find(keys, key, hash) : NULL;
 }
 
 /* Later entries move back into the gap, unless that would put them before their own place. */

@@ -47,6 +47,11 @@ char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
 /* The key's state, or NULL. */
 char *rt_keys_look_up(const RtKeys *keys, const uint64_t *key);
 
+/* The same two, for many keys: first their places in the index are fetched, which gives hashes. */
+uint64_t rt_keys_fetch(const RtKeys *keys, const uint64_t *key);
+char *rt_keys_find_or_add_fetched(RtKeys *keys, const uint64_t *key, uint64_t hash);
+char *rt_keys_look_up_fetched(const RtKeys *keys, const uint64_t *key, uint64_t hash);
+
 /* Each address is so many bytes past one within a state. */
 void rt_ledger_touch(struct RtLedger *ledger, void *const *states, size_t count, size_t past);
 

@@ -1,6 +1,8 @@
 #include "runtime/core/snapshot/ledger.h"
 
-enum { CHANGED = 1, OWED = 2, STORED = 4 /* an entry for it stands in the snapshots so far */ };
+/* A slot that the cursor has still to reach is owed unless it is PAID. So a new ledger is all
+ * zeros, and its pages are first touched a few at a time. */
+enum { CHANGED = 1, PAID = 2, STORED = 4 /* an entry for it stands in the snapshots so far */ };
 
 bool rt_save_key(RtSaver *saver, const RtNodeState *state, weir_group_range groups, const char *key)
 {
@@ -21,7 +23,7 @@ static void pay_slot(RtLedger *ledger, RtBuffer *out, size_t slot)
     bool stands = rt_save_key(&saver, &ledger->state, ledger->groups, key);
     if (!stands && *mark & STORED)
         rt_save_entry(&saver, &ledger->state, key, true);
-    *mark = (uint8_t)((*mark & CHANGED) | (stands ? STORED : 0));
+    *mark = (uint8_t)((*mark & CHANGED) | PAID | (stands ? STORED : 0));
 }
 
 /* ---- Touching ---- */
@@ -41,7 +43,7 @@ void rt_ledger_touch(RtLedger *ledger, void *const *states, size_t count, size_t
     for (size_t i = 0; i < count; i++) {
         __extension__ unsigned __int128 offset = (size_t)((const char *)states[i] - past - first);
         size_t slot = (size_t)(offset * ledger->inverse >> 64);
-        if (ledger->marks[slot] & OWED)
+        if (slot >= ledger->cursor && slot < ledger->end && !(ledger->marks[slot] & PAID))
             pay_aside(ledger, slot);
         ledger->marks[slot] |= CHANGED;
     }
@@ -64,27 +66,48 @@ bool rt_ledger_owe_all(RtNode *node, const RtNodeState *state, weir_group_range 
                          .end = keys->count,
                          .aside = {node->memory},
                          .places = rt_no_timers()};
-    if (!rt_ledger_make_room(ledger, keys->capacity + 1))
+    if (!(ledger->marks = rt_allocate_zeroed(node->memory, keys->capacity + 1)))
         return false;
-    memset(ledger->marks, OWED, keys->count);
+    ledger->capacity = keys->capacity + 1;
     return true;
 }
 
-void rt_ledger_owe_changes(RtLedger *ledger)
+bool rt_ledger_owe_changes(RtLedger *ledger)
 {
     uint8_t *marks = ledger->marks;
     size_t count = ledger->state.keys->count;
     for (size_t slot = 0; slot < count; slot++)
-        marks[slot] = (uint8_t)((marks[slot] & STORED) | (marks[slot] & CHANGED) * OWED);
+        marks[slot] = (uint8_t)((marks[slot] & STORED) | (~marks[slot] & CHANGED) * PAID);
+    ledger->gone_owed = ledger->gone.size;
     ledger->cursor = 0;
     ledger->end = count;
+    return !ledger->gone.failed;
+}
+
+/* A block holds whole entries. */
+static void pay_gone(RtLedger *ledger, RtBuffer *out, size_t enough)
+{
+    const char *first = ledger->gone.bytes + ledger->gone_paid;
+    RtWire rest = {first, ledger->gone.bytes + ledger->gone_owed};
+    while (rest.at < rest.end && (size_t)(rest.at - first) < enough) {
+        rt_wire_take_bytes(&rest);
+        rt_wire_take_number(&rest);
+    }
+    rt_buffer_add(out, first, (size_t)(rest.at - first));
+    ledger->gone_paid += (size_t)(rest.at - first);
+    if (ledger->gone_paid == ledger->gone_owed) {
+        rt_buffer_free(&ledger->gone);
+        ledger->gone_paid = ledger->gone_owed = 0;
+    }
 }
 
 void rt_ledger_pay(RtLedger *ledger, RtBuffer *out, size_t most, size_t enough)
 {
+    if (ledger->gone_owed)
+        pay_gone(ledger, out, enough);
     size_t start = ledger->cursor, end = ledger->end - start < most ? ledger->end : start + most;
     for (; ledger->cursor < end && out->size < enough; ledger->cursor++) {
-        if (ledger->marks[ledger->cursor] & OWED) {
+        if (!(ledger->marks[ledger->cursor] & PAID)) {
             pay_slot(ledger, out, ledger->cursor);
         } else if (ledger->places.next_due == (int64_t)ledger->cursor) {
             RtTimer place = rt_timers_pop(&ledger->places);

@@ -17,6 +17,7 @@ typedef struct RtLedger {
     uint64_t inverse; /* of the size of a state, to divide by */
 
     RtBuffer gone; /* entries for the stored keys that have been dropped since the last began */
+    size_t gone_paid, gone_owed; /* of its bytes */
     size_t cursor, end;
     RtBuffer aside;
     RtTimers places; /* of those entries: each is due at its slot, and has its start and its end */
@@ -25,15 +26,15 @@ typedef struct RtLedger {
 /* Makes all keys owed, and keeps the ledger from now on. False if memory ran out. */
 bool rt_ledger_owe_all(RtNode *node, const RtNodeState *state, weir_group_range groups);
 
-/* Only those that have changed. */
-void rt_ledger_owe_changes(RtLedger *ledger);
+/* Only those that have changed or gone. */
+bool rt_ledger_owe_changes(RtLedger *ledger);
 
 /* Adds the entries of up to `most` more slots, or until there are `enough` bytes. */
 void rt_ledger_pay(RtLedger *ledger, RtBuffer *out, size_t most, size_t enough);
 
 static inline bool rt_ledger_owes(const RtLedger *ledger)
 {
-    return ledger && ledger->cursor < ledger->end;
+    return ledger && (ledger->gone_paid < ledger->gone_owed || ledger->cursor < ledger->end);
 }
 
 /* Adds a key's entry unless it is void or is another group's, and says whether it did. */

@@ -64,11 +64,14 @@ bool rt_load_schema(RtWire *in, RtArena *arena, RtStoredRecord *record)
 
 /* ---- Matching ---- */
 
-/* Whether the same bits mean the same. A text's length and NOT NULL make no difference to those. */
+/* Whether a value of the first is one of the second, in the same bits. A text's length and NOT NULL
+ * make no difference to those. */
 static bool holds_alike(const weir_type *a, const weir_type *b)
 {
     bool alike = a->kind == b->kind && a->scale == b->scale && a->member_count == b->member_count &&
                  rt_type_size(*a) == rt_type_size(*b);
+    if (a->kind == WEIR_DECIMAL)
+        alike &= a->precision <= b->precision;
     if (a->kind >= WEIR_TIME && a->kind <= WEIR_INTERVAL)
         alike &= rt_ticks_per_second(a->precision) == rt_ticks_per_second(b->precision);
     for (uint32_t i = 0; alike && i < a->member_count; i++)
@@ -104,6 +107,8 @@ void rt_match_fields(RtStoredRecord stored, RtSavedRecord declared, RtMismatch *
             note(&mismatch->retyped, target->name);
         } else {
             field->target = target;
+            field->is_word = !field->is_list && field->type.kind != WEIR_DOUBLE &&
+                             rt_type_size(field->type) == sizeof(int64_t);
             rt_match_fields(field->item, target->item, mismatch);
         }
     }
@@ -173,17 +178,36 @@ static bool replaces(const RtSavedField *target, const RtValue *value, const voi
     return (value->i64 < old.i64) == (bool)(target->flags & RT_SAVED_LEAST);
 }
 
-static void load_field(RtLoader *in, const RtStoredField *field, char *record)
+static void set_flag(RtLoader *in, const RtSavedField *target, char *record, bool is_there)
+{
+    if (target->type.nullable)
+        record[target->flag_at] = (char)(is_there != (bool)(target->flags & RT_SAVED_MARKS_NULL));
+    else if (!is_there)
+        rt_lose_key(in, "they have a NULL where the script now says NOT NULL");
+}
+
+/* Most values are counts, sums and times, and take this short way. */
+static inline void load_word(RtLoader *in, const RtStoredField *field, char *record)
+{
+    bool is_there = !field->type.nullable || rt_wire_take_number(&in->wire);
+    int64_t word = is_there ? rt_wire_take_signed(&in->wire) : 0;
+    set_flag(in, field->target, record, is_there);
+    memcpy(record + field->target->at, &word, sizeof word);
+}
+
+__attribute__((noinline)) static void load_field(RtLoader *in, const RtStoredField *field,
+                                                 char *record)
 {
     const RtSavedField *target = field->target;
     RtValue value = {.i128 = 0};
     bool is_there = rt_load_value(&in->wire, &field->type, &value);
     if (!target || (in->merges && !replaces(target, &value, record + target->at)))
         return;
-    if (target->type.nullable)
-        record[target->flag_at] = (char)(is_there != (bool)(target->flags & RT_SAVED_MARKS_NULL));
-    else if (!is_there)
-        rt_lose_key(in, "they have a NULL where the script now says NOT NULL");
+    set_flag(in, target, record, is_there);
+    if (target->type.member_count && !rt_nested_is_sound(&target->type, rt_span_of(&value.text))) {
+        rt_refuse_item(in);
+        return;
+    }
     if (target->flags & RT_SAVED_FAULT && value.i32)
         value.i32 = (int32_t)(target->site | (uint8_t)value.i32);
     if (in->heap && rt_type_is_view(field->type) && rt_heap_keep(in->heap, &value.text))
@@ -216,7 +240,8 @@ weir_status rt_refuse_item(RtLoader *in)
     return WEIR_OK;
 }
 
-static void load_list(RtLoader *in, const RtStoredField *field, char *record)
+__attribute__((noinline)) static void load_list(RtLoader *in, const RtStoredField *field,
+                                                char *record)
 {
     RtLoader outer = *in;
     const RtSavedField *target = record ? field->target : NULL;
@@ -237,7 +262,9 @@ void rt_load_record(RtLoader *in, RtStoredRecord record, void *bytes)
 {
     for (uint32_t i = 0; !in->status && i < record.count; i++) {
         const RtStoredField *field = &record.fields[i];
-        if (field->is_list)
+        if (field->is_word && bytes && !in->merges)
+            load_word(in, field, bytes);
+        else if (field->is_list)
             load_list(in, field, bytes);
         else if (bytes)
             load_field(in, field, bytes);

@@ -16,6 +16,7 @@ typedef struct RtStoredField {
     weir_type type;
     RtStoredRecord item;
     const RtSavedField *target; /* NULL if it is passed over */
+    bool is_word;               /* it has one, and is an integer of 8 bytes */
 } RtStoredField;
 
 /* False if memory ran out. */

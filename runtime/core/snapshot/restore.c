@@ -14,6 +14,13 @@ typedef struct {
     char first_loss[RT_MESSAGE_MAX / 2];
 } Restorer;
 
+enum { FETCHED_KEYS = 64 };
+
+typedef struct {
+    uint64_t hash;
+    RtWire kept;
+} Fetched;
+
 /* One operator's part. */
 typedef struct {
     Restorer *restorer;
@@ -22,7 +29,9 @@ typedef struct {
     RtNode *node;
     RtNodeState state;
     RtRowRecord row;
-    uint64_t *key;
+    uint64_t *fetched_keys;
+    Fetched fetched[FETCHED_KEYS];
+    size_t fetched_count;
     uint64_t keys, lost_keys;
     const char *why_lost;
 } Part;
@@ -49,44 +58,79 @@ static weir_status refuse_content(const Part *part)
 
 /* ---- Keys and rows ---- */
 
-static weir_status load_entry(void *user, RtWire key, RtWire kept)
+static weir_status load_state(Part *part, char *state, RtWire kept)
 {
-    Part *part = user;
-    RtKeys *keys = part->state.keys;
-    const RtStateSpec *spec = part->node->spec->state;
-    size_t key_size = keys->shape->words * sizeof(uint64_t);
-    RtLoader in = {key, part->node};
-    rt_load_record(&in, part->stored->key, memset(part->key, 0, key_size));
-    if (in.wire.is_bad)
-        return refuse_content(part);
-    if (!rt_is_in_groups(part->restorer->options->groups, part->state.key, part->key,
-                         spec->key_spread, spec->spread_count))
-        return WEIR_OK;
-    size_t known = keys->count;
-    char *state = NULL;
-    if (!in.loss) {
-        if (!rt_keys_reserve(keys, 1) || !(state = rt_keys_find_or_add(keys, part->key)))
-            return WEIR_NO_MEMORY;
-        if (keys->count == known)
-            return rt_fail(part->node, WEIR_MISUSE, "a key of %s is restored twice",
-                           spec->identity);
-        state += key_size;
-        if (part->state.begin_key)
-            part->state.begin_key(part->node, state);
-        in = (RtLoader){kept, part->node, &keys->heap};
-        rt_load_record(&in, part->stored->kept, state);
-    }
+    if (part->state.begin_key)
+        part->state.begin_key(part->node, state);
+    RtLoader in = {kept, part->node, &part->state.keys->heap};
+    rt_load_record(&in, part->stored->kept, state);
     if (in.status || in.wire.is_bad)
         return in.status ? in.status : refuse_content(part);
     if (in.loss) {
         part->lost_keys++;
         part->why_lost = in.loss;
-        if (state && part->state.empty_key)
+        if (part->state.empty_key)
             part->state.empty_key(part->node, state);
     }
-    weir_status status =
-        state && part->state.adopt_key ? part->state.adopt_key(part->node, state) : WEIR_OK;
+    weir_status status = part->state.adopt_key ? part->state.adopt_key(part->node, state) : WEIR_OK;
     return status == WEIR_BAD_DATA ? refuse_content(part) : status;
+}
+
+static weir_status add_fetched_keys(Part *part)
+{
+    RtKeys *keys = part->state.keys;
+    size_t words = keys->shape->words, count = part->fetched_count;
+    part->fetched_count = 0;
+    weir_status status = !count || rt_keys_reserve(keys, count) ? WEIR_OK : WEIR_NO_MEMORY;
+    for (size_t i = 0; !status && i < count; i++) {
+        size_t known = keys->count;
+        char *key = rt_keys_find_or_add_fetched(keys, part->fetched_keys + i * words,
+                                                part->fetched[i].hash);
+        if (key && keys->count == known)
+            return rt_fail(part->node, WEIR_MISUSE, "a key of %s is restored twice",
+                           part->stored->identity);
+        status = key ? load_state(part, key + words * sizeof(uint64_t), part->fetched[i].kept)
+                     : WEIR_NO_MEMORY;
+    }
+    return status;
+}
+
+/* Keys are added a few at a time, so that the cache misses in their index overlap. */
+static weir_status fetch_key(void *user, RtWire stored_key, RtWire kept)
+{
+    Part *part = user;
+    const RtStateSpec *spec = part->node->spec->state;
+    size_t words = part->state.keys->shape->words;
+    uint64_t *key = part->fetched_keys + part->fetched_count * words;
+    RtLoader in = {stored_key, part->node};
+    rt_load_record(&in, part->stored->key, key);
+    if (in.wire.is_bad)
+        return refuse_content(part);
+    bool is_wanted = rt_is_in_groups(part->restorer->options->groups, part->state.key, key,
+                                     spec->key_spread, spec->spread_count);
+    if (is_wanted && in.loss) {
+        part->lost_keys++;
+        part->why_lost = in.loss;
+    } else if (is_wanted) {
+        part->fetched[part->fetched_count++] =
+            (Fetched){rt_keys_fetch(part->state.keys, key), kept};
+    }
+    return part->fetched_count == FETCHED_KEYS ? add_fetched_keys(part) : WEIR_OK;
+}
+
+static weir_status load_keys(Part *part)
+{
+    RtStored *stored = &part->restorer->stored;
+    weir_group_range groups = part->restorer->options->groups;
+    size_t size = FETCHED_KEYS * (part->state.keys->shape->words + 1) * sizeof(uint64_t);
+    size_t expected = rt_stored_first_entries(stored, part->number);
+    expected = groups.count ? expected / groups.count * (groups.end - groups.first) : expected;
+    if (!(part->fetched_keys = rt_arena_allocate(&stored->arena, size)) ||
+        (expected && !rt_keys_reserve(part->state.keys, expected)))
+        return WEIR_NO_MEMORY;
+    memset(part->fetched_keys, 0, size);
+    weir_status status = rt_stored_entries(stored, part->number, fetch_key, part);
+    return status ? status : add_fetched_keys(part);
 }
 
 static weir_status add_row(void *user)
@@ -170,11 +214,7 @@ static weir_status restore_keys(Part *part)
                          stored->flags & RT_HOLDS_BACK
                              ? "a final table, and its changes are now wanted"
                              : "its changes, and a final table is now wanted");
-    part->key = rt_arena_allocate(&restorer->stored.arena,
-                                  (part->state.keys->shape->words + 1) * sizeof(uint64_t));
-    weir_status status = part->key
-                             ? rt_stored_entries(&restorer->stored, part->number, load_entry, part)
-                             : WEIR_NO_MEMORY;
+    weir_status status = load_keys(part);
     if (part->lost_keys)
         lose(restorer, "%" PRIu64 " key%s of %s: %s", part->lost_keys,
              part->lost_keys == 1 ? "" : "s", stored->identity, part->why_lost);
@@ -235,6 +275,8 @@ static weir_status restore(weir_query *query, const weir_bytes *layers, size_t c
         return rt_fail(&query->entry, WEIR_MISUSE, "%s",
                        query->started ? "a snapshot must be restored before the first row"
                                       : "there is no snapshot to restore");
+    if (rt_check_groups(query, options->groups))
+        return WEIR_MISUSE;
     Restorer restorer = {query, options};
     RtStored *stored = &restorer.stored;
     weir_status status = rt_stored_open(stored, &query->memory, layers, count);

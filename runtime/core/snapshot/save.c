@@ -1,5 +1,6 @@
 #include "runtime/core/snapshot/save.h"
 
+#include "runtime/core/query.h"
 #include "runtime/core/routes.h"
 #include "runtime/core/stage.h"
 #include "runtime/values/type.h"
@@ -44,24 +45,82 @@ void rt_save_schema(RtBuffer *out, RtSavedRecord record)
 
 /* ---- Values ---- */
 
-static void save_value(RtBuffer *out, const weir_type *type, const void *value)
+/* Writing goes through a pointer that is kept in a register, and is given back to the buffer only
+ * when that must grow or a list is saved. It is NULL once memory has run out. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
+enum { FIELD_ROOM = 1 + 2 * RT_VARINT_MAX + 2 }; /* a flag, a value, and the sizes after it */
+
+ALWAYS_INLINE void put_down(RtBuffer *out, const char *at)
 {
-    size_t size = rt_type_size(*type);
-    int64_t words[2];
+    if (at)
+        out->size = (size_t)(at - out->bytes);
+}
+
+ALWAYS_INLINE char *with_room(RtBuffer *out, char *at, size_t size)
+{
+    if ((size_t)(out->bytes + out->capacity - at) > size)
+        return at;
+    put_down(out, at);
+    return rt_buffer_room(out, size);
+}
+
+/* A packed row's values are not aligned. */
+#define LOAD(Type, address) (*(Type *)memcpy(&(Type){0}, address, sizeof(Type)))
+
+ALWAYS_INLINE char *write_value(RtBuffer *out, char *at, const weir_type *type, const char *value)
+{
+    if (type->kind == WEIR_BIGINT)
+        return rt_wire_write_signed(at, LOAD(int64_t, value));
     if (rt_type_is_view(*type)) {
-        rt_wire_put_bytes(out, weir_text_bytes(value), ((const weir_text *)value)->size);
-    } else if (type->kind == WEIR_FLOAT || type->kind == WEIR_DOUBLE) {
-        rt_buffer_add(out, value, size);
-    } else if (size == sizeof words) {
-        memcpy(words, value, sizeof words);
-        rt_wire_put_signed(out, words[0]);
-        rt_wire_put_signed(out, words[1]);
-    } else {
-        rt_wire_put_signed(out, size == 8   ? *(const int64_t *)value
-                                : size == 4 ? *(const int32_t *)value
-                                : size == 2 ? *(const int16_t *)value
-                                            : *(const int8_t *)value);
+        const weir_text *text = (const weir_text *)value;
+        at = with_room(out, rt_wire_write_number(at, text->size), (size_t)text->size + FIELD_ROOM);
+        return at ? mempcpy(at, weir_text_bytes(text), text->size) : NULL;
     }
+    if (type->kind == WEIR_DOUBLE)
+        return mempcpy(at, value, sizeof(double));
+    if (type->kind == WEIR_FLOAT)
+        return mempcpy(at, value, sizeof(float));
+    switch (rt_type_size(*type)) {
+    case 1: return rt_wire_write_signed(at, LOAD(int8_t, value));
+    case 2: return rt_wire_write_signed(at, LOAD(int16_t, value));
+    case 4: return rt_wire_write_signed(at, LOAD(int32_t, value));
+    case 8: return rt_wire_write_signed(at, LOAD(int64_t, value));
+    default:
+        at = rt_wire_write_signed(at, LOAD(int64_t, value));
+        return rt_wire_write_signed(at, LOAD(int64_t, value + sizeof(int64_t)));
+    }
+}
+
+static char *write_list(RtSaver *saver, char *at, const RtSavedField *field, const void *container)
+{
+    put_down(saver->out, at);
+    field->list->save(saver, field, saver->node, (void *)container);
+    at = rt_buffer_room(saver->out, FIELD_ROOM);
+    return at ? rt_wire_write_number(at, false) : NULL;
+}
+
+ALWAYS_INLINE char *write_record(RtSaver *saver, char *at, RtSavedRecord record, const void *bytes)
+{
+    RtBuffer *out = saver->out;
+    for (uint32_t i = 0; at && i < record.count && (at = with_room(out, at, FIELD_ROOM)); i++) {
+        const RtSavedField *field = &record.fields[i];
+        const char *value = rt_saved_value(field, bytes);
+        if (field->type.nullable)
+            at = rt_wire_write_number(at, value != NULL);
+        if (field->list)
+            at = write_list(saver, at, field, value);
+        else if (field->flags & RT_SAVED_FAULT)
+            at = rt_wire_write_signed(at, LOAD(RtFault, value) % (1 << RT_FAULT_SITE_SHIFT));
+        else if (value)
+            at = write_value(out, at, &field->type, value);
+    }
+    return at;
+}
+
+void rt_save_record(RtSaver *saver, RtSavedRecord record, const void *bytes)
+{
+    put_down(saver->out, write_record(saver, rt_buffer_room(saver->out, 0), record, bytes));
 }
 
 void rt_save_item(RtSaver *out, const RtSavedField *list, const void *item)
@@ -70,68 +129,63 @@ void rt_save_item(RtSaver *out, const RtSavedField *list, const void *item)
     rt_save_record(out, list->item, item);
 }
 
-void rt_save_record(RtSaver *saver, RtSavedRecord record, const void *bytes)
+static char *widen_size(RtBuffer *out, char *at, size_t start, size_t stated)
 {
-    for (uint32_t i = 0; i < record.count; i++) {
-        const RtSavedField *field = &record.fields[i];
-        const void *value = rt_saved_value(field, bytes);
-        if (field->type.nullable)
-            rt_wire_put_number(saver->out, value != NULL);
-        if (field->list) {
-            field->list->save(saver, field, saver->node, (void *)value);
-            rt_wire_put_number(saver->out, false);
-        } else if (field->flags & RT_SAVED_FAULT) {
-            rt_wire_put_signed(saver->out, *(const RtFault *)value % (1 << RT_FAULT_SITE_SHIFT));
-        } else if (value) {
-            save_value(saver->out, &field->type, value);
-        }
-    }
+    if (!(at = with_room(out, at, FIELD_ROOM)))
+        return NULL;
+    char prefix[RT_VARINT_MAX], *place = out->bytes + start;
+    size_t length = (size_t)(rt_wire_write_number(prefix, stated) - prefix);
+    memmove(place + length, place + 1, (size_t)(at - place) - 1);
+    memcpy(place, prefix, length);
+    return at + length - 1;
 }
 
 /* The size goes in front once it is known, and nearly always takes the one byte left for it. */
-static void save_sized(RtSaver *saver, RtSavedRecord record, const void *bytes, size_t plus)
+ALWAYS_INLINE char *write_sized(RtSaver *saver, char *at, RtSavedRecord record, const void *bytes,
+                                size_t plus)
 {
     RtBuffer *out = saver->out;
-    size_t start = out->size;
-    rt_wire_put_number(out, 0);
-    rt_save_record(saver, record, bytes);
-    size_t end = out->size, size = end - start - 1;
-    rt_wire_put_number(out, size + plus);
-    if (out->failed)
-        return;
-    char prefix[RT_VARINT_MAX];
-    size_t length = out->size-- - end;
-    if (length == 1) {
-        out->bytes[start] = out->bytes[end];
-        return;
-    }
-    memcpy(prefix, out->bytes + end, length);
-    memmove(out->bytes + start + length, out->bytes + start + 1, size);
-    memcpy(out->bytes + start, prefix, length);
+    size_t start = (size_t)(at - out->bytes);
+    if (!(at = write_record(saver, at + 1, record, bytes)))
+        return NULL;
+    size_t stated = (size_t)(at - out->bytes) - start - 1 + plus;
+    if (stated >= 0x80)
+        return widen_size(out, at, start, stated);
+    out->bytes[start] = (char)stated;
+    return at;
 }
 
 void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bool is_gone)
 {
-    save_sized(saver, state->key, key, 0);
-    if (is_gone)
-        rt_wire_put_number(saver->out, 0);
-    else
-        save_sized(saver, state->kept, key + state->keys->shape->words * sizeof(uint64_t), 1);
+    const char *kept = key + state->keys->shape->words * sizeof(uint64_t);
+    char *at = rt_buffer_room(saver->out, FIELD_ROOM);
+    if (at && (at = write_sized(saver, at, state->key, key, 0)))
+        at = is_gone ? rt_wire_write_number(at, 0) : write_sized(saver, at, state->kept, kept, 1);
+    put_down(saver->out, at);
 }
 
-bool rt_is_in_groups(weir_group_range range, RtSavedRecord record, const void *bytes,
-                     const uint32_t *spread, uint32_t count)
+bool rt_hashes_into(weir_group_range range, RtSavedRecord record, const void *bytes,
+                    const uint32_t *spread, uint32_t count)
 {
-    if (!range.count)
-        return true;
     RtGroupHash hash;
     rt_group_hash_begin(&hash);
     for (uint32_t i = 0; i < count; i++) {
         const RtSavedField *field = &record.fields[spread[i]];
-        rt_group_hash_add(&hash, field->type, rt_saved_value(field, bytes));
+        const void *value = rt_saved_value(field, bytes);
+        rt_group_hash_add(&hash, field->type,
+                          value ? memcpy(&(weir_int128){0}, value, rt_type_size(field->type))
+                                : NULL);
     }
     uint32_t group = rt_group_of(&hash, range.count);
     return group >= range.first && group < range.end;
+}
+
+weir_status rt_check_groups(weir_query *query, weir_group_range range)
+{
+    if (range.first <= range.end && range.end <= range.count)
+        return WEIR_OK;
+    return rt_fail(&query->entry, WEIR_MISUSE, "key groups %u up to %u are no range of %u",
+                   range.first, range.end, range.count);
 }
 
 /* ---- Rows ---- */

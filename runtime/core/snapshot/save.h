@@ -26,9 +26,18 @@ static inline const void *rt_saved_value(const RtSavedField *field, const void *
     return is_null ? NULL : bytes + field->at;
 }
 
+bool rt_hashes_into(weir_group_range range, RtSavedRecord record, const void *bytes,
+                    const uint32_t *spread, uint32_t count);
+
 /* Whether a key or a row is in the range. `spread` has `count` of the record's fields. */
-bool rt_is_in_groups(weir_group_range range, RtSavedRecord record, const void *bytes,
-                     const uint32_t *spread, uint32_t count);
+static inline bool rt_is_in_groups(weir_group_range range, RtSavedRecord record, const void *bytes,
+                                   const uint32_t *spread, uint32_t count)
+{
+    return !range.count || rt_hashes_into(range, record, bytes, spread, count);
+}
+
+/* WEIR_MISUSE unless it is a range. */
+weir_status rt_check_groups(weir_query *query, weir_group_range range);
 
 /* A node's input row as a record, so that rows are saved as all else is. */
 typedef struct {

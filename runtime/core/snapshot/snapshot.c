@@ -66,16 +66,6 @@ static void save_all_keys(const Part *part)
     }
 }
 
-static void save_gone_keys(const Part *part, RtBuffer *gone)
-{
-    size_t begun = begin_block(part->snapshot, RT_BLOCK_ENTRIES, part->number);
-    if (gone->size)
-        rt_buffer_add(&part->snapshot->block, gone->bytes, gone->size);
-    part->snapshot->block.failed |= gone->failed;
-    gone->size = 0;
-    end_block(part->snapshot, begun);
-}
-
 /* A row has a byte before it, so that even rows with no columns can be counted. */
 static void save_rows(Part *part, uint32_t first)
 {
@@ -113,8 +103,8 @@ static weir_status save_part(Part *part, Manner manner)
     if (rows && manner != AT_ONCE)
         rows->saved = rows->count;
     if (has_changes) {
-        save_gone_keys(part, &keys->ledger->gone);
-        rt_ledger_owe_changes(keys->ledger);
+        if (!rt_ledger_owe_changes(keys->ledger))
+            return WEIR_NO_MEMORY;
     } else if (takes_steps) {
         if (!rt_ledger_owe_all(node, &part->state, part->snapshot->groups))
             return WEIR_NO_MEMORY;
@@ -151,7 +141,7 @@ static weir_status check_request(weir_query *query, const weir_snapshot_options 
             return rt_fail(&query->entry, WEIR_MISUSE,
                            "a snapshot cannot hold part of a stream; call weir_end_bytes first");
     }
-    return WEIR_OK;
+    return rt_check_groups(query, options->groups);
 }
 
 static weir_status begin(weir_query *query, const weir_snapshot_options *options, Manner manner)
@@ -246,8 +236,15 @@ static weir_status take_step(weir_query *query, bool *is_done)
     return snapshot->writer.status;
 }
 
+/* What it has still to write is from before any weir_finish. */
 weir_status weir_continue_snapshot(weir_query *query, bool *is_done)
 {
+    bool finished = query->finished;
+    query->finished = false;
     *is_done = true;
-    return rt_enter(query) ? rt_leave(query, take_step(query, is_done)) : query->status;
+    weir_status status =
+        rt_enter(query) ? rt_leave(query, take_step(query, is_done)) : query->status;
+    query->finished = finished;
+    *is_done |= status != WEIR_OK;
+    return status;
 }

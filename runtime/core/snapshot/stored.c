@@ -116,9 +116,13 @@ void rt_stored_close(RtStored *stored)
 
 /* ---- Entries ---- */
 
+enum { FETCHED_ENTRIES = 32 };
+
 typedef struct {
     RtSpan key, state;
     bool is_gone;
+    weir_text text; /* the key again, */
+    uint64_t hash;  /* and its hash among the fates, if there are later layers */
 } Entry;
 
 /* What the later layers say of a key. It follows the key's bytes in a table. */
@@ -133,38 +137,57 @@ typedef struct {
     RtKeys fates;
     RtEntryVisitor *visit;
     void *user;
-    bool is_first; /* layer */
+    bool has_fates, is_first; /* the second is said of the layer */
 } Walk;
+
+static inline void take_entry(RtWire *block, Entry *entry)
+{
+    entry->key = rt_wire_take_bytes(block);
+    uint64_t size = rt_wire_take_number(block);
+    entry->is_gone = !size;
+    entry->state = rt_wire_take_span(block, size - !entry->is_gone);
+    if (rt_span_size(entry->key) > INT32_MAX)
+        rt_wire_spoil(block);
+}
+
+/* A few at a time, so that the cache misses among the fates overlap. */
+static size_t take_entries(const Walk *walk, RtWire *block, Entry *entries)
+{
+    size_t count = 0;
+    for (; count < FETCHED_ENTRIES && block->at < block->end; count++)
+        take_entry(block, &entries[count]);
+    if (!walk->has_fates || block->is_bad)
+        return count;
+    for (Entry *entry = entries; entry < entries + count; entry++)
+        entry->text = weir_text_of(entry->key.begin, (uint32_t)rt_span_size(entry->key));
+    for (Entry *entry = entries; entry < entries + count; entry++)
+        entry->hash = rt_keys_fetch(&walk->fates, (const uint64_t *)&entry->text);
+    return count;
+}
 
 static weir_status walk_layer(RtStored *stored, size_t layer, uint32_t number,
                               weir_status (*take)(Walk *, const Entry *), Walk *walk)
 {
     RtBlockReader reader = stored->layers[layer];
+    Entry entries[FETCHED_ENTRIES];
     weir_status status = WEIR_OK;
     for (RtWire block; !status && next_block(&reader, RT_BLOCK_ENTRIES, number, &block);) {
         while (!status && block.at < block.end) {
-            Entry entry = {rt_wire_take_bytes(&block)};
-            uint64_t size = rt_wire_take_number(&block);
-            entry.is_gone = !size;
-            entry.state = rt_wire_take_span(&block, size - !entry.is_gone);
-            status = block.is_bad || rt_span_size(entry.key) > INT32_MAX
-                         ? refuse_content(stored, layer)
-                         : take(walk, &entry);
+            size_t count = take_entries(walk, &block, entries);
+            if (block.is_bad)
+                return refuse_content(stored, layer);
+            for (size_t i = 0; !status && i < count; i++)
+                status = take(walk, &entries[i]);
         }
     }
     return status;
 }
 
-static weir_text key_of(const Entry *entry)
-{
-    return weir_text_of(entry->key.begin, (uint32_t)rt_span_size(entry->key));
-}
-
 static weir_status note_fate(Walk *walk, const Entry *entry)
 {
-    weir_text key = key_of(entry);
+    const uint64_t *key = (const uint64_t *)&entry->text;
     Fate *fate = rt_keys_reserve(&walk->fates, 1)
-                     ? (Fate *)rt_keys_find_or_add(&walk->fates, (const uint64_t *)&key)
+                     ? (Fate *)rt_keys_find_or_add_fetched(&walk->fates, key, entry->hash)
                      : NULL;
     if (!fate)
         return WEIR_NO_MEMORY;
@@ -176,8 +199,9 @@ static weir_status note_fate(Walk *walk, const Entry *entry)
 
 static weir_status show_entry(Walk *walk, const Entry *entry)
 {
-    weir_text key = key_of(entry);
-    Fate *fate = (Fate *)rt_keys_look_up(&walk->fates, (const uint64_t *)&key);
+    const uint64_t *key = (const uint64_t *)&entry->text;
+    Fate *fate =
+        walk->has_fates ? (Fate *)rt_keys_look_up_fetched(&walk->fates, key, entry->hash) : NULL;
     if (entry->is_gone ||
         (fate && (walk->is_first ? fate->was_gone : fate->place != entry->key.begin)))
         return WEIR_OK;
@@ -192,7 +216,7 @@ weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor 
     enum { WORDS = sizeof(weir_text) / sizeof(uint64_t) };
     static const RtKeyShape shape = {1, WORDS, WORDS, sizeof(Fate)};
     size_t first = stored->operators[number].first_layer;
-    Walk walk = {.visit = visit, user};
+    Walk walk = {.visit = visit, user, first + 1 < stored->layer_count};
     rt_keys_open(&walk.fates, stored->arena.memory, &shape);
     weir_status status = WEIR_OK;
     for (size_t layer = first + 1; !status && layer < stored->layer_count; layer++)
@@ -203,6 +227,16 @@ weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor 
     }
     rt_keys_close(&walk.fates);
     return status;
+}
+
+size_t rt_stored_first_entries(const RtStored *stored, uint32_t number)
+{
+    RtBlockReader reader = stored->layers[stored->operators[number].first_layer];
+    size_t count = 0;
+    for (RtWire block; next_block(&reader, RT_BLOCK_ENTRIES, number, &block);)
+        for (Entry entry; block.at < block.end; count++)
+            take_entry(&block, &entry);
+    return count;
 }
 
 /* ---- Rows ---- */

@@ -37,6 +37,9 @@ void rt_stored_close(RtStored *stored);
 typedef weir_status RtEntryVisitor(void *user, RtWire key, RtWire state);
 weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor *visit, void *user);
 
+/* How many entries the first snapshot that counts has. */
+size_t rt_stored_first_entries(const RtStored *stored, uint32_t number);
+
 /* Loads each row that stands into `row`, or nowhere if that is NULL, and then calls `visit`. */
 weir_status rt_stored_rows(RtStored *stored, uint32_t number, void *row, size_t row_size,
                            weir_status (*visit)(void *user), void *user);

@@ -6,20 +6,32 @@
 
 enum { RT_VARINT_MAX = 10 };
 
-static inline void rt_wire_put_number(RtBuffer *out, uint64_t number)
+/* Each returns where it ended. There must be room. */
+static inline char *rt_wire_write_number(char *at, uint64_t number)
 {
-    char *at = rt_buffer_room(out, RT_VARINT_MAX);
-    if (!at)
-        return;
     for (; number >= 0x80; number >>= 7)
         *at++ = (char)(number | 0x80);
     *at++ = (char)number;
-    out->size = (size_t)(at - out->bytes);
+    return at;
+}
+
+static inline char *rt_wire_write_signed(char *at, int64_t number)
+{
+    return rt_wire_write_number(at, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
+}
+
+static inline void rt_wire_put_number(RtBuffer *out, uint64_t number)
+{
+    char *at = rt_buffer_room(out, RT_VARINT_MAX);
+    if (at)
+        out->size = (size_t)(rt_wire_write_number(at, number) - out->bytes);
 }
 
 static inline void rt_wire_put_signed(RtBuffer *out, int64_t number)
 {
-    rt_wire_put_number(out, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
+    char *at = rt_buffer_room(out, RT_VARINT_MAX);
+    if (at)
+        out->size = (size_t)(rt_wire_write_signed(at, number) - out->bytes);
 }
 
 static inline void rt_wire_put_bytes(RtBuffer *out, const void *bytes, size_t size)
@@ -47,12 +59,17 @@ static inline void rt_wire_spoil(RtWire *in)
 
 static inline uint64_t rt_wire_take_number(RtWire *in)
 {
+    if (in->at < in->end && (uint8_t)*in->at < 0x80)
+        return (uint8_t)*in->at++;
     uint64_t number = 0;
-    for (int shift = 0; in->at < in->end && shift < 64; shift += 7) {
-        uint8_t byte = (uint8_t)*in->at++;
+    const char *at = in->at;
+    for (int shift = 0; at < in->end && shift < 64; shift += 7) {
+        uint8_t byte = (uint8_t)*at++;
         number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            in->at = at;
             return number;
+        }
     }
     rt_wire_spoil(in);
     return 0;
