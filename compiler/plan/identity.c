@@ -11,6 +11,7 @@
 typedef struct {
     Arena *arena;
     const Plan *rows;
+    int aliases; /* that have been looked through */
 } Namer;
 
 static const Expr *hide_constant(void *context, const Expr *node)
@@ -21,28 +22,57 @@ static const Expr *hide_constant(void *context, const Expr *node)
                : NULL;
 }
 
+/* Such as $f2, which would pass to another column after an edit; or an expression's own words. */
 static bool is_made_up(const char *name)
 {
-    return strchr(name, '$');
+    return strpbrk(name, "$ ()+-*/%<>=|'[.");
 }
 
-static const char *name_below(Arena *arena, const Plan *rows, int column)
+static const char *spell(Namer namer, const Expr *expr, const Match *match);
+static const char *spell_column(Namer namer, int column);
+
+static const char *spell_aggregate(Namer namer, const Expr *call, int filter)
 {
-    int source = rows->input ? plan_source_column(rows, column) : -1;
-    const char *name = rows->columns.items[column].name;
-    if (source >= 0 && source < rows->input->columns.count)
-        return state_column_name(arena, rows->input, source);
-    if (rows->kind == PLAN_PROJECT && is_made_up(name))
-        return state_name(arena, rows->projections.items[column], rows->input, NULL);
-    return rows->kind == PLAN_MARK ? "DISTINCT" : name;
+    const char *name = spell(namer, call, NULL);
+    return filter < 0 ? name
+                      : arena_printf(namer.arena, "%s FILTER (WHERE %s)", name,
+                                     spell_column(namer, filter));
 }
 
-/* A column that is only renamed goes by its first name. One that weir made up, such as $f2, would
- * pass to another column after an edit. */
-const char *state_column_name(Arena *arena, const Plan *rows, int column)
+/* NULL unless the operator computes it in a way that can be spelt. */
+static const char *spell_computed(Namer namer, int column)
 {
-    const char *name = rows->columns.items[column].name, *below = name_below(arena, rows, column);
-    return is_made_up(below) && !is_made_up(name) ? name : below;
+    const Plan *plan = namer.rows;
+    namer.rows = plan->input;
+    if (plan->kind == PLAN_PROJECT)
+        return spell(namer, plan->projections.items[column], NULL);
+    if (plan->kind == PLAN_OVER)
+        return spell(namer, plan->over.columns.items[column - plan->input->columns.count].call,
+                     NULL);
+    if (plan->kind != PLAN_GROUP)
+        return plan->kind == PLAN_MARK ? "DISTINCT" : NULL;
+    int call = column - plan->group.keys.count;
+    return spell_aggregate(namer, plan->group.calls.items[call], plan->group.filters.items[call]);
+}
+
+/* A column goes by the first name that it had, or else by how it is computed. Only so many aliases
+ * are looked through for that, or a name could double in length with each subquery. */
+static const char *spell_column(Namer namer, int column)
+{
+    enum { MOST_ALIASES = 2 };
+    const char *name, *alias = NULL;
+    for (;; namer.rows = namer.rows->input) {
+        name = namer.rows->columns.items[column].name;
+        alias = is_made_up(name) ? alias : name;
+        int source = namer.rows->input ? plan_source_column(namer.rows, column) : -1;
+        if (source < 0 || source >= namer.rows->input->columns.count)
+            break;
+        column = source;
+    }
+    namer.aliases += alias != NULL;
+    const char *spelt =
+        is_made_up(name) && namer.aliases <= MOST_ALIASES ? spell_computed(namer, column) : NULL;
+    return spelt ? spelt : alias ? alias : name;
 }
 
 typedef struct {
@@ -57,13 +87,15 @@ static bool rename_column(void *context, const Expr *node)
                  : node->kind == EXPR_NAVIGATION ? node->navigation.column
                                                  : -1;
     if (column >= 0 && column < r->columns.count)
-        r->columns.items[column].name = state_column_name(r->namer.arena, r->namer.rows, column);
+        r->columns.items[column].name = spell_column(r->namer, column);
     return true;
 }
 
-const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const Match *match)
+static const char *spell(Namer namer, const Expr *expr, const Match *match)
 {
-    Renamer r = {{arena, rows}};
+    Arena *arena = namer.arena;
+    const Plan *rows = namer.rows;
+    Renamer r = {namer};
     for (int i = 0; rows && i < rows->columns.count; i++)
         PUSH(arena, r.columns, rows->columns.items[i]);
     expr_walk(expr, rename_column, &r);
@@ -72,12 +104,19 @@ const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const M
     return buffer_text(&name);
 }
 
+const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const Match *match)
+{
+    return spell((Namer){arena, rows}, expr, match);
+}
+
+const char *state_column_name(Arena *arena, const Plan *rows, int column)
+{
+    return spell_column((Namer){arena, rows}, column);
+}
+
 const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, const Plan *rows)
 {
-    const char *name = state_name(arena, call, rows, NULL);
-    return filter < 0 ? name
-                      : arena_printf(arena, "%s FILTER (WHERE %s)", name,
-                                     state_column_name(arena, rows, filter));
+    return spell_aggregate((Namer){arena, rows}, call, filter);
 }
 
 /* ---- Nodes ---- */

@@ -20,37 +20,6 @@ RtElement rt_element_of(const weir_type *type, const void *value, RtValue *room)
     return (RtElement){(const char *)room, (const char *)room + rt_type_size(*type)};
 }
 
-static bool element_is_sound(const weir_type *type, RtElement element)
-{
-    if (type->member_count)
-        return rt_nested_is_sound(type, element);
-    return rt_type_is_view(*type) || rt_span_size(element) == rt_type_size(*type);
-}
-
-bool rt_nested_is_sound(const weir_type *type, RtSpan nested)
-{
-    size_t size = rt_span_size(nested);
-    uint32_t last, start = 0, end;
-    if (size < sizeof last)
-        return !size;
-    memcpy(&last, nested.end - sizeof last, sizeof last);
-    last &= ~WEIR_ELEMENT_IS_NULL;
-    if (last > size - sizeof last || (size - last) % sizeof last)
-        return false;
-    size_t count = (size - last) / sizeof last;
-    for (size_t i = 0; i < count; i++, start = end) {
-        memcpy(&end, nested.begin + last + i * sizeof end, sizeof end);
-        bool is_null = end & WEIR_ELEMENT_IS_NULL;
-        end &= ~WEIR_ELEMENT_IS_NULL;
-        if (end < start || end > last ||
-            !(is_null ? end == start
-                      : element_is_sound(rt_element_type(type, i),
-                                         (RtElement){nested.begin + start, nested.begin + end})))
-            return false;
-    }
-    return type->kind == WEIR_ROW ? count == type->member_count : count % type->member_count == 0;
-}
-
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_reals(double a, double b)

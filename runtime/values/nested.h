@@ -70,9 +70,6 @@ static inline RtElement rt_take_element(RtElements *rest)
     return (RtElement){rest->bytes + start, rest->bytes + end};
 }
 
-/* Whether bytes that came from outside can be read as a value of this type. */
-bool rt_nested_is_sound(const weir_type *type, RtSpan nested);
-
 /* As a column would hold it; all zeros for a NULL. */
 static inline RtValue rt_element_value(const weir_type *type, RtElement element)
 {

@@ -217,7 +217,7 @@ static bool *keys_outside(weir_group_range range)
     uint32_t *groups = malloc(KEYS * sizeof *groups);
     bool *is_outside = malloc(KEYS);
     weir_batch batch = {(weir_column[]){{ids}, {ids}}, KEYS};
-    assert_true(weir_key_groups(weir_stage(&tallied_program, 0), 0, &batch, GROUPS, groups));
+    assert_true(weir_key_groups(weir_stage(&tallied_program, 1), 0, &batch, GROUPS, groups));
     for (int id = 0; id < KEYS; id++)
         is_outside[id] = groups[id] < range.first || groups[id] >= range.end;
     free(ids), free(groups);

@@ -234,7 +234,8 @@ static Chain garbled(weir_bytes layer, uint64_t *seed)
     weir_snapshot_options options = add_layer(&chain);
     RtBlockWriter writer = {options.write, options.user};
     RtBlockReader reader;
-    RtBuffer copy = {&(RtMemory){0}};
+    RtMemory memory = {0};
+    RtBuffer copy = {&memory};
     const char *bytes = layer.bytes;
     assert_null(rt_blocks_open(&reader, &rt_snapshot_file, (RtSpan){bytes, bytes + layer.size}));
     rt_blocks_begin(&writer, &rt_snapshot_file);

@@ -178,6 +178,11 @@ static bool replaces(const RtSavedField *target, const RtValue *value, const voi
     return (value->i64 < old.i64) == (bool)(target->flags & RT_SAVED_LEAST);
 }
 
+static bool can_be_deferred(int32_t outcome)
+{
+    return outcome >= RT_OVERFLOW && outcome <= RT_FUNCTION_FAILED;
+}
+
 static void set_flag(RtLoader *in, const RtSavedField *target, char *record, bool is_there)
 {
     if (target->type.nullable)
@@ -204,12 +209,11 @@ __attribute__((noinline)) static void load_field(RtLoader *in, const RtStoredFie
     if (!target || (in->merges && !replaces(target, &value, record + target->at)))
         return;
     set_flag(in, target, record, is_there);
-    if (target->type.member_count && !rt_nested_is_sound(&target->type, rt_span_of(&value.text))) {
-        rt_refuse_item(in);
-        return;
-    }
-    if (target->flags & RT_SAVED_FAULT && value.i32)
+    if (target->flags & RT_SAVED_FAULT && value.i32) {
+        if (!can_be_deferred(value.i32))
+            rt_refuse_item(in);
         value.i32 = (int32_t)(target->site | (uint8_t)value.i32);
+    }
     if (in->heap && rt_type_is_view(field->type) && rt_heap_keep(in->heap, &value.text))
         in->status = WEIR_NO_MEMORY;
     else

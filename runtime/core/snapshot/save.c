@@ -92,6 +92,13 @@ ALWAYS_INLINE char *write_value(RtBuffer *out, char *at, const weir_type *type, 
     }
 }
 
+/* A function's own message does not outlast the query. */
+static RtOutcome outcome_of(RtFault fault)
+{
+    RtOutcome outcome = fault % (1 << RT_FAULT_SITE_SHIFT);
+    return outcome == RT_FUNCTION_NOTE ? RT_FUNCTION_FAILED : outcome;
+}
+
 static char *write_list(RtSaver *saver, char *at, const RtSavedField *field, const void *container)
 {
     put_down(saver->out, at);
@@ -111,7 +118,7 @@ ALWAYS_INLINE char *write_record(RtSaver *saver, char *at, RtSavedRecord record,
         if (field->list)
             at = write_list(saver, at, field, value);
         else if (field->flags & RT_SAVED_FAULT)
-            at = rt_wire_write_signed(at, LOAD(RtFault, value) % (1 << RT_FAULT_SITE_SHIFT));
+            at = rt_wire_write_signed(at, outcome_of(LOAD(RtFault, value)));
         else if (value)
             at = write_value(out, at, &field->type, value);
     }

@@ -191,7 +191,7 @@ static weir_status begin_steps(weir_query *query, const weir_snapshot_options *o
                                bool only_changes)
 {
     RtSnapshot *snapshot = &query->snapshot;
-    if (only_changes && options &&
+    if (only_changes && options && !snapshot->is_under_way &&
         (!snapshot->last ||
          memcmp(&options->groups, &snapshot->chain, sizeof snapshot->chain) != 0))
         return rt_fail(&query->entry, WEIR_MISUSE,
