@@ -90,6 +90,8 @@ void rt_place_mark(const RtFilePlace *place, size_t rows_left, RtBuffer *bookmar
         *fact++ = (RtFact){"xxh3", (int64_t)place->checksum};
         *fact++ = (RtFact){"ctime", place->changed_at};
     }
+    if (rows && !place->is_done && place->is_crowded)
+        *fact++ = (RtFact){"crowded", true};
     if (place->missed_at)
         *fact = (RtFact){"missed at", place->missed_at};
     rt_add_bookmark(bookmarks, place->name, facts);
@@ -105,7 +107,8 @@ static RtFilePlace read_place(const RtBookmark *bookmark)
                          (uint64_t)rt_bookmark_fact(bookmark, "xxh3", 0),
                          (uint64_t)rt_bookmark_fact(bookmark, "size", 0),
                          rt_bookmark_fact(bookmark, "ctime", 0),
-                         rt_bookmark_fact(bookmark, "missed at", 0)};
+                         rt_bookmark_fact(bookmark, "missed at", 0),
+                         rt_bookmark_fact(bookmark, "crowded", false)};
 }
 
 bool rt_places_open(RtFilePlaces *places, RtIo *io, const char *path, bool is_watched)

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t size;
     int64_t changed_at; /* in nanoseconds */
     int64_t missed_at;  /* since when a watched folder has lacked it, in milliseconds; or 0 */
+    bool is_crowded;    /* as it was opened, so it is read in smaller pieces */
 
     bool is_listed, is_open;
     uint32_t split;

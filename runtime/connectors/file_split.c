@@ -76,7 +76,7 @@ static bool read_bytes(RtSource *base)
     FileSplit *split = (FileSplit *)base;
     RtFileTable *shared = split->shared;
     bool is_crowded = shared->open_count > CROWD;
-    size_t size = 0, most = is_crowded ? CROWDED_READ_BYTES : READ_BYTES;
+    size_t size = 0, most = split->place->is_crowded ? CROWDED_READ_BYTES : READ_BYTES;
     char *space = split->format->space(split->decoder, &size);
     if (!space)
         return rt_io_no_memory(shared->io);
@@ -157,6 +157,8 @@ static bool take_place(FileSplit *split)
     RtIo *io = split->shared->io;
     split->place->is_open = true;
     split->rows_to_pass = split->place->rows;
+    if (!split->rows_to_pass)
+        split->place->is_crowded = split->shared->open_count > CROWD;
     size_t slice_size = (split->shared->stored.field_count + 1) * sizeof *split->slice;
     if (split->rows_to_pass && !(split->slice = rt_io_allocate(io, slice_size)))
         return false;
