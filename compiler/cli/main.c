@@ -1,4 +1,5 @@
 /* The weir command. */
+#include <signal.h>
 #include <stdio.h>
 
 #include "compiler/cli/invocation.h"
@@ -31,6 +32,7 @@ static int dispatch(Invocation *s, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    signal(SIGXFSZ, SIG_IGN); /* so that a write to the cache only fails */
     Invocation invocation = {0};
     int code = dispatch(&invocation, argc, argv);
     arena_free(&invocation.arena);
