@@ -6,6 +6,9 @@ file(GLOB sources CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX "/values/(digest|regex_engine|text_case)\\.c$")
 list(FILTER sources EXCLUDE REGEX "/(connectors/decompress|avro/codec)\\.c$")
 include(connectors/Clients.cmake)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(connectors/checksum_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime

@@ -23,6 +23,12 @@ RtChecksum *rt_checksum_open(RtIo *io)
 
 void rt_checksum_add(RtChecksum *checksum, const void *bytes, size_t size)
 {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        rt_checksum_add_with_avx2(checksum, bytes, size);
+        return;
+    }
+#endif
     XXH3_64bits_update(&checksum->state, bytes, size);
 }
 
