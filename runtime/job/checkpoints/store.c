@@ -18,12 +18,13 @@
 #define UNNAMED "checkpoint.new"
 #define STATE "state-"
 
+/* The last run may have ended before a manifest's name was on the disk, and this one acts on it. */
 int rt_store_lock(RtIo *io, const char *folder)
 {
     if (!rt_folder_make(io, folder))
         return -1;
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0 && fsync(lock) == 0)
         return lock;
     if (errno == EWOULDBLOCK)
         rt_io_fail(io, "another run is using the checkpoints in %s", folder);
