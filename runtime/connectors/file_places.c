@@ -234,7 +234,8 @@ void rt_places_forget_gone(RtFilePlaces *places, const RtFileList *list)
     size_t kept = 0;
     for (size_t i = 0; i < rt_places_count(places); i++) {
         RtFilePlace *place = rt_places_at(places, i);
-        place->missed_at = place->is_listed ? 0 : place->missed_at ? place->missed_at : now;
+        if (place->is_listed || !place->missed_at)
+            place->missed_at = place->is_listed ? 0 : now;
         if (place->is_listed || place->missed_at > now - DAY) {
             ((RtFilePlace **)places->all.bytes)[kept++] = place;
             continue;

@@ -203,9 +203,10 @@ static bool chain_rows(FileSink *sink, const weir_batch *batch)
     Partition *partition = NULL;
     for (size_t row = 0; row < batch->rows; row++) {
         if (!partition || !rt_same_partition(sink->table, batch, row - 1, row)) {
-            if (!rt_spell_partition(sink->io, &sink->name, sink->table, sink->default_partition,
-                                    batch, row) ||
-                !(partition = find_partition(sink)))
+            bool is_spelt = rt_spell_partition(sink->io, &sink->name, sink->table,
+                                               sink->default_partition, batch, row);
+            partition = is_spelt ? find_partition(sink) : NULL;
+            if (!partition)
                 return false;
             note_row(sink, partition);
         }

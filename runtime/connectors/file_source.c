@@ -142,9 +142,9 @@ static bool mark(RtSource *base, size_t rows_left, RtBuffer *bookmarks)
         return rt_late_file_flush(&source->shared.late);
     for (size_t i = 0; i < rt_places_count(&source->places); i++) {
         const RtFilePlace *place = rt_places_at(&source->places, i);
-        size_t left = !place->is_open    ? 0
-                      : source->is_merge ? rt_merge_rows_left(source->rows, place->split, rows_left)
-                                         : rows_left;
+        size_t left = place->is_open ? rows_left : 0;
+        if (place->is_open && source->is_merge)
+            left = rt_merge_rows_left(source->rows, place->split, rows_left);
         rt_place_mark(place, left, bookmarks);
     }
     return rt_late_file_mark(&source->shared.late, LATE_ROWS, bookmarks);

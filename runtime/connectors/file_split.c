@@ -160,7 +160,8 @@ static bool take_place(FileSplit *split)
     if (!split->rows_to_pass)
         split->place->is_crowded = split->shared->open_count > CROWD;
     size_t slice_size = (split->shared->stored.field_count + 1) * sizeof *split->slice;
-    if (split->rows_to_pass && !(split->slice = rt_io_allocate(io, slice_size)))
+    split->slice = split->rows_to_pass ? rt_io_allocate(io, slice_size) : NULL;
+    if (split->rows_to_pass && !split->slice)
         return false;
     if (!io->is_marked || split->is_glance || split->base.live)
         return true;

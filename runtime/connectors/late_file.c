@@ -41,9 +41,8 @@ static bool refuse_input(RtIo *io, const char *path)
 bool rt_late_file_open(RtLateFile *late, RtIo *io, const char *path, const char *input)
 {
     struct stat status;
-    int missing = !input                    ? true
-                  : strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status)
-                                            : stat(input, &status);
+    bool missing =
+        !input || (strcmp(input, "-") ? stat(input, &status) : fstat(STDIN_FILENO, &status));
     if (!missing && lies_in(path, &status))
         return refuse_input(io, path);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
