@@ -40,6 +40,8 @@ set(check_cases ${python} -m tests.harness.check_cases ${weir})
 weir_test(cases ${check_cases})
 weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa
           ${slow_if_sanitized})
+weir_test(cases_restored ${check_cases} --set weir.test.restore=true --set weir.batch-size=1
+          ${slow_if_sanitized})
 if(NOT WEIR_SANITIZE)
   weir_test(cases_exe ${check_cases} --exe CONFIGURATIONS Full)
 endif()

@@ -53,17 +53,20 @@ static void show_schema(Inspector *out, const char *label, RtStoredRecord record
 
 /* ---- Values ---- */
 
-/* An operator's watermark starts at the least number, and ends at the greatest. */
-static void show_value(RtBuffer *out, RtWire *in, const weir_type *type, bool quotes)
+typedef enum { OF_KEY, OF_STATE, OF_OPERATOR } Owner;
+
+/* An operator's own numbers, such as its watermark, start at the least and end at the greatest. */
+static void show_value(RtBuffer *out, RtWire *in, const weir_type *type, Owner owner)
 {
     RtValue value = {.i128 = 0};
     bool is_there = rt_load_value(in, type, &value) && !in->is_bad && type->kind != WEIR_NULL;
-    bool is_time = type->kind == WEIR_TIMESTAMP || type->kind == WEIR_TIMESTAMP_LTZ;
-    const char *quote = is_there && quotes && type->kind == WEIR_STRING ? "'" : "";
+    bool is_endless = owner == OF_OPERATOR && type->kind == WEIR_BIGINT &&
+                      (value.i64 == INT64_MIN || value.i64 == INT64_MAX);
+    const char *quote = is_there && owner != OF_KEY && type->kind == WEIR_STRING ? "'" : "";
     rt_buffer_add_string(out, quote);
     if (!is_there)
         rt_buffer_add_string(out, "NULL");
-    else if (is_time && (value.i64 == INT64_MIN || value.i64 == INT64_MAX))
+    else if (is_endless)
         rt_buffer_add_string(out, value.i64 < 0 ? "-infinity" : "infinity");
     else
         rt_add_shown_value(out, type, &value);
@@ -87,7 +90,7 @@ static void show_record(Inspector *out, RtWire *in, RtStoredRecord record, int d
         is_in_line = !field->is_list;
         if (is_in_line) {
             inspector_say(out, " = ");
-            show_value(&out->text, in, &field->type, true);
+            show_value(&out->text, in, &field->type, depth == 1 ? OF_OPERATOR : OF_STATE);
             continue;
         }
         bool has_item = rt_wire_take_number(in);
@@ -116,7 +119,7 @@ static bool spell_key(KeyWalk *walk, RtWire key)
         if (record.fields[i].is_list)
             return false;
         rt_buffer_add_string(&walk->key, i ? "," : "");
-        show_value(&walk->key, &key, &record.fields[i].type, false);
+        show_value(&walk->key, &key, &record.fields[i].type, OF_KEY);
     }
     rt_buffer_add_byte(&walk->key, '\0');
     return !key.is_bad;
@@ -174,7 +177,10 @@ static void show_count(Inspector *out, uint64_t count, const char *noun, const c
 
 static void show_outline(Inspector *out, const RtStoredOperator *part, uint64_t keys)
 {
-    bool has_keys = part->key.count || part->kept.count, has_rows = part->row.count || part->rows;
+    bool has_keys = keys || part->key.count || part->kept.count;
+    bool has_rows = part->row.count || part->rows;
+    if (!has_keys && !has_rows && !part->own.count)
+        return;
     inspector_say(out, "\n");
     inspector_name(out, part->identity);
     inspector_say(out, "%s%s\n", part->flags & RT_HAS_FINISHED ? " (finished)" : "",

@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from pathlib import Path
 
 from tests.harness.casefile import Case, find_cases
 from tests.harness.check_cases import failure
+from tests.harness.metrics import page, read_address
 
 TESTS = Path(__file__).resolve().parent.parent
 STORE = TESTS / "snapshots"
@@ -55,9 +55,7 @@ def forms(weir: Path, folder: Path) -> set[str]:
 
 
 def rows_scanned(address: str) -> dict[str, int]:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as answer:
-        page = answer.read().decode()
-    counts = re.findall(r'numRecordsOut\{.*"Scan",table="(\w+)"\} (\d+)', page)
+    counts = re.findall(r'numRecordsOut\{.*"Scan",table="(\w+)"\} (\d+)', page(address))
     return {table: int(count) for table, count in counts}
 
 
@@ -96,7 +94,7 @@ class Trial:
         stack.enter_context(job)
         stack.callback(job.kill)
         assert job.stderr
-        address = next((m[0] for line in job.stderr if (m := re.search(r"http://\S+", line))), "")
+        address = read_address(job.stderr)
         before, scanned = {}, rows_scanned(address)
         while not scanned or scanned != before:
             time.sleep(0.4)  # figures are published four times a second
@@ -109,7 +107,7 @@ class Trial:
         with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
             try:
                 printed, scanned = self.run_part(weir, Path(work), stack)
-            except (OSError, ValueError):  # it has ended, or was refused
+            except OSError:  # it has ended, or was refused
                 return False
             savepoints = list(Path(work).glob("saved/savepoint-*"))
             if not savepoints:

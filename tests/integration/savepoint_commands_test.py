@@ -1,0 +1,133 @@
+"""check --from, run --from, inspect, and the metrics of checkpoints."""
+
+import os
+import time
+
+from compiling import Compiling
+from workspace import PATIENCE, WEIR, csv_table
+
+from tests.harness.metrics import read_address, scrape
+
+TABLE = csv_table("t", "g STRING, v INT", "-")
+SUMS = TABLE + "SELECT g, SUM(v) AS total FROM t WHERE v > 0 GROUP BY g"
+WAITING = csv_table("t", "g STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' DAY", "-")
+CHECKPOINTS = "--set=execution.checkpointing.interval=20", "--set=state.checkpoints.dir=kept"
+
+
+class Savepoints(Compiling):
+    def save(self, sql=SUMS, rows="a,1\nb,2\na,3\n", lines=4):
+        job = self.start(sql, "--format=json", "--set=state.savepoints.dir=saved")
+        job.stdin.write(rows.encode())
+        for _ in range(lines):
+            self.next_line(job)
+        job.terminate()
+        job.wait(PATIENCE)
+        return "saved/" + self.names_in("saved")[-1]
+
+    def check(self, sql, savepoint, *flags, code=0):
+        return self.call(WEIR, "check", "-e", sql, "--from", savepoint, *flags, code=code).stderr
+
+    def inspect(self, *arguments, code=0):
+        run = self.call(WEIR, "inspect", *arguments, code=code)
+        return run.stderr if code else run.stdout
+
+    def files(self):
+        return {path: path.stat().st_mtime_ns for path in self.folder.rglob("[!.]*")}
+
+    def test_an_edit_that_loses_nothing(self):
+        savepoint, edited = self.save(), SUMS.replace("v > 0", "v > 5")
+        self.assertIn("would lose nothing", self.check(edited, savepoint))
+        out, _ = self.run_sql(edited, "--from", savepoint, "--format=csv", stdin="a,2\na,10\n")
+        self.assertEqual(out.split()[1:], ["-U,a,4", "+U,a,14"])
+
+    def test_a_loss_is_told_and_refused_with_nothing_changed(self):
+        savepoint = self.save()
+        edited = (
+            TABLE
+            + csv_table("first", "g STRING, v INT", "out")
+            + "INSERT INTO first SELECT g, v FROM (SELECT *, ROW_NUMBER() OVER "
+            "(PARTITION BY g ORDER BY PROCTIME()) AS n FROM t) WHERE n = 1"
+        )
+        before = self.files()
+        told = self.check(edited, savepoint, *CHECKPOINTS, code=2)
+        self.assertRegex(told, "would lose 2 keys of Group by g")
+        self.assertRegex(told, "First by g from t is new, and starts empty")
+        self.assertIn("lost 2 keys", self.check(edited, savepoint, "--allow-non-restored-state"))
+        self.assertEqual(self.files(), before)
+        self.assertEqual(self.run_sql(edited, "--from", savepoint, *CHECKPOINTS, code=2)[1], told)
+        self.assertEqual(sorted(os.listdir(self.folder)), [".cache", "saved"])
+        consent = "--set=execution.savepoint.ignore-unclaimed-state=true"
+        self.check(edited, savepoint, consent)
+        _, errors = self.run_sql(edited, "--from", savepoint, consent, stdin="a,1\n")
+        self.assertEqual(errors.count("lost 2 keys"), 1)
+
+    def test_check_opens_no_table_and_needs_no_variable(self):
+        sink = """CREATE TABLE o (g STRING PRIMARY KEY NOT ENFORCED, total INT) WITH (
+            'connector' = 'jdbc', 'url' = 'jdbc:sqlite:${WEIR_UNSET}.db', 'table-name' = 'o');"""
+        edited = sink + SUMS.replace("SELECT", "INSERT INTO o SELECT")
+        told = self.check(edited, self.save(), "--set=state.savepoints.dir=${WEIR_UNSET}")
+        self.assertIn("would lose nothing", told)
+
+    def test_a_savepoint_of_a_query_that_is_gone_is_refused(self):
+        savepoint = self.save("SELECT 1;" + SUMS, lines=5)
+        self.check("SELECT 1;" + SUMS, savepoint)
+        self.assertIn("query 2", self.run_sql(SUMS, "--from", savepoint, code=2)[1])
+
+    def test_what_is_not_a_savepoint_is_named_for_what_it_is(self):
+        savepoint = self.save()
+        self.write("flink/savepoint-0a1b2c-3d4e5f/_metadata", "I`g-")
+        self.write("other/a.txt", "")
+        paths = {
+            "saved": f"such as the last: {savepoint}",
+            "flink": "Flink's own",
+            "flink/savepoint-0a1b2c-3d4e5f": "Flink's own",
+            "flink/savepoint-0a1b2c-3d4e5f/_metadata": "Flink's own",
+            f"{savepoint}/checkpoint": "a savepoint is a folder",
+            "other": "holds no savepoint",
+            "absent": "No such file",
+        }
+        for path, phrase in paths.items():
+            with self.subTest(path):
+                self.assertIn(phrase, self.run_sql(SUMS, "--from", path, code=2)[1])
+                self.assertIn(phrase, self.inspect(path, code=1))
+
+    def test_inspect_shows_operators_and_the_keys_that_are_asked_for(self):
+        savepoint = self.save()
+        outline = self.inspect(savepoint)
+        self.assertRegex(outline, r"^Taken at \d{4}-.* UTC\n.*query 1 of its script\n\nReads t,")
+        self.assertRegex(outline, r"Group by g from t\n  2 keys, \d+ bytes\n")
+        self.assertIn("Key fields: g STRING", outline)
+        self.assertNotIn("Key a", outline)
+        self.assertRegex(self.inspect(savepoint, "--key=b"), r"fields: .*\n  Key b\n.*SUM\(v\) = 2.*\n$")
+        self.assertRegex(self.inspect(savepoint, "--keys=1"), r"Key a\n.*SUM\(v\) = 4.*\n$")
+        self.assertIn("2 keys", self.inspect(f"{savepoint}/state-1"))
+
+    def test_inspect_counts_waiting_rows(self):
+        sql = WAITING + "SELECT g FROM t ORDER BY ts"
+        rows = "a,2025-01-01 00:00:00\nb,2025-01-03 00:00:00\nc,2025-01-03 00:00:01\n"
+        self.assertIn("2 waiting rows", self.inspect(self.save(sql, rows, lines=1)))
+
+    def test_stored_text_stays_text(self):
+        sql = TABLE + "SELECT g, MAX(g) AS m, LAST_VALUE(ARRAY[g]) AS a FROM t GROUP BY g"
+        shown = self.inspect(self.save(sql, '"\x1b[2J\nx",1\n', lines=1), "--keys=1")
+        self.assertNotIn("\x1b", shown)
+        self.assertEqual(shown.count(r"\x1B[2J\nx"), 3)
+
+    def test_damage_is_named(self):
+        state = self.folder / self.save() / "state-1"
+        state.write_bytes(state.read_bytes()[:-20])
+        for path in (state, state.parent):
+            self.assertIn("state-1 is cut short", self.inspect(path, code=1))
+        self.assertIn("state-1 is cut short", self.check(SUMS, state.parent, code=2))
+
+    def test_checkpoints_are_counted_and_can_be_inspected(self):
+        job = self.start(SUMS, "--metrics=0", *CHECKPOINTS)
+        address = read_address(map(bytes.decode, job.stderr))
+        deadline = time.monotonic() + PATIENCE
+        while (figures := scrape(address)).get("numberOfCompletedCheckpoints", 0) < 3:
+            self.assertLess(time.monotonic(), deadline)
+        job.terminate()
+        job.wait(PATIENCE)
+        self.assertIn(f"State of {figures['lastCheckpointSize']:.0f} bytes", self.inspect("kept"))
+        self.assertEqual(figures["lastCheckpointFullSize"], figures["lastCheckpointSize"])
+        self.assertIn("lastCheckpointDuration", figures)
