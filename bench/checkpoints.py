@@ -131,7 +131,7 @@ class Job:
 
     def size_after(self, rows: bytes) -> float:
         """Of a checkpoint of changes, when these rows are all that came since the one before."""
-        while True:
+        for _ in range(3):  # one may be whole, or the rows may come too late for it
             for _ in range(2):  # the first may have begun before the last row
                 self.await_checkpoint()
             self.feed(rows)
@@ -139,6 +139,7 @@ class Job:
             size = self.figure("lastCheckpointSize")
             if PIECE // 64 < size < self.figure("lastCheckpointFullSize"):
                 return size
+        sys.exit("no checkpoint held only the changes")
 
 
 @contextmanager
