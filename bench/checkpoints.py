@@ -208,7 +208,9 @@ def main() -> None:
             print_table(["input", "interval", "taken", "without", "with", "cost", "met"], rows)
         if args.part != "cost":
             rows = [measure_large(weir, Path(work), name, args.keys) for name in LARGE]
-            print(f"With {args.keys:,} keys; the target is a pause of under {MOST_PAUSE * 1e3:g} ms:\n")
+            print(
+                f"With {args.keys:,} keys; the target is a pause of under {MOST_PAUSE * 1e3:g} ms:\n"
+            )
             header = ["query", "longest pause", "with no checkpoints", "met", "longest checkpoint"]
             print_table([*header, "whole", "1% changed", "restore"], rows)
 

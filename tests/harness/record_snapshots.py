@@ -43,7 +43,9 @@ def forms(weir: Path, folder: Path) -> set[str]:
     script = Case.read(folder / "case.txtar").files["query.sql"]
     own_words = set(re.findall(r"\w+", script)) - set(re.findall(r"\b[A-Z_]{2,}\b", script))
     text = subprocess.check_output([weir, "inspect", folder, "--keys=1000"], text=True)
-    found = {f"bookmark {fact}" for fact in re.findall(r"[:,] ([\w ]+) = ", text.split("\nState")[0])}
+    found = {
+        f"bookmark {fact}" for fact in re.findall(r"[:,] ([\w ]+) = ", text.split("\nState")[0])
+    }
     for kind, identity, body in OPERATOR.findall(text):
         schemas = "".join(re.findall(r"^  \w+ fields: .*\n", body, re.M))
         found |= set(re.findall(r" ([A-Z_]{3,})(?:\(\d[\d, ]*\))?[,\]<\n]", schemas))  # types

@@ -10,7 +10,9 @@ from tests.harness.metrics import read_address, scrape
 
 TABLE = csv_table("t", "g STRING, v INT", "-")
 SUMS = TABLE + "SELECT g, SUM(v) AS total FROM t WHERE v > 0 GROUP BY g"
-WAITING = csv_table("t", "g STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' DAY", "-")
+WAITING = csv_table(
+    "t", "g STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' DAY", "-"
+)
 CHECKPOINTS = "--set=execution.checkpointing.interval=20", "--set=state.checkpoints.dir=kept"
 
 
@@ -98,7 +100,9 @@ class Savepoints(Compiling):
         self.assertRegex(outline, r"Group by g from t\n  2 keys, \d+ bytes\n")
         self.assertIn("Key fields: g STRING", outline)
         self.assertNotIn("Key a", outline)
-        self.assertRegex(self.inspect(savepoint, "--key=b"), r"fields: .*\n  Key b\n.*SUM\(v\) = 2.*\n$")
+        self.assertRegex(
+            self.inspect(savepoint, "--key=b"), r"fields: .*\n  Key b\n.*SUM\(v\) = 2.*\n$"
+        )
         self.assertRegex(self.inspect(savepoint, "--keys=1"), r"Key a\n.*SUM\(v\) = 4.*\n$")
         self.assertIn("2 keys", self.inspect(f"{savepoint}/state-1"))
 

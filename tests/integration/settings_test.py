@@ -201,7 +201,9 @@ class Settings(Compiling):
         kafka = "'topic' = 't', 'properties.bootstrap.servers' = '${BROKERS}', "
         jdbc = "'connector' = 'jdbc', 'url' = 'jdbc:sqlite:d.db', 'table-name' = 't'"
         plain = f"'connector' = 'kafka', {kafka} 'format' = 'csv'"
-        upsert = f"'connector' = 'upsert-kafka', {kafka} 'key.format' = 'csv', 'value.format' = 'csv'"
+        upsert = (
+            f"'connector' = 'upsert-kafka', {kafka} 'key.format' = 'csv', 'value.format' = 'csv'"
+        )
         less, key = ", 'sink.delivery-guarantee' = 'at-least-once'", "PRIMARY KEY NOT ENFORCED"
         sinks = [
             ("", "'connector' = 'filesystem', 'path' = 'o', 'format' = 'csv'", "exactly-once"),
