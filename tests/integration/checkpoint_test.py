@@ -357,10 +357,12 @@ class Commits(Job):
 
 
 class Failures(Job):
-    def distinct(self, rows=ROWS):
+    def distinct(self, rows=ROWS, options=None):
         """Its state and its output both grow."""
-        self.write("in", lines(n // 2 for n in range(2 * rows)))
-        tables = csv_table("t", "n INT, p AS PROCTIME()", "in") + csv_table("o", "n INT", "out")
+        self.write("in/a", lines(n // 2 for n in range(2 * rows)))
+        tables = csv_table("t", "n INT, p AS PROCTIME()", "in", options) + csv_table(
+            "o", "n INT", "out"
+        )
         first = "SELECT n, ROW_NUMBER() OVER (PARTITION BY n ORDER BY p) AS r FROM t"
         return f"{tables} INSERT INTO o SELECT n FROM ({first}) WHERE r = 1"
 
@@ -420,6 +422,29 @@ class Failures(Job):
             path.write_bytes(good)
         self.run_until(sql, lambda: "2" in self.shown())
         self.assert_shows("1\n2\n")
+
+    def test_each_layer_of_large_state_is_needed(self):
+        rows = 300_000
+        sql, manifest = (
+            checkpoints("100 ms") + self.distinct(rows, WATCHED),
+            self.folder / "ck/checkpoint",
+        )
+        process = self.start(sql)
+        self.wait_until(lambda: self.shown().endswith(f"{rows - 1}\n"), process)
+        before = manifest.read_bytes()
+        self.wait_until(lambda: manifest.read_bytes() != before, process)
+        self.end(process)
+        layers = list(self.folder.glob("ck/state-*"))
+        self.assertGreater(len(layers), 1)
+        for path in layers:
+            good = path.read_bytes()
+            for bad in (good[:-9], good[:40] + bytes([good[40] ^ 1]) + good[41:], None):
+                path.write_bytes(bad) if bad else path.unlink()
+                self.assert_fails(sql, f"ck/{path.name}")
+            path.write_bytes(good)
+        self.write("in/b", lines((0, rows - 1, rows)))
+        self.run_until(sql, lambda: self.shown().endswith(f"{rows}\n"))
+        self.assert_shows(lines(range(rows + 1)))
 
     def test_two_runs_cannot_share_a_folder(self):
         sql = checkpoints() + copy(options=WATCHED)
