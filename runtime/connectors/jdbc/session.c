@@ -1,14 +1,9 @@
 #include "runtime/connectors/jdbc/session.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include "runtime/values/spelling.h"
 
 enum {
     GLANCE_MILLISECONDS = 50,
@@ -130,10 +125,8 @@ static void cut(RtSession *session)
 static bool recover(RtSession *session)
 {
     const RtConnection *connection = &session->database.connection;
-    const char *said =
+    const char *reason =
         session->was_cut ? "no answer came within socketTimeout" : connection->reason;
-    char reason[sizeof connection->reason];
-    rt_spell_excerpt(said, strlen(said), reason, sizeof reason);
     if (connection->fault == RT_JDBC_LOST && session->is_open)
         rt_outage_note(&session->outage, reason);
     else if (connection->fault != RT_JDBC_PASSING || session->retries++ >= session->most_retries)
@@ -211,18 +204,6 @@ bool rt_session_await(RtSession *session, RtAwait goal)
     return false;
 }
 
-/* Signals are for the job's thread. */
-static bool start_thread(RtSession *session)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&session->thread, NULL, serve, session);
-    session->has_thread = !errno;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return session->has_thread || rt_io_cannot(session->io, "start", "a thread");
-}
-
 bool rt_session_open(RtSession *session, RtIo *io, const weir_table *table,
                      const RtSessionKind *kind)
 {
@@ -237,7 +218,8 @@ bool rt_session_open(RtSession *session, RtIo *io, const weir_table *table,
         return false;
     const RtJdbcSettings *settings = &session->database.settings;
     session->most_retries = kind->writes ? settings->sink_retries : settings->lookup_retries;
-    return session->is_open = start_thread(session) && rt_session_await(session, RT_AWAIT_DONE);
+    session->has_thread = rt_io_start_thread(io, &session->thread, serve, session);
+    return session->is_open = session->has_thread && rt_session_await(session, RT_AWAIT_DONE);
 }
 
 static bool end_thread(RtSession *session)
