@@ -146,13 +146,16 @@ static bool find_in_authorities(RtBytes text, RtSecretVisitor visitor)
     return first;
 }
 
+/* Parameters are found even where the ? before them was forgotten. */
 static void find_in_url(RtBytes text, RtSecretVisitor visitor)
 {
-    if (!find_in_authorities(text, visitor) && strncmp(text.bytes, "jdbc:", strlen("jdbc:")) != 0)
+    bool is_jdbc = strncmp(text.bytes, "jdbc:", strlen("jdbc:")) == 0;
+    if (!find_in_authorities(text, visitor) && !is_jdbc)
         return;
-    const char *end = text.bytes + text.size, *parameters = find_any(text.bytes, end, "?;(");
+    const char *end = text.bytes + text.size;
+    const char *parameters = find_any(text.bytes, end, is_jdbc ? "?& ;(" : "?&;(");
     if (parameters < end)
-        find_in_pairs(between(parameters, end), *parameters == '?' ? "&" : ";,)", visitor);
+        find_in_pairs(between(parameters, end), strchr(";(", *parameters) ? ";,)" : "&", visitor);
 }
 
 static void find_in_value(Kind kind, RtBytes value, RtSecretVisitor visitor)

@@ -109,6 +109,9 @@ class Options(Workspace):
             "mysql://localhost/db?user=100%": "%25",
             "mysql://ada:hunter2@localhost/db": "'username' and 'password'",
             "postgresql://localhost/db?password=hunter2&x": "parameter 2 of the URL",
+            "mysql://localhost/db&password=hunter2": "parameters follow a ?",
+            "mysql://localhost:3306;password=hunter2": "parameters follow a ?",
+            "postgresql://localhost/db password=hunter2": "parameters follow a ?",
             "sqlite::memory:": "must name a file",
             "sqlite:a.db?journal_mode=wal;vacuum": "'journal_mode' has a value",
         }.items():

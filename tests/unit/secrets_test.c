@@ -35,6 +35,8 @@ static void secrets_are_found(void **state)
         {"url", "jdbc:mysql://[::1]:3306/db?user=a@b", ""},
         {"url", "jdbc:mysql://h/db?password=a;b&sslpassword=c&d=e", "<a;b><c>"},
         {"url", "jdbc:postgresql:db?password=x", "<x>"},
+        {"url", "jdbc:mysql://h/db&password=a;b&c=d", "<a;b>"},
+        {"url", "jdbc:mysql://h/db password=x", "<x>"},
         {"url", "jdbc:mysql://me:a@b@h/db", "<a@b>"},
         {"url", "jdbc:mysql://me:a/b?c@h/db", "<a/b?c>"},
         {"avro-confluent.url", "https://me:123@a,https://b:1,https://me:y@c", "<123><y>"},

@@ -118,12 +118,12 @@ static bool read_server(const Reader *reader, RtSpan rest)
         refuse(reader, "the URL may not have a user before its host");
         return rt_problem_help(reader->problem, "use the options 'username' and 'password'");
     }
+    if (memchr(rest.begin, '=', rt_span_size(rest))) /* a server would echo them as a name */
+        return refuse(reader, "a URL's parameters follow a ?, with & between them");
     if (rt_take_word(&rest, "//", 2))
         host = take_until(&rest, "/");
     else if (memchr(rest.begin, ':', rt_span_size(rest)))
         return refuse(reader, "weir does not support URLs for failover or replication yet");
-    if (memchr(rest.begin, ';', rt_span_size(rest)))
-        return refuse(reader, "a URL's parameters follow a ?, with & between them");
     return read_host(reader, host) &&
            (rt_span_is_empty(rest) || keep_decoded(reader, rest, &reader->url->database));
 }
