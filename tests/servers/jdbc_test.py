@@ -3,11 +3,12 @@
 import select
 import signal
 import socket
+import subprocess
 import threading
 from contextlib import suppress
 
-from tests.integration.jdbc_tables import Database, OnEveryDatabase, numbers
-from tests.servers import HOST, free_port, output_of
+from tests.integration.jdbc_tables import Database, OnEveryDatabase, json_table, numbers
+from tests.servers import HOST, free_port, output_of, wait_for
 from tests.servers.databases import MariaDb, Postgres
 
 PARIS = "SET 'table.local-time-zone' = 'Europe/Paris';\n"
@@ -146,6 +147,37 @@ class OnEveryServer(OnEveryDatabase):
         self.assertEqual(process.wait(8), -signal.SIGTERM)
         self.assertIn("stopping with 2 rows not written", process.stderr.read().decode())
 
+    def test_a_deadlock_costs_no_retry(self):
+        """The other transaction has done more, and waits less long, so weir's is the one undone."""
+        self.create("n INT PRIMARY KEY, v INT")
+        self.sql("INSERT INTO t VALUES " + ", ".join(f"({n}, 0)" for n in range(1, 99)))
+        command = [*self.server.client(), *self.unbuffered]
+        with subprocess.Popen(command, bufsize=0, stdin=-1, stdout=-1) as other:
+            updates = "".join(f"UPDATE t SET v = 1 WHERE n = {n};" for n in range(2, 99))
+            other.stdin.write(f"BEGIN; {updates} SELECT 1;\n".encode())
+            self.next_line(other)
+            columns = "n INT PRIMARY KEY NOT ENFORCED, v INT"
+            rows = [{"n": 1, "v": 2}, {"n": 2, "v": 2}]
+            job = self.start(self.insertion(columns, rows, {"sink.max-retries": "0"}))
+            wait_for("weir to wait for a lock", lambda: self.sql(self.lock_waits) == [("1",)], 30)
+            other.communicate(b"UPDATE t SET v = 1 WHERE n = 1; COMMIT;\n", 30)
+        self.assertEqual(job.communicate(timeout=30), (b"", b""))
+        self.assertEqual(self.sql("SELECT v FROM t WHERE n < 3"), [("2",), ("2",)])
+
+    def test_a_read_only_server_is_an_outage_but_not_at_the_start(self):
+        self.create("n INT")
+        job = self.follow({"sink.max-retries": "0"})
+        self.send(job, [1])
+        self.wait_for_rows(1)
+        self.set_read_only(True)
+        self.addCleanup(self.set_read_only, False)
+        self.assert_fails(self.insertion("n INT", []), "read-only")
+        self.send(job, [2])
+        self.assertRegex(self.next_warning(job), "read-only.*trying again")
+        self.set_read_only(False)
+        self.assertIn(b"the server answers again", job.communicate(timeout=30)[1])
+        self.assertEqual(self.sql("SELECT n FROM t"), [("1",), ("2",)])
+
     def test_a_scan_that_breaks_off_fails(self):
         self.create("n INT")
         self.run_sql(numbers(1, 2000) + self.table("n INT") + "INSERT INTO t SELECT * FROM numbers")
@@ -228,6 +260,9 @@ class OnMariaDb(OnEveryServer, Database):
     short_connect_timeout, short_socket_timeout = "connectTimeout=300", "socketTimeout=1000"
     trusts_anyone = "verifyServerCertificate=false"
     traces_commits = False
+    unbuffered = ("--unbuffered", "weir")
+    lock_waits = """SELECT variable_value FROM information_schema.global_status
+        WHERE variable_name = 'innodb_row_lock_current_waits'"""
 
     @staticmethod
     def kind():
@@ -239,6 +274,9 @@ class OnMariaDb(OnEveryServer, Database):
 
     def tls_settings(self, key, certificate):
         return {"ssl-key": key, "ssl-cert": certificate}
+
+    def set_read_only(self, is_so):
+        self.sql(f"SET GLOBAL read_only = {is_so}")
 
     def end_connections(self):
         for (n,) in self.sql("SELECT id FROM information_schema.processlist WHERE user = 'weir'"):
@@ -306,6 +344,8 @@ class OnPostgres(OnEveryServer, Database):
     short_connect_timeout, short_socket_timeout = "connectTimeout=1", "socketTimeout=1"
     trusts_anyone = "sslfactory=org.postgresql.ssl.NonValidatingFactory"
     traces_commits = True
+    unbuffered = ()
+    lock_waits = "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"
 
     @staticmethod
     def kind():
@@ -322,6 +362,12 @@ class OnPostgres(OnEveryServer, Database):
 
     def tls_settings(self, key, certificate):
         return {"ssl": "on", "ssl_key_file": key, "ssl_cert_file": certificate}
+
+    def set_read_only(self, is_so):
+        self.sql(f"ALTER SYSTEM SET default_transaction_read_only = {is_so}")
+        self.sql("SELECT pg_reload_conf()")
+        shown = [("on" if is_so else "off",)]
+        wait_for("the setting", lambda: self.sql("SHOW transaction_read_only") == shown, 30)
 
     def end_connections(self):
         ours = "pg_stat_activity WHERE application_name = 'weir'"

@@ -31,10 +31,10 @@ RtJdbcFault rt_fault_of_state(const char *state)
     } classes[] = {
         {"08", RT_JDBC_LOST},       /* the connection */
         {"57P", RT_JDBC_LOST},      /* a shutdown */
-        {"40", RT_JDBC_PASSING},    /* a deadlock */
+        {"25006", RT_JDBC_LOST},    /* read-only, as in a failover */
+        {"40", RT_JDBC_DEADLOCK},   /* or a failure to serialize */
         {"55P03", RT_JDBC_PASSING}, /* a lock was not to be had */
         {"57014", RT_JDBC_PASSING}, /* a statement was cancelled */
-        {"25006", RT_JDBC_PASSING}, /* read-only, as in a failover */
         {"53", RT_JDBC_PASSING},    /* no room */
         {"42", RT_JDBC_FAILED},     /* names and rights */
         {"3", RT_JDBC_FAILED},      /* schemas */

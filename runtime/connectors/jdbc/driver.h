@@ -26,13 +26,19 @@ typedef struct {
 } RtCell;
 
 typedef enum {
-    RT_JDBC_FAILED,  /* for good, and whatever the rows */
-    RT_JDBC_REFUSED, /* perhaps because of one row */
-    RT_JDBC_UNFIT,   /* likewise, and a parameter is no value that its column could hold */
-    RT_JDBC_PASSING, /* a deadlock or the like, which may not happen again */
-    RT_JDBC_LOST,    /* the connection is */
-    RT_JDBC_NO_TLS,  /* the server offers none */
+    RT_JDBC_FAILED,   /* for good, and whatever the rows */
+    RT_JDBC_REFUSED,  /* perhaps because of one row */
+    RT_JDBC_UNFIT,    /* likewise, and a parameter is no value that its column could hold */
+    RT_JDBC_PASSING,  /* it may not happen again */
+    RT_JDBC_DEADLOCK, /* likewise, and is less likely with fewer rows */
+    RT_JDBC_LOST,     /* the connection is, or is of no more use */
+    RT_JDBC_NO_TLS,   /* the server offers none */
 } RtJdbcFault;
+
+static inline bool rt_fault_may_pass(RtJdbcFault fault)
+{
+    return fault == RT_JDBC_PASSING || fault == RT_JDBC_DEADLOCK;
+}
 
 /* A connection. A call that returns false or NULL has left a fault and a reason here. */
 typedef struct {

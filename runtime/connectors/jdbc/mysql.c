@@ -61,12 +61,12 @@ static RtJdbcFault fault_of(unsigned code, const char *state)
     case CR_ERR_NET_READ:
     case CR_ERR_NET_WRITE:
     case ER_CONNECTION_KILLED:
+    case ER_OPTION_PREVENTS_STATEMENT: /* read-only, as in a failover */
+    case ER_READ_ONLY_MODE:
     case MYSQL_8_IDLE_TOO_LONG: return RT_JDBC_LOST;
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_QUERY_INTERRUPTED:
-    case ER_NEED_REPREPARE:
-    case ER_OPTION_PREVENTS_STATEMENT: /* read-only, as in a failover */
-    case ER_READ_ONLY_MODE: return RT_JDBC_PASSING;
+    case ER_NEED_REPREPARE: return RT_JDBC_PASSING;
     case ER_CANT_AGGREGATE_2COLLATIONS: /* a character that the column's set lacks */
     case ER_CANT_AGGREGATE_3COLLATIONS:
     case ER_CANT_AGGREGATE_NCOLLATIONS:

@@ -56,8 +56,9 @@ static bool fail(RtConnection *connection, const PGresult *result)
         fault = RT_JDBC_UNFIT;
     const char *more = field_of(result, PG_DIAG_MESSAGE_DETAIL);
     more = *more ? more : field_of(result, PG_DIAG_MESSAGE_HINT);
-    return rt_connection_fail(connection, fault, "%s%s%s",
-                              field_of(result, PG_DIAG_MESSAGE_PRIMARY), *more ? ". " : "", more);
+    return rt_connection_fail(connection, fault, "%s%s%.*s",
+                              field_of(result, PG_DIAG_MESSAGE_PRIMARY), *more ? ". " : "",
+                              (int)strcspn(more, "\n"), more);
 }
 
 /* Keeps a result in place of the last, and says whether it is a good one. */
@@ -112,8 +113,9 @@ static const char *authority_for(const RtJdbcUrl *url)
     return "/etc/ssl/certs/ca-certificates.crt";
 }
 
-static PGconn *dial(const RtJdbcUrl *url, bool with_tls)
+static PGconn *dial(const RtConnection *connection, bool with_tls)
 {
+    const RtJdbcUrl *url = connection->url;
     char seconds[24];
     snprintf(seconds, sizeof seconds, "%lld", (long long)url->connect_timeout / 1000 + 1);
     const weir_option options[] = {
@@ -126,6 +128,7 @@ static PGconn *dial(const RtJdbcUrl *url, bool with_tls)
         {"application_name", url->application ? url->application : "weir"},
         {"client_encoding", "UTF8"},
         {"connect_timeout", seconds},
+        {"target_session_attrs", connection->writes ? "read-write" : "any"},
         {"gssencmode", "disable"},
         {"sslmode", tls_mode(url, with_tls)},
         {"sslrootcert", authority_for(url)},
@@ -150,9 +153,8 @@ static void ignore_notice(void *user, const char *message)
 
 static bool connect_to(RtConnection *connection, bool with_tls)
 {
-    const RtJdbcUrl *url = connection->url;
     Server *server = connection->handle = calloc(1, sizeof *server);
-    PGconn *conn = server ? server->conn = dial(url, with_tls) : NULL;
+    PGconn *conn = server ? server->conn = dial(connection, with_tls) : NULL;
     if (!conn)
         return rt_connection_fail(connection, RT_JDBC_FAILED, "out of memory");
     if (pq.PQstatus(conn) != CONNECTION_OK) {

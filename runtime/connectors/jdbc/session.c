@@ -129,7 +129,7 @@ static bool recover(RtSession *session)
         session->was_cut ? "no answer came within socketTimeout" : connection->reason;
     if (connection->fault == RT_JDBC_LOST && session->is_open)
         rt_outage_note(&session->outage, reason);
-    else if (connection->fault != RT_JDBC_PASSING || session->retries++ >= session->most_retries)
+    else if (!rt_fault_may_pass(connection->fault) || session->retries++ >= session->most_retries)
         return rt_io_fail(session->io, "table %s: %s", connection->table->name, reason);
     if (!rt_outage_wait(&session->outage))
         return false;

@@ -139,7 +139,8 @@ static bool blame_next_row(Sink *sink)
                               connection->reason);
 }
 
-/* Halving finds a row that is refused, and writes those before it, however the batches fell. */
+/* Halving finds a row that is refused, and writes those before it, however the batches fell.
+ * It also ends deadlocks, which a batch as large as before would only meet again. */
 static bool work(RtSession *session)
 {
     Sink *sink = RT_SESSION_OWNER(session, Sink, session);
@@ -152,11 +153,12 @@ static bool work(RtSession *session)
             count_done(sink, rows);
             continue;
         }
-        if (connection->fault != RT_JDBC_REFUSED && connection->fault != RT_JDBC_UNFIT)
-            return false;
+        bool is_refused =
+            connection->fault == RT_JDBC_REFUSED || connection->fault == RT_JDBC_UNFIT;
         if (rows == 1)
-            return blame_next_row(sink);
-        if (!session->database.driver->roll_back(connection))
+            return is_refused && blame_next_row(sink);
+        if (!(is_refused || connection->fault == RT_JDBC_DEADLOCK) ||
+            !session->database.driver->roll_back(connection))
             return false;
         rows = (rows + 1) / 2;
     }

@@ -50,7 +50,7 @@ static bool work(RtSession *session)
     if ((scan->results.statement || start_query(&scan->results)) &&
         rt_results_fetch(&scan->results))
         return true;
-    if (scan->given && (connection->fault == RT_JDBC_LOST || connection->fault == RT_JDBC_PASSING))
+    if (scan->given && (connection->fault == RT_JDBC_LOST || rt_fault_may_pass(connection->fault)))
         rt_connection_fail(connection, RT_JDBC_FAILED,
                            "the scan broke off after %" PRIu64 " rows, and cannot resume: %s",
                            scan->given, connection->reason);
