@@ -178,6 +178,28 @@ class OnEveryServer(OnEveryDatabase):
         self.assertIn(b"the server answers again", job.communicate(timeout=30)[1])
         self.assertEqual(self.sql("SELECT n FROM t"), [("1",), ("2",)])
 
+    def test_tables_that_change_under_a_job(self):
+        self.create("n INT, s VARCHAR(3)")
+        self.create("n INT, s VARCHAR(3)", "known")
+        self.sql("INSERT INTO known VALUES (1, 'old')")
+        tables = json_table("n BIGINT, p AS PROCTIME()") + self.table("n BIGINT, s STRING")
+        tables += self.table("n BIGINT, s STRING", {"lookup.max-retries": "9"}, "known")
+        join = "given g LEFT JOIN known FOR SYSTEM_TIME AS OF g.p ON known.n = g.n"
+        job = self.start(f"{tables} INSERT INTO t SELECT g.n, s FROM {join}")
+        self.send(job, [1])
+        self.wait_for_rows(1)
+        for name in ("t", "known"):
+            self.sql(self.widening.format(name))
+        self.sql(f"INSERT INTO known VALUES ({2**40}, 'wider')")
+        self.send(job, [2**40])
+        self.wait_for_rows(2)
+        self.sql("UPDATE known SET s = 'new'; ALTER TABLE known RENAME TO away")
+        self.send(job, [1])
+        self.assertRaises(subprocess.TimeoutExpired, job.wait, 0.15)
+        self.sql("ALTER TABLE away RENAME TO known")
+        self.assertEqual(job.communicate(timeout=30), (b"", b""))
+        self.assertEqual(self.sql("SELECT s FROM t"), [("old",), ("wider",), ("new",)])
+
     def test_a_scan_that_breaks_off_fails(self):
         self.create("n INT")
         self.run_sql(numbers(1, 2000) + self.table("n INT") + "INSERT INTO t SELECT * FROM numbers")
@@ -260,6 +282,7 @@ class OnMariaDb(OnEveryServer, Database):
     short_connect_timeout, short_socket_timeout = "connectTimeout=300", "socketTimeout=1000"
     trusts_anyone = "verifyServerCertificate=false"
     traces_commits = False
+    widening = "ALTER TABLE {} MODIFY n BIGINT, MODIFY s TEXT"
     unbuffered = ("--unbuffered", "weir")
     lock_waits = """SELECT variable_value FROM information_schema.global_status
         WHERE variable_name = 'innodb_row_lock_current_waits'"""
@@ -344,6 +367,7 @@ class OnPostgres(OnEveryServer, Database):
     short_connect_timeout, short_socket_timeout = "connectTimeout=1", "socketTimeout=1"
     trusts_anyone = "sslfactory=org.postgresql.ssl.NonValidatingFactory"
     traces_commits = True
+    widening = "ALTER TABLE {} ALTER n TYPE BIGINT, ALTER s TYPE TEXT"
     unbuffered = ()
     lock_waits = "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"
 

@@ -76,10 +76,12 @@ static bool start_afresh(Lookup *lookup)
     return true;
 }
 
-/* A key that its column could not hold has no rows. Halving finds it. */
+/* A key that its column could not hold has no rows. Halving finds it. As in Flink, any other
+ * fault may pass, as when the table is dropped and made anew. */
 static bool work(RtSession *session)
 {
     Lookup *lookup = RT_SESSION_OWNER(session, Lookup, results.session);
+    RtJdbcFault *fault = &session->database.connection.fault;
     if (!start_afresh(lookup))
         return false;
     for (size_t at = 0, most = RT_BATCH_ROWS; at < lookup->question.rows;) {
@@ -90,10 +92,11 @@ static bool work(RtSession *session)
             rt_results_query(&lookup->results, &call) && gather(lookup, at, at + call.rows)) {
             at += call.rows;
             most = 2 * count;
-        } else if (session->database.connection.fault == RT_JDBC_UNFIT) {
+        } else if (*fault == RT_JDBC_UNFIT) {
             at += count == 1;
             most = (count + 1) / 2;
         } else {
+            *fault = *fault == RT_JDBC_LOST ? RT_JDBC_LOST : RT_JDBC_PASSING;
             return false;
         }
     }

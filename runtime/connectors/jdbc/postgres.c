@@ -11,7 +11,7 @@
 #define FUNCTIONS(X) \
     X(PQconnectdbParams) X(PQfinish) X(PQstatus) X(PQerrorMessage) X(PQsocket) \
     X(PQsetNoticeProcessor) X(PQexecParams) X(PQexec) X(PQprepare) X(PQexecPrepared) \
-    X(PQsendQueryPrepared) X(PQsetSingleRowMode) X(PQgetResult) X(PQdescribePrepared) \
+    X(PQsendQueryParams) X(PQsetSingleRowMode) X(PQgetResult) X(PQdescribePrepared) \
     X(PQresultStatus) X(PQresultErrorField) X(PQclear) X(PQntuples) X(PQnfields) \
     X(PQftype) X(PQfmod) X(PQgetvalue) X(PQgetlength) X(PQgetisnull)
 // clang-format on
@@ -21,6 +21,7 @@ RT_LIBRARY(pq, FUNCTIONS, "libpq.so.5", "libpq5");
 typedef struct Statement {
     char name[16];
     struct Statement *next;
+    char sql[];
 } Statement;
 
 typedef struct {
@@ -192,16 +193,17 @@ static void disconnect(RtConnection *connection)
 static void *prepare(RtConnection *connection, const char *sql)
 {
     Server *server = connection->handle;
-    Statement *statement = malloc(sizeof *statement);
+    Statement *statement = malloc(sizeof *statement + strlen(sql) + 1);
     if (!statement) {
         rt_connection_fail(connection, RT_JDBC_FAILED, "out of memory");
         return NULL;
     }
+    memcpy(statement->sql, sql, strlen(sql) + 1);
     statement->next = server->statements;
     server->statements = statement;
     snprintf(statement->name, sizeof statement->name, "weir%u", server->statement_count++);
     bool is_prepared = keep(connection, pq.PQprepare(server->conn, statement->name, sql, 0, NULL));
-    return is_prepared ? statement->name : NULL;
+    return is_prepared ? statement : NULL;
 }
 
 static const char **values_of(RtConnection *connection, const RtCell *cells, size_t count)
@@ -216,15 +218,19 @@ static bool execute(RtConnection *connection, void *statement, const RtCell *cel
 {
     PGconn *conn = ((Server *)connection->handle)->conn;
     const char **values = values_of(connection, cells, count);
+    const char *name = ((Statement *)statement)->name;
     return values &&
-           keep(connection, pq.PQexecPrepared(conn, statement, (int)count, values, NULL, NULL, 0));
+           keep(connection, pq.PQexecPrepared(conn, name, (int)count, values, NULL, NULL, 0));
 }
 
+/* Prepared anew in the same round trip. One that was kept would keep its types when the table is
+ * altered, and then take a key that now fits for one that cannot. */
 static bool query(RtConnection *connection, void *statement, const RtCell *cells, size_t count)
 {
     PGconn *conn = ((Server *)connection->handle)->conn;
     const char **values = values_of(connection, cells, count);
-    return values && ((pq.PQsendQueryPrepared(conn, statement, (int)count, values, NULL, NULL, 0) &&
+    const char *sql = ((Statement *)statement)->sql;
+    return values && ((pq.PQsendQueryParams(conn, sql, (int)count, NULL, values, NULL, NULL, 0) &&
                        pq.PQsetSingleRowMode(conn)) ||
                       fail(connection, NULL));
 }
@@ -262,7 +268,7 @@ static void limit_capacity(RtCapacity *capacity, Oid type, int modifier)
 static bool describe(RtConnection *connection, void *statement, RtCapacity *capacities)
 {
     Server *server = connection->handle;
-    if (!keep(connection, pq.PQdescribePrepared(server->conn, statement)))
+    if (!keep(connection, pq.PQdescribePrepared(server->conn, ((Statement *)statement)->name)))
         return false;
     for (int i = 0; i < (int)connection->table->field_count; i++)
         limit_capacity(&capacities[i], pq.PQftype(server->result, i), pq.PQfmod(server->result, i));

@@ -115,6 +115,7 @@ static bool settle_doubt(Sink *sink)
     return true;
 }
 
+/* A value may be unfit only for the type that its column had when the statement was prepared. */
 static bool blame_next_row(Sink *sink)
 {
     RtConnection *connection = &sink->session.database.connection;
@@ -134,7 +135,8 @@ static bool blame_next_row(Sink *sink)
     char excerpt[300];
     rt_spell_excerpt(shown.size ? shown.bytes : "", shown.size, excerpt, sizeof excerpt);
     rt_buffer_free(&shown);
-    return rt_connection_fail(connection, RT_JDBC_FAILED, "cannot %s (%s): %s",
+    RtJdbcFault fault = connection->fault == RT_JDBC_UNFIT ? RT_JDBC_PASSING : RT_JDBC_FAILED;
+    return rt_connection_fail(connection, fault, "cannot %s (%s): %s",
                               is_delete ? "delete the row with the key" : "write the row", excerpt,
                               connection->reason);
 }
