@@ -200,6 +200,17 @@ class OnEveryServer(OnEveryDatabase):
         self.assertEqual(job.communicate(timeout=30), (b"", b""))
         self.assertEqual(self.sql("SELECT s FROM t"), [("old",), ("wider",), ("new",)])
 
+    def test_a_stop_does_not_wait_for_a_scan(self):
+        self.sql(f"CREATE VIEW slow AS SELECT 1 AS n FROM (SELECT {self.sleep}(20)) AS nap")
+        tables = json_table("n INT, p AS PROCTIME()")
+        tables += self.table("n INT", {"lookup.cache": "FULL"}, "slow")
+        join = "given g JOIN slow FOR SYSTEM_TIME AS OF g.p ON slow.n = g.n"
+        job = self.start(f"{tables} SELECT g.n FROM {join}")
+        wait_for("the scan", lambda: self.sql(self.sleepers), 30)
+        job.terminate()
+        self.assertEqual(job.wait(3), -signal.SIGTERM)
+        self.end_connections()
+
     def test_a_scan_that_breaks_off_fails(self):
         self.create("n INT")
         self.run_sql(numbers(1, 2000) + self.table("n INT") + "INSERT INTO t SELECT * FROM numbers")
@@ -283,6 +294,8 @@ class OnMariaDb(OnEveryServer, Database):
     trusts_anyone = "verifyServerCertificate=false"
     traces_commits = False
     widening = "ALTER TABLE {} MODIFY n BIGINT, MODIFY s TEXT"
+    sleep = "SLEEP"
+    sleepers = "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'"
     unbuffered = ("--unbuffered", "weir")
     lock_waits = """SELECT variable_value FROM information_schema.global_status
         WHERE variable_name = 'innodb_row_lock_current_waits'"""
@@ -303,7 +316,8 @@ class OnMariaDb(OnEveryServer, Database):
 
     def end_connections(self):
         for (n,) in self.sql("SELECT id FROM information_schema.processlist WHERE user = 'weir'"):
-            self.sql(f"KILL {n}")
+            with suppress(RuntimeError):  # it has just ended
+                self.sql(f"KILL {n}")
 
     def test_types_go_both_ways(self):
         wide, moment = "-1234567890123456789012345678.0123456789", "2025-10-26 01:30:00.123456"
@@ -368,6 +382,8 @@ class OnPostgres(OnEveryServer, Database):
     trusts_anyone = "sslfactory=org.postgresql.ssl.NonValidatingFactory"
     traces_commits = True
     widening = "ALTER TABLE {} ALTER n TYPE BIGINT, ALTER s TYPE TEXT"
+    sleep = "pg_sleep"
+    sleepers = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     unbuffered = ()
     lock_waits = "SELECT COUNT(*) FROM pg_locks WHERE NOT granted"
 

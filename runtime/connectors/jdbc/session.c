@@ -197,7 +197,8 @@ bool rt_session_await(RtSession *session, RtAwait goal)
             break;
         if (seen.has_reached && !seen.has_faulted)
             return true;
-        if (rt_outage_gives_up(&session->outage))
+        if (session->kind->owes_nothing ? rt_io_is_stopping(session->io)
+                                        : rt_outage_gives_up(&session->outage))
             break;
     }
     session->is_broken = true;

@@ -16,6 +16,7 @@ typedef struct {
     void (*take)(RtSession *session);  /* under the lock, for each request; may be NULL */
     bool (*work)(RtSession *session);  /* after that, and again after a fault */
     bool writes;
+    bool owes_nothing; /* so a stop need not wait for its work */
 } RtSessionKind;
 
 /* It starts as zeros, and must not move. */

@@ -98,7 +98,7 @@ static void close_scan(RtSource *base)
 RtSource *rt_jdbc_source_open(RtIo *io, const weir_table *table)
 {
     static const RtSourceKind kind = {next, read_batch, origin, .close = close_scan};
-    static const RtSessionKind session_kind = {greet, .work = work};
+    static const RtSessionKind session_kind = {greet, .work = work, .owes_nothing = true};
     Scan *scan = rt_io_allocate(io, sizeof *scan);
     if (!scan)
         return NULL;
