@@ -362,6 +362,12 @@ class OnMariaDb(OnEveryServer, Database):
             table = self.table("z DATE", self.url_with(f"zeroDateTimeBehavior={behaviour}"))
             self.assertEqual(self.rows(table + "SELECT * FROM t"), [[value]])
 
+    def test_a_key_that_the_database_lacks_is_told_of(self):
+        sql = self.insertion("a INT, b STRING, PRIMARY KEY (a, b) NOT ENFORCED", [])
+        for index, warns in (("PRIMARY KEY (n)", True), ("UNIQUE (b, a)", False)):
+            self.create(f"n INT, a INT, b TEXT, {index}")
+            self.assertEqual("no unique index" in self.run_sql(sql)[1], warns)
+
     def test_large_rows_keep_within_a_packet(self):
         self.create("s LONGTEXT")
         self.insert("s STRING", [{"s": "x" * 300000}] * 9)

@@ -339,6 +339,8 @@ static bool describe(RtConnection *connection, void *statement, RtCapacity *capa
         enum enum_field_types type = fields[i].type;
         if (type == MYSQL_TYPE_FLOAT || type == MYSQL_TYPE_DOUBLE)
             capacities[i].digits = type == MYSQL_TYPE_FLOAT ? FLT_DIG : DBL_DIG;
+        capacities[i].starts_no_index =
+            !(fields[i].flags & (PRI_KEY_FLAG | UNIQUE_KEY_FLAG | MULTIPLE_KEY_FLAG));
         capacities[i].drops_clock = type == MYSQL_TYPE_DATE;
         bool is_time =
             type == MYSQL_TYPE_TIME || type == MYSQL_TYPE_DATETIME || type == MYSQL_TYPE_TIMESTAMP;

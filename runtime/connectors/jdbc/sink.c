@@ -295,6 +295,17 @@ static void warn_of_rounding(const Sink *sink, const weir_field *field, RtCapaci
                rt_spell_type(&field->type, type), what);
 }
 
+static void warn_of_missing_index(const Sink *sink)
+{
+    bool is_missing = sink->table->is_upsert;
+    for (uint32_t i = 0; i < sink->table->key_count; i++)
+        is_missing &= sink->capacities[sink->table->key[i]].starts_no_index;
+    if (is_missing)
+        rt_io_warn(sink->session.io, sink->table->name,
+                   "the database has no unique index on the PRIMARY KEY, so rows will be added, "
+                   "and not replaced");
+}
+
 static bool start(Sink *sink, RtIo *io)
 {
     static const RtSessionKind kind = {greet, take, work, .writes = true};
@@ -310,6 +321,7 @@ static bool start(Sink *sink, RtIo *io)
         return false;
     for (uint32_t i = 0; i < table->field_count; i++)
         warn_of_rounding(sink, &table->fields[i], sink->capacities[i]);
+    warn_of_missing_index(sink);
     return true;
 }
 
