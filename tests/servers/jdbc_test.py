@@ -258,8 +258,9 @@ class OnEveryServer(OnEveryDatabase):
         return self.table("n INT", {"url": url}, "known") + "SELECT * FROM known"
 
     def assert_no_tls_is_offered(self):
-        """127.1 reaches the same server, but is not a spelling that weir knows to be local."""
-        self.assert_fails(self.scan_with("", "127.1"), "offers no TLS; to do without, add sslmode")
+        """These spellings reach the same server, but weir takes them for a private and a public one."""
+        self.assertIn("so nothing is encrypted", self.run_sql(self.scan_with("", "127.1"))[1])
+        self.assert_fails(self.scan_with("", "0.0.0.0"), "offers no TLS; to do without, add ssl")
         for parameters in ("sslmode=require", f"sslmode=require&{self.trusts_anyone}"):
             self.assert_fails(self.scan_with(parameters), "offers no TLS, which the URL asks for")
         for parameters in ("sslmode=prefer", "sslmode=disable"):
@@ -272,6 +273,7 @@ class OnEveryServer(OnEveryDatabase):
             (f"sslmode=require&sslrootcert={certificate}", HOST),
             (f"sslmode=verify-ca&sslrootcert={certificate}", "localhost"),
             (f"sslmode=require&{self.trusts_anyone}", "localhost"),
+            ("sslmode=trust", "127.1"),
         ):
             self.assertEqual(self.rows(self.scan_with(parameters, host)), [[0]])
         for parameters, host in (

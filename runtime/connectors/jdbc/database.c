@@ -65,20 +65,32 @@ static bool connect_once(RtDatabase *database, bool with_tls)
     return true;
 }
 
+/* A server that has once had TLS must always have it. */
 bool rt_database_connect(RtDatabase *database)
 {
-    const RtJdbcUrl *url = &database->settings.url;
+    RtJdbcUrl *url = &database->settings.url;
     RtConnection *connection = &database->connection;
-    if (connect_once(database, url->tls != RT_TLS_OFF))
-        return true;
-    if (connection->fault != RT_JDBC_NO_TLS)
-        return false;
-    if (url->tls == RT_TLS_IF_OFFERED)
+    if (url->tls == RT_TLS_OFF)
         return connect_once(database, false);
-    return rt_connection_fail(connection, RT_JDBC_FAILED, "the server offers no TLS%s",
-                              url->tls_is_implied
-                                  ? "; to do without, add sslmode=disable to the URL"
-                                  : ", which the URL asks for");
+    if (connect_once(database, true)) {
+        url->tls = RT_TLS_REQUIRED;
+        return true;
+    }
+    if (connection->fault == RT_JDBC_NO_TLS && url->tls == RT_TLS_IF_OFFERED) {
+        database->went_without_tls = true;
+        return connect_once(database, false);
+    }
+    if (connection->fault == RT_JDBC_NO_TLS)
+        return rt_connection_fail(connection, RT_JDBC_FAILED, "the server offers no TLS%s",
+                                  url->tls_is_implied
+                                      ? "; to do without, add sslmode=disable to the URL"
+                                      : ", which the URL asks for");
+    if (!url->authority && strstr(connection->reason, "certificate"))
+        rt_connection_fail(connection, connection->fault,
+                           "%s; add sslrootcert=PATH to the URL to name its authority, or "
+                           "sslmode=trust to take any",
+                           connection->reason);
+    return false;
 }
 
 /* ---- Statements ---- */

@@ -14,6 +14,7 @@ typedef struct {
     RtConnection connection;
     const RtJdbcDriver *driver;
     RtJdbcSettings settings;
+    bool went_without_tls; /* as the server offered none */
     RtMemory memory;
     RtArena storage;
     _Atomic int64_t progressed_at; /* for another thread, which times the server's silence */

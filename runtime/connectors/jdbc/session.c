@@ -220,7 +220,13 @@ bool rt_session_open(RtSession *session, RtIo *io, const weir_table *table,
     const RtJdbcSettings *settings = &session->database.settings;
     session->most_retries = kind->writes ? settings->sink_retries : settings->lookup_retries;
     session->has_thread = rt_io_start_thread(io, &session->thread, serve, session);
-    return session->is_open = session->has_thread && rt_session_await(session, RT_AWAIT_DONE);
+    session->is_open = session->has_thread && rt_session_await(session, RT_AWAIT_DONE);
+    if (session->is_open && session->database.went_without_tls && settings->url.tls_is_implied)
+        rt_io_warn(io, table->name,
+                   "%s offers no TLS, so nothing is encrypted; if that is meant, add "
+                   "sslmode=disable to the URL",
+                   settings->url.place);
+    return session->is_open;
 }
 
 static bool end_thread(RtSession *session)

@@ -176,15 +176,38 @@ static bool is_loopback(const char *host)
     return strcasecmp(host, "localhost") == 0;
 }
 
-/* A server on this machine most often has a certificate that it made itself, and needs none. */
+/* An address or a name that only a private network can have, and no public authority certifies. */
+static bool is_private(const char *host)
+{
+    static const char *const endings[] = {".local", ".internal", ".svc"};
+    struct in_addr four;
+    struct in6_addr six;
+    if (inet_aton(host, &four)) {
+        uint32_t top = ntohl(four.s_addr) >> 16;
+        return top >> 8 == 10 || top >> 8 == 127 || top >> 4 == (172 << 4 | 1) ||
+               top == (192 << 8 | 168);
+    }
+    if (strchr(host, ':'))
+        return inet_pton(AF_INET6, host, &six) == 1 && (six.s6_addr[0] & 0xfe) == 0xfc;
+    const char *ending = strrchr(host, '.');
+    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return !ending;
+}
+
+/* A server on this machine most often has a certificate that it made itself, and needs none. One
+ * in a container next door most often has no TLS, and Java's URLs do not say so. */
 static void settle_tls(RtJdbcUrl *url)
 {
     url->trusts_any_certificate &= !url->insists_on_verifying;
     bool is_local = !url->host || is_loopback(url->host);
-    if (is_local && !url->authority && !url->certificate &&
-        (url->tls_is_implied || url->tls == RT_TLS_IF_OFFERED) && !url->trusts_any_certificate)
+    bool has_files = url->authority || url->certificate;
+    if (is_local && !has_files && (url->tls_is_implied || url->tls == RT_TLS_IF_OFFERED) &&
+        !url->trusts_any_certificate)
         url->tls = RT_TLS_OFF;
-    else if (url->tls_is_implied && url->trusts_any_certificate)
+    else if (url->tls_is_implied &&
+             (url->trusts_any_certificate || (!has_files && is_private(url->host))))
         url->tls = RT_TLS_IF_OFFERED;
 }
 
