@@ -93,6 +93,8 @@ class Options(Workspace):
             "mariadb://localhost?sslMode=trust",
             "postgresql://localhost/db?currentSchema=a,b&stringtype=unspecified&ssl",
             "postgresql:db",
+            "postgresql://localhost/db?useSSL=false&allowMultiQueries=true&zeroDateTimeBehavior=round",
+            "mysql://localhost/db?createDatabaseIfNotExist=true&enabledTLSProtocols=TLSv1.2",
             "sqlite:file:a%20b.db?journal_mode=WAL",
         ):
             self.assertEqual(self.check({"url": "jdbc:" + url}), "", url)

@@ -171,26 +171,10 @@ static const Parameter mysql[] = {
     {NULL},
 };
 
-const RtJdbcParameters rt_mysql_parameters = {
-    mysql,
-    " allowLoadLocalInfile allowLocalInfile allowMultiQueries allowPublicKeyRetrieval"
-    " allowUrlInLocalInfile autoDeserialize autoReconnect autoReconnectForPools cacheCallableStmts"
-    " cachePrepStmts cacheResultSetMetadata cacheServerConfiguration characterEncoding"
-    " characterSetResults connectionAttributes connectionCollation connectionTimeZone"
-    " defaultFetchSize elideSetAutoCommits failOverReadOnly initialTimeout interactiveClient"
-    " jdbcCompliantTruncation maintainTimeStats maxAllowedPacket maxReconnects"
-    " netTimeoutForStreamingResults nullCatalogMeansCurrent nullDatabaseMeansCurrent"
-    " permitMysqlScheme prepStmtCacheSize prepStmtCacheSqlLimit preserveInstants"
-    " rewriteBatchedStatements serverTimezone tcpKeepAlive tcpNoDelay tinyInt1isBit"
-    " transformedBitIsBoolean useAffectedRows useBulkStmts useCompression useCursorFetch"
-    " useInformationSchema useJDBCCompliantTimezoneShift useLegacyDatetimeCode"
-    " useLocalSessionState useLocalTransactionState useOldAliasMetadataBehavior"
-    " useServerPrepStmts useTimezone useUnicode yearIsDateType ",
-};
-
 static const Parameter postgres[] = {
     SERVER_PARAMETERS,
     {"ssl", set_uses_tls},
+    {"useSSL", set_uses_tls},
     {"sslfactory", set_tls_factory, 0, use_pem_authority},
     {"connectTimeout", set_seconds, MEMBER(connect_timeout)},
     {"loginTimeout", set_seconds, MEMBER(connect_timeout)},
@@ -201,15 +185,30 @@ static const Parameter postgres[] = {
     {NULL},
 };
 
-/* pgJDBC ignores what it does not know, so its URLs often carry MySQL's parameters. */
-const RtJdbcParameters rt_postgres_parameters = {
-    postgres,
-    " assumeMinServerVersion autoReconnect autosave binaryTransfer cancelSignalTimeout"
-    " characterEncoding charSet defaultRowFetchSize loggerLevel logUnclosedConnections"
+/* Each driver ignores what it does not know, so URLs often carry another's parameters. */
+static const char harmless[] =
+    " allowLoadLocalInfile allowLocalInfile allowMultiQueries allowPublicKeyRetrieval"
+    " allowUrlInLocalInfile assumeMinServerVersion autoDeserialize autoReconnect"
+    " autoReconnectForPools autosave binaryTransfer cacheCallableStmts cachePrepStmts"
+    " cacheResultSetMetadata cacheServerConfiguration cancelSignalTimeout characterEncoding"
+    " characterSet characterSetResults charSet connectionAttributes connectionCollation"
+    " connectionTimeZone createDatabaseIfNotExist defaultFetchSize defaultRowFetchSize"
+    " elideSetAutoCommits enabledSslProtocolSuites enabledTLSProtocols failOverReadOnly"
+    " initialTimeout interactiveClient jdbcCompliantTruncation logger loggerFile loggerLevel"
+    " logUnclosedConnections maintainTimeStats maxAllowedPacket maxReconnects"
+    " netTimeoutForStreamingResults noAccessToProcedureBodies nullCatalogMeansCurrent"
+    " nullDatabaseMeansCurrent nullNamePatternMatchesAll permitMysqlScheme preferQueryMode"
     " preparedStatementCacheQueries preparedStatementCacheSizeMiB prepareThreshold"
+    " prepStmtCacheSize prepStmtCacheSqlLimit preserveInstants profileSQL protocolVersion"
     " reWriteBatchedInserts rewriteBatchedStatements serverTimezone stringtype tcpKeepAlive"
-    " tcpNoDelay useUnicode ",
-};
+    " tcpNoDelay tinyInt1isBit tlsVersions transformedBitIsBoolean useAffectedRows useBulkStmts"
+    " useCompression useCursorFetch useInformationSchema useJDBCCompliantTimezoneShift"
+    " useLegacyDatetimeCode useLocalSessionState useLocalTransactionState"
+    " useOldAliasMetadataBehavior useServerPrepStmts useTimezone useUnicode yearIsDateType"
+    " zeroDateTimeBehavior ";
+
+const RtJdbcParameters rt_mysql_parameters = {mysql, harmless};
+const RtJdbcParameters rt_postgres_parameters = {postgres, harmless};
 
 static const Parameter sqlite[] = {
     {"busy_timeout", set_milliseconds, MEMBER(busy_timeout)},
