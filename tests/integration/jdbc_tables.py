@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 
 from tests.integration.workspace import Workspace
 from tests.servers import wait_for
@@ -20,9 +21,9 @@ def json_table(columns, path="-", form="json"):
     return declare("given", columns, {"connector": "filesystem", "path": path, "format": form})
 
 
-def numbers(first, last):
+def numbers(first, last, options=None):
     bounds = {"fields.n.kind": "sequence", "fields.n.start": str(first), "fields.n.end": str(last)}
-    return declare("numbers", "n INT", {"connector": "datagen", **bounds})
+    return declare("numbers", "n INT", {"connector": "datagen", **bounds, **(options or {})})
 
 
 def as_text(rows):
@@ -132,6 +133,33 @@ class OnEveryDatabase:
         once = "SELECT n, n FROM (SELECT MOD(n, 1000) AS n FROM numbers) GROUP BY n"
         self.run_sql(table + f"INSERT INTO t {once} HAVING COUNT(*) = 1")
         self.assertEqual(self.sql("SELECT COUNT(*), MIN(a) FROM t WHERE a > 0"), [("1000", "501")])
+
+    def test_a_keyed_table_converges_however_often_the_job_is_killed(self):
+        """Rows come and go under a filter, and move between keys that are not the query's."""
+        self.create("k INT PRIMARY KEY, c INT")
+        sql = "SET 'execution.checkpointing.interval' = '80 ms';"
+        sql += "SET 'execution.checkpointing.dir' = 'ck';"
+        sql += numbers(1, 6000, {"rows-per-second": "6000"})
+        sql += self.table("k INT PRIMARY KEY NOT ENFORCED, c INT")
+        sql += """INSERT INTO t SELECT MAX(n), CAST(COUNT(*) AS INT) FROM numbers
+            GROUP BY MOD(n, 70) HAVING MOD(COUNT(*), 5) <> 0"""
+        chance, manifest = random.Random(3), self.folder / "ck/checkpoint"
+        for _ in range(3):
+            before = manifest.exists() and manifest.read_bytes()
+            job = self.start(sql)
+            wait_for(
+                "a checkpoint",
+                lambda was=before, job=job: (
+                    job.poll() is not None or (manifest.exists() and manifest.read_bytes() != was)
+                ),
+            )
+            time.sleep(chance.uniform(0.05, 0.2))
+            job.kill()
+            job.wait()
+        self.run_sql(sql)
+        groups = [range(first, 6001, 70) for first in range(1, 71)]
+        expected = [(group[-1], len(group)) for group in groups if len(group) % 5]
+        self.assertCountEqual(self.sql("SELECT * FROM t"), as_text(expected))
 
     def test_a_refused_row_is_named_and_those_before_it_are_written(self):
         self.create("n INT CHECK (n <> 1234), s VARCHAR(9)")
