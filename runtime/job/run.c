@@ -70,9 +70,12 @@ static bool on_lookup(void *user, uint32_t input, const weir_batch *keys)
     return rt_lookup_source_answer(run->inputs.items[input].source, run->query, keys);
 }
 
-/* If a callback stopped the query, its own failure came first and stands. */
+/* If a callback stopped the query, its own failure came first and stands. A connector that gave up
+ * as the job was told to stop has none, and has said what was left undone. */
 static bool succeeded(Run *run, weir_status status)
 {
+    if (status == WEIR_STOPPED && rt_is_interrupted())
+        return false;
     return status == WEIR_OK || rt_io_fail(run->io, "%s", weir_message(run->query));
 }
 
@@ -243,7 +246,8 @@ static void stop(Run *run)
         io->failure[0] = '\0';
         io->reader_left = false;
     }
-    bool saves = !io->failure[0] && rt_checkpoints_end_job(&run->checkpoints, false);
+    bool saves =
+        !io->failure[0] && !run->query->status && rt_checkpoints_end_job(&run->checkpoints, false);
     if (saves)
         rt_wait_without_limit();
     bool has_stopped = saves ? rt_checkpoints_conclude(&run->checkpoints, false)

@@ -5,8 +5,9 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from tests.integration.jdbc_tables import Database, OnEveryDatabase, as_text, declare
+from tests.integration.jdbc_tables import Database, OnEveryDatabase, as_text, declare, numbers
 from tests.integration.workspace import WEIR, Workspace
+from tests.servers import wait_for
 
 
 class Sqlite(Database, OnEveryDatabase):
@@ -59,6 +60,23 @@ class Sqlite(Database, OnEveryDatabase):
         self.wait_for_rows(2)
         process.send_signal(signal.SIGTERM)
         self.assertEqual(process.stderr.read(), b"")
+
+    def test_a_stop_while_the_sink_is_full_saves_no_row_that_was_not_written(self):
+        self.create("n INT")
+        sql = "SET 'execution.checkpointing.interval' = '1 h';"
+        sql += "SET 'execution.checkpointing.dir' = 'ck';"
+        sql += numbers(1, 50000) + self.table("n INT", self.url_with("busy_timeout=60000"))
+        sql += "INSERT INTO t SELECT * FROM numbers"
+        with self.connect() as other:
+            other.execute("BEGIN IMMEDIATE")
+            job = self.start(sql)
+            wait_for("a checkpoint", (self.folder / "ck/checkpoint").exists)
+            self.assertRaises(subprocess.TimeoutExpired, job.wait, 0.3)
+            job.terminate()
+            _, err = job.communicate(timeout=30)
+        self.assertRegex(err.decode(), r"^weir: table t: .* with \d+ rows not written\n$")
+        self.run_sql(sql)
+        self.assertEqual(self.sql("SELECT COUNT(DISTINCT n), COUNT(*) FROM t"), [("50000",) * 2])
 
     def test_pragmas_in_the_url(self):
         self.sql("CREATE TABLE u (n INT PRIMARY KEY); CREATE TABLE t (n INT REFERENCES u)")
