@@ -164,14 +164,13 @@ class OnEveryServer(OnEveryDatabase):
         self.assertEqual(job.communicate(timeout=30), (b"", b""))
         self.assertEqual(self.sql("SELECT v FROM t WHERE n < 3"), [("2",), ("2",)])
 
-    def test_a_read_only_server_is_an_outage_but_not_at_the_start(self):
+    def test_a_read_only_server_is_an_outage(self):
         self.create("n INT")
         job = self.follow({"sink.max-retries": "0"})
         self.send(job, [1])
         self.wait_for_rows(1)
         self.set_read_only(True)
         self.addCleanup(self.set_read_only, False)
-        self.assert_fails(self.insertion("n INT", []), "read-only")
         self.send(job, [2])
         self.assertRegex(self.next_warning(job), "read-only.*trying again")
         self.set_read_only(False)
@@ -460,6 +459,10 @@ class OnPostgres(OnEveryServer, Database):
             self.rows(self.table("a ARRAY<INT>") + "SELECT * FROM t"), [[[]], [[7, 8]]]
         )
         self.assert_fails(self.table("a ARRAY<ARRAY<INT>>") + "SELECT * FROM t", "not a value of")
+
+    def test_a_sink_refuses_a_standby(self):
+        standby = self.url_with("options=-c%20default_transaction_read_only=on")
+        self.assert_fails(self.insertion("n INT", [], standby), "session is read-only")
 
     def test_text_with_a_nul_is_refused(self):
         self.create("s TEXT")
