@@ -1,5 +1,5 @@
 """Composes operators at random over random changelogs, and compares the table that weir's changes
-leave with one computed from scratch.
+leave with one computed from scratch. Restoring from a snapshot before each batch must change nothing.
 
 Every operator takes and gives rows of (k STRING, a BIGINT, b BIGINT), so any fits after any other.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 
+from tests.harness.restores import differs_if_restored
 from tests.harness.seeds import check_seeds
 
 KEYS = [None, "", "x", "y", "a key too long to be kept inline", "another key that is as long"]
@@ -364,7 +365,9 @@ def check(weir, seed, folder):
             return f"{mode}: {run.stderr or 'an absent row is taken back'}\n{sql}"
         if got != Counter(wanted):
             return f"{mode}: extra {got - Counter(wanted)}, lacks {Counter(wanted) - got}\n{sql}"
-    return None
+    command = [weir, "run", "query.sql", "--format=json", *["--changelog"] * (seed % 2)]
+    problem = differs_if_restored(command, folder, "*json")
+    return problem and f"{problem}\n{sql}"
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 
+from tests.harness.restores import differs_if_restored
 from tests.harness.seeds import check_seeds
 
 TEXTS = ["", "x", "a text too long to be kept inline", "another text that is as long"]
@@ -106,6 +107,8 @@ def check(weir, seed, folder):
         got = [list(json.loads(line).values()) for line in run.stdout.splitlines()]
         if run.returncode or sorted(got) != sorted(wanted):
             return f"{value} by {key}: {run.stderr or 'wrong rows'}\n{sql}"
+        if seed % 3 == 0 and (problem := differs_if_restored(command[:-2], folder, "log")):
+            return f"{problem}\n{sql}"
     return None
 
 

@@ -11,7 +11,7 @@ from contextlib import closing
 from tests.harness.seeds import check_seeds
 from tests.property.compose import OPERATORS, declare, write_feed
 
-SIZES = [1, 1024]
+MODES = ["weir.batch-size=1", "weir.batch-size=1024", "weir.batch-size=3 weir.test.restore=true"]
 
 
 def check(weir, seed, folder):
@@ -37,8 +37,8 @@ def check(weir, seed, folder):
     tables = []
     with closing(sqlite3.connect(folder / "result.db", isolation_level=None)) as database:
         database.execute(f"CREATE TABLE result (k TEXT, a INT, b INT, UNIQUE ({', '.join(names)}))")
-        for size in SIZES:
-            command = [weir, "run", "-e", script, "--set", f"weir.batch-size={size}"]
+        for mode in MODES:
+            command = [weir, "run", "-e", script, *(f"--set={setting}" for setting in mode.split())]
             run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
             if run.returncode:
                 return f"{run.stderr}\n{script}"
@@ -47,9 +47,9 @@ def check(weir, seed, folder):
     def keys_of(table):
         return {tuple(row[column] for column in key) for row in table}
 
-    for size, got in zip(SIZES, tables, strict=True):
+    for mode, got in zip(MODES, tables, strict=True):
         if got - wanted or keys_of(got) != keys_of(wanted) or got != tables[0]:
-            return f"batches of {size}: {got}, of {wanted}\n{script}"
+            return f"{mode}: {got}, of {wanted}\n{script}"
     return None
 
 

@@ -259,12 +259,14 @@ def check(weir, seed):
         file.writelines(map(as_csv, rows))
         file.flush()
         script = TABLE.format(extra=EXTRA[mode], path=file.name) + query
-        for size in (rng.choice([1, 2, 7, 50]), 1024):
-            flags = ["--format", "json", "--set", f"weir.batch-size={size}"]
+        small = rng.choice([1, 2, 7, 50])
+        for size, restores in (small, "false"), (1024, "false"), (small, "true"):
+            flags = ["--format=json", f"--set=weir.batch-size={size}"]
+            flags.append(f"--set=weir.test.restore={restores}")
             done = subprocess.run([weir, "run", "-e", script, *flags], capture_output=True)
             assert done.returncode == 0, (seed, query, done.stderr.decode())
             outputs.add(done.stdout)
-    assert len(outputs) == 1, (seed, query, "the batch size changed the output")
+    assert len(outputs) == 1, (seed, query, "the batch size or a snapshot changed the output")
     results = [list(json.loads(line).values()) for line in outputs.pop().splitlines()]
     assert sorted(row[0] for row in results) == sorted(expected), (seed, query)
     for row in results:
