@@ -25,6 +25,7 @@ api_query(gauged_list gauged SET weir.match.engine=nfa-list)
 
 api_query(tallied tallied)
 api_query(rounded rounded)
+api_query(relayed relayed)
 api_query(grouped grouped)
 api_query(ranked ranked)
 api_query(totals_in_steps totals SET weir.test.restore=true)

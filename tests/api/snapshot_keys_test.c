@@ -105,14 +105,15 @@ static int64_t *all_ids(void)
     return ids;
 }
 
-/* Restores each chain for the range, and lets some time pass. Keys whose `is_absent` is set must
- * not be there; it may be NULL. */
+/* Restores each chain, into the stage that groups if there is a range, and lets some time pass.
+ * Keys whose `is_absent` is set must not be there; it may be NULL. */
 static void expect_accounts(Model *model, const Chain *chains, size_t count, weir_group_range range,
                             const bool *is_absent)
 {
     Model *seen = calloc(1, sizeof *seen);
     weir_query *query;
-    weir_open(&tallied_program, &(weir_options){.on_batch = note_accounts, .user = seen}, &query);
+    weir_open(range.count ? weir_stage(&tallied_program, 1) : &tallied_program,
+              &(weir_options){.on_batch = note_accounts, .user = seen}, &query);
     for (const Chain *chain = chains; chain < chains + count; chain++)
         assert_ok(query,
                   weir_restore(query, chain->layers, chain->count, &(weir_restore_options){range}));

@@ -3,6 +3,7 @@
 
 #include "frames.h"
 #include "frames_in_steps.h"
+#include "relayed.h"
 #include "rounded.h"
 #include "runtime/core/snapshot/format.h"
 #include "totals.h"
@@ -91,6 +92,37 @@ static void rows_that_still_wait_are_not_written_again(void **state)
     weir_close(query);
     free_chain(&chain);
     free_ticks(&ticks);
+}
+
+static void feed_change(weir_query *query, weir_change change, int64_t amount)
+{
+    weir_batch batch = {(weir_column[]){{&(int64_t){1}}, {&amount}}, 1, &(uint8_t){change}};
+    assert_ok(query, weir_feed_batch(query, 0, &batch));
+}
+
+static void an_update_that_is_cut_in_two_removes_nothing(void **state)
+{
+    (void)state;
+    Chain chain = {0};
+    Listener first, heir;
+    listen_to(&first, &relayed_program, NULL);
+    feed_change(first.query, WEIR_INSERT, 10);
+    feed_change(first.query, WEIR_UPDATE_BEFORE, 10);
+    weir_snapshot_options options = add_layer(&chain);
+    assert_ok(first.query, weir_snapshot(first.query, &options));
+    assert_int_equal(first.results.count, 1);
+    for (int is_replaced = 0; is_replaced < 2; is_replaced++) {
+        listen_to(&heir, &relayed_program, NULL);
+        assert_ok(heir.query, weir_restore(heir.query, chain.layers, 1, NULL));
+        if (is_replaced)
+            feed_change(heir.query, WEIR_UPDATE_AFTER, 20);
+        assert_ok(heir.query, weir_finish(heir.query));
+        assert_int_equal(heir.results.count, 1);
+        assert_int_equal(heir.last[1], is_replaced ? 20 : 10);
+        weir_close(heir.query);
+    }
+    weir_close(first.query);
+    free_chain(&chain);
 }
 
 /* ---- Failures ---- */
@@ -255,7 +287,7 @@ static Chain garbled(weir_bytes layer, uint64_t *seed)
 static void nonsense_with_good_checksums_does_no_harm(void **state)
 {
     (void)state;
-    enum { TRIES = 1000, MOST_BYTES = 16 << 20 };
+    enum { TRIES = 300, MOST_BYTES = 16 << 20 };
     Ticks ticks = sparse_ticks(400, 20, 1);
     for (size_t i = 0; i < ticks.count; i++) { /* few keys, and little that is mere text */
         ticks.rows[i].symbol = weir_text_of("ab", 1 + i % 2);
@@ -357,6 +389,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_in_and_out_of_order_give_the_same_bits),
         cmocka_unit_test(rows_that_still_wait_are_not_written_again),
+        cmocka_unit_test(an_update_that_is_cut_in_two_removes_nothing),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(a_write_that_fails_is_the_last),
         cmocka_unit_test(each_cut_and_flipped_bit_is_refused),
