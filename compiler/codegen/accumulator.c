@@ -1,9 +1,10 @@
 #include "compiler/codegen/accumulator.h"
 
 #include "compiler/codegen/ordering.h"
+#include "compiler/codegen/saved.h"
 #include "compiler/codegen/step.h"
 #include "compiler/codegen/types.h"
-#include "runtime/core/snapshot/saved.h"
+#include "runtime/core/snapshot/collections.h"
 
 static bool is_sum(AggregateKind kind)
 {
@@ -51,6 +52,14 @@ static const char *part_name(Gen *g, const char *name, const char *part)
     return arena_printf(g->arena, "%s %s", name, part);
 }
 
+static void save_as_values(Gen *g, Cell cell, const char *kind, SqlType type)
+{
+    Layout item = {0};
+    type.nullable = true;
+    saved_add_cell(g->arena, &item, 0, "value", type);
+    field_save_as_list(cell.payload, cell.payload->name, kind, NULL, item, sizeof(RtSavedCell));
+}
+
 Accumulator accumulator_add(Gen *g, Layout *layout, const char *name, const Expr *call)
 {
     Arena *arena = g->arena;
@@ -66,6 +75,10 @@ Accumulator accumulator_add(Gen *g, Layout *layout, const char *name, const Expr
     if (call->aggregate.is_distinct)
         a.seen =
             cell_add(arena, &a.fields, part_name(g, name, "seen"), type_of_kind(WEIR_BYTES), 1);
+    if (operand && call->aggregate.is_distinct)
+        save_as_values(g, a.seen, "rt_seen_list", operand->type);
+    if (operand && is_collection(kind))
+        save_as_values(g, a.value, "rt_collected_list", operand->type);
     if (aggregate_is_moment(kind))
         a.spread = layout_add_value(arena, &a.fields, part_name(g, name, "spread"),
                                     (SqlType){WEIR_DOUBLE});

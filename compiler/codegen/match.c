@@ -1,7 +1,6 @@
 #include "compiler/codegen/match.h"
 
 #include "compiler/codegen/readings.h"
-#include "compiler/plan/identity.h"
 #include "runtime/core/matcher.h"
 
 #define KEY_FIELD(g, key, field) ir_offset((g)->ir, key, offsetof(RtMatchKey, field))
@@ -29,6 +28,12 @@ Input *match_need_input(MatchGen *m, int column, int step, bool in_row)
     return input;
 }
 
+SqlType match_column_type(const MatchGen *m, int column)
+{
+    return column == CLASSIFIER_COLUMN ? (SqlType){WEIR_TINYINT}
+                                       : m->node->input->columns.items[column].type;
+}
+
 const Accumulator *match_accumulator(const MatchGen *m, const Expr *call)
 {
     FOR_EACH (accumulator, m->accumulators)
@@ -47,9 +52,7 @@ static bool need_operand(void *context, const Expr *node)
 void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout)
 {
     if (!match_accumulator(m, call))
-        PUSH(m->g->arena, m->accumulators,
-             accumulator_add(m->g, layout, state_name(m->g->arena, call, m->node->input, m->match),
-                             call));
+        PUSH(m->g->arena, m->accumulators, accumulator_add(m->g, layout, "", call));
     expr_walk(call, need_operand, m);
 }
 
@@ -69,6 +72,7 @@ void match_finish_row(MatchGen *m, bool with_number)
     Arena *arena = m->g->arena;
     if (m->match->within)
         match_need_input(m, m->match->time_column, 0, true);
+    match_need_saved_inputs(m);
     if (with_number)
         m->row_number = layout_add(arena, &m->row, sizeof(uint64_t));
     if (m->automaton->walks)
@@ -414,7 +418,7 @@ static void lay_out_state(MatchGen *m, RtMatching *matching)
     Keyed *k = &m->keyed;
     k->state = lay_out_history(m);
     const Field *number =
-        m->automaton->reads_number ? layout_add(arena, &k->state, sizeof(int64_t)) : NULL;
+        m->automaton->reads_number ? layout_add_count(arena, &k->state, "MATCH_NUMBER()") : NULL;
     const Field *shown = m->match->rows == RT_ALL_ROWS_AND_UNMATCHED
                              ? layout_add(arena, &k->state, sizeof(uint64_t))
                              : NULL;
@@ -451,7 +455,8 @@ static void define_matching(MatchGen *m)
         matching->time_at = match_input(m, match->time_column, 0)->cell.payload->offset;
     matching->row_number_at = m->row_number ? m->row_number->offset : 0;
     matching->label_at = m->label ? m->label->offset : 0;
-    ir_define(m->g->ir, "matching", blob_end(&blob, "match.matching"));
+    m->matching = blob_end(&blob, "match.matching");
+    ir_define(m->g->ir, "matching", m->matching);
 }
 
 static void choose_engine(Gen *g, const Node *node, MatchGen *m)
@@ -499,6 +504,7 @@ IrValue gen_match(Gen *g, const Node *node)
     gen_emit(&m);
     m.engine->define(&m);
     match_describe_pattern(&m, &blob, &spec->pattern);
+    match_describe_saving(&m, &blob, &spec->saving);
     keyed_describe(&m.keyed, &blob, &spec->keyed);
     blob_point(&blob, (void *)&spec->expire, ir_runtime_function(ir, "engine_expire"));
     blob_point(&blob, (void *)&spec->has_attempts, ir_runtime_function(ir, "engine_has_attempts"));

@@ -63,11 +63,12 @@ struct MatchGen {
 
     LIST(Input) inputs;
     Cell *history; /* for each column: a ring of its latest values */
+    int *depths;   /* and how far back the script reads it; negative if it never does */
     Layout row;
     uint32_t row_size;
     Field *row_number, *label; /* either may be NULL */
     LIST(Accumulator) accumulators;
-    bool uses_timers, counts_rows;
+    bool uses_timers, counts_rows, logs;
     IrValue cursor; /* see engine_row */
 
     uint32_t engine_at, engine_size; /* its part of a key's state, from the RtMatchKey */
@@ -77,11 +78,18 @@ struct MatchGen {
     bool has_own_log;          /* at the start of its part; otherwise its items are the log */
     LIST(ItemList) more_lists; /* in its part */
     IrValue state_takers, watched_nfa; /* for the RtPattern; either may be NULL */
+    IrValue matching, tables;          /* its RtMatching, and its RtDfa or RtNfa */
 };
 
 /* Notes that an input is read. `in_row` gives it a place in the row struct. */
 Input *match_need_input(MatchGen *m, int column, int step, bool in_row);
 Input *match_input(const MatchGen *m, int column, int step);
+
+/* Notes those from which a snapshot's rows are made. */
+void match_need_saved_inputs(MatchGen *m);
+
+/* Of an input column, or of the labels. */
+SqlType match_column_type(const MatchGen *m, int column);
 
 /* Gives an aggregate its accumulator, unless an equal one has it, and notes the inputs it reads. */
 void match_need_aggregate(MatchGen *m, const Expr *call, Layout *layout);
@@ -103,3 +111,4 @@ void match_define_take(MatchGen *m);
 
 /* Once the engine has defined its tables. */
 void match_describe_pattern(const MatchGen *m, Blob *blob, RtPattern *pattern);
+void match_describe_saving(MatchGen *m, Blob *blob, RtMatchSaving *saving);

@@ -60,7 +60,8 @@ static void lay_out_row(MatchGen *m, DfaGen *d)
         d->faults = layout_add(arena, &m->row, sizeof(uint32_t));
         d->faults->count = (uint32_t)tests.count;
     }
-    match_finish_row(m, d->dfa->logs);
+    m->logs = d->dfa->logs;
+    match_finish_row(m, m->logs);
     FOR_EACH (input, m->inputs)
         input->stored = input->cell.payload;
     if (d->dfa->logs) {
@@ -414,7 +415,8 @@ static void define(MatchGen *m)
     tables->origin_at = d->origin ? d->origin->offset : 0;
     tables->totals_at = d->totals_at;
     tables->totals_size = d->totals_size;
-    ir_define(m->g->ir, "dfa", blob_end(&blob, "match.dfa"));
+    m->tables = blob_end(&blob, "match.dfa");
+    ir_define(m->g->ir, "dfa", m->tables);
 }
 
 const Engine dfa_engine = {BITCODE_DFA, .lay_out = lay_out, .complete_row = complete_row,

@@ -290,7 +290,8 @@ static void define(MatchGen *m)
     tables->taker_at = lanes->taker->offset;
     tables->earliest_at = m->engine_at;
     tables->fault_at = lanes->fault->offset;
-    ir_define(ir, "nfa", blob_end(&blob, "match.nfa"));
+    m->tables = blob_end(&blob, "match.nfa");
+    ir_define(ir, "nfa", m->tables);
 }
 
 const Engine lanes_engine = {BITCODE_LANES, .lay_out = lay_out, .extract = extract,

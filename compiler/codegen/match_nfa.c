@@ -147,9 +147,9 @@ static void define(MatchGen *m)
     tables->trails_at = m->engine_at + sizeof(RtRowLog);
     write_graph(m, &blob, tables);
     sort_variables(m, tables);
-    IrValue constant = blob_end(&blob, "match.nfa");
-    ir_define(m->g->ir, "nfa", constant);
-    m->watched_nfa = m->automaton->is_watched ? constant : NULL;
+    m->tables = blob_end(&blob, "match.nfa");
+    ir_define(m->g->ir, "nfa", m->tables);
+    m->watched_nfa = m->automaton->is_watched ? m->tables : NULL;
 }
 
 /* Adds an RtRowLog to the engine's part of a key's state. */
@@ -176,7 +176,7 @@ static bool lay_out(MatchGen *m)
         list->note = layout_add(arena, &list->readings.others, sizeof(uint8_t));
         list->note->count = sizeof(RtReadingNote);
     }
-    m->has_own_log = automaton->merges || automaton->walks || automaton->tests_number;
+    m->logs = m->has_own_log = automaton->merges || automaton->walks || automaton->tests_number;
     readings_lay_out(m, &list->readings, sizeof(uint16_t));
     m->item_size = list->readings.size;
     FOR_EACH (input, m->inputs)

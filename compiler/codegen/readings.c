@@ -2,7 +2,7 @@
 
 enum { DEEPEST_BRANCHLESS_SHIFT = 3 };
 
-static Capture *find_capture(const Readings *n, const Navigation *wanted)
+Capture *readings_find_capture(const Readings *n, const Navigation *wanted)
 {
     FOR_EACH (capture, n->captures) {
         const Navigation *has = &capture->navigation;
@@ -20,8 +20,7 @@ static bool includes_tested_row(const MatchGen *m, int of, int tested_variable)
     return match_members(m->match, of) & rt_variable_bit(tested_variable);
 }
 
-/* The offset among the rows that were taken before; -1 for the row under test. */
-static int stored_offset(const MatchGen *m, const Navigation *navigation, int tested_variable)
+int readings_stored_offset(const MatchGen *m, const Navigation *navigation, int tested_variable)
 {
     return navigation->offset - (!navigation->from_first &&
                                  includes_tested_row(m, navigation->variable, tested_variable));
@@ -39,14 +38,14 @@ static bool need_leaf(void *context, const Expr *node)
 
     Navigation navigation = node->navigation;
     Input *input = match_need_input(m, navigation.column, navigation.step, true);
-    navigation.offset = stored_offset(m, &navigation, n->variable);
+    navigation.offset = readings_stored_offset(m, &navigation, n->variable);
     if (input && navigation.offset >= 0)
         input->stored = true;
     if (navigation.offset < 0 || navigation.variable == THIS_ROW)
         return true;
-    if (!find_capture(n, &navigation))
+    if (!readings_find_capture(n, &navigation))
         PUSH(m->g->arena, n->captures, {.navigation = navigation});
-    Capture *capture = find_capture(n, &navigation);
+    Capture *capture = readings_find_capture(n, &navigation);
     capture->tested |= tested;
     if (navigation.offset > capture->navigation.offset)
         capture->navigation.offset = navigation.offset;
@@ -59,9 +58,7 @@ static void add_captures(MatchGen *m, Readings *n)
     FOR_EACH (capture, n->captures) {
         const Navigation *navigation = &capture->navigation;
         Layout *layout = capture->tested ? &n->tested : &n->others;
-        SqlType type = navigation->column == CLASSIFIER_COLUMN
-                           ? (SqlType){WEIR_TINYINT}
-                           : m->node->input->columns.items[navigation->column].type;
+        SqlType type = match_column_type(m, navigation->column);
         capture->cell = cell_add(arena, layout, NULL, type,
                                  navigation->from_first ? 1 : navigation->offset + 1);
         if (navigation->from_first)
@@ -180,10 +177,10 @@ void readings_capture(const MatchScope *scope, int variable, IrValue taken)
 Value readings_navigate(Gen *g, const MatchScope *scope, const Expr *node)
 {
     const Navigation *navigation = &node->navigation;
-    int offset = stored_offset(scope->m, navigation, scope->variable);
+    int offset = readings_stored_offset(scope->m, navigation, scope->variable);
     if (offset < 0)
         return match_row_value(scope, navigation);
-    const Capture *capture = find_capture(scope->m->readings, navigation);
+    const Capture *capture = readings_find_capture(scope->m->readings, navigation);
     Value value =
         cell_load(g, capture->cell, scope->reading, capture->taken ? NULL : ir_i64(g->ir, offset));
     if (capture->taken && includes_tested_row(scope->m, navigation->variable, scope->variable))

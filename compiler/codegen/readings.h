@@ -25,6 +25,10 @@ typedef struct Readings {
  * of 0 it is only for a walk, and holds what the measures read. */
 void readings_lay_out(MatchGen *m, Readings *n, size_t state_size);
 
+/* The offset among the rows that were taken before; -1 for the row under test. */
+int readings_stored_offset(const MatchGen *m, const Navigation *navigation, int tested_variable);
+Capture *readings_find_capture(const Readings *n, const Navigation *wanted);
+
 /* Stores the navigations that a variable's taking a row changes, where `taken` holds. */
 void readings_capture(const MatchScope *scope, int variable, IrValue taken);
 Value readings_navigate(Gen *g, const MatchScope *scope, const Expr *node);

@@ -4,6 +4,17 @@
 #include "compiler/codegen/types.h"
 #include "compiler/plan/identity.h"
 #include "compiler/plan/operator.h"
+#include "runtime/core/snapshot/collections.h"
+
+void saved_add_cell(Arena *arena, Layout *item, int index, const char *name, SqlType type)
+{
+    size_t at = (size_t)index * sizeof(RtSavedCell);
+    Field *field = layout_add_fixed(arena, item, name, type, at);
+    field->flags = RT_SAVED_MARKS_NULL;
+    if (type.nullable)
+        field->flag = layout_add_fixed(arena, item, NULL, (SqlType){WEIR_BOOLEAN},
+                                       at + offsetof(RtSavedCell, is_null));
+}
 
 /* An array is saved as a field for each element. */
 static uint32_t count_saved(const Field *field)
@@ -20,6 +31,7 @@ static void describe_field(Blob *blob, RtSavedField *saved, const Field *field, 
     saved->at = field->offset + index * field->size;
     saved->flags = field->flags;
     saved->site = field->site;
+    saved->flag_at = field->flag ? field->flag->offset + index : 0;
     if (field->list.kind) {
         blob_point(blob, (void *)&saved->list, ir_runtime_constant(ir, field->list.kind));
         blob_point(blob, (void *)&saved->shape, field->list.shape);
@@ -30,7 +42,6 @@ static void describe_field(Blob *blob, RtSavedField *saved, const Field *field, 
     SqlType type = field->type;
     type.nullable = field->flag;
     describe_type(blob, &saved->type, type);
-    saved->flag_at = field->flag ? field->flag->offset + index : 0;
 }
 
 void saved_describe(Blob *blob, RtSavedRecord *record, Layout layout)

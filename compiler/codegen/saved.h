@@ -11,3 +11,6 @@ void saved_describe(Blob *blob, RtSavedRecord *record, Layout layout);
 
 /* An RtStateSpec for each node. */
 IrValue *gen_state_specs(Ir *ir, const Graph *graph, StageList stages);
+
+/* A field of an item that is an array of RtSavedCells. */
+void saved_add_cell(Arena *arena, Layout *item, int index, const char *name, SqlType type);

@@ -8,11 +8,13 @@
  * Where that still leaves too many states, as under a large count, every later attempt is lost. */
 #include "compiler/pattern/dfa.h"
 
+#include "runtime/core/attempts/tables.h"
+
 enum {
     MOST_NFA_EDGES = 50000,
     MOST_TRANSITIONS = 16384,
     MOST_SINGLE_TRANSITIONS = 65536,
-    MOST_READINGS = 40,
+    MOST_READINGS = RT_MOST_DFA_READINGS,
     MOST_TAGS = 70,
     MOST_SLOTS = 32,
     MOST_AGES = MOST_READINGS * (MOST_TAGS + 1) + 1,
@@ -306,6 +308,29 @@ static int totals_slot(Builder *b, TotalsMove move)
     return b->transition->totals.count;
 }
 
+/* As a snapshot counts rows: back from the next. */
+static int rows_back_to_resume(const Builder *b, const Reading *reading)
+{
+    int target = reading->tags[b->skip_tag];
+    if (b->match->skip == SKIP_TO_NEXT_ROW)
+        return NO_ROW;
+    if (reading->is_empty)
+        return start_of(b, reading);
+    if (skip_names_variable(b->match))
+        return target < 0 ? NO_ROW : target + 1;
+    return reading->state == RT_STATE_FINISHED ? target : NO_ROW;
+}
+
+static void add_outline(const Builder *b, const Reading *reading, const int *slots, IntList *out)
+{
+    PUSH(b->arena, *out, reading->state);
+    PUSH(b->arena, *out, start_of(b, reading) + 1);
+    PUSH(b->arena, *out, rows_back_to_resume(b, reading));
+    PUSH(b->arena, *out, reading->totals.source);
+    for (int i = 0; i < b->dfa->tags.count; i++)
+        PUSH(b->arena, *out, reading->tags[i] < 0 ? reading->tags[i] : slots[reading->tags[i]] - 1);
+}
+
 static void add_state(Builder *b, const char *packed, const int *slots)
 {
     int count = b->next.count;
@@ -314,6 +339,8 @@ static void add_state(Builder *b, const char *packed, const int *slots)
     DfaState state = {.urgent = count && (shows_expiry || b->dfa->is_single)};
     for (const Reading *r = b->next.items; r < b->next.items + count; r++) {
         PUSH(b->arena, state.readings, r->state);
+        if (!b->dfa->logs && !b->dfa->replays)
+            add_outline(b, r, slots, &state.outline);
         state.attempts += r == b->next.items || start_of(b, r) != start_of(b, r - 1);
         state.urgent |= is_match(b, r->state);
     }

@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     IntList readings; /* the NFA state of each */
     int attempts;     /* that they belong to */
+    IntList outline;  /* unless it logs: the members of each one's RtDfaReading */
     bool urgent;
     Transition *transitions; /* for each mask of the predicates, then for expiry if it is urgent */
 } DfaState;

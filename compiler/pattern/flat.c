@@ -124,6 +124,6 @@ Nfa nfa_build_flat(Arena *arena, const Match *match)
 
     for (int v = 0; v < count; v++)
         for (int rows = 1; rows <= b.counted[v]; rows++)
-            add_position(&b, (Position){v, rows});
+            add_position(&b, (Position){v, rows, rows});
     return b.nfa;
 }

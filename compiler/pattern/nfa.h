@@ -8,6 +8,8 @@
  * standard they are not counted, and other variables may lead to the same state. */
 typedef struct {
     int variable, count;
+    int place; /* among the variable's, from 1, once the pattern is written out. Snapshots have it
+                */
 } Position;
 
 typedef struct {

@@ -1,6 +1,5 @@
 #include "compiler/pattern/predicates.h"
 
-#include "compiler/pattern/tags.h"
 #include "compiler/plan/logic.h"
 
 enum { ALWAYS = -1, NEVER = -2 };
@@ -168,7 +167,9 @@ const char *predicates_find(Arena *arena, const Match *match, const Nfa *nfa,
 
     int count = match->variables.count;
     *predicates = (Predicates){.choices = NEW_ARRAY(arena, int, nfa->states.count *count),
-                               .variable_count = count};
+                               .variable_count = count,
+                               .tags = a.tags,
+                               .ages = a.ages};
     for (int state = 0; state < nfa->states.count; state++) {
         const char *obstacle = choose_tests(&a, predicates, state);
         if (obstacle)

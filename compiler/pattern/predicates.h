@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compiler/pattern/nfa.h"
+#include "compiler/pattern/tags.h"
 
 enum { MOST_PREDICATES = 12 };
 
@@ -13,6 +14,8 @@ typedef struct {
     IntList masks;  /* the sets of tests that one row can pass */
     int *choices;   /* by state and variable: a test, ALWAYS or NEVER */
     int variable_count;
+    TagList tags; /* that the conditions read */
+    int **ages;   /* of those, in each state that a row leads to; otherwise NULL */
 } Predicates;
 
 /* Returns NULL, or why the conditions cannot be so turned. */

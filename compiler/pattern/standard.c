@@ -22,6 +22,7 @@ typedef struct {
     int next, other;
     int variable;
     bool is_hidden;
+    int ordinal; /* among those that take for its variable, from the pattern's start */
 } Instruction;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
 } Try;
 
 typedef struct {
-    int place, variable;
+    int place, variable, ordinal; /* the last two are of the first take to lead here */
     LIST(Try) tries;
     bool accepts, accepts_at_end;
     int state;
@@ -209,7 +210,7 @@ static void explore(Builder *b, int index, PathStack *stack)
         Instruction take = b->program.items[try->take];
         if (try->take == ACCEPTED || b->junction_at[take.next])
             continue;
-        PUSH(b->arena, b->junctions, {take.next, take.variable});
+        PUSH(b->arena, b->junctions, {take.next, take.variable, take.ordinal});
         b->junction_at[take.next] = b->junctions.count;
     }
 }
@@ -238,7 +239,8 @@ static void add_junction(Builder *b, const Junction *junction, Nfa *nfa, RtEdge 
         edges[count++] = edge;
     }
     bool has_rows = junction->state != RT_STATE_START;
-    nfa_add_state(b->arena, nfa, (Position){junction->variable}, edges, count,
+    nfa_add_state(b->arena, nfa, (Position){junction->variable, .place = junction->ordinal}, edges,
+                  count,
                   (RtNfaState){.accepts = has_rows && junction->accepts,
                                .accepts_at_end = has_rows && junction->accepts_at_end});
 }
@@ -248,6 +250,9 @@ bool nfa_build_standard(Arena *arena, const Match *match, Nfa *nfa)
     Builder b = {arena};
     add(&b, (Instruction){DO_ACCEPT});
     int entry = write_pattern(&b, match->pattern, ACCEPTED);
+    int takes[MAX_PATTERN_VARIABLES + 1] = {0};
+    for (Instruction *at = b.program.items + b.program.count - 1; at > b.program.items; at--)
+        at->ordinal = at->action == DO_TAKE ? ++takes[at->variable] : 0;
     b.junction_at = NEW_ARRAY(arena, int, b.program.count);
     b.visitors = NEW_ARRAY(arena, int, b.program.count);
     b.ways = NEW_ARRAY(arena, uint64_t, b.program.count);

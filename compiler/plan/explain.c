@@ -1,6 +1,7 @@
 #include "compiler/plan/explain.h"
 
 #include "compiler/pattern/describe.h"
+#include "compiler/plan/identity.h"
 #include "compiler/plan/operator.h"
 #include "compiler/plan/types.h"
 
@@ -135,6 +136,27 @@ static void explain_clauses(Buffer *out, const Plan *plan)
                   skip_names_variable(match) ? match_variable_name(match, match->skip_variable)
                                              : "",
                   match->is_standard ? "the standard's" : "Flink's");
+}
+
+/* Snapshots hold these words, and so they are not EXPLAIN's, which may change. */
+void identify_match(Buffer *out, const Plan *plan)
+{
+    static const char *const skips[] = {[SKIP_TO_NEXT_ROW] = "TO NEXT ROW",
+                                        [SKIP_PAST_LAST_ROW] = "PAST LAST ROW",
+                                        [SKIP_TO_FIRST] = "TO FIRST ",
+                                        [SKIP_TO_LAST] = "TO LAST "};
+    static const char *const rows[] = {[RT_ONE_ROW] = "",
+                                       [RT_ONE_ROW_OR_TIMEOUT] = " SHOW TIMEOUT MATCHES",
+                                       [RT_ALL_ROWS] = " ALL ROWS",
+                                       [RT_ALL_ROWS_BUT_EMPTY] = " ALL ROWS OMIT EMPTY MATCHES",
+                                       [RT_ALL_ROWS_AND_UNMATCHED] =
+                                           " ALL ROWS WITH UNMATCHED ROWS"};
+    Match match = match_with_plain_subsets(out->arena, plan->match);
+    buffer_printf(out, " %s(", match.is_standard ? "standard " : "");
+    describe_pattern(out, &match);
+    buffer_printf(out, ")%s SKIP %s%s", rows[match.rows], skips[match.skip],
+                  skip_names_variable(&match) ? match_variable_name(&match, match.skip_variable)
+                                              : "");
 }
 
 void explain_match(Buffer *out, const Plan *plan, const Node *node)

@@ -20,6 +20,8 @@ typedef void Explainer(Buffer *out, const Plan *plan, const Node *node);
 Explainer explain_table, explain_values, explain_watermark, explain_filter, explain_project,
     explain_order, explain_match, explain_union, explain_split, explain_fold;
 
+void identify_match(Buffer *out, const Plan *plan);
+
 /* "a, b DESC", and " by a, b" or nothing, over the operator's input. */
 void explain_sort_keys(Buffer *out, const Plan *plan, SortKeyList keys);
 void explain_partition(Buffer *out, const Plan *plan);

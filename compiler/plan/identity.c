@@ -119,6 +119,22 @@ const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, con
     return spell_aggregate((Namer){arena, rows}, call, filter);
 }
 
+Match match_with_plain_subsets(Arena *arena, const Match *match)
+{
+    Match copy = *match;
+    copy.subsets.items =
+        arena_copy(arena, match->subsets.items, (size_t)match->subsets.count * sizeof(Subset));
+    FOR_EACH (subset, copy.subsets) {
+        Buffer name = {.arena = arena};
+        for (uint64_t left = subset->members; left; left &= left - 1)
+            buffer_printf(&name, "%s%s", name.size ? "|" : "(",
+                          match_variable_name(match, __builtin_ctzll(left)));
+        buffer_printf(&name, ")");
+        subset->name = buffer_text(&name);
+    }
+    return copy;
+}
+
 /* ---- Nodes ---- */
 
 void identify_order(Buffer *out, const Plan *plan, SortKeyList keys)

@@ -22,3 +22,6 @@ const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, con
 /* For Operator.identify: " (a, b DESC)"; and " of a, b", where whole rows are taken back. */
 void identify_order(Buffer *out, const Plan *plan, SortKeyList keys);
 void identify_columns(Buffer *out, const Plan *plan);
+
+/* A copy whose subsets are named by their members, as in "(A|B)". */
+Match match_with_plain_subsets(Arena *arena, const Match *match);

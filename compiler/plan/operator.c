@@ -163,9 +163,10 @@ static const Operator *const operators[] = {
         &(Operator){"Order", .passes_input = true, .references = order_references,
                     .same = same_order, .heeds_watermark = orders_by_watermark,
                     .derive = derive_order, .identify = identify_sort, .explain = explain_order},
-    [PLAN_MATCH] = &(Operator){"Match", .generated = true, .references = match_references,
-                               .drop = drop_measures, .partition = match_partition,
-                               .derive = derive_match, .explain = explain_match},
+    [PLAN_MATCH] =
+        &(Operator){"Match", .generated = true, .references = match_references,
+                    .drop = drop_measures, .partition = match_partition, .derive = derive_match,
+                    .identify = identify_match, .explain = explain_match},
     [PLAN_FIRST] = &first_operator,
     [PLAN_TOP] = &top_operator,
     [PLAN_GROUP] = &group_operator,

@@ -226,3 +226,11 @@ typedef struct {
     uint32_t slots_size, totals_at, totals_size;     /* from the slots */
     uint32_t origin_at;                              /* in totals */
 } RtDfa;
+
+__attribute__((always_inline)) static inline const RtDfaStep *
+rt_dfa_step(const RtDfa *dfa, uint32_t state, const void *row)
+{
+    uint32_t mask = *(const uint16_t *)((const char *)row + dfa->mask_at);
+    return (const RtDfaStep *)(dfa->steps + state +
+                               (dfa->classes ? dfa->classes[mask] : mask * dfa->step_size));
+}

@@ -1,5 +1,6 @@
 #include "runtime/core/matcher.h"
 
+#include "runtime/core/attempts/state.h"
 #include "runtime/core/fault.h"
 #include "runtime/core/query.h"
 #include "runtime/core/trace.h"
@@ -61,6 +62,7 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
             fault = add_timer(matcher, key, timer.due);
             continue;
         }
+        rt_keys_touch(&matcher->keyed.keys, key);
         key->armed = false;
         matcher->now = timer.due;
         fault = rt_matcher_spec(matcher)->expire(matcher, key, timer.due);
@@ -87,6 +89,8 @@ static bool shed_attempts(RtKeyed *keyed, void *state)
     const RtMatcherSpec *spec = rt_matcher_spec((RtMatcher *)keyed);
     RtMatchKey *key = state;
     if (spec->lookahead ? !spec->has_attempts(key, INT64_MIN) : is_idle(keyed, state)) {
+        if (spec->has_attempts(key, INT64_MIN))
+            rt_keys_touch(&keyed->keys, key);
         key->state = 0;
         key->count = 0;
         rt_keyed_free_lists(keyed, state);
@@ -119,7 +123,7 @@ static weir_status open_matcher(RtNode *node)
     if (rt_matcher_spec(matcher)->keeps_history)
         matcher->keyed.is_idle = rt_matcher_spec(matcher)->keyed.list_count ? shed_attempts : NULL;
     matcher->keyed.drop_idle = drop_idle_keys;
-    matcher->timers = rt_no_timers();
+    matcher->timers = matcher->saving.timers = rt_no_timers();
     matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;
     matcher->last_time = INT64_MAX;
     if (rt_matcher_spec(matcher)->ticks_per_result_tick > 1)
@@ -138,6 +142,7 @@ static void close_matcher(RtNode *node)
     if (matcher->watch)
         rt_watch_close(matcher);
     rt_timers_free(&matcher->timers, node->memory);
+    rt_matcher_close_saving(matcher);
     rt_keyed_close(node);
 }
 
@@ -213,23 +218,37 @@ static weir_status take_clock(RtNode *node, int64_t now)
     return rt_matcher_spec(matcher)->follows_clock ? pass_time(matcher, now) : WEIR_OK;
 }
 
-/* Rows that wait for NEXT are let through by rows of NULLs, which themselves only wait. */
-static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
+weir_column *rt_matcher_blank_row(RtMatcher *matcher, const int64_t *time)
 {
     static const weir_int128 zero;
     static const bool null = true;
-    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     RtStage *stage = &matcher->keyed.stage;
+    for (uint32_t i = 0; i < stage->node.spec->input_count; i++)
+        stage->inputs[i] = (weir_column){&zero, &null};
+    if (rt_matcher_spec(matcher)->time_column != RT_NO_TIME_COLUMN)
+        stage->inputs[rt_matcher_spec(matcher)->time_column].values = time;
+    return stage->inputs;
+}
+
+RtFault rt_matcher_take_row(RtMatcher *matcher, RtMatchKey *key)
+{
+    matcher->keyed.stage.input_rows = 1;
+    matcher->keyed.found[0] = key;
+    RtFault fault =
+        rt_keyed_take_found(&matcher->keyed, &rt_matcher_spec(matcher)->keyed.with_nulls);
+    matcher->keyed.stage.failed_row = SIZE_MAX;
+    return fault;
+}
+
+/* Rows that wait for NEXT are let through by rows of NULLs, which themselves only wait. */
+static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
+{
+    const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     RtFault fault = RT_OK;
+    rt_keys_touch(&matcher->keyed.keys, key);
     for (uint32_t row = 0; !fault && row < spec->lookahead; row++) {
-        for (uint32_t i = 0; i < stage->node.spec->input_count; i++)
-            stage->inputs[i] = (weir_column){&zero, &null};
-        if (spec->time_column != RT_NO_TIME_COLUMN)
-            stage->inputs[spec->time_column].values = &matcher->now;
-        stage->input_rows = 1;
-        matcher->keyed.found[0] = key;
-        fault = rt_keyed_take_found(&matcher->keyed, &spec->keyed.with_nulls);
-        stage->failed_row = SIZE_MAX;
+        rt_matcher_blank_row(matcher, &matcher->now);
+        fault = rt_matcher_take_row(matcher, key);
     }
     if (!fault && matcher->watch)
         rt_watch_last_look(matcher, key);
@@ -293,5 +312,7 @@ const RtNodeKind rt_match_node = {.size = sizeof(RtMatcher),
                                   .clock = take_clock,
                                   .finish = finish,
                                   .close = close_matcher,
+                                  .start = rt_matcher_start,
+                                  .declare = rt_matcher_declare,
                                   .measure = count_attempts,
                                   .describe_matches = rt_describe_matches};

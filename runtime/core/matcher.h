@@ -2,7 +2,7 @@
  * and ends the input. */
 #pragma once
 
-#include "runtime/core/automaton.h"
+#include "runtime/core/attempts/tables.h"
 #include "runtime/core/keyed.h"
 #include "runtime/core/timers.h"
 
@@ -52,6 +52,15 @@ typedef struct {
     uint64_t takers; /* the variables that have taken a row; in lanes, each one's furthest state */
     struct RtWatch *watch; /* NULL unless it is watched */
     char failed_key[256];
+
+    uint64_t earlier_takers; /* before the snapshot that it was restored from */
+    struct {
+        RtScratch scratch;
+        RtRowQueue results; /* that came of restoring, until the query starts */
+        RtTimers timers;    /* the rest is of the key being loaded */
+        int64_t start_time; /* of its first reading */
+        bool has_readings, is_replaying;
+    } saving;
 } RtMatcher;
 
 enum { RT_NO_TIME_COLUMN = -1 };
@@ -97,6 +106,7 @@ typedef struct {
     bool ends_by_timers;
     int64_t ticks_per_result_tick; /* the watermark goes on in the unit of MATCH_ROWTIME() */
     RtPattern pattern;
+    RtMatchSaving saving;
 } RtMatcherSpec;
 
 static inline const RtMatcherSpec *rt_matcher_spec(const RtMatcher *matcher)
@@ -107,6 +117,20 @@ static inline const RtMatcherSpec *rt_matcher_spec(const RtMatcher *matcher)
 static inline bool rt_is_over(int64_t start, int64_t within, int64_t time)
 {
     return time >= start && (uint64_t)time - (uint64_t)start >= (uint64_t)within;
+}
+
+/* Whether a skip that is already known could discard the attempt that began at `start` and leave
+ * the `later` one. If not, and there is no WITHIN, a reading can stand for one of that for good. */
+static inline bool rt_skip_can_part(const char *readings, const char *end, size_t size,
+                                    size_t start_at, size_t resume_at, uint64_t start,
+                                    uint64_t later)
+{
+    for (; readings < end && *(const uint64_t *)(readings + start_at) <= start; readings += size) {
+        uint64_t resume = *(const uint64_t *)(readings + resume_at);
+        if (start < resume && resume <= later)
+            return true;
+    }
+    return false;
 }
 
 extern const RtNodeKind rt_match_node;
@@ -127,6 +151,11 @@ static inline RtFault rt_matcher_pass_limit(RtMatcher *matcher, const RtMatchKey
     rt_matcher_note_failed_key(matcher, key);
     return rt_matcher_spec(matcher)->pattern.site | limit;
 }
+
+/* A row that does not come from the input: it is all NULLs but for its time, until the caller
+ * changes the columns that are returned. The second function gives it to a key. */
+weir_column *rt_matcher_blank_row(RtMatcher *matcher, const int64_t *time);
+RtFault rt_matcher_take_row(RtMatcher *matcher, RtMatchKey *key);
 
 /* Fires the timers that are due by `time`. */
 RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);

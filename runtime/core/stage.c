@@ -69,7 +69,13 @@ RtFault rt_stage_send(RtStage *stage)
     weir_batch batch = {stage->results, stage->result_rows,
                         stage->node.spec->updating ? (uint8_t *)stage->block : NULL};
     stage->result_rows = 0;
-    stage->downstream = rt_send_rows(&stage->node, &batch);
+    if (stage->held)
+        stage->downstream = stage->held->count + batch.rows <= RT_ROW_QUEUE_LIMIT &&
+                                    rt_row_queue_append(stage->held, &batch)
+                                ? WEIR_OK
+                                : WEIR_NO_MEMORY;
+    else
+        stage->downstream = rt_send_rows(&stage->node, &batch);
     return stage->downstream ? RT_ALREADY_REPORTED : RT_OK;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/core/node.h"
+#include "runtime/core/row_queue.h"
 #include "runtime/values/outcome.h"
 #include "runtime/values/type.h"
 
@@ -25,6 +26,7 @@ typedef struct {
 
     RtArena scratch;
     weir_status downstream; /* behind RT_ALREADY_REPORTED */
+    RtRowQueue *held;       /* if not NULL, it gets the results in place of the consumers */
 } RtStage;
 
 /* A result column is its NULL flags, then its values. The gap keeps the same row of different

@@ -107,6 +107,8 @@ static weir_attempt_stats *fell_short(Fates *fates, const Attempt *attempt)
 
 void rt_watch_arrival(RtMatcher *matcher, RtMatchKey *key, size_t index)
 {
+    if (matcher->saving.is_replaying)
+        return;
     matcher->watch->has_new_row = true;
     matcher->watch->is_ending = false;
     if (matcher->keyed.stage.node.query->trace.key)
@@ -228,6 +230,8 @@ void rt_watch_settled(RtMatcher *matcher, const RtMatchKey *key, const char *old
     RtWatch *watch = matcher->watch;
     const RtNfa *nfa = pattern_of(matcher)->watched;
     Attempt attempt;
+    if (matcher->saving.is_replaying)
+        return;
     for (size_t at = (size_t)(oldest - key->items.bytes) / nfa->reading_size;
          next_attempt(nfa, key, &at, &attempt) && attempt.start < resume;) {
         RtEvent event = {RT_EXPIRED, .note = attempt.note};
@@ -315,7 +319,7 @@ static void describe_attempts(const RtMatcher *matcher, weir_pattern_stats *stat
     }
 }
 
-static uint64_t takers_of(const RtMatcher *matcher)
+uint64_t rt_takers_of(const RtMatcher *matcher)
 {
     const uint64_t *state_takers = pattern_of(matcher)->state_takers;
     uint64_t takers = state_takers ? 0 : matcher->takers;
@@ -323,15 +327,15 @@ static uint64_t takers_of(const RtMatcher *matcher)
         uint8_t state = (uint8_t)(matcher->takers >> 8 * lane);
         takers |= state == RT_STATE_FAILED ? 0 : state_takers[state];
     }
-    return takers;
+    return takers | matcher->earlier_takers;
 }
 
 static void say_where_it_stopped(const RtMatcher *matcher, RtLine *line)
 {
     const RtPattern *pattern = pattern_of(matcher);
     uint64_t all = rt_variable_bit((int)pattern->variable_count) - 1 - pattern->first_variable;
-    uint64_t takers = takers_of(matcher) & all;
-    if (!matcher->keyed.stage.node.stats.rows_in) {
+    uint64_t takers = rt_takers_of(matcher) & all;
+    if (!matcher->keyed.stage.node.stats.rows_in && !matcher->keyed.arrivals) {
         rt_line_add(line, "no row reached it");
         return;
     }

@@ -103,10 +103,10 @@ static ALWAYS_INLINE bool oldest_has_expired(RtMatchKey *key, int64_t time)
 static ALWAYS_INLINE uint64_t rewind_to_slots(RtMatchKey *key)
 {
     const RtDfaProgress *applied = &FIELD(RtDfaProgress, key, dfa.progress_at);
-    uint64_t first_logged = key->seen + 1 - key->count;
-    bool restarted = applied->row < first_logged;
+    uint64_t first = first_logged(key);
+    bool restarted = applied->row < first;
     key->state = restarted ? 0 : applied->state;
-    return restarted ? first_logged : applied->row + 1;
+    return restarted ? first : applied->row + 1;
 }
 
 /* Returns the row to read next: the last, or an earlier one if expired attempts must first go. */

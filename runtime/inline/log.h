@@ -29,6 +29,12 @@ static inline ALWAYS_INLINE uint64_t first_in_time(RtMatchKey *key, uint64_t fir
     return first;
 }
 
+/* An attempt is older than the log if it came from a snapshot of readings. */
+static inline ALWAYS_INLINE uint64_t first_logged(RtMatchKey *key)
+{
+    return key->seen + 1 - log_of(key)->count;
+}
+
 /* Drops the rows before `first`, and makes sure of room for as many again as are left. */
 static inline ALWAYS_INLINE RtFault cut_log(RtMatcher *matcher, RtMatchKey *key, uint64_t first)
 {

@@ -168,7 +168,7 @@ static ALWAYS_INLINE RtFault log_row(RtMatcher *matcher, RtMatchKey *key, const 
     if (oldest_is_over(key, row))
         TRY(catch_up(matcher, key, forget_lingering(matcher, key, oldest_start(key), key->seen),
                      false, 0));
-    return cut_log(matcher, key, oldest_start(key));
+    return cut_log(matcher, key, later(oldest_start(key), first_logged(key)));
 }
 
 ALWAYS_INLINE RtFault engine_row(RtMatcher *matcher, RtMatchKey *key, const void *row, size_t index,
@@ -202,8 +202,8 @@ bool engine_has_attempts(RtMatchKey *key, int64_t time)
 {
     if (!key->count || !matching.uses_timers)
         return key->count;
-    int64_t latest = nfa.merges ? time_of(logged_row(key, key->seen))
-                                : START_TIME(end_of(key) - nfa.reading_size);
+    int64_t latest = nfa.merges && log_of(key)->count ? time_of(logged_row(key, key->seen))
+                                                      : START_TIME(end_of(key) - nfa.reading_size);
     return !rt_is_over(latest, matching.within, time);
 }
 

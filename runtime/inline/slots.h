@@ -27,9 +27,7 @@ static inline ALWAYS_INLINE char *totals_slot(char *slots, bool next, size_t slo
 
 static inline ALWAYS_INLINE const RtDfaStep *step_for(uint32_t state, const void *row)
 {
-    uint32_t mask = FIELD(uint16_t, row, dfa.mask_at);
-    return (const RtDfaStep *)(dfa.steps + state +
-                               (dfa.classes ? dfa.classes[mask] : mask * dfa.step_size));
+    return rt_dfa_step(&dfa, state, row);
 }
 
 static inline ALWAYS_INLINE void note_takers(RtMatcher *matcher, const RtDfaStep *step)

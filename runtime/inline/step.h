@@ -31,7 +31,7 @@ typedef struct {
     uint64_t number;
     char *first, *end;
     uint64_t decided; /* the start of the last attempt that has a finished reading, or 0 */
-    bool merges;
+    bool merges, lacks_rows;
     uint64_t index_mask;
     uint64_t takers; /* with the top bit for no variable */
 } Step;
@@ -110,6 +110,15 @@ static inline ALWAYS_INLINE uint32_t *index_entry(const Step *step, const char *
            (nfa.tested_size ? (hash >> 40 ^ hash >> 52) & step->index_mask : hash);
 }
 
+/* While the log lacks the rows of some attempts, none may be lost that could come to matter. */
+static NEVER_INLINE bool can_lose_for_good(const char *first, const char *other,
+                                           const char *reading)
+{
+    return !matching.within && nfa.skip != RT_SKIP_NEXT_ROW &&
+           !rt_skip_can_part(first, reading, nfa.reading_size, nfa.start_at, nfa.resume_at,
+                             START(other), START(reading));
+}
+
 /* Whether the reading at the end can only do what an earlier one will. */
 static inline ALWAYS_INLINE bool is_redundant(const Step *step)
 {
@@ -120,6 +129,12 @@ static inline ALWAYS_INLINE bool is_redundant(const Step *step)
     bool is_own = START(other) == START(reading);
     if (other == reading || STATE(other) != STATE(reading) || !(is_own || step->merges) ||
         memcmp(other, reading, nfa.tested_size) != 0) {
+        *latest = (uint32_t)at;
+        return false;
+    }
+    if (nfa.merges && !matching.walks && UNLIKELY(step->lacks_rows) && !is_own) {
+        if (can_lose_for_good(step->first, other, reading))
+            return true;
         *latest = (uint32_t)at;
         return false;
     }
@@ -205,6 +220,7 @@ static inline ALWAYS_INLINE RtFault prepare_step(Step *step, RtItems *room)
         step->matcher->number = FIELD(int64_t, key, matching.number_at) + 1;
     step->first = step->end = room->bytes;
     step->merges = nfa.merges && key->count >= nfa.fewest_to_merge;
+    step->lacks_rows = step->merges && key->count && START(key->items.bytes) < first_logged(key);
     step->index_mask = (UINT64_MAX >> __builtin_clzll(8 * most)) % RT_READING_INDEX_SIZE;
     return RT_OK;
 }

@@ -18,19 +18,26 @@ RtOutcome rt_collect_add(RtArena *heap, weir_text *log, const weir_type *type, c
     return rt_heap_append(heap, log, &bytes);
 }
 
+bool rt_collect_next(const weir_text *log, uint32_t *at, RtElement *value)
+{
+    if (*at >= log->size)
+        return false;
+    uint32_t size;
+    const char *bytes = weir_text_bytes(log) + *at + sizeof size;
+    memcpy(&size, bytes - sizeof size, sizeof size);
+    *value = size == null_size ? (RtElement){0} : (RtElement){bytes, bytes + size};
+    *at += sizeof size + (size == null_size ? 0 : size);
+    return true;
+}
+
 static RtOutcome array_of(RtArena *scratch, const weir_text *log, const weir_type *element,
                           weir_text *array)
 {
     RtBuilder out;
     rt_build_begin(&out, scratch);
-    const char *end = weir_text_bytes(log) + log->size;
-    for (const char *at = weir_text_bytes(log); at < end;) {
-        uint32_t size;
-        memcpy(&size, at, sizeof size);
-        at += sizeof size;
-        rt_build_element(&out, size == null_size ? (RtElement){0} : (RtElement){at, at + size});
-        at += size == null_size ? 0 : size;
-    }
+    RtElement value;
+    for (uint32_t at = 0; rt_collect_next(log, &at, &value);)
+        rt_build_element(&out, value);
     weir_type type = {WEIR_ARRAY, .member_count = 1, .members = &(weir_field){"", *element}};
     return rt_build_finish(&out, &type, array);
 }

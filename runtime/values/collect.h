@@ -8,6 +8,9 @@
 RtOutcome rt_collect_add(RtArena *heap, weir_text *log, const weir_type *type, const void *value,
                          bool is_null);
 
+/* Gives each value in turn, and then false. *at starts as 0. */
+bool rt_collect_next(const weir_text *log, uint32_t *at, RtElement *value);
+
 /* `type` is the result's: an ARRAY or a MULTISET. */
 RtOutcome rt_collect_result(RtArena *scratch, const weir_text *log, const weir_type *type,
                             weir_text *result);

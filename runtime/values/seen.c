@@ -75,3 +75,14 @@ RtOutcome rt_seen_add(RtArena *heap, weir_text *seen, const weir_type *type, con
         entry_at(seen, parent)->links[side] = end;
     return outcome;
 }
+
+bool rt_seen_next(const weir_text *seen, uint32_t *at, RtElement *value)
+{
+    if (*at >= seen->size)
+        return false;
+    const Entry *entry = entry_at(seen, *at);
+    const char *bytes = (const char *)(entry + 1);
+    *value = entry->size == null_size ? (RtElement){0} : (RtElement){bytes, bytes + entry->size};
+    *at += sizeof *entry + (entry->size == null_size ? 0 : entry->size);
+    return true;
+}

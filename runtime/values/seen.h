@@ -8,3 +8,6 @@
  * in the size of the set. */
 RtOutcome rt_seen_add(RtArena *heap, weir_text *seen, const weir_type *type, const void *value,
                       bool is_null);
+
+/* Gives each value in the order of their coming, and then false. *at starts as 0. */
+bool rt_seen_next(const weir_text *seen, uint32_t *at, RtElement *value);
