@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import suppress
 
-from tests.integration.jdbc_tables import Database, OnEveryDatabase, json_table, numbers
+from tests.integration.jdbc_tables import Database, OnEveryDatabase, declare, json_table, numbers
 from tests.servers import HOST, free_port, output_of, wait_for
 from tests.servers.databases import MariaDb, Postgres
 
@@ -459,6 +459,22 @@ class OnPostgres(OnEveryServer, Database):
             self.rows(self.table("a ARRAY<INT>") + "SELECT * FROM t"), [[[]], [[7, 8]]]
         )
         self.assert_fails(self.table("a ARRAY<ARRAY<INT>>") + "SELECT * FROM t", "not a value of")
+
+    def test_jobs_that_share_keys_stop_deadlocking(self):
+        """A job that has been undone writes in the order of the others that have."""
+        self.create("n INT PRIMARY KEY, v INT")
+        counted = "SELECT deadlocks FROM pg_stat_database WHERE datname = 'weir'"
+        ((before,),) = self.sql(counted)
+        keys = {"connector": "datagen", "fields.n.min": "1", "fields.n.max": "500"}
+        pace = {"number-of-rows": "20000", "rows-per-second": "20000"}
+        options = self.url_with("options=-c%20deadlock_timeout=10")
+        sql = declare("given", "n INT", keys | pace)
+        sql += self.table("n INT PRIMARY KEY NOT ENFORCED, v INT", options)
+        sql += "INSERT INTO t SELECT n, n FROM given"
+        for job in [self.start(sql) for _ in range(3)]:
+            self.assertEqual(job.communicate(timeout=60), (b"", b""))
+        self.assertEqual(self.sql("SELECT COUNT(*) FROM t"), [("500",)])
+        self.assertLessEqual(int(self.sql(counted)[0][0]) - int(before), 20)
 
     def test_a_sink_refuses_a_standby(self):
         standby = self.url_with("options=-c%20default_transaction_read_only=on")

@@ -10,6 +10,7 @@
 #include "runtime/core/program.h"
 #include "runtime/formats/encoder.h"
 #include "runtime/values/spelling.h"
+#include "runtime/values/text.h"
 #include "runtime/values/type.h"
 
 /* The query waits while this much does. */
@@ -33,6 +34,7 @@ typedef struct {
     uint32_t order[FULL_ROWS]; /* of its rows: deletes, and then the rest */
     size_t deletes, done;
     size_t in_doubt; /* rows after those done, whose commit got no answer */
+    bool has_met_deadlock;
 
     atomic_size_t unwritten; /* of the batch */
     atomic_size_t repeated;  /* rows that may now be there twice, of which no one has been told */
@@ -141,6 +143,29 @@ static bool blame_next_row(Sink *sink)
                               connection->reason);
 }
 
+/* Any order will do that is the same in every job. */
+static int compare_keys(const void *left, const void *right, void *user)
+{
+    const Sink *sink = user;
+    int order = 0;
+    for (uint32_t i = 0; !order && i < sink->table->key_count; i++) {
+        const weir_column *column = &sink->batch.columns[sink->table->key[i]];
+        weir_type type = sink->table->fields[sink->table->key[i]].type;
+        const void *a = rt_column_value(column, type, *(const uint32_t *)left);
+        const void *b = rt_column_value(column, type, *(const uint32_t *)right);
+        order = rt_type_is_view(type) ? rt_text_compare(a, b) : memcmp(a, b, rt_type_size(type));
+    }
+    return order;
+}
+
+/* Writers that lock keys in one order wait for each other, and do not deadlock. */
+static void sort_unwritten(Sink *sink)
+{
+    size_t puts = sink->done > sink->deletes ? sink->done : sink->deletes;
+    qsort_r(sink->order + sink->done, puts - sink->done, sizeof *sink->order, compare_keys, sink);
+    qsort_r(sink->order + puts, sink->batch.rows - puts, sizeof *sink->order, compare_keys, sink);
+}
+
 /* Halving finds a row that is refused, and writes those before it, however the batches fell.
  * It also ends deadlocks, which a batch as large as before would only meet again. */
 static bool work(RtSession *session)
@@ -149,14 +174,20 @@ static bool work(RtSession *session)
     RtConnection *connection = &session->database.connection;
     if (sink->in_doubt && !settle_doubt(sink))
         return false;
+    bool is_sorted = false;
     for (size_t rows = FULL_ROWS; sink->unwritten;) {
         rows = rows < sink->unwritten ? rows : sink->unwritten;
+        if (!is_sorted && sink->has_met_deadlock && sink->table->is_upsert) {
+            sort_unwritten(sink);
+            is_sorted = true;
+        }
         if (transact(sink, rows)) {
             count_done(sink, rows);
             continue;
         }
         bool is_refused =
             connection->fault == RT_JDBC_REFUSED || connection->fault == RT_JDBC_UNFIT;
+        sink->has_met_deadlock |= connection->fault == RT_JDBC_DEADLOCK;
         if (rows == 1)
             return is_refused && blame_next_row(sink);
         if (!(is_refused || connection->fault == RT_JDBC_DEADLOCK) ||
