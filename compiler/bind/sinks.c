@@ -106,6 +106,8 @@ static Plan *plan_insert(Binder *b, Plan *query, const Table *table, const AstSt
     if (query->columns.count != wanted) {
         report_error(b->d, span, "this INSERT fills %d column%s of %s, but its query gives %d",
                      wanted, wanted == 1 ? "" : "s", table->name, query->columns.count);
+        if (columns.count > table->physical.count && wanted > query->columns.count)
+            report_help(b->d, "add VIRTUAL after a METADATA column that an INSERT is to leave out");
         return NULL;
     }
     Plan *project = plan_over(b, PLAN_PROJECT, query, span);
