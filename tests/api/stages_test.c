@@ -1,4 +1,5 @@
-/* A host that follows the rules for stages in docs/c-api.md gets the whole query's rows. */
+/* A host that follows the rules for stages in docs/c-api.md gets the whole query's rows, even if
+ * it passes state between the whole query and any number of copies. */
 #include <math.h>
 
 #define XXH_INLINE_ALL
@@ -6,12 +7,13 @@
 
 #include "tests/api/ticks.h"
 
+#include "runtime/core/buffer.h"
 #include "runtime/values/type.h"
 #include "staged.h"
 #include "staged_joins.h"
 #include "staged_windows.h"
 
-enum { ROWS = 4000, BATCH = 50, COPIES = 2, GROUPS = 128, MOST_STAGES = 8, MOST_TABLES = 4 };
+enum { ROWS = 4000, BATCH = 50, COPIES = 4, GROUPS = 128, MOST_STAGES = 8, MOST_TABLES = 4 };
 enum { NAME, LANE, WEIGHT, ID, TIME };
 enum { MOST_COLUMNS = 8 };
 
@@ -121,7 +123,8 @@ static void carry_rows(int32_t producer, uint32_t output, const weir_batch *batc
     assert_int_equal(weir_key_groups(stage->program, input, batch, GROUPS, groups),
                      weir_stage_route(stage->program, input)->keyed);
     for (size_t first = 0, end = 0; first < batch->rows; first = end) {
-        while (end < batch->rows && groups[end] % COPIES == groups[first] % COPIES)
+        uint32_t owner = groups[first] * (uint32_t)stage->copy_count / GROUPS;
+        while (end < batch->rows && groups[end] * (uint32_t)stage->copy_count / GROUPS == owner)
             end++;
         weir_column columns[MOST_COLUMNS] = {0};
         for (uint32_t i = 0; i < table->field_count; i++) {
@@ -129,7 +132,7 @@ static void carry_rows(int32_t producer, uint32_t output, const weir_batch *batc
             columns[i] = (weir_column){rt_column_value(whole, table->fields[i].type, first),
                                        whole->nulls ? whole->nulls + first : NULL};
         }
-        Copy *copy = &stage->copies[groups[first] % (uint32_t)stage->copy_count];
+        Copy *copy = &stage->copies[owner];
         copy->rows_in += end - first;
         assert_ok(copy->query,
                   weir_push_batch(copy->query, input, &(weir_batch){columns, end - first}));
@@ -164,7 +167,7 @@ static bool on_stage_watermark(void *user, uint32_t output, int64_t time)
     return true;
 }
 
-static int open_stages(const weir_program *program, Results *results)
+static void open_stages(const weir_program *program, int copies, Results *results)
 {
     const weir_options callbacks = {.on_batch = on_stage_batch,
                                     .on_late_row = add_late_row,
@@ -175,7 +178,7 @@ static int open_stages(const weir_program *program, Results *results)
         Stage *stage = &stages[i];
         *stage = (Stage){weir_stage(program, (uint32_t)i), i, 1};
         if (weir_stage_route(stage->program, 0)->keyed) {
-            stage->copy_count = COPIES;
+            stage->copy_count = copies;
             keyed++;
         }
         for (Copy *copy = stage->copies; copy < stage->copies + stage->copy_count; copy++) {
@@ -185,25 +188,30 @@ static int open_stages(const weir_program *program, Results *results)
             assert_int_equal(weir_open(stage->program, &options, &copy->query), WEIR_OK);
         }
     }
-    return keyed;
+    assert_true(keyed >= 2);
 }
 
-static void run_by_stages(const weir_program *program, Results *results)
+static void feed_stages(int first, int end)
 {
-    assert_true(open_stages(program, results) >= 2);
     weir_column columns[MOST_COLUMNS];
-    for (int first = 0; first < ROWS; first += BATCH) {
+    for (; first < end; first += BATCH) {
         for (uint32_t input = 2; input-- > 0;) { /* yet ties must go to the first */
             weir_batch batch = batch_of(&tables[input], first, columns);
             carry_rows(-1, input, &batch);
         }
     }
+}
+
+static void finish_stages(void)
+{
     for (Stage *stage = stages; stage->program; stage++) {
+        size_t rows_in = 0;
         for (Copy *copy = stage->copies; copy < stage->copies + stage->copy_count; copy++) {
             assert_ok(copy->query, weir_finish(copy->query));
-            assert_true(copy->rows_in > 0);
+            rows_in += copy->rows_in;
             weir_close(copy->query);
         }
+        assert_true(rows_in > (stage->copy_count > 1 ? stage->copies[0].rows_in : 0));
     }
 }
 
@@ -213,40 +221,137 @@ static bool on_whole_batch(void *user, uint32_t output, const weir_batch *batch)
     return true;
 }
 
-static void run_whole(const weir_program *program, Results *results)
+static weir_query *open_whole(const weir_program *program, Results **results)
 {
     weir_options options = {
-        .on_batch = on_whole_batch, .on_late_row = add_late_row, .user = (void *)&results};
+        .on_batch = on_whole_batch, .on_late_row = add_late_row, .user = (void *)results};
     weir_query *query = NULL;
     assert_int_equal(weir_open(program, &options, &query), WEIR_OK);
+    return query;
+}
+
+static void feed_whole(weir_query *query, uint32_t input, int first, int end)
+{
     weir_column columns[MOST_COLUMNS];
+    for (; first < end; first += BATCH) {
+        weir_batch batch = batch_of(&tables[input], first, columns);
+        assert_ok(query, weir_push_batch(query, input, &batch));
+    }
+}
+
+static void assert_is_whole_result(const weir_program *program, const Results *staged)
+{
+    static Results whole;
+    Results *results = memset(&whole, 0, sizeof whole);
+    weir_query *query = open_whole(program, &results);
     for (uint32_t input = 0; input < 2; input++) {
         assert_true(weir_input_watermark(query, input) == INT64_MIN);
+        feed_whole(query, input, 0, ROWS);
         int64_t latest = INT64_MIN;
-        for (int first = 0; first < ROWS; first += BATCH) {
-            weir_batch batch = batch_of(&tables[input], first, columns);
-            assert_ok(query, weir_push_batch(query, input, &batch));
-        }
         for (int row = 0; row < ROWS; row++)
             latest = tables[input].times[row] > latest ? tables[input].times[row] : latest;
         assert_int_equal(weir_input_watermark(query, input), latest - 5);
     }
     assert_ok(query, weir_finish(query));
     weir_close(query);
+    assert_true(whole.rows[0] > ROWS && whole.rows[1] > ROWS / 2 && whole.late_rows > 100);
+    assert_int_equal(staged->late_rows, whole.late_rows);
+    assert_int_equal(staged->total_lateness, whole.total_lateness);
+    assert_memory_equal(staged->rows, whole.rows, sizeof whole.rows);
+    assert_memory_equal(staged->others, whole.others, sizeof whole.others);
 }
 
 static void copies_of_stages_give_the_whole_querys_rows(void **state)
 {
-    static Results whole, staged;
-    const weir_program *program = *state;
-    whole = staged = (Results){0};
-    run_whole(program, &whole);
-    run_by_stages(program, &staged);
-    assert_true(whole.rows[0] > ROWS && whole.rows[1] > ROWS / 2 && whole.late_rows > 100);
-    assert_int_equal(staged.late_rows, whole.late_rows);
-    assert_int_equal(staged.total_lateness, whole.total_lateness);
-    assert_memory_equal(staged.rows, whole.rows, sizeof whole.rows);
-    assert_memory_equal(staged.others, whole.others, sizeof whole.others);
+    static Results staged;
+    staged = (Results){0};
+    open_stages(*state, 2, &staged);
+    feed_stages(0, ROWS);
+    finish_stages();
+    assert_is_whole_result(*state, &staged);
+}
+
+/* ---- Snapshots ---- */
+
+typedef struct {
+    RtMemory memory;
+    RtBuffer buffers[MOST_STAGES * COPIES];
+    int count;
+} Snapshots;
+
+static bool add_bytes(void *buffer, const void *bytes, size_t size)
+{
+    rt_buffer_add(buffer, bytes, size);
+    return true;
+}
+
+static void suspend(weir_query *query, Snapshots *snapshots)
+{
+    RtBuffer *buffer = &snapshots->buffers[snapshots->count++];
+    *buffer = (RtBuffer){&snapshots->memory};
+    assert_ok(query, weir_snapshot(query, &(weir_snapshot_options){add_bytes, buffer}));
+    weir_close(query);
+}
+
+static void suspend_stages(Snapshots *snapshots)
+{
+    for (Stage *stage = stages; stage->program; stage++)
+        for (int i = 0; i < stage->copy_count; i++)
+            suspend(stage->copies[i].query, snapshots);
+}
+
+static void restore(weir_query *query, const Snapshots *snapshots, weir_group_range groups)
+{
+    for (const RtBuffer *each = snapshots->buffers; each < snapshots->buffers + snapshots->count;
+         each++)
+        assert_ok(query, weir_restore(query, &(weir_bytes){each->bytes, each->size}, 1,
+                                      &(weir_restore_options){groups}));
+}
+
+static void forget(Snapshots *snapshots)
+{
+    while (snapshots->count)
+        rt_buffer_free(&snapshots->buffers[--snapshots->count]);
+}
+
+static void resume_stages(const weir_program *program, int copies, Snapshots *snapshots,
+                          Results *results)
+{
+    open_stages(program, copies, results);
+    for (Stage *stage = stages; stage->program; stage++) {
+        uint32_t share = GROUPS / (uint32_t)stage->copy_count;
+        for (uint32_t i = 0; i < (uint32_t)stage->copy_count; i++)
+            restore(stage->copies[i].query, snapshots,
+                    (weir_group_range){i * share, (i + 1) * share, GROUPS});
+    }
+    forget(snapshots);
+}
+
+/* Each turn takes a share of the rows, with so many copies of each stage; or, for 0, whole. */
+static void state_passes_between_any_numbers_of_copies(void **state)
+{
+    static const int turns[] = {0, 4, 2, 1, 2, 0, 0, 2};
+    enum { SHARE = ROWS / COUNT_OF(turns) };
+    static Results staged;
+    Results *results = memset(&staged, 0, sizeof staged);
+    Snapshots snapshots = {0};
+    for (int turn = 0, first = 0; first < ROWS; turn++, first += SHARE) {
+        if (turns[turn]) {
+            resume_stages(*state, turns[turn], &snapshots, results);
+            feed_stages(first, first + SHARE);
+            if (first + SHARE < ROWS)
+                suspend_stages(&snapshots);
+            continue;
+        }
+        weir_query *query = open_whole(*state, &results);
+        restore(query, &snapshots, (weir_group_range){0});
+        forget(&snapshots);
+        for (uint32_t input = 0; input < 2; input++)
+            feed_whole(query, input, first, first + SHARE);
+        suspend(query, &snapshots);
+    }
+    finish_stages();
+    assert_is_whole_result(*state, results);
 }
 
 /* ---- Key groups ---- */
@@ -297,6 +402,12 @@ int main(void)
         cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
                                   (void *)&staged_windows_program),
         cmocka_unit_test_prestate(copies_of_stages_give_the_whole_querys_rows,
+                                  (void *)&staged_joins_program),
+        cmocka_unit_test_prestate(state_passes_between_any_numbers_of_copies,
+                                  (void *)&staged_program),
+        cmocka_unit_test_prestate(state_passes_between_any_numbers_of_copies,
+                                  (void *)&staged_windows_program),
+        cmocka_unit_test_prestate(state_passes_between_any_numbers_of_copies,
                                   (void *)&staged_joins_program),
         cmocka_unit_test(key_groups_follow_the_documented_encoding),
     };
