@@ -70,7 +70,11 @@ static IrValue gen_column_names(Ir *ir, const Plan *rows)
     return blob_end(&blob, "columns");
 }
 
-/* A pipeline has no identity, and is looked through. */
+static bool only_filters_and_projects(const Node *node)
+{
+    return !node->head || node->head->kind == PLAN_SPLIT;
+}
+
 static IrValue gen_producers(Ir *ir, const Graph *graph, int index, const char **identities)
 {
     IntList producers = graph->nodes.items[index].producers;
@@ -79,7 +83,7 @@ static IrValue gen_producers(Ir *ir, const Graph *graph, int index, const char *
         (const char **)blob_begin(&blob, ir, (size_t)producers.count * sizeof *names);
     for (int port = 0; port < producers.count; port++) {
         int producer = producers.items[port];
-        while (!graph->nodes.items[producer].head)
+        while (only_filters_and_projects(&graph->nodes.items[producer]))
             producer = graph->nodes.items[producer].producers.items[0];
         blob_point_at_string(&blob, (void *)&names[port], identities[producer]);
     }
