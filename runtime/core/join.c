@@ -245,7 +245,9 @@ static int64_t next_showing(const RtJoinShape *shape, char *state)
 static RtFault fire(RtJoin *join, char *state, int64_t due)
 {
     RtFault fault = RT_OK;
-    if (next_showing(join->shape, state) <= due) {
+    bool rows_leave_early =
+        !join->shape->shows_pairs || join->finished[RT_LEFT] || join->finished[RT_RIGHT];
+    if (!rows_leave_early || next_showing(join->shape, state) <= due) {
         rt_keys_touch(&join->keyed.keys, state);
         for (int side = RT_LEFT; !fault && side <= RT_RIGHT; side++)
             fault = retire_expired(join, state, side);

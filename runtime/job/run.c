@@ -67,7 +67,8 @@ static bool on_late_row(void *user, const weir_late_row *in_slice)
 static bool on_lookup(void *user, uint32_t input, const weir_batch *keys)
 {
     Run *run = user;
-    return rt_lookup_source_answer(run->inputs.items[input].source, run->query, keys);
+    weir_query *asker = run->query->asking ? run->query : run->rehearsal.leader;
+    return rt_lookup_source_answer(run->inputs.items[input].source, asker, keys);
 }
 
 /* If a callback stopped the query, its own failure came first and stands. A connector that gave up

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 
+from tests.harness.restores import differs_if_restored
 from tests.harness.seeds import check_seeds
 
 NAMES = [None, "", "x", "X", "it's", "a name too long to be kept inline"]
@@ -97,7 +98,8 @@ def check(weir, seed, folder):
             return f"{size}: {run.stderr} extra {got - wanted}, lacks {wanted - got}\n{script}"
         if rows != sorted(rows, key=lambda row: row[0]):
             return f"{size}: the rows are out of order\n{script}"
-    return None
+    problem = differs_if_restored([weir, "run", "-e", script], folder, "orders.json")
+    return problem and f"{problem}\n{script}"
 
 
 if __name__ == "__main__":
