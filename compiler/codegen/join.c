@@ -123,6 +123,7 @@ static void lay_out_state(Joiner *j, const Layout rows[2])
     const Field *timer = rt_join_expires(j->join->kind) && j->join->type != JOIN_INNER
                              ? layout_add(k->g->arena, &k->state, sizeof(uint64_t))
                              : NULL;
+    const Field *turn = timer ? layout_add_count(k->g->arena, &k->state, "turn") : NULL;
     for (int side = RT_LEFT; side <= RT_RIGHT; side++)
         if (j->shape->sides[side].has_strays)
             strays[side] = keyed_add_list(k, sizeof(RtTree),
@@ -130,6 +131,7 @@ static void lay_out_state(Joiner *j, const Layout rows[2])
                                           rows[side], sizeof(RtTreeNode));
     keyed_finish_layout(k, 0, 0);
     j->shape->timer_at = timer ? timer->offset : 0;
+    j->shape->turn_at = turn ? turn->offset : 0;
     for (int side = RT_LEFT; side <= RT_RIGHT; side++) {
         j->shape->sides[side].strays_at = strays[side] ? strays[side]->offset : 0;
         if (!lists[side])

@@ -7,6 +7,22 @@ static const RtJoinSpec *spec_of(const RtJoin *join)
     return join->keyed.stage.node.spec->details;
 }
 
+static bool has_timers(const RtJoinShape *shape)
+{
+    return rt_join_expires(shape->kind) &&
+           (shape->sides[RT_LEFT].shows_unmatched || shape->sides[RT_RIGHT].shows_unmatched);
+}
+
+static uint64_t *turn_of(const RtJoin *join, char *state)
+{
+    return (uint64_t *)(state + join->shape->turn_at);
+}
+
+static void note_timer(const RtJoin *join, char *state, int64_t due)
+{
+    *(uint64_t *)(state + join->shape->timer_at) = INT64_MAX - (uint64_t)due;
+}
+
 static bool has_strays(const RtJoinSide *side, char *state)
 {
     return side->has_strays && rt_join_strays(side, state)->root;
@@ -67,6 +83,7 @@ static RtFault retire_all(RtJoin *join, char *state, int side)
 {
     const RtJoinSide *own = &join->shape->sides[side];
     RtJoinRows *rows = rt_join_rows(own, state);
+    rt_keys_touch(&join->keyed.keys, state);
     RtFault fault = RT_OK;
     for (size_t i = 0; !fault && own->shows_unmatched && i < rows->count; i++)
         fault = retire(join, state, side, rt_join_item(own, rows, i));
@@ -119,6 +136,8 @@ void rt_join_drop_settled(RtJoin *join, char *state)
     size_t count = rows->count;
     if (has_strays(left, state))
         count += rt_tree_count(rt_join_strays(left, state), &left->order);
+    if (!count && has_timers(join->shape))
+        note_timer(join, state, INT64_MAX);
     if (join->passed_over < count)
         return;
     join->passed_over = 0;
@@ -213,15 +232,24 @@ bool rt_join_remove(const RtJoinSide *side, char *state, char *row)
 
 /* ---- Time ---- */
 
-RtFault rt_join_set_timer(RtJoin *join, char *state, int64_t due)
+static RtFault move_timer(RtJoin *join, char *state, int64_t due)
 {
-    *(uint64_t *)(state + join->shape->timer_at) = INT64_MAX - (uint64_t)due;
+    note_timer(join, state, due);
     size_t slot = (size_t)(state - (char *)rt_keyed_state(&join->keyed, 0)) /
                   join->keyed.keys.shape->state_size;
     return due == INT64_MAX || rt_timers_add(&join->timers, join->keyed.stage.node.memory,
-                                             (RtTimer){due, slot, slot})
+                                             (RtTimer){due, *turn_of(join, state), slot})
                ? RT_OK
                : RT_NO_MEMORY;
+}
+
+/* Slots would not do for turns, since a sweep may or may not have taken the key while it was idle.
+ */
+RtFault rt_join_set_timer(RtJoin *join, char *state, int64_t due)
+{
+    if (rt_join_timer(join->shape, state) == INT64_MAX)
+        *turn_of(join, state) = join->turns++;
+    return move_timer(join, state, due);
 }
 
 static int64_t first_band_end(const RtJoinSide *side, char *state)
@@ -241,24 +269,17 @@ static int64_t next_showing(const RtJoinShape *shape, char *state)
     return next;
 }
 
-/* A timer whose row has gone is only put back, so a key's turn follows from its rows alone. */
+/* A timer whose row was settled is only put back, so when a key fires follows from its rows alone.
+ */
 static RtFault fire(RtJoin *join, char *state, int64_t due)
 {
     RtFault fault = RT_OK;
-    bool rows_leave_early =
-        !join->shape->shows_pairs || join->finished[RT_LEFT] || join->finished[RT_RIGHT];
-    if (!rows_leave_early || next_showing(join->shape, state) <= due) {
+    if (join->shape->shows_pairs || next_showing(join->shape, state) <= due) {
         rt_keys_touch(&join->keyed.keys, state);
         for (int side = RT_LEFT; !fault && side <= RT_RIGHT; side++)
             fault = retire_expired(join, state, side);
     }
-    return fault ? fault : rt_join_set_timer(join, state, next_showing(join->shape, state));
-}
-
-static bool has_timers(const RtJoinShape *shape)
-{
-    return rt_join_expires(shape->kind) &&
-           (shape->sides[RT_LEFT].shows_unmatched || shape->sides[RT_RIGHT].shows_unmatched);
+    return fault ? fault : move_timer(join, state, next_showing(join->shape, state));
 }
 
 static bool drop_idle(RtKeyed *keyed)
@@ -268,7 +289,7 @@ static bool drop_idle(RtKeyed *keyed)
     rt_timers_clear(&join->timers);
     for (size_t slot = 0; done && has_timers(join->shape) && slot < keyed->keys.count; slot++) {
         char *state = rt_keyed_state(keyed, slot);
-        done = !rt_join_set_timer(join, state, rt_join_timer(join->shape, state));
+        done = !move_timer(join, state, rt_join_timer(join->shape, state));
     }
     return done;
 }
@@ -280,7 +301,8 @@ static weir_status move_to(RtJoin *join, int64_t now)
     RtFault fault = RT_OK;
     for (RtTimer timer; !fault && rt_timers_take(&join->timers, now - 1, &timer);) {
         char *state = rt_keyed_state(&join->keyed, timer.slot);
-        if (timer.due == rt_join_timer(join->shape, state))
+        if (timer.due == rt_join_timer(join->shape, state) &&
+            timer.arrival == *turn_of(join, state))
             fault = fire(join, state, timer.due);
     }
     return rt_stage_conclude(stage, fault);
@@ -439,8 +461,7 @@ static weir_status adopt_key(RtNode *node, void *state)
     for (int side = RT_LEFT; side <= RT_RIGHT; side++)
         if (join->shape->sides[side].is_stored && join->shape->sides[side].ttl)
             give_expiry(join, &join->shape->sides[side], state);
-    return has_timers(join->shape) &&
-                   rt_join_set_timer(join, state, next_showing(join->shape, state))
+    return has_timers(join->shape) && move_timer(join, state, next_showing(join->shape, state))
                ? WEIR_NO_MEMORY
                : WEIR_OK;
 }
@@ -448,6 +469,7 @@ static weir_status adopt_key(RtNode *node, void *state)
 static void declare(RtNode *node, RtNodeState *state)
 {
     static const RtSavedField own[] = {
+        RT_SAVED("turns", WEIR_BIGINT, RtJoin, turns),
         RT_SAVED("expired before", WEIR_BIGINT, RtJoin, now, RT_SAVED_LEAST),
         RT_SAVED("left watermark", WEIR_BIGINT, RtJoin, watermarks[RT_LEFT], RT_SAVED_LEAST),
         RT_SAVED("right watermark", WEIR_BIGINT, RtJoin, watermarks[RT_RIGHT], RT_SAVED_LEAST),
@@ -461,6 +483,26 @@ static void declare(RtNode *node, RtNodeState *state)
 
 /* ---- The node ---- */
 
+static RtFault retire_in_turn(RtJoin *join, int side)
+{
+    RtKeyed *keyed = &join->keyed;
+    RtTimers turns = rt_no_timers();
+    RtFault fault = RT_OK;
+    for (size_t slot = 0; !fault && slot < keyed->keys.count; slot++) {
+        char *state = rt_keyed_state(keyed, slot);
+        if (rt_join_timer(join->shape, state) < INT64_MAX &&
+            !rt_timers_add(&turns, keyed->keys.memory, (RtTimer){0, *turn_of(join, state), slot}))
+            fault = RT_NO_MEMORY;
+    }
+    while (!fault && turns.count) {
+        char *state = rt_keyed_state(keyed, rt_timers_pop(&turns).slot);
+        fault = retire_all(join, state, side);
+        fault = fault ? fault : move_timer(join, state, next_showing(join->shape, state));
+    }
+    rt_timers_free(&turns, keyed->keys.memory);
+    return fault;
+}
+
 static weir_status finish_side(RtNode *node)
 {
     RtJoin *join = (RtJoin *)node;
@@ -471,11 +513,9 @@ static weir_status finish_side(RtNode *node)
     join->finished[node->port] = true;
     keyed->holds_back = rt_keyed_holds_back(keyed);
     bool lets_go = join->shape->sides[other].is_stored && !needs_rows(join, other);
-    RtFault fault = RT_OK;
-    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++) {
-        rt_keys_touch(&keyed->keys, rt_keyed_state(keyed, slot));
+    RtFault fault = lets_go && has_timers(join->shape) ? retire_in_turn(join, other) : RT_OK;
+    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++)
         fault = retire_all(join, rt_keyed_state(keyed, slot), other);
-    }
     weir_status status = rt_stage_conclude(&keyed->stage, fault);
     if (status)
         return status;

@@ -57,6 +57,7 @@ typedef struct {
     int64_t patience;  /* a row that is later than this has no partner left */
     int64_t lag;       /* of the results' watermark */
     uint32_t timer_at; /* in the state: how far its timer is below INT64_MAX */
+    uint32_t turn_at;  /* and its place among the keys that fall due together */
     uint32_t left_width;
     RtJoinSide sides[2];
 } RtJoinShape;
@@ -72,6 +73,7 @@ typedef struct {
     int64_t watermarks[2], sweep_at_time;
     bool finished[2];
     RtTimers timers;
+    uint64_t turns; /* a key takes the next when it comes to have a timer */
     weir_column *columns;
 } RtJoin;
 
