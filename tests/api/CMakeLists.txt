@@ -14,6 +14,7 @@ foreach(name runs notes rises clicks echo staged changes quotes trees frames tot
              staged_windows staged_joins joined gauged)
   api_query(${name} ${name})
 endforeach()
+api_query(windowed_in_steps windowed SET weir.test.restore=true)
 api_query(met met)
 api_query(met_alike met_alike)
 api_query(met_unlike met_unlike)

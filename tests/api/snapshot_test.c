@@ -3,14 +3,19 @@
 
 #include "frames.h"
 #include "frames_in_steps.h"
+#include "joined.h"
 #include "relayed.h"
 #include "rounded.h"
 #include "runtime/core/snapshot/format.h"
 #include "totals.h"
 #include "totals_in_steps.h"
+#include "windowed.h"
+#include "windowed_in_steps.h"
 
-static const weir_program *const programs[] = {&rounded_program, &frames_program, &totals_program,
-                                               &frames_in_steps_program, &totals_in_steps_program};
+static const weir_program *const programs[] = {
+    &rounded_program,         &frames_program,           &totals_program,
+    &windowed_program,        &joined_program,           &frames_in_steps_program,
+    &totals_in_steps_program, &windowed_in_steps_program};
 
 static weir_status push(weir_query *query, const Ticks *ticks, size_t first, size_t end)
 {
@@ -28,6 +33,13 @@ static Ticks sparse_ticks(size_t count, int64_t step, uint64_t seed)
 
 /* ---- Exact results ---- */
 
+/* Batches decide how the results of several outputs take turns, so each run has the same. */
+static void push_parts(weir_query *query, const Ticks *ticks, size_t first, size_t part)
+{
+    for (; first + part <= ticks->count; first += part)
+        assert_ok(query, push(query, ticks, first, first + part));
+}
+
 /* The results after each layer must be those of a run that took no snapshot. */
 static void expect_same_results(const weir_program *program, const Ticks *ticks)
 {
@@ -37,7 +49,7 @@ static void expect_same_results(const weir_program *program, const Ticks *ticks)
     Chain chain = {0};
     Digest before[LAYERS];
     listen_to(&plain, program, NULL);
-    assert_ok(plain.query, push(plain.query, ticks, 0, ticks->count));
+    push_parts(plain.query, ticks, 0, part);
     assert_ok(plain.query, weir_finish(plain.query));
     listen_to(&leader, program, NULL);
     assert_ok(leader.query, push(leader.query, ticks, 0, part));
@@ -52,7 +64,7 @@ static void expect_same_results(const weir_program *program, const Ticks *ticks)
         listen_to(&heir, program, NULL);
         heir.results = before[i];
         assert_ok(heir.query, weir_restore(heir.query, chain.layers, i + 1, NULL));
-        assert_ok(heir.query, push(heir.query, ticks, (i + 1) * part, ticks->count));
+        push_parts(heir.query, ticks, (i + 1) * part, part);
         assert_ok(heir.query, weir_finish(heir.query));
         assert_true(plain.results.count > 0);
         assert_memory_equal(&heir.results, &plain.results, sizeof plain.results);
@@ -294,7 +306,7 @@ static void nonsense_with_good_checksums_does_no_harm(void **state)
         ticks.rows[i].note = weir_text_of("a note of some length" + i % 3, 1 + i % 14);
     }
     uint64_t seed = 1;
-    for (size_t p = 0; p < 3; p++) {
+    for (size_t p = 0; p < 5; p++) {
         Chain sound = layers_of(programs[p], &ticks);
         int refused = 0;
         for (int i = 0; i < TRIES; i++) {

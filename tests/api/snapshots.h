@@ -3,7 +3,7 @@
 
 #include "tests/api/ticks.h"
 
-enum { MOST_LAYERS = 16, LAST_VALUES = 4 };
+enum { MOST_LAYERS = 32, LAST_VALUES = 4 };
 
 /* A whole snapshot and the changes after it. All zeros is none. */
 typedef struct {

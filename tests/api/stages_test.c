@@ -5,9 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "tests/api/ticks.h"
+#include "tests/api/snapshots.h"
 
-#include "runtime/core/buffer.h"
 #include "runtime/values/type.h"
 #include "staged.h"
 #include "staged_joins.h"
@@ -273,48 +272,29 @@ static void copies_of_stages_give_the_whole_querys_rows(void **state)
 
 /* ---- Snapshots ---- */
 
-typedef struct {
-    RtMemory memory;
-    RtBuffer buffers[MOST_STAGES * COPIES];
-    int count;
-} Snapshots;
-
-static bool add_bytes(void *buffer, const void *bytes, size_t size)
+/* Here each layer of a chain is a whole snapshot, of one copy. */
+static void suspend(weir_query *query, Chain *snapshots)
 {
-    rt_buffer_add(buffer, bytes, size);
-    return true;
-}
-
-static void suspend(weir_query *query, Snapshots *snapshots)
-{
-    RtBuffer *buffer = &snapshots->buffers[snapshots->count++];
-    *buffer = (RtBuffer){&snapshots->memory};
-    assert_ok(query, weir_snapshot(query, &(weir_snapshot_options){add_bytes, buffer}));
+    weir_snapshot_options options = add_layer(snapshots);
+    assert_ok(query, weir_snapshot(query, &options));
     weir_close(query);
 }
 
-static void suspend_stages(Snapshots *snapshots)
+static void suspend_stages(Chain *snapshots)
 {
     for (Stage *stage = stages; stage->program; stage++)
         for (int i = 0; i < stage->copy_count; i++)
             suspend(stage->copies[i].query, snapshots);
 }
 
-static void restore(weir_query *query, const Snapshots *snapshots, weir_group_range groups)
+static void restore(weir_query *query, const Chain *snapshots, weir_group_range groups)
 {
-    for (const RtBuffer *each = snapshots->buffers; each < snapshots->buffers + snapshots->count;
-         each++)
-        assert_ok(query, weir_restore(query, &(weir_bytes){each->bytes, each->size}, 1,
-                                      &(weir_restore_options){groups}));
+    for (size_t i = 0; i < snapshots->count; i++)
+        assert_ok(query,
+                  weir_restore(query, &snapshots->layers[i], 1, &(weir_restore_options){groups}));
 }
 
-static void forget(Snapshots *snapshots)
-{
-    while (snapshots->count)
-        rt_buffer_free(&snapshots->buffers[--snapshots->count]);
-}
-
-static void resume_stages(const weir_program *program, int copies, Snapshots *snapshots,
+static void resume_stages(const weir_program *program, int copies, Chain *snapshots,
                           Results *results)
 {
     open_stages(program, copies, results);
@@ -324,7 +304,7 @@ static void resume_stages(const weir_program *program, int copies, Snapshots *sn
             restore(stage->copies[i].query, snapshots,
                     (weir_group_range){i * share, (i + 1) * share, GROUPS});
     }
-    forget(snapshots);
+    free_chain(snapshots);
 }
 
 /* Each turn takes a share of the rows, with so many copies of each stage; or, for 0, whole. */
@@ -334,7 +314,7 @@ static void state_passes_between_any_numbers_of_copies(void **state)
     enum { SHARE = ROWS / COUNT_OF(turns) };
     static Results staged;
     Results *results = memset(&staged, 0, sizeof staged);
-    Snapshots snapshots = {0};
+    Chain snapshots = {0};
     for (int turn = 0, first = 0; first < ROWS; turn++, first += SHARE) {
         if (turns[turn]) {
             resume_stages(*state, turns[turn], &snapshots, results);
@@ -345,7 +325,7 @@ static void state_passes_between_any_numbers_of_copies(void **state)
         }
         weir_query *query = open_whole(*state, &results);
         restore(query, &snapshots, (weir_group_range){0});
-        forget(&snapshots);
+        free_chain(&snapshots);
         for (uint32_t input = 0; input < 2; input++)
             feed_whole(query, input, first, first + SHARE);
         suspend(query, &snapshots);
