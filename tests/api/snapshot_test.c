@@ -33,7 +33,7 @@ static Ticks sparse_ticks(size_t count, int64_t step, uint64_t seed)
 
 /* ---- Exact results ---- */
 
-/* Batches decide how the results of several outputs take turns, so each run has the same. */
+/* Batches may decide the order of a join's results, so each run has the same. */
 static void push_parts(weir_query *query, const Ticks *ticks, size_t first, size_t part)
 {
     for (; first + part <= ticks->count; first += part)
@@ -41,7 +41,7 @@ static void push_parts(weir_query *query, const Ticks *ticks, size_t first, size
 }
 
 /* The results after each layer must be those of a run that took no snapshot. */
-static void expect_same_results(const weir_program *program, const Ticks *ticks)
+static void expect_same_results(const weir_program *program, uint32_t output, const Ticks *ticks)
 {
     enum { LAYERS = 8 };
     size_t part = ticks->count / (LAYERS + 1);
@@ -49,9 +49,11 @@ static void expect_same_results(const weir_program *program, const Ticks *ticks)
     Chain chain = {0};
     Digest before[LAYERS];
     listen_to(&plain, program, NULL);
+    plain.unheard = ~(1U << output);
     push_parts(plain.query, ticks, 0, part);
     assert_ok(plain.query, weir_finish(plain.query));
     listen_to(&leader, program, NULL);
+    leader.unheard = plain.unheard;
     assert_ok(leader.query, push(leader.query, ticks, 0, part));
     for (size_t i = 0; i < LAYERS; i++) {
         assert_ok(leader.query, begin_layer(leader.query, &chain));
@@ -62,6 +64,7 @@ static void expect_same_results(const weir_program *program, const Ticks *ticks)
     for (size_t i = 0; i < LAYERS; i++) {
         Listener heir;
         listen_to(&heir, program, NULL);
+        heir.unheard = plain.unheard;
         heir.results = before[i];
         assert_ok(heir.query, weir_restore(heir.query, chain.layers, i + 1, NULL));
         push_parts(heir.query, ticks, (i + 1) * part, part);
@@ -83,7 +86,8 @@ static void rows_in_and_out_of_order_give_the_same_bits(void **state)
         inputs[2].rows[i].ts -= inputs[2].rows[i].ts % 50;
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         for (size_t p = 0; p < COUNT_OF(programs); p++)
-            expect_same_results(programs[p], &inputs[i]);
+            for (uint32_t output = 0; weir_output(programs[p], output); output++)
+                expect_same_results(programs[p], output, &inputs[i]);
         free_ticks(&inputs[i]);
     }
 }

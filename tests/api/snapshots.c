@@ -60,6 +60,8 @@ static bool take_batch(void *user, uint32_t output, const weir_batch *batch)
 {
     enum { MOST_ROWS = 1000000 };
     Listener *listener = user;
+    if (listener->unheard >> output & 1)
+        return true;
     const weir_table *table = weir_output(listener->program, output);
     for (size_t row = 0; row < batch->rows; row++) {
         if (batch->changes)

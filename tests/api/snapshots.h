@@ -24,6 +24,7 @@ typedef struct {
     const weir_program *program;
     weir_query *query;
     Digest results;
+    uint32_t unheard;          /* a bit for each output that is left out */
     int64_t last[LAST_VALUES]; /* the first BIGINTs of the last row */
 } Listener;
 
