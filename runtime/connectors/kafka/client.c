@@ -80,7 +80,8 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     rt_io_warn(client->io, client->table->name, "librdkafka: %s", line);
 }
 
-/* On a broker's thread. Nothing else tells a client with no traffic that an outage is over. */
+/* On a broker's thread. Nothing else tells a producer with no traffic that an outage is over. A
+ * consumer keeps asking questions, and knows better: a broker may be up and not serve its topic. */
 static rd_kafka_resp_err_t on_state(rd_kafka_t *handle, int32_t broker, const char *protocol,
                                     const char *host, int port, const char *state, void *client)
 {
@@ -133,7 +134,8 @@ static bool configure(RtKafkaClient *client, rd_kafka_conf_t *conf, const RtKafk
     rt_kafka.rd_kafka_conf_set_opaque(conf, client);
     rt_kafka.rd_kafka_conf_set_error_cb(conf, on_error);
     rt_kafka.rd_kafka_conf_set_log_cb(conf, on_log);
-    rt_kafka.rd_kafka_conf_interceptor_add_on_new(conf, "weir", on_new, client);
+    if (setup->type == RD_KAFKA_PRODUCER)
+        rt_kafka.rd_kafka_conf_interceptor_add_on_new(conf, "weir", on_new, client);
     if (setup->prepare)
         setup->prepare(conf);
     return set_all(client, conf, common_defaults) && set_all(client, conf, setup->defaults) &&

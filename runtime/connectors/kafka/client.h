@@ -35,7 +35,8 @@ bool rt_kafka_client_open(RtKafkaClient *client, RtIo *io, const weir_table *tab
 void rt_kafka_client_close(RtKafkaClient *client);
 
 /* Serves the handle's callbacks, on the job's thread, waiting up to so long for one. Errors that
- * pass are noted as an outage, which a new connection ends, or the owner. False after any other. */
+ * pass are noted as an outage, which the owner ends, or a producer's new connection. False after
+ * any other. */
 bool rt_kafka_client_poll(RtKafkaClient *client, int milliseconds);
 
 /* Leaves "table NAME: ..." in the RtIo, and returns false, as every poll then does. */

@@ -7,11 +7,29 @@
 
 enum { FRESH_SURVEY = 1000 }; /* milliseconds beyond the scout's interval */
 
+/* Producers too wait through an outage, so that does not count as quiet. */
+static void heed_end(RtKafkaPartition *partition, const RtSurvey *survey,
+                     const rd_kafka_topic_partition_t *end)
+{
+    int64_t since = partition->inbox.quiet_since + survey->unanswered, now = rt_milliseconds();
+    partition->inbox.quiet_since = since < now ? since : now;
+    if (!survey->error)
+        partition->end_offset = rt_is_deleted(end) ? partition->inbox.position : end->offset;
+    bool is_read = !survey->error && partition->inbox.position >= partition->end_offset;
+    partition->confirmed_at = is_read ? survey->asked_at : 0;
+}
+
+void rt_kafka_heed_ends(RtKafkaSource *source, const RtSurvey *survey)
+{
+    for (int i = 0; i < survey->ends->cnt; i++)
+        heed_end(source->partitions[i], survey, &survey->ends->elems[i]);
+}
+
 /* For how long the broker says that it has had nothing; 0 unless it has just said so. */
 static int64_t quiet_time_of(const RtKafkaSource *source, const RtKafkaPartition *partition,
                              int64_t now)
 {
-    int64_t quiet = partition->confirmed_at - partition->inbox.arrived_at;
+    int64_t quiet = partition->confirmed_at - partition->inbox.quiet_since;
     bool is_fresh =
         now - partition->confirmed_at <= source->scout.interval + source->fetch_wait + FRESH_SURVEY;
     return is_fresh && quiet > 0 && !partition->inbox.count ? quiet : 0;
@@ -20,7 +38,8 @@ static int64_t quiet_time_of(const RtKafkaSource *source, const RtKafkaPartition
 bool rt_kafka_may_pass_over(const RtKafkaSource *source, const RtKafkaPartition *partition,
                             int64_t now)
 {
-    if (!source->base.live || partition->inbox.has_news || partition->inbox.count)
+    const RtInbox *inbox = &partition->inbox;
+    if (!source->base.live || inbox->has_news || inbox->count || inbox->error[0])
         return false;
     return !source->by_time ||
            (source->idle_timeout && quiet_time_of(source, partition, now) >= source->idle_timeout);

@@ -124,23 +124,21 @@ static bool add_record(RtInbox *inbox, const rd_kafka_message_t *message)
     return true;
 }
 
-/* A topic may seem to be gone while its brokers start. */
+/* A topic may seem to be gone while its brokers start. The scout tells of what passes. */
 static void take_error(RtInbox *inbox, const rd_kafka_message_t *message)
 {
     rd_kafka_resp_err_t error = message->err;
-    const char *reason = rt_kafka.rd_kafka_message_errstr(message);
     if (error == RD_KAFKA_RESP_ERR__PARTITION_EOF)
         inbox->position = message->offset;
     else if (error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
         snprintf(inbox->error, sizeof inbox->error,
                  "the partition does not hold this offset, so records may have been deleted "
-                 "unread; to go on all the same, set 'properties.auto.offset.reset' = 'earliest'");
-    else if (error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
-             error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
-             error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || rt_kafka_error_passes(error))
-        rt_outage_note(&inbox->post->client->outage, reason);
-    else
-        snprintf(inbox->error, sizeof inbox->error, "%s", reason);
+                 "unread, or the topic made anew; to go on all the same, set "
+                 "'properties.auto.offset.reset' = 'earliest'");
+    else if (error != RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC &&
+             error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !rt_kafka_error_passes(error))
+        snprintf(inbox->error, sizeof inbox->error, "%s",
+                 rt_kafka.rd_kafka_message_errstr(message));
 }
 
 static void take_message(rd_kafka_message_t *message, void *user)
@@ -167,7 +165,7 @@ void rt_inbox_collect(RtInbox *inbox)
     size_t count = inbox->count, bytes = inbox->bytes;
     int taken = rt_kafka.rd_kafka_consume_callback_queue(inbox->queue, 0, take_message, inbox);
     if (inbox->count > count)
-        inbox->arrived_at = rt_milliseconds();
+        inbox->quiet_since = rt_milliseconds();
     if (taken >= RT_KAFKA_QUEUED_RECORDS ||
         inbox->bytes - bytes >= RT_KAFKA_QUEUED_KILOBYTES * 1000)
         rt_scout_urge(inbox->post->scout);
@@ -201,7 +199,7 @@ static void announce(rd_kafka_t *handle, void *user)
 bool rt_inbox_open(RtInbox *inbox)
 {
     rd_kafka_t *client = inbox->post->client->handle;
-    inbox->arrived_at = rt_milliseconds();
+    inbox->quiet_since = rt_milliseconds();
     if (inbox->position >= inbox->stop)
         return true;
     inbox->queue = rt_kafka.rd_kafka_queue_new(client);

@@ -48,7 +48,7 @@ typedef struct {
 
     atomic_bool has_news; /* in its queue */
     size_t count, bytes;
-    int64_t arrived_at; /* when a record last did */
+    int64_t quiet_since; /* when a record last came, plus any outage after that */
 
     rd_kafka_topic_t *handle; /* while it is being fetched */
     rd_kafka_queue_t *queue;

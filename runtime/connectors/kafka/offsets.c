@@ -17,10 +17,8 @@ rd_kafka_resp_err_t rt_kafka_ask_offsets(rd_kafka_t *handle, RtKafkaOffsets *off
         offsets->elems[i].offset = time;
         offsets->elems[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
     }
-    rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (offsets->cnt)
-        error = rt_kafka.rd_kafka_offsets_for_times(handle, offsets, milliseconds);
-    return error ? error : first_error(offsets);
+    return offsets->cnt ? rt_kafka.rd_kafka_offsets_for_times(handle, offsets, milliseconds)
+                        : RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 bool rt_kafka_error_passes(rd_kafka_resp_err_t error)
@@ -31,6 +29,7 @@ bool rt_kafka_error_passes(rd_kafka_resp_err_t error)
     case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
     case RD_KAFKA_RESP_ERR__WAIT_COORD:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION: /* as one with no leader is called */
     case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
     case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
@@ -62,15 +61,20 @@ bool rt_kafka_should_ask_again(RtKafkaClient *client, rd_kafka_resp_err_t error,
     return rt_outage_wait(&client->outage) || rt_io_fail(client->io, "stopped");
 }
 
+static rd_kafka_resp_err_t try_offsets(RtKafkaClient *client, RtKafkaOffsets *offsets, int64_t time)
+{
+    rd_kafka_resp_err_t error =
+        rt_kafka_ask_offsets(client->handle, offsets, time, RT_KAFKA_QUESTION_MILLISECONDS);
+    return error ? error : first_error(offsets);
+}
+
 static RtKafkaOffsets *offsets_at(RtKafkaClient *client, const RtKafkaOffsets *partitions,
                                   int64_t time)
 {
     RtKafkaOffsets *offsets = rt_kafka.rd_kafka_topic_partition_list_copy(partitions);
     while (!client->io->failure[0] &&
-           rt_kafka_should_ask_again(
-               client,
-               rt_kafka_ask_offsets(client->handle, offsets, time, RT_KAFKA_QUESTION_MILLISECONDS),
-               "the offsets of its partitions")) {
+           rt_kafka_should_ask_again(client, try_offsets(client, offsets, time),
+                                     "the offsets of its partitions")) {
     }
     return offsets;
 }
@@ -162,6 +166,21 @@ static RtKafkaOffsets *resolve(const Known *known, const RtKafkaBound *bound)
     return offsets;
 }
 
+/* As in Flink, such a table waits for the records. */
+static void warn_of_far_stop(RtKafkaClient *client, const RtKafkaRanges *ranges)
+{
+    for (int i = 0; i < ranges->stops->cnt; i++) {
+        const rd_kafka_topic_partition_t *stop = &ranges->stops->elems[i];
+        if (stop->offset <= ranges->ends->elems[i].offset)
+            continue;
+        rt_io_warn(client->io, client->table->name,
+                   "partition %" PRId32 " of topic %s ends at offset %" PRId64
+                   ", so the table waits until that has grown to %" PRId64,
+                   stop->partition, stop->topic, ranges->ends->elems[i].offset, stop->offset);
+        return;
+    }
+}
+
 bool rt_kafka_find_ranges(RtKafkaClient *client, const RtKafkaScan *scan,
                           const RtKafkaOffsets *partitions, RtKafkaRanges *ranges)
 {
@@ -171,6 +190,8 @@ bool rt_kafka_find_ranges(RtKafkaClient *client, const RtKafkaScan *scan,
     ranges->starts = resolve(&known, &scan->start);
     if (scan->stop.kind != RT_AT_NO_END)
         ranges->stops = resolve(&known, &scan->stop);
+    if (scan->stop.kind == RT_AT_LISTED && !client->io->failure[0])
+        warn_of_far_stop(client, ranges);
     rt_kafka.rd_kafka_topic_partition_list_destroy(firsts);
     return !client->io->failure[0];
 }

@@ -17,7 +17,7 @@ bool rt_kafka_find_ranges(RtKafkaClient *client, const RtKafkaScan *scan,
 void rt_kafka_free_ranges(RtKafkaRanges *ranges);
 
 /* Sets each offset to the first at or after a time, RD_KAFKA_OFFSET_BEGINNING or _END. Any thread
- * may ask. */
+ * may ask. Each partition may have an error of its own besides. */
 rd_kafka_resp_err_t rt_kafka_ask_offsets(rd_kafka_t *handle, RtKafkaOffsets *offsets, int64_t time,
                                          int milliseconds);
 

@@ -9,6 +9,16 @@ void rt_survey_free(RtSurvey *survey)
     *survey = (RtSurvey){0};
 }
 
+static rd_kafka_resp_err_t ask_ends(const RtScout *scout, RtKafkaOffsets *ends)
+{
+    rd_kafka_resp_err_t error =
+        rt_kafka_ask_offsets(scout->handle, ends, RD_KAFKA_OFFSET_END, scout->patience);
+    for (int i = 0; !error && i < ends->cnt; i++)
+        if (!scout->has_pattern || !rt_is_deleted(&ends->elems[i]))
+            error = ends->elems[i].err;
+    return error;
+}
+
 /* Called with the lock, which it lets go of meanwhile. */
 static void survey(RtScout *scout, int64_t *discovers_at)
 {
@@ -16,15 +26,17 @@ static void survey(RtScout *scout, int64_t *discovers_at)
                      .ends = rt_kafka.rd_kafka_topic_partition_list_copy(scout->partitions)};
     scout->is_urged = false;
     pthread_mutex_unlock(&scout->lock);
-    made.error =
-        rt_kafka_ask_offsets(scout->handle, made.ends, RD_KAFKA_OFFSET_END, scout->patience);
+    made.error = ask_ends(scout, made.ends);
     if (made.error != RD_KAFKA_RESP_ERR__TIMED_OUT && scout->discovery_interval &&
         made.asked_at >= *discovers_at) {
-        rt_kafka.rd_kafka_metadata(scout->handle, scout->lists_all_topics, NULL, &made.topics,
+        rt_kafka.rd_kafka_metadata(scout->handle, scout->has_pattern, NULL, &made.topics,
                                    scout->patience);
         *discovers_at = made.asked_at + scout->discovery_interval;
     }
     pthread_mutex_lock(&scout->lock);
+    int64_t now = rt_milliseconds();
+    made.unanswered = scout->latest.unanswered + (made.error ? now - scout->surveyed_at : 0);
+    scout->surveyed_at = now;
     if (!made.topics) { /* a discovery that nobody has seen must not be lost */
         made.topics = scout->latest.topics;
         scout->latest.topics = NULL;
@@ -59,6 +71,7 @@ bool rt_scout_start(RtScout *scout, RtIo *io, const RtKafkaOffsets *partitions)
     scout->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     scout->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     scout->partitions = rt_kafka.rd_kafka_topic_partition_list_copy(partitions);
+    scout->surveyed_at = rt_milliseconds();
     scout->is_running = rt_io_start_thread(io, &scout->thread, run, scout);
     return scout->is_running;
 }

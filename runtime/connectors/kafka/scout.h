@@ -8,11 +8,18 @@
 #include "runtime/connectors/kafka/offsets.h"
 
 typedef struct {
-    int64_t asked_at; /* 0 if there is no survey */
+    int64_t asked_at;   /* 0 if there is no survey */
+    int64_t unanswered; /* for how long surveys have failed, since one was last taken */
     rd_kafka_resp_err_t error;
     RtKafkaOffsets *ends;              /* unless there is an error */
     const rd_kafka_metadata_t *topics; /* or NULL */
 } RtSurvey;
+
+/* Whether the brokers say that the topic of one of a survey's ends does not exist. */
+static inline bool rt_is_deleted(const rd_kafka_topic_partition_t *end)
+{
+    return end->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+}
 
 /* Fill in the first part, which is in milliseconds. All zeros can be stopped. */
 typedef struct {
@@ -20,7 +27,7 @@ typedef struct {
     RtBell *bell;
     int interval, patience;
     int64_t discovery_interval;
-    bool lists_all_topics; /* and not only those that the handle has met */
+    bool has_pattern; /* so it lists all topics, and it is no error if some have been deleted */
 
     bool is_running;
     pthread_t thread;
@@ -28,6 +35,7 @@ typedef struct {
     pthread_cond_t changed;
     RtKafkaOffsets *partitions;
     RtSurvey latest;
+    int64_t surveyed_at;
     bool is_urged, is_stopping;
 } RtScout;
 

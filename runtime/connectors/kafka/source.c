@@ -2,6 +2,7 @@
 #include "runtime/connectors/kafka/source.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -61,18 +62,25 @@ static bool discover(RtKafkaSource *source, const rd_kafka_metadata_t *listing)
 
 /* ---- Chores ---- */
 
+static void note_outage(RtKafkaSource *source, const RtSurvey *survey)
+{
+    char reason[RT_TOPIC_MAX + 128];
+    snprintf(reason, sizeof reason, "cannot learn the offsets of its partitions: %s",
+             rt_kafka.rd_kafka_err2str(survey->error));
+    for (int i = 0; i < survey->ends->cnt; i++)
+        if (rt_is_deleted(&survey->ends->elems[i]))
+            snprintf(reason, sizeof reason, "topic %s does not exist",
+                     survey->ends->elems[i].topic);
+    rt_outage_note(&source->client.outage, reason);
+}
+
 static bool heed_survey(RtKafkaSource *source, const RtSurvey *survey)
 {
     if (survey->error)
-        rt_outage_note(&source->client.outage, rt_kafka.rd_kafka_err2str(survey->error));
+        note_outage(source, survey);
     else if (survey->asked_at >= source->client.outage.since)
         rt_outage_end(&source->client.outage);
-    for (int i = 0; !survey->error && i < survey->ends->cnt; i++) {
-        RtKafkaPartition *partition = source->partitions[i];
-        partition->end_offset = survey->ends->elems[i].offset;
-        bool is_read = partition->inbox.position >= partition->end_offset;
-        partition->confirmed_at = is_read ? survey->asked_at : 0;
-    }
+    rt_kafka_heed_ends(source, survey);
     return !survey->topics || discover(source, survey->topics);
 }
 
@@ -277,7 +285,7 @@ static bool start_scout(RtKafkaSource *source)
                               source->idle_timeout ? IDLE_SURVEY_INTERVAL : SURVEY_INTERVAL,
                               SURVEY_PATIENCE + (int)source->fetch_wait,
                               source->base.live ? source->scan.discovery_interval : 0,
-                              .lists_all_topics = source->scan.pattern};
+                              .has_pattern = source->scan.pattern};
     return rt_scout_start(&source->scout, source->shared.io, source->topics.partitions);
 }
 

@@ -26,6 +26,8 @@ typedef struct {
 
 /* ---- idleness.c ---- */
 
+void rt_kafka_heed_ends(RtKafkaSource *source, const RtSurvey *survey);
+
 bool rt_kafka_may_pass_over(const RtKafkaSource *source, const RtKafkaPartition *partition,
                             int64_t now);
 
