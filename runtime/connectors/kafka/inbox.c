@@ -166,8 +166,8 @@ void rt_inbox_collect(RtInbox *inbox)
     int taken = rt_kafka.rd_kafka_consume_callback_queue(inbox->queue, 0, take_message, inbox);
     if (inbox->count > count)
         inbox->quiet_since = rt_milliseconds();
-    if (taken >= RT_KAFKA_QUEUED_RECORDS ||
-        inbox->bytes - bytes >= RT_KAFKA_QUEUED_KILOBYTES * 1000)
+    if (taken >= (int)inbox->post->queued_records ||
+        inbox->bytes - bytes >= inbox->post->queued_bytes)
         rt_scout_urge(inbox->post->scout);
 }
 

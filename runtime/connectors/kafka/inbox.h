@@ -12,10 +12,6 @@
 
 #define RT_KAFKA_PLACE "topic %s, partition %" PRId32 ", offset %" PRId64
 
-/* librdkafka fetches no more of a partition while its queue holds so much. */
-#define RT_KAFKA_QUEUED_RECORDS 10000
-#define RT_KAFKA_QUEUED_KILOBYTES 1024
-
 typedef struct {
     int64_t offset, timestamp; /* the second is -1 if there is none */
     rd_kafka_timestamp_type_t timestamp_type;
@@ -35,6 +31,7 @@ typedef struct {
     RtKafkaClient *client;
     RtScout *scout;
     bool keeps_headers;
+    size_t queued_records, queued_bytes; /* librdkafka stops fetching when a queue holds so much */
     struct RtParcel *spare;
 } RtPost;
 

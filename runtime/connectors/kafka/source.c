@@ -18,8 +18,13 @@ enum {
     CHORE_INTERVAL = 100,
 };
 
-/* A partition that is ahead has its queue emptied until it holds so much; see inbox.h. */
-enum { RECORDS_AHEAD = 16 * RT_KAFKA_QUEUED_RECORDS, BYTES_AHEAD = 1 << 20 };
+/* For each of a few partitions. Where there are more they share, down to a part of this. */
+enum { QUEUED_RECORDS = 10000, QUEUED_KILOBYTES = 1024, FETCHED_BYTES = 1 << 18 };
+enum { FEW_PARTITIONS = 16, SMALLEST_PART = 16 };
+
+/* A partition that is ahead has its queue emptied until it holds a queue's bytes, or so many
+ * queues' records; see inbox.h. */
+enum { QUEUES_AHEAD = 16 };
 
 /* ---- Partitions ---- */
 
@@ -102,7 +107,8 @@ static bool do_chores(RtKafkaSource *source, int64_t now)
     source->chores_at = now + CHORE_INTERVAL;
     for (uint32_t i = 0; source->base.live && i < source->count; i++) {
         RtInbox *inbox = &source->partitions[i]->inbox;
-        if (inbox->count < RECORDS_AHEAD && inbox->bytes < BYTES_AHEAD)
+        if (inbox->count < QUEUES_AHEAD * inbox->post->queued_records &&
+            inbox->bytes < inbox->post->queued_bytes)
             rt_inbox_collect(inbox);
     }
     count_pending(source);
@@ -203,9 +209,6 @@ static void close_source(RtSource *base)
 
 /* ---- Opening ---- */
 
-#define SPELT(number) #number
-#define SPELL(number) SPELT(number)
-
 /* From 2.2 on, librdkafka would leave a partition whose queue was full alone for a second. */
 static void refill_soon(rd_kafka_conf_t *conf)
 {
@@ -214,19 +217,25 @@ static void refill_soon(rd_kafka_conf_t *conf)
 
 /* A broker takes a client's requests one at a time. So a partition whose queue has room again, and
  * the scout, wait for as long as a fetch of the others may. */
-static bool open_client(RtKafkaSource *source, const weir_table *table)
+static bool open_client(RtKafkaSource *source, const weir_table *table, int part)
 {
+    char records[16], kilobytes[16], fetched[16];
+    snprintf(records, sizeof records, "%d", QUEUED_RECORDS / part);
+    snprintf(kilobytes, sizeof kilobytes, "%d", QUEUED_KILOBYTES / part);
+    snprintf(fetched, sizeof fetched, "%d", FETCHED_BYTES / part);
+    source->shared.post.queued_records = QUEUED_RECORDS / part;
+    source->shared.post.queued_bytes = (size_t)(QUEUED_KILOBYTES / part) * 1000;
     static const char *const resets[] = {"error", "earliest", "latest"};
-    static const weir_option defaults[] = {
+    const weir_option defaults[] = {
         {"fetch.wait.max.ms", "10"},
-        {"fetch.message.max.bytes", "262144"},
+        {"fetch.message.max.bytes", fetched},
         {"fetch.max.bytes", "16777216"},
         {"fetch.error.backoff.ms", "100"},
         {NULL},
     };
     const weir_option fixed[] = {
-        {"queued.min.messages", SPELL(RT_KAFKA_QUEUED_RECORDS)},
-        {"queued.max.messages.kbytes", SPELL(RT_KAFKA_QUEUED_KILOBYTES)},
+        {"queued.min.messages", records},
+        {"queued.max.messages.kbytes", kilobytes},
         {"enable.partition.eof", "true"}, /* which tells of offsets that hold no record */
         {"enable.auto.commit", "false"},
         {"enable.auto.offset.store", "false"},
@@ -241,6 +250,16 @@ static bool open_client(RtKafkaSource *source, const weir_table *table)
                                wait, &(size_t){sizeof wait});
     source->fetch_wait = strtol(wait, NULL, 10);
     return true;
+}
+
+/* A client's limits are fixed, so it takes a second one once the partitions prove to be many. */
+static bool fit_client(RtKafkaSource *source, const weir_table *table)
+{
+    int part = source->topics.partitions->cnt / FEW_PARTITIONS;
+    if (part < 2)
+        return true;
+    rt_kafka_client_close(&source->client);
+    return open_client(source, table, part < SMALLEST_PART ? part : SMALLEST_PART);
 }
 
 static bool open_letters(RtKafkaSource *source, RtLateFile *file, const char *key)
@@ -316,8 +335,9 @@ static bool start(RtKafkaSource *source, const weir_table *table)
         return rt_io_cannot(source->shared.io, "wait for", "Kafka");
     RtKafkaRanges ranges = {0};
     bool started =
-        prepare_table(source, table) && open_client(source, table) &&
+        prepare_table(source, table) && open_client(source, table, 1) &&
         rt_topics_open(&source->topics, &source->client, &source->scan) &&
+        fit_client(source, table) &&
         rt_kafka_find_ranges(&source->client, &source->scan, source->topics.partitions, &ranges) &&
         start_scout(source) && open_first_partitions(source, &ranges);
     rt_kafka_free_ranges(&ranges);
