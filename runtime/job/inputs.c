@@ -56,6 +56,11 @@ static bool form_lanes(RtJobInputs *inputs, RtIo *io, const weir_program *progra
             (*last)->next_in_lane = input;
         *last = input;
     }
+    for (RtJobInput *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        input->turn_rows = rt_batch_rows(program);
+        input->has_fixed_turns = input->source->kind->quiet_time && input->table->event_time &&
+                                 (!input->leads_lane || input->next_in_lane);
+    }
     bool formed = labels != NULL;
     free(room);
     free((void *)lasts);
@@ -74,6 +79,11 @@ bool rt_input_is_quiet(const RtJobInput *input)
     return request.fd >= 0 && poll(&request, 1, 0) <= 0;
 }
 
+size_t rt_input_turn_left(const RtJobInput *input)
+{
+    return input->turn_rows - (input->has_fixed_turns ? input->rows_read % input->turn_rows : 0);
+}
+
 /* A file does not run ahead of a quiet pipe, as its rows would only pile up. Another pipe does, as
  * one program may be writing to both. Nothing runs ahead of rows that are on their way, so that a
  * replay always takes the same turns. */
@@ -83,14 +93,15 @@ RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query)
     int64_t lowest = INT64_MAX, lowest_quiet = INT64_MAX;
     bool is_awaited = false;
     for (RtJobInput *input = leader; input; input = input->next_in_lane) {
-        int64_t time = weir_input_watermark(query, input->number);
+        int64_t watermark = weir_input_watermark(query, input->number);
+        int64_t time = rt_input_turn_left(input) < input->turn_rows ? INT64_MIN : watermark;
         bool goes_first =
             !chosen || time < lowest || (time == lowest && input->rank < chosen->rank);
         if (input->finished || (!goes_first && !input->source->live))
             continue;
         bool quiet = rt_input_is_quiet(input);
         if (quiet && !input->source->is_behind) {
-            lowest_quiet = time < lowest_quiet && !input->is_idle ? time : lowest_quiet;
+            lowest_quiet = watermark < lowest_quiet && !input->is_idle ? watermark : lowest_quiet;
         } else if (goes_first) {
             chosen = input;
             lowest = time;

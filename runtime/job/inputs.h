@@ -4,7 +4,8 @@
  * and of equals the one listed first; so rows wait for little, and inputs with no event time are
  * read one after another. All files share a lane, but for those that meet a pipe with event time,
  * which share that pipe's. A pipe with no event time has a lane to itself. Tables that joins look
- * up are read before all others. */
+ * up are read before all others. Where chance decides how many rows a source gives at once, it
+ * keeps its turn for a fixed number. */
 #pragma once
 
 #include <poll.h>
@@ -19,7 +20,9 @@ typedef struct RtJobInput {
     uint32_t number;
     struct RtJobInput *next_in_lane;
     bool leads_lane;
-    double rank; /* of equals in a lane, the lowest goes first */
+    double rank;      /* of equals in a lane, the lowest goes first */
+    size_t turn_rows; /* the most that are fed at once */
+    bool has_fixed_turns;
 
     weir_batch batch; /* the last that the source gave */
     size_t fed;       /* of its rows */
@@ -49,6 +52,9 @@ void rt_inputs_close(RtJobInputs *inputs);
 
 /* Whether it is live, and has nothing to be read. */
 bool rt_input_is_quiet(const RtJobInput *input);
+
+/* How many rows it may be fed now. */
+size_t rt_input_turn_left(const RtJobInput *input);
 
 /* The input of a lane that is to go next, or NULL if the lane is finished or has to wait. */
 RtJobInput *rt_lane_choose(RtJobInput *leader, const weir_query *query);

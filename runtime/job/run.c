@@ -111,7 +111,7 @@ static bool rehearse(Run *run, const RtJobInput *input, const weir_batch *batch)
 /* Feeds no more rows than the query takes at once, so that inputs take turns as finely. */
 static bool feed(Run *run, RtJobInput *input)
 {
-    size_t left = input->batch.rows - input->fed, most = rt_batch_rows(run->program);
+    size_t left = input->batch.rows - input->fed, most = rt_input_turn_left(input);
     weir_batch part = rt_slice(&input->batch, input->fed, left < most ? left : most,
                                input->table->fields, input->table->field_count, input->slice);
     if (!rehearse(run, input, &part))
