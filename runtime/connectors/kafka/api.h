@@ -31,10 +31,13 @@
     X(rd_kafka_version) \
     /* Reading */ \
     X(rd_kafka_commit) \
+    X(rd_kafka_commit_queue) \
     X(rd_kafka_committed) \
     X(rd_kafka_consume_callback_queue) \
     X(rd_kafka_consume_start_queue) \
     X(rd_kafka_consume_stop) \
+    X(rd_kafka_event_destroy) \
+    X(rd_kafka_event_error) \
     X(rd_kafka_header_cnt) \
     X(rd_kafka_header_get_all) \
     X(rd_kafka_message_errstr) \
@@ -43,6 +46,7 @@
     X(rd_kafka_queue_cb_event_enable) \
     X(rd_kafka_queue_destroy) \
     X(rd_kafka_queue_new) \
+    X(rd_kafka_queue_poll) \
     X(rd_kafka_topic_partition_list_add) \
     X(rd_kafka_topic_partition_list_copy) \
     X(rd_kafka_topic_partition_list_destroy) \

@@ -7,14 +7,26 @@
 
 enum { FRESH_SURVEY = 1000 }; /* milliseconds beyond the scout's interval */
 
+static void end_where_it_is(RtKafkaPartition *partition)
+{
+    const RtInbox *inbox = &partition->inbox;
+    if (partition->end_offset > 0 && partition->end_offset > inbox->position)
+        rt_io_warn(partition->shared->io, partition->shared->table.name,
+                   "topic %s has been deleted before partition %" PRId32 " was read to its end",
+                   inbox->topic, inbox->partition);
+    partition->end_offset = inbox->position;
+}
+
 /* Producers too wait through an outage, so that does not count as quiet. */
 static void heed_end(RtKafkaPartition *partition, const RtSurvey *survey,
                      const rd_kafka_topic_partition_t *end)
 {
     int64_t since = partition->inbox.quiet_since + survey->unanswered, now = rt_milliseconds();
     partition->inbox.quiet_since = since < now ? since : now;
-    if (!survey->error)
-        partition->end_offset = rt_is_deleted(end) ? partition->inbox.position : end->offset;
+    if (!survey->error && rt_is_deleted(end))
+        end_where_it_is(partition);
+    else if (!survey->error)
+        partition->end_offset = end->offset;
     bool is_read = !survey->error && partition->inbox.position >= partition->end_offset;
     partition->confirmed_at = is_read ? survey->asked_at : 0;
 }

@@ -8,10 +8,26 @@ int64_t rt_kafka_offset_of(const RtKafkaSource *source, uint32_t index, size_t u
                                rt_merge_rows_left(source->merge, index, unfed));
 }
 
+/* rd_kafka_commit would wait for a broker for longer than a job may take to stop. */
+static rd_kafka_resp_err_t await_commit(RtKafkaClient *client, const RtKafkaOffsets *offsets)
+{
+    rd_kafka_queue_t *queue = rt_kafka.rd_kafka_queue_new(client->handle);
+    rd_kafka_resp_err_t error =
+        rt_kafka.rd_kafka_commit_queue(client->handle, offsets, queue, NULL, NULL);
+    rd_kafka_event_t *answer =
+        error ? NULL : rt_kafka.rd_kafka_queue_poll(queue, RT_STOP_MILLISECONDS);
+    if (!error)
+        error = answer ? rt_kafka.rd_kafka_event_error(answer) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    rt_kafka.rd_kafka_event_destroy(answer);
+    rt_kafka.rd_kafka_queue_destroy(queue);
+    return error;
+}
+
 /* A commit that fails is made good by the next. */
 static void commit(RtKafkaClient *client, const RtKafkaOffsets *offsets, bool waits)
 {
-    rd_kafka_resp_err_t error = rt_kafka.rd_kafka_commit(client->handle, offsets, !waits);
+    rd_kafka_resp_err_t error = waits ? await_commit(client, offsets)
+                                      : rt_kafka.rd_kafka_commit(client->handle, offsets, true);
     if (error && error != RD_KAFKA_RESP_ERR__NO_OFFSET)
         rt_io_warn(client->io, client->table->name, "cannot commit its offsets: %s",
                    rt_kafka.rd_kafka_err2str(error));
