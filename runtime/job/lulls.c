@@ -139,11 +139,13 @@ static void note_hold(Lull *lull, const RtJobInput *leader, const RtJobInput *in
     if (!is_quiet || (is_alone && !input->rows_read))
         return;
     uint64_t rows = rows_waiting(leader, query);
-    rt_report("table %s: note: %s is quiet, and has held the watermark for %" PRId64 " s; %" PRIu64
-              " %s for it",
-              input->table->name, holder, (now - lull->since) / 1000, rows,
-              rows == 1 ? "row waits" : "rows wait");
-    if (!is_alone)
+    char waiting[64] = "";
+    if (rows) /* an open window waits too, but has no rows to count */
+        snprintf(waiting, sizeof waiting, "; %" PRIu64 " %s for it", rows,
+                 rows == 1 ? "row waits" : "rows wait");
+    rt_report("table %s: note: %s is quiet, and has held the watermark for %" PRId64 " s%s",
+              input->table->name, holder, (now - lull->since) / 1000, waiting);
+    if (!is_alone && !lull->options.idle_timeout)
         fputs("  to go on without what is quiet: SET 'table.exec.source.idle-timeout' = '5 s';\n",
               stderr);
     fputs("  to let time go on with the clock, add the option '" RT_FOLLOW_CLOCK_OPTION

@@ -103,6 +103,10 @@ class Kafka(Server):
     def add_partitions(self, topic: str, total: int) -> None:
         self.administer("create_partitions", admin.NewPartitions(topic, total), topic, total)
 
+    def delete_topic(self, topic: str) -> None:
+        administrator = admin.AdminClient(self.client_settings())
+        administrator.delete_topics([topic])[topic].result(PATIENCE)
+
     def administer(self, method: str, request: Any, topic: str, partitions: int) -> None:
         administrator = admin.AdminClient(self.client_settings())
         getattr(administrator, method)([request])[topic].result(PATIENCE)

@@ -122,6 +122,15 @@ class Ranges(Topic):
         )
         self.assertEqual(self.committed(2), [8, client.OFFSET_INVALID])
 
+    def test_a_stop_beyond_the_end_is_waited_for(self):
+        self.topic(1, [row(1)])
+        options = {"scan.bounded.mode": "specific-offsets"}
+        options["scan.bounded.specific-offsets"] = "partition:0,offset:2"
+        process = self.follow(self.table(options=options) + "SELECT n FROM t")
+        self.assertIn("waits until that has grown to 2", self.next_remark(process))
+        self.send(row(2), row(3))
+        self.assertEqual(json_rows(process.communicate(timeout=PATIENCE)[0].decode()), [[1], [2]])
+
     def test_offsets_are_committed_on_request(self):
         self.topic(2, [row(n, n % 2) for n in range(5)])
         options = {
@@ -210,6 +219,21 @@ class Time(Topic):
         self.assertIn(f"dropped {len(records) - len(kept)} late rows", err)
         self.assertEqual(self.run_sql(sql, "--format", "json"), (out, err))
 
+    def test_tables_take_the_same_turns_however_their_records_are_fetched(self):
+        tables = dict.fromkeys(["262144", "1000"], "")
+        for name in "ab":
+            self.topic(2, suffix=name)
+            records = [row(n, n % 2) for n in range(3000)]
+            kafka.produce(self.name, records, {"batch.num.messages": 25})
+            for size in tables:
+                options = BOUNDED | {"properties.max.partition.fetch.bytes": size}
+                tables[size] += self.table(TIMED, options, name)
+        query = """SELECT a.n, b.n AS m FROM a, b
+            WHERE b.ts BETWEEN a.ts - INTERVAL '0.002' SECOND AND a.ts"""
+        whole, piecemeal = (self.rows(ddl + query) for ddl in tables.values())
+        self.assertEqual(len(whole), 3 * 3000 - 3)
+        self.assertTrue(whole == piecemeal)
+
     def test_a_quiet_partition_holds_time_and_is_named(self):
         self.topic(2, [row(1), row(5), row(6), row(2, 1)])
         process = self.follow(self.table(TIMED) + IN_ORDER)
@@ -233,15 +257,18 @@ class Time(Topic):
     def test_an_idle_table_does_not_hold_a_union(self):
         self.topic(1, suffix="-empty")
         tables = self.table(TIMED, {"scan.watermark.idle-timeout": "200 ms"}, "empty")
+        options = {"scan.watermark.idle-timeout": "200 ms", "topic": "", "topic-pattern": "none"}
+        tables += self.table(TIMED, options, "unmatched")
         self.topic(1, [row(1), row(2)])
         tables += self.table(TIMED, name="busy")
-        query = "CREATE VIEW t AS SELECT * FROM empty UNION ALL SELECT * FROM busy;" + IN_ORDER
-        self.expect(self.follow(tables + query), 1)
+        tables += """CREATE VIEW t AS SELECT * FROM empty UNION ALL SELECT * FROM unmatched
+            UNION ALL SELECT * FROM busy;"""
+        self.expect(self.follow(tables + IN_ORDER), 1)
 
     def test_time_follows_the_clock_only_while_the_broker_answers(self):
-        self.topic(2, [row(1, 0, 1000), row(2, 1, 3000)])
+        self.topic(2, [row(1, 0, 1000), row(2, 1, 4000)])
         options = {"scan.watermark.follow-clock": "true"}
-        process = self.follow(self.table(TIMED + " - INTERVAL '3' SECOND", options) + IN_ORDER)
+        process = self.follow(self.table(TIMED + " - INTERVAL '4' SECOND", options) + IN_ORDER)
         self.expect(process, 1)
         kafka.process.send_signal(signal.SIGSTOP)
         try:
@@ -249,8 +276,9 @@ class Time(Topic):
             self.expect_nothing(process, 1)
         finally:
             kafka.process.send_signal(signal.SIGCONT)
-        self.expect(process, 2)
         self.assertIn("answers again", self.next_remark(process))
+        self.expect_nothing(process, 0.5)  # as time goes on from where it stood
+        self.expect(process, 2)
 
     def test_late_rows_are_kept(self):
         self.topic(1, [row(5), row(3), row(6)])
@@ -283,14 +311,46 @@ class Faults(Topic):
         sql = self.table(TIMED, BOUNDED) + "SELECT 8 / n FROM t"
         self.assert_fails(sql, f"topic {self.name}, partition 1, offset 1: ", "zero")
 
+    def test_a_deleted_topic_is_reported_once_and_a_new_one_is_not_taken_for_it(self):
+        self.topic(1, [row(1), row(2)])
+        process = self.follow(self.table() + "SELECT n FROM t")
+        self.expect(process, 1, 2)
+        kafka.delete_topic(self.name)
+        self.assertIn("trying again", self.next_remark(process))
+        self.assertFalse(select.select([process.stderr], [], [], 0.5)[0])
+        self.topic(1)
+        self.assertIn(b"or the topic made anew", process.communicate(timeout=PATIENCE)[1])
+        self.assertEqual(process.returncode, 1)
+
+    def test_a_pattern_goes_on_without_a_deleted_topic(self):
+        first = self.topic(1, [row(1)], "-1")
+        self.topic(1, [row(2)], "-2")
+        options = {"topic": "", "topic-pattern": first[:-1] + "."}
+        options["scan.watermark.idle-timeout"] = "200 ms"
+        process = self.follow(self.table(TIMED, options) + IN_ORDER)
+        self.expect(process, 1, 2)
+        kafka.delete_topic(first)
+        time.sleep(1.5)  # for what the broker last confirmed to grow stale
+        self.send(row(3))
+        self.expect(process, 3)
+
+    def test_many_partitions_share_their_buffers(self):
+        megabytes, partitions = 128, 128
+        self.topic(partitions)
+        records = (Record(bytes(8000), None, i % partitions) for i in range(megabytes * 128))
+        kafka.produce(self.name, records, {"batch.num.messages": 2})
+        self.assertLess(self.megabytes_when_stalled(), megabytes * 0.75)
+
+    def megabytes_when_stalled(self):
+        process = self.follow(self.table("line STRING", {"format": "raw"}) + "SELECT * FROM t")
+        self.next_line(process)
+        time.sleep(1.5)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0]) >> 10
+
     def test_a_stalled_sink_stalls_the_source(self):
         megabytes = 200
         self.topic(
             2, [Record(bytes([65 + i % 26]) * 10000, None, i % 2) for i in range(megabytes * 100)]
         )
-        process = self.follow(self.table("line STRING", {"format": "raw"}) + "SELECT * FROM t")
-        self.next_line(process)
-        time.sleep(1.5)
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        resident = int(status.partition("RssAnon:")[2].split()[0]) >> 10
-        self.assertLess(resident, megabytes / 2)
+        self.assertLess(self.megabytes_when_stalled(), megabytes / 2)

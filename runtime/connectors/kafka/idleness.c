@@ -71,7 +71,7 @@ void rt_kafka_recall_partitions(RtKafkaSource *source, int64_t now)
 int64_t rt_kafka_quiet_time(RtSource *base)
 {
     const RtKafkaSource *source = (RtKafkaSource *)base;
-    int64_t now = rt_milliseconds(), least = source->count ? INT64_MAX : 0;
+    int64_t now = rt_milliseconds(), least = INT64_MAX;
     for (uint32_t i = 0; i < source->count; i++) {
         const RtKafkaPartition *partition = source->partitions[i];
         int64_t quiet = partition->is_passed_over ? quiet_time_of(source, partition, now) : 0;
@@ -83,11 +83,15 @@ int64_t rt_kafka_quiet_time(RtSource *base)
 bool rt_kafka_name_holder(RtSource *base, char *text, size_t capacity)
 {
     const RtKafkaSource *source = (RtKafkaSource *)base;
+    if (!source->count) {
+        snprintf(text, capacity, "its pattern, which matches no topic,");
+        return true;
+    }
     uint32_t awaited = rt_merge_awaited(source->merge), others = 0;
-    if (awaited == RT_NO_SPLIT && source->count) /* all are idle */
+    if (awaited == RT_NO_SPLIT) /* all are idle */
         awaited = 0;
     int64_t now = rt_milliseconds();
-    if (awaited == RT_NO_SPLIT || !quiet_time_of(source, source->partitions[awaited], now))
+    if (!quiet_time_of(source, source->partitions[awaited], now))
         return false;
     for (uint32_t i = 0; i < source->count; i++)
         others += i != awaited && quiet_time_of(source, source->partitions[i], now);

@@ -35,8 +35,10 @@ static void survey(RtScout *scout, int64_t *discovers_at)
     }
     pthread_mutex_lock(&scout->lock);
     int64_t now = rt_milliseconds();
-    made.unanswered = scout->latest.unanswered + (made.error ? now - scout->surveyed_at : 0);
+    bool was_away = made.error || scout->has_failed;
+    made.unanswered = scout->latest.unanswered + (was_away ? now - scout->surveyed_at : 0);
     scout->surveyed_at = now;
+    scout->has_failed = made.error;
     if (!made.topics) { /* a discovery that nobody has seen must not be lost */
         made.topics = scout->latest.topics;
         scout->latest.topics = NULL;

@@ -35,7 +35,8 @@ typedef struct {
     pthread_cond_t changed;
     RtKafkaOffsets *partitions;
     RtSurvey latest;
-    int64_t surveyed_at;
+    int64_t surveyed_at; /* when the last survey ended, */
+    bool has_failed;     /* and how */
     bool is_urged, is_stopping;
 } RtScout;
 
