@@ -337,8 +337,8 @@ class Faults(Topic):
     def test_many_partitions_share_their_buffers(self):
         megabytes, partitions = 128, 128
         self.topic(partitions)
-        records = (Record(bytes(8000), None, i % partitions) for i in range(megabytes * 128))
-        kafka.produce(self.name, records, {"batch.num.messages": 2})
+        records = (Record(bytes(1 << 16), None, i % partitions) for i in range(megabytes * 16))
+        kafka.produce(self.name, records, {"batch.num.messages": 1, "max.in.flight": 100})
         self.assertLess(self.megabytes_when_stalled(), megabytes * 0.75)
 
     def megabytes_when_stalled(self):

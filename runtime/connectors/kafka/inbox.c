@@ -38,11 +38,11 @@ void rt_post_close(RtPost *post)
 
 static Parcel *add_parcel(RtInbox *inbox)
 {
-    Parcel *parcel = inbox->post->spare;
-    if (parcel)
-        inbox->post->spare = parcel->next;
-    else if (!(parcel = rt_io_allocate(io_of(inbox), sizeof *parcel)))
+    Parcel *spare = inbox->post->spare;
+    Parcel *parcel = spare ? spare : rt_io_allocate(io_of(inbox), sizeof *parcel);
+    if (!parcel)
         return NULL;
+    inbox->post->spare = parcel->next;
     parcel->bytes.memory = &io_of(inbox)->memory;
     parcel->next = NULL;
     parcel->first = parcel->end = 0;
@@ -53,10 +53,14 @@ static Parcel *add_parcel(RtInbox *inbox)
 void rt_inbox_drop(RtInbox *inbox, size_t count)
 {
     Parcel *parcel = inbox->first;
-    inbox->count -= count;
-    if (!count || (parcel->first += count) < parcel->end)
+    if (!count)
         return;
-    if (!(inbox->first = parcel->next))
+    inbox->count -= count;
+    parcel->first += count;
+    if (parcel->first < parcel->end)
+        return;
+    inbox->first = parcel->next;
+    if (!inbox->first)
         inbox->last = NULL;
     inbox->bytes -= parcel->bytes.used;
     rt_arena_reset(&parcel->bytes);
@@ -78,7 +82,8 @@ int64_t rt_inbox_offset(const RtInbox *inbox, size_t skipped)
 
 static inline bool copy(RtArena *arena, const void *bytes, size_t size, RtBytes *kept)
 {
-    *kept = (RtBytes){size ? rt_arena_copy(arena, bytes, size) : bytes ? "" : NULL, size};
+    const char *nothing = bytes ? "" : NULL;
+    *kept = (RtBytes){size ? rt_arena_copy(arena, bytes, size) : nothing, size};
     return kept->bytes || !bytes;
 }
 

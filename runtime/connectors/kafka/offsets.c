@@ -94,15 +94,6 @@ void rt_kafka_ask_committed(RtKafkaClient *client, RtKafkaOffsets *offsets)
     }
 }
 
-static RtKafkaOffsets *committed_offsets(RtKafkaClient *client, const RtKafkaScan *scan,
-                                         const RtKafkaOffsets *partitions)
-{
-    RtKafkaOffsets *offsets = rt_kafka.rd_kafka_topic_partition_list_copy(partitions);
-    if (scan->group)
-        rt_kafka_ask_committed(client, offsets);
-    return offsets;
-}
-
 static void fill_gaps(RtKafkaOffsets *offsets, const RtKafkaOffsets *others)
 {
     for (int i = 0; i < offsets->cnt; i++)
@@ -150,10 +141,11 @@ static RtKafkaOffsets *resolve(const Known *known, const RtKafkaBound *bound)
     bool is_start = bound == &scan->start;
     bool asks_group =
         bound->kind == RT_AT_GROUP_OFFSETS || (bound->kind == RT_AT_LISTED && is_start);
-    RtKafkaOffsets *offsets = asks_group ? committed_offsets(known->client, scan, known->partitions)
-                              : bound->kind == RT_AT_TIMESTAMP
+    RtKafkaOffsets *offsets = bound->kind == RT_AT_TIMESTAMP
                                   ? offsets_at(known->client, known->partitions, bound->timestamp)
                                   : rt_kafka.rd_kafka_topic_partition_list_copy(known->partitions);
+    if (asks_group && scan->group)
+        rt_kafka_ask_committed(known->client, offsets);
     if (bound->kind == RT_AT_LISTED)
         put_listed(known->client, offsets, bound->listed);
     bool takes_end = bound->kind == RT_AT_LATEST || bound->kind == RT_AT_TIMESTAMP;

@@ -78,8 +78,10 @@ bool rt_kafka_take_listed(const char **rest, int32_t *partition, int64_t *offset
 {
     const char *at = *rest;
     int64_t number = 0;
-    if (!take_number(&at, "partition:", INT32_MAX, &number) || *at++ != ',' ||
-        !take_number(&at, "offset:", INT64_MAX, offset) || (*at && *at != ';'))
+    if (!take_number(&at, "partition:", INT32_MAX, &number) || *at != ',')
+        return false;
+    at++;
+    if (!take_number(&at, "offset:", INT64_MAX, offset) || (*at && *at != ';'))
         return false;
     *partition = (int32_t)number;
     *rest = at + strspn(at, "; ");

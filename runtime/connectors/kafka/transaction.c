@@ -165,7 +165,8 @@ RtTransaction *rt_transaction_join(RtIo *io, const weir_table *table, bool *is_j
                                 first->name, table->name);
         return transaction;
     }
-    if (!(transaction = io->transaction = rt_io_allocate(io, sizeof *transaction)))
+    transaction = io->transaction = rt_io_allocate(io, sizeof *transaction);
+    if (!transaction)
         return NULL;
     const char *prefix = rt_option_text(table, "sink.transactional-id-prefix");
     *transaction = (RtTransaction){{secure, apply, close_commit, .decides = true}, io, .users = 1};
