@@ -58,6 +58,16 @@ class Checkpoints(Workspace):
         path = self.folder / "ck/checkpoint"
         return path.exists() and path.read_bytes()
 
+    def catch_pending(self, send):
+        """Returns as a transaction is about to be committed, which chance would seldom hit."""
+        for _ in range(PATIENCE * 10):
+            send()
+            end = time.monotonic() + 0.1
+            while time.monotonic() < end:
+                if (self.folder / "ck/checkpoint.pending").exists():
+                    return
+        self.fail("no checkpoint was pending")
+
     def stop(self, process):
         process.terminate()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
@@ -93,7 +103,7 @@ class Checkpoints(Workspace):
                 producer.produce(source, json.dumps(part).encode(), partition=partition)
 
         undecided = 0
-        for _ in range(KILLS):
+        for number in range(KILLS):
             process = self.start(sql)
             before = self.manifest()
             if chance.random() < 0.8:
@@ -102,6 +112,9 @@ class Checkpoints(Workspace):
             while time.monotonic() < end:
                 send()
                 time.sleep(0.004)
+            if number % 2:
+                self.catch_pending(send)
+                time.sleep(chance.choice([0, 0.001, 0.003]))
             self.assertIsNone(process.poll(), process.poll() and process.stderr.read())
             process.kill()
             process.communicate()
