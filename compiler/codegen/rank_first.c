@@ -84,6 +84,6 @@ IrValue gen_first(Gen *g, const Node *node)
         blob_point(&blob, (void *)&spec->begin_key, gen_begin_key(&first));
     spec->ttl_from_first_row = true;
     if (!k->key.columns.count && !k->expiry)
-        spec->row_limit = (uint64_t)node->head->rank.last;
+        spec->row_limit = node->head->rank.last ? (uint64_t)node->head->rank.last : 1;
     return blob_end(&blob, "first.spec");
 }

@@ -204,6 +204,18 @@ class Checkpoints(Workspace):
             self.run_sql(sql + "INSERT INTO b SELECT 6 / (n + 1) FROM a")
             self.assertEqual(values(copy), [{"n": 3}, {"n": 6}])
 
+    def test_a_dead_letter_is_kept_once(self):
+        source = self.topic("in")
+        kafka.produce(source, [Record(b"{"), Record(b'{"n": 1}'), Record(b'{"n": 0}')])
+        options = {"format": "json", "scan.startup.mode": "earliest-offset"}
+        options |= {"scan.bounded.mode": "latest-offset", "scan.dead-letter.path": "dead.json"}
+        sql = checkpoints("1 h") + table("a", "n INT", source, options)
+        self.assert_fails(sql + "SELECT 6 / n FROM a", "zero")
+        self.run_sql(sql + "SELECT n FROM a")
+        self.assertEqual(
+            [json.loads(line)["offset"] for line in self.read("dead.json").splitlines()], [0]
+        )
+
     def test_what_cannot_be_exact_is_refused(self):
         topic = self.topic("out")
         exact = table(

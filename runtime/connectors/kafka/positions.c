@@ -67,7 +67,8 @@ bool rt_kafka_mark(RtSource *base, size_t unfed, RtBuffer *bookmarks)
                        bookmarks);
     if (source->scan.commits_checkpoints)
         note_offsets(source, unfed);
-    return true;
+    return rt_late_file_mark(&source->shared.late_rows, RT_KAFKA_LATE_ROWS, bookmarks) &&
+           rt_late_file_mark(&source->shared.dead_letters, RT_KAFKA_DEAD_LETTERS, bookmarks);
 }
 
 void rt_kafka_acknowledge(RtSource *base)

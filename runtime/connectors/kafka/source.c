@@ -262,12 +262,14 @@ static bool fit_client(RtKafkaSource *source, const weir_table *table)
     return open_client(source, table, part < SMALLEST_PART ? part : SMALLEST_PART);
 }
 
-static bool open_letters(RtKafkaSource *source, RtLateFile *file, const char *key)
+static bool open_letters(RtKafkaSource *source, RtLateFile *file, const char *key,
+                         const char *bookmark)
 {
     RtIo *io = source->shared.io;
     const char *path = rt_local_path(&source->shared.table, key);
     source->shared.post.keeps_headers |= path != NULL;
-    return !path || rt_late_file_open(file, io, io->is_dry_run ? "/dev/null" : path, NULL);
+    return !path || (rt_late_file_open(file, io, io->is_dry_run ? "/dev/null" : path, NULL) &&
+                     rt_late_file_resume(file, bookmark));
 }
 
 static bool prepare_table(RtKafkaSource *source, const weir_table *table)
@@ -280,8 +282,8 @@ static bool prepare_table(RtKafkaSource *source, const weir_table *table)
     shared->table = rt_table_with_time(table, source->by_time, source->fields);
     shared->post =
         (RtPost){&source->client, &source->scout, rt_table_reads_headers(&shared->table)};
-    if (!open_letters(source, &shared->late_rows, RT_LATE_ROWS_OPTION) ||
-        !open_letters(source, &shared->dead_letters, RT_DEAD_LETTER_OPTION))
+    if (!open_letters(source, &shared->late_rows, RT_LATE_ROWS_OPTION, RT_KAFKA_LATE_ROWS) ||
+        !open_letters(source, &shared->dead_letters, RT_DEAD_LETTER_OPTION, RT_KAFKA_DEAD_LETTERS))
         return false;
     source->base.late_rows_path = shared->late_rows.path;
     bool judges_times = shared->dead_letters.path && table->event_time && !table->updating;

@@ -40,6 +40,10 @@ bool rt_kafka_name_holder(RtSource *base, char *text, size_t capacity);
 
 /* ---- positions.c ---- */
 
+/* The bookmarks of its two files. No topic has such a name. */
+#define RT_KAFKA_LATE_ROWS "(late rows)"
+#define RT_KAFKA_DEAD_LETTERS "(dead letters)"
+
 /* A partition's next offset, if so many rows of the last batch have not been fed. */
 int64_t rt_kafka_offset_of(const RtKafkaSource *source, uint32_t index, size_t unfed);
 
