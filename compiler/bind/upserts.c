@@ -97,12 +97,14 @@ void read_upserts_as_they_come(Binder *b, Plan *watermark)
         above = above->input;
         time = substitute(b, time, above->projections, (ExprList){0});
     }
-    const Plan *scan = above;
-    while (scan->input)
-        scan = scan->input;
-    if (!is_normalized(above->input) || reads_a_value(&scan->table, time))
+    if (!is_normalized(above->input))
         return;
     Plan *rows = above->input->input->input;
+    const Plan *scan = rows;
+    while (scan->input)
+        scan = scan->input;
+    if (reads_a_value(&scan->table, time))
+        return;
     above->input = rows->kind == PLAN_UPSERTS ? rows->input : rows;
     if (above != watermark)
         spare_tombstones(b, above, &scan->table);
