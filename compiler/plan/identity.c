@@ -70,9 +70,11 @@ static const char *spell_column(Namer namer, int column)
         column = source;
     }
     namer.aliases += alias != NULL;
-    const char *spelt =
-        is_made_up(name) && namer.aliases <= MOST_ALIASES ? spell_computed(namer, column) : NULL;
-    return spelt ? spelt : alias ? alias : name;
+    const char *spelt = is_made_up(name) && namer.rows->input && namer.aliases <= MOST_ALIASES
+                            ? spell_computed(namer, column)
+                            : NULL;
+    name = alias ? alias : name;
+    return spelt ? spelt : name;
 }
 
 typedef struct {
@@ -83,9 +85,9 @@ typedef struct {
 static bool rename_column(void *context, const Expr *node)
 {
     Renamer *r = context;
-    int column = node->kind == EXPR_COLUMN       ? node->column
-                 : node->kind == EXPR_NAVIGATION ? node->navigation.column
-                                                 : -1;
+    if (node->kind != EXPR_COLUMN && node->kind != EXPR_NAVIGATION)
+        return true;
+    int column = node->kind == EXPR_COLUMN ? node->column : node->navigation.column;
     if (column >= 0 && column < r->columns.count)
         r->columns.items[column].name = spell_column(r->namer, column);
     return true;

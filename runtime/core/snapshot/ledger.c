@@ -66,10 +66,9 @@ bool rt_ledger_owe_all(RtNode *node, const RtNodeState *state, weir_group_range 
                          .end = keys->count,
                          .aside = {node->memory},
                          .places = rt_no_timers()};
-    if (!(ledger->marks = rt_allocate_zeroed(node->memory, keys->capacity + 1)))
-        return false;
     ledger->capacity = keys->capacity + 1;
-    return true;
+    ledger->marks = rt_allocate_zeroed(node->memory, ledger->capacity);
+    return ledger->marks;
 }
 
 bool rt_ledger_owe_changes(RtLedger *ledger)

@@ -35,10 +35,11 @@ static bool load_type(RtWire *in, RtArena *arena, int depth, weir_type *type)
     if (type->kind != WEIR_ROW &&
         type->member_count != (uint32_t)rt_type_is_nested(*type) + rt_type_has_keys(*type))
         rt_wire_spoil(in);
-    for (uint32_t i = 0; members && i < type->member_count; i++)
-        if (!(members[i].name = rt_wire_take_string(in, arena)) ||
-            !load_type(in, arena, depth + 1, &members[i].type))
+    for (uint32_t i = 0; members && i < type->member_count; i++) {
+        members[i].name = rt_wire_take_string(in, arena);
+        if (!members[i].name || !load_type(in, arena, depth + 1, &members[i].type))
             return false;
+    }
     return members;
 }
 

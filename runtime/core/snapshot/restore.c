@@ -125,8 +125,8 @@ static weir_status load_keys(Part *part)
     size_t size = FETCHED_KEYS * (part->state.keys->shape->words + 1) * sizeof(uint64_t);
     size_t expected = rt_stored_first_entries(stored, part->number);
     expected = groups.count ? expected / groups.count * (groups.end - groups.first) : expected;
-    if (!(part->fetched_keys = rt_arena_allocate(&stored->arena, size)) ||
-        (expected && !rt_keys_reserve(part->state.keys, expected)))
+    part->fetched_keys = rt_arena_allocate(&stored->arena, size);
+    if (!part->fetched_keys || (expected && !rt_keys_reserve(part->state.keys, expected)))
         return WEIR_NO_MEMORY;
     memset(part->fetched_keys, 0, size);
     weir_status status = rt_stored_entries(stored, part->number, fetch_key, part);

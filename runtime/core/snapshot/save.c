@@ -117,7 +117,7 @@ ALWAYS_INLINE char *write_record(RtSaver *saver, char *at, RtSavedRecord record,
             at = rt_wire_write_number(at, value != NULL);
         if (field->list)
             at = write_list(saver, at, field, value);
-        else if (field->flags & RT_SAVED_FAULT)
+        else if (value && field->flags & RT_SAVED_FAULT)
             at = rt_wire_write_signed(at, outcome_of(LOAD(RtFault, value)));
         else if (value)
             at = write_value(out, at, &field->type, value);
@@ -138,7 +138,8 @@ void rt_save_item(RtSaver *out, const RtSavedField *list, const void *item)
 
 static char *widen_size(RtBuffer *out, char *at, size_t start, size_t stated)
 {
-    if (!(at = with_room(out, at, FIELD_ROOM)))
+    at = with_room(out, at, FIELD_ROOM);
+    if (!at)
         return NULL;
     char prefix[RT_VARINT_MAX], *place = out->bytes + start;
     size_t length = (size_t)(rt_wire_write_number(prefix, stated) - prefix);
@@ -153,7 +154,8 @@ ALWAYS_INLINE char *write_sized(RtSaver *saver, char *at, RtSavedRecord record, 
 {
     RtBuffer *out = saver->out;
     size_t start = (size_t)(at - out->bytes);
-    if (!(at = write_record(saver, at + 1, record, bytes)))
+    at = write_record(saver, at + 1, record, bytes);
+    if (!at)
         return NULL;
     size_t stated = (size_t)(at - out->bytes) - start - 1 + plus;
     if (stated >= 0x80)
@@ -166,7 +168,8 @@ void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bo
 {
     const char *kept = key + state->keys->shape->words * sizeof(uint64_t);
     char *at = rt_buffer_room(saver->out, FIELD_ROOM);
-    if (at && (at = write_sized(saver, at, state->key, key, 0)))
+    at = at ? write_sized(saver, at, state->key, key, 0) : NULL;
+    if (at)
         at = is_gone ? rt_wire_write_number(at, 0) : write_sized(saver, at, state->kept, kept, 1);
     put_down(saver->out, at);
 }

@@ -18,7 +18,8 @@ void rt_save_record(RtSaver *saver, RtSavedRecord record, const void *bytes);
 void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bool is_gone);
 
 /* NULL for a NULL. */
-static inline const void *rt_saved_value(const RtSavedField *field, const void *record)
+__attribute__((nonnull)) static inline const void *rt_saved_value(const RtSavedField *field,
+                                                                  const void *record)
 {
     const char *bytes = record;
     bool is_null = field->type.nullable &&

@@ -129,8 +129,10 @@ static weir_status settle(weir_query *query)
 
 static weir_status check_request(weir_query *query, const weir_snapshot_options *options)
 {
-    if (!options || !options->write)
-        return rt_fail(&query->entry, WEIR_MISUSE, "a snapshot needs a function that writes it");
+    if (!options || !options->write) {
+        rt_fail(&query->entry, WEIR_MISUSE, "a snapshot needs a function that writes it");
+        return WEIR_MISUSE;
+    }
     if (query->snapshot.is_under_way)
         return rt_fail(&query->entry, WEIR_MISUSE, "a snapshot is under way already");
     for (uint32_t i = 0; i < query->program->node_count; i++) {

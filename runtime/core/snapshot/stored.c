@@ -169,7 +169,7 @@ static weir_status walk_layer(RtStored *stored, size_t layer, uint32_t number,
                               weir_status (*take)(Walk *, const Entry *), Walk *walk)
 {
     RtBlockReader reader = stored->layers[layer];
-    Entry entries[FETCHED_ENTRIES];
+    Entry entries[FETCHED_ENTRIES] = {0};
     weir_status status = WEIR_OK;
     for (RtWire block; !status && next_block(&reader, RT_BLOCK_ENTRIES, number, &block);) {
         while (!status && block.at < block.end) {
@@ -193,7 +193,8 @@ static weir_status note_fate(Walk *walk, const Entry *entry)
         return WEIR_NO_MEMORY;
     fate->state = entry->state;
     fate->was_gone |= entry->is_gone;
-    fate->place = entry->is_gone ? NULL : fate->place ? fate->place : entry->key.begin;
+    if (entry->is_gone || !fate->place)
+        fate->place = entry->is_gone ? NULL : entry->key.begin;
     return WEIR_OK;
 }
 
