@@ -1,5 +1,5 @@
 """Composes operators at random over random changelogs, and compares the table that weir's changes
-leave with one computed from scratch. Restoring from a snapshot before each batch must change nothing.
+leave with one computed from scratch. A restore before each batch must change nothing.
 
 Every operator takes and gives rows of (k STRING, a BIGINT, b BIGINT), so any fits after any other.
 """
