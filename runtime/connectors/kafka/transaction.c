@@ -20,12 +20,13 @@ static bool should_repeat(RtProducer *producer, rd_kafka_error_t *error, const c
     RtKafkaClient *client = &producer->client;
     if (!error) {
         rt_outage_end(&client->outage);
+        rt_outage_end(&producer->stall);
         return false;
     }
     const char *reason = rt_kafka.rd_kafka_error_string(error);
     bool repeats = rt_kafka.rd_kafka_error_is_retriable(error) && rt_kafka_client_poll(client, 0);
-    if (repeats)
-        rt_outage_note(&client->outage, reason);
+    if (repeats) /* a broker that is up ends an outage, but only an answer ends a stall */
+        rt_outage_note(client->outage.since ? &client->outage : &producer->stall, reason);
     repeats = repeats && !rt_outage_gives_up(&client->outage);
     if (!repeats)
         rt_kafka_client_fail(
