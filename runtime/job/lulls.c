@@ -25,7 +25,8 @@ bool rt_lulls_open(RtLulls *lulls, RtIo *io, const RtJobInputs *inputs)
     *lulls = (RtLulls){rt_io_allocate(io, (inputs->count + 1) * sizeof(Lull)),
                        .reports_at = now + FIRST_NOTE};
     for (uint32_t i = 0; lulls->items && i < inputs->count; i++) {
-        lulls->items[i] = (Lull){.since = now, .watermark = INT64_MIN};
+        /* No count yet, so that the first tending takes up a watermark that was restored. */
+        lulls->items[i] = (Lull){.rows_read = UINT64_MAX, .since = now, .watermark = INT64_MIN};
         rt_read_quiet_options(inputs->items[i].table, &lulls->items[i].options,
                               &(RtOptionProblem){0});
     }
