@@ -181,9 +181,25 @@ static void write_names(Buffer *out, const char *before, NameList names)
         buffer_printf(out, "%s%s", i ? ", " : before, names.items[i]);
 }
 
-static const char *table_of(const Node *node, PlanKind kind)
+static int event_time_precision(const Plan *scan)
 {
-    return node->head && node->head->kind == kind ? node->head->table.name : NULL;
+    const Timing *timing = scan->timing;
+    if (!timing)
+        return 0;
+    return timing->sink ? timing->sink->table.fields[0].type.precision
+                        : scan->table.fields[timing->column].type.precision;
+}
+
+/* Watermarks are stored in ticks, which would be read as another time at another precision. */
+static const char *table_of(Arena *arena, const Node *node, PlanKind kind)
+{
+    const Plan *head = node->head;
+    if (!head || head->kind != kind)
+        return NULL;
+    int precision = event_time_precision(head);
+    return precision > 3
+               ? arena_printf(arena, "%s (in %s)", head->table.name, precision > 6 ? "ns" : "us")
+               : head->table.name;
 }
 
 /* The tables that each node's rows come from, or those that they go to. */
@@ -193,8 +209,9 @@ static NameList *find_tables(Arena *arena, const Graph *graph, PlanKind end)
     for (int step = 0; step < graph->nodes.count; step++) {
         int i = end == PLAN_SCAN ? step : graph->nodes.count - 1 - step;
         const Node *node = &graph->nodes.items[i];
-        if (table_of(node, end))
-            add_name(arena, &tables[i], table_of(node, end));
+        const char *table = table_of(arena, node, end);
+        if (table)
+            add_name(arena, &tables[i], table);
         FOR_EACH (producer, node->producers) {
             int from = end == PLAN_SCAN ? *producer : i, to = end == PLAN_SCAN ? i : *producer;
             FOR_EACH (name, tables[from])
