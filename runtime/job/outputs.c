@@ -108,6 +108,7 @@ bool rt_outputs_flush(RtOutputs *outputs)
     bool flushed = true;
     for (uint32_t i = 0; i < outputs->count; i++)
         flushed &= outputs->sinks[i]->kind->flush(outputs->sinks[i]);
+    outputs->may_lack_rows |= !flushed;
     return flushed;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     RtSink **sinks;
     uint32_t count;
     bool wants_final_table; /* and not the changes that lead to it */
+    bool may_lack_rows;     /* a sink has failed or given up, so no checkpoint may follow */
     RtLastWill will;
 } RtOutputs;
 

@@ -247,10 +247,13 @@ static void stop(Run *run)
         io->failure[0] = '\0';
         io->reader_left = false;
     }
-    bool saves =
-        !io->failure[0] && !run->query->status && rt_checkpoints_end_job(&run->checkpoints, false);
+    bool is_whole = !io->failure[0] && !run->query->status && !run->outputs.may_lack_rows;
+    bool keeps_state = rt_checkpoints_end_job(&run->checkpoints, false);
+    bool saves = keeps_state && is_whole;
     if (saves)
         rt_wait_without_limit();
+    else if (keeps_state)
+        rt_report("warning: not every result was written, so the run's state is not saved");
     bool has_stopped = saves ? rt_checkpoints_conclude(&run->checkpoints, false)
                              : io->job || rt_outputs_stop(&run->outputs);
     if ((!has_stopped || io->job) && io->failure[0] && !io->reader_left)
@@ -352,8 +355,9 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     Run run = {io, statement->program, flags};
     run.checkpoints = (RtCheckpoints){io, &run.recovery, &run.inputs, &run.outputs, &run.query};
     io->is_dry_run = statement->node_ends;
-    bool done = rt_recovery_open(&run.recovery, io, statement, count_queries(statement, number)) &&
-                resume(&run);
+    bool done =
+        rt_recovery_open(&run.recovery, io, statement, flags, count_queries(statement, number)) &&
+        resume(&run);
     double seconds = precise_seconds() - start;
     rt_metrics_conclude(run.query);
     rt_sketch_erase();

@@ -38,7 +38,7 @@ static bool prepare(RtSink *sink, const RtManifest *manifest, RtBuffer *bookmark
 }
 
 bool rt_barrier_prepare_sinks(RtBarrier *barrier, RtIo *io, const weir_program *program,
-                              const RtOutputs *outputs)
+                              RtOutputs *outputs)
 {
     barrier->commits = (RtCommit **)rt_io_allocate(io, (outputs->count + 1) * sizeof(RtCommit *));
     RtBuffer bookmarks = {&io->memory};
@@ -54,6 +54,7 @@ bool rt_barrier_prepare_sinks(RtBarrier *barrier, RtIo *io, const weir_program *
                               &program->outputs[i], &bookmarks);
     }
     rt_buffer_free(&bookmarks);
+    outputs->may_lack_rows |= !prepared;
     return prepared;
 }
 

@@ -25,7 +25,7 @@ bool rt_mark_inputs(RtManifest *manifest, RtIo *io, const RtJobInputs *inputs);
 
 /* The query is flushed, and the manifest has its numbers. */
 bool rt_barrier_prepare_sinks(RtBarrier *barrier, RtIo *io, const weir_program *program,
-                              const RtOutputs *outputs);
+                              RtOutputs *outputs);
 
 /* Once its state is written. Any thread may do this, with an RtIo of its own. */
 bool rt_barrier_commit(RtBarrier *barrier, RtIo *io);

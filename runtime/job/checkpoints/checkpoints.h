@@ -12,7 +12,7 @@ typedef struct {
     RtIo *io;
     RtRecovery *recovery;
     const RtJobInputs *inputs;
-    const RtOutputs *outputs;
+    RtOutputs *outputs;
     weir_query *const *query;
 
     enum { RT_BETWEEN_CHECKPOINTS, RT_WRITING_STATE, RT_COMMITTING } phase;

@@ -51,17 +51,19 @@ static bool try_restoring(RtRecovery *recovery, const RtJobFlags *flags)
     return fits;
 }
 
-/* Then the run goes on from the checkpoint. If that is damaged, the run will say so. */
-static bool has_begun_from_it(const RtRecovery *recovery)
+/* The query that the run would resume in, or 0. If its checkpoint is damaged, the run will say so.
+ */
+static uint64_t resumed_query(const RtRecovery *recovery)
 {
     RtIo io = {0};
     RtManifest last = {0}, pending = {0};
-    bool has_begun = recovery->settings.interval &&
-                     rt_store_read(&io, recovery->settings.checkpoint_folder, &last, &pending) &&
-                     last.statement && last.origin == recovery->saved.checksum;
+    bool resumes = recovery->settings.interval &&
+                   rt_store_read(&io, recovery->settings.checkpoint_folder, &last, &pending) &&
+                   rt_recovery_goes_on_from(recovery, &last);
+    uint64_t query = resumes ? last.statement : 0;
     rt_manifest_free(&last);
     rt_manifest_free(&pending);
-    return has_begun;
+    return query;
 }
 
 static bool preview_state(RtRecovery *recovery, const RtJobFlags *flags)
@@ -75,7 +77,7 @@ static bool preview_state(RtRecovery *recovery, const RtJobFlags *flags)
         return true;
     }
     if (!flags->only_previews)
-        return has_begun_from_it(recovery) || try_restoring(recovery, flags);
+        return resumed_query(recovery) || try_restoring(recovery, flags);
     bool fits = try_restoring(recovery, flags);
     if (fits && !recovery->losses)
         rt_report("%s: the script would lose nothing", folder);
@@ -84,32 +86,50 @@ static bool preview_state(RtRecovery *recovery, const RtJobFlags *flags)
 
 /* ---- A script ---- */
 
-static bool starts_from(const RtScript *script, uint64_t query, const char *savepoint)
+/* All zeros if the script has no such query. */
+static RtJobSettings settings_of_query(const RtScript *script, uint64_t query)
 {
-    for (uint32_t i = 0; i < script->statement_count; i++) {
-        if (script->statements[i].text || --query)
-            continue;
-        const char *from = rt_settings_of(&script->statements[i]).from;
-        return from && strcmp(from, savepoint) == 0;
-    }
-    return false;
+    for (uint32_t i = 0; i < script->statement_count; i++)
+        if (!script->statements[i].text && !--query)
+            return rt_settings_of(&script->statements[i]);
+    return (RtJobSettings){0};
+}
+
+static bool preview_savepoint(const RtScript *script, RtRecovery *recovery, const RtJobFlags *flags)
+{
+    const char *from = recovery->settings.from;
+    const RtManifest *saved = &recovery->saved;
+    if (!rt_savepoint_read_decided(recovery->io, from, &recovery->saved) ||
+        (saved->statement == recovery->statement && !preview_state(recovery, flags)))
+        return false;
+    const char *given = settings_of_query(script, saved->statement).from;
+    return (given && strcmp(given, from) == 0) ||
+           rt_io_fail(recovery->io,
+                      "%s is of query %" PRIu64 " of its script, and this script has no "
+                      "query in that place that starts from it",
+                      from, saved->statement);
+}
+
+/* Or else every query would be taken for one that came before it, and has finished. */
+static bool check_resumed_query(const RtScript *script, const RtRecovery *recovery)
+{
+    uint64_t query = resumed_query(recovery);
+    return !query || settings_of_query(script, query).interval ||
+           rt_io_fail(recovery->io,
+                      "%s is of query %" PRIu64 " of its script, and this script has no query in "
+                      "that place that takes checkpoints; put back those that stood before it, or "
+                      "remove the folder to start afresh",
+                      recovery->settings.checkpoint_folder, query);
 }
 
 static bool preview_statement(const RtScript *script, const RtStatement *statement, uint64_t query,
                               const RtJobFlags *flags)
 {
     RtIo io = {0};
-    RtRecovery recovery = {&io, statement->program, rt_settings_of(statement), query};
-    const char *from = recovery.settings.from;
-    const RtManifest *saved = &recovery.saved;
+    RtRecovery recovery = {&io, statement->program, rt_recovery_settings(statement, flags), query};
     bool fits =
-        !from || (rt_savepoint_read(&io, from, &recovery.saved) &&
-                  (saved->statement != query || preview_state(&recovery, flags)) &&
-                  (starts_from(script, saved->statement, from) ||
-                   rt_io_fail(&io,
-                              "%s is of query %" PRIu64 " of its script, and this script has no "
-                              "query in that place that starts from it",
-                              from, saved->statement)));
+        (!recovery.settings.from || preview_savepoint(script, &recovery, flags)) &&
+        (flags->only_previews || statement->node_ends || check_resumed_query(script, &recovery));
     if (!fits)
         rt_report("%s", io.failure);
     rt_recovery_close(&recovery);

@@ -2,15 +2,40 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/connectors/connector.h"
+#include "runtime/core/query.h"
+#include "runtime/core/snapshot/saved.h"
 #include "runtime/job/checkpoints/savepoint.h"
 #include "runtime/job/given_settings.h"
 #include "runtime/job/report.h"
 
 /* ---- The folder of checkpoints ---- */
+
+static bool is_same_folder(const char *a, const char *b)
+{
+    struct stat x, y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+RtJobSettings rt_recovery_settings(const RtStatement *statement, const RtJobFlags *flags)
+{
+    RtJobSettings settings = rt_settings_of(statement);
+    if (settings.from && settings.interval && !flags->only_previews &&
+        is_same_folder(settings.from, settings.checkpoint_folder))
+        settings.from = NULL;
+    return settings;
+}
+
+bool rt_recovery_goes_on_from(const RtRecovery *recovery, const RtManifest *checkpoint)
+{
+    return checkpoint->statement &&
+           (!recovery->settings.from || checkpoint->origin == recovery->saved.checksum);
+}
 
 static bool ask_deciding_sink(RtRecovery *recovery, const RtManifest *pending, bool *counts)
 {
@@ -65,7 +90,8 @@ static bool open_folder(RtRecovery *recovery)
                    (recovery->last.number || found_job(recovery));
     io->job = recovery->last.job;
     recovery->next_number = 1 + (pending.number ? pending.number : recovery->last.number);
-    recovery->is_past = pending.statement > recovery->statement;
+    recovery->is_past =
+        pending.statement > recovery->statement && rt_recovery_goes_on_from(recovery, &pending);
     if (is_open && pending.number && !recovery->is_past)
         is_open = settle_pending(recovery, &pending);
     rt_manifest_free(&pending);
@@ -88,8 +114,7 @@ static bool has_same_tables(const RtManifest *manifest, const weir_program *prog
 static bool choose_start(RtRecovery *recovery)
 {
     const RtJobSettings *settings = &recovery->settings;
-    bool resumes = recovery->last.statement &&
-                   (!settings->from || recovery->last.origin == recovery->saved.checksum);
+    bool resumes = rt_recovery_goes_on_from(recovery, &recovery->last);
     const RtManifest *start = resumes ? &recovery->last : &recovery->saved;
     recovery->start_folder = resumes ? settings->checkpoint_folder : settings->from;
     recovery->is_past |= start->statement > recovery->statement;
@@ -104,16 +129,17 @@ static bool choose_start(RtRecovery *recovery)
                       recovery->start_folder);
 }
 
-bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement, uint64_t number)
+bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement,
+                      const RtJobFlags *flags, uint64_t number)
 {
     *recovery = (RtRecovery){io, statement->program, .statement = number, .next_number = 1};
     const RtJobSettings *settings = &recovery->settings;
     if (io->is_dry_run)
         return true;
-    recovery->settings = rt_settings_of(statement);
+    recovery->settings = rt_recovery_settings(statement, flags);
     io->is_marked = settings->interval || settings->savepoint_folder;
     io->may_lose_state = settings->may_lose_state;
-    return (!settings->from || rt_savepoint_read(io, settings->from, &recovery->saved)) &&
+    return (!settings->from || rt_savepoint_read_decided(io, settings->from, &recovery->saved)) &&
            (!settings->interval || open_folder(recovery)) && choose_start(recovery);
 }
 
@@ -205,6 +231,32 @@ static void tell_lost_positions(RtRecovery *recovery)
     }
 }
 
+/* A table that has ended is not read again, so a join with it, say, would never find a partner. */
+static bool tell_starved_operators(RtRecovery *recovery, const weir_query *query)
+{
+    const weir_program *program = recovery->program;
+    uint32_t *dry_ports = rt_io_allocate(recovery->io, program->node_count * sizeof *dry_ports);
+    for (uint32_t i = 0; dry_ports && i < program->node_count; i++) {
+        RtNode *node = query->nodes[i];
+        const RtNodeSpec *spec = node->spec;
+        bool is_dry = node->has_finished || (dry_ports[i] && dry_ports[i] >= spec->port_count);
+        for (uint32_t c = 0; c < spec->consumer_count; c++)
+            dry_ports[spec->consumers[c].node] += is_dry;
+        RtNodeState state = rt_state_of(node);
+        if (!dry_ports[i] || node->is_restored || spec->takes_final_rows ||
+            !(state.keys || state.rows))
+            continue;
+        char message[512];
+        snprintf(message, sizeof message,
+                 "the rows that %s needs: it is new, and its input has ended and is not read again",
+                 spec->state->identity);
+        tell_loss(recovery, message);
+    }
+    bool is_told = dry_ports;
+    free(dry_ports);
+    return is_told;
+}
+
 bool rt_recovery_restore(RtRecovery *recovery, weir_query *query)
 {
     if (!recovery->start)
@@ -217,6 +269,7 @@ bool rt_recovery_restore(RtRecovery *recovery, weir_query *query)
                        (!state.count || !weir_restore(query, state.layers, state.count, &options) ||
                         rt_io_fail(io, "%s: %s", recovery->start_folder, weir_message(query)));
     rt_state_unmap(&state);
+    is_restored = is_restored && tell_starved_operators(recovery, query);
     if (!is_restored || !recovery->losses || recovery->settings.may_lose_state)
         return is_restored;
     io->is_refusal = true;

@@ -28,9 +28,15 @@ typedef struct {
     bool is_trial; /* the run that follows will tell of the losses that it allows */
 } RtRecovery;
 
+/* To start from the job's own folder of checkpoints is to resume. */
+RtJobSettings rt_recovery_settings(const RtStatement *statement, const RtJobFlags *flags);
+
+/* Whether a checkpoint in the folder is of this job, and not of one that a savepoint replaces. */
+bool rt_recovery_goes_on_from(const RtRecovery *recovery, const RtManifest *checkpoint);
+
 /* `number` counts the statements that run a query, from 1. Sets the RtIo's `job`. */
 bool rt_recovery_open(RtRecovery *recovery, RtIo *io, const RtStatement *statement,
-                      uint64_t number);
+                      const RtJobFlags *flags, uint64_t number);
 void rt_recovery_close(RtRecovery *recovery);
 
 /* Sees the last commits through, even those of sinks that the statement no longer has. */

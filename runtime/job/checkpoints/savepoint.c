@@ -126,3 +126,13 @@ bool rt_savepoint_read(RtIo *io, const char *path, RtManifest *manifest)
     closedir(folder);
     return is_read;
 }
+
+bool rt_savepoint_read_decided(RtIo *io, const char *path, RtManifest *manifest)
+{
+    return rt_savepoint_read(io, path, manifest) &&
+           (!rt_store_is_undecided(io, path) ||
+            rt_io_fail(io,
+                       "the job of %s ended while it was committing, so what it wrote is in doubt; "
+                       "run it again with that as its folder of checkpoints, and stop it",
+                       path));
+}

@@ -12,5 +12,8 @@ bool rt_savepoint_write(RtIo *io, const RtRecovery *recovery, const RtJobInputs 
  * the failure says what it seems to be. */
 bool rt_savepoint_read(RtIo *io, const char *path, RtManifest *manifest);
 
+/* The same, for a run to start from. Only its own job can tell whether a pending one counts. */
+bool rt_savepoint_read_decided(RtIo *io, const char *path, RtManifest *manifest);
+
 /* Whether a file of this name is a manifest, of weir's or of Flink's. */
 bool rt_is_manifest_name(const char *name);

@@ -71,6 +71,12 @@ bool rt_store_read(RtIo *io, const char *folder, RtManifest *complete, RtManifes
            rt_io_fail(io, "%s/" COMPLETE " is missing, though the folder holds state", folder);
 }
 
+bool rt_store_is_undecided(RtIo *io, const char *folder)
+{
+    char path[PATH_MAX];
+    return rt_folder_path(io, folder, PENDING, path) && access(path, F_OK) == 0;
+}
+
 static bool move(RtIo *io, const char *folder, const char *from, const char *to)
 {
     char old_path[PATH_MAX], path[PATH_MAX];

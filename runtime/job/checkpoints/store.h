@@ -17,6 +17,8 @@ int rt_store_lock(RtIo *io, const char *folder);
 /* Either is left as none if there is none. State with no manifest is an error. */
 bool rt_store_read(RtIo *io, const char *folder, RtManifest *complete, RtManifest *pending);
 
+bool rt_store_is_undecided(RtIo *io, const char *folder);
+
 bool rt_store_put(RtIo *io, const char *folder, const RtManifest *manifest, bool is_pending);
 
 /* Makes the pending one the complete one, or removes it. */
