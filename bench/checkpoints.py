@@ -39,9 +39,9 @@ def discarding(table: str, query: str) -> str:
     return f"{table} CREATE TABLE sink WITH ('connector' = 'blackhole') AS {query}"
 
 
-def checkpointing(folder: Path, milliseconds: int = 1000) -> list[str]:
+def checkpointing(folder: Path) -> list[str]:
     prefix = "--set=execution.checkpointing"
-    return [f"{prefix}.interval={milliseconds}", f"{prefix}.dir={folder}"]
+    return [f"{prefix}.interval=1s", f"{prefix}.dir={folder}"]
 
 
 def inspect(folder: Path, pattern: str) -> int:
@@ -70,15 +70,15 @@ class Costs:
         (self.work / "last").symlink_to(kept)
         return timed(command, cwd=self.work, env=self.weir.environment)[0]
 
-    def measure(self, name: str, table: str, milliseconds: int) -> list[str]:
+    def measure(self, name: str, table: str) -> list[str]:
         progress(name)
-        flags = checkpointing(Path("last"), milliseconds)
+        flags = checkpointing(Path("last"))
         times = [(self.seconds(table), self.seconds(table, *flags)) for _ in range(self.rounds)]
         plain, kept = (min(each) for each in zip(*times, strict=True))
         count = inspect(self.work / "last", r"Number (\d+)") - AT_THE_ENDS
         cost = kept / plain - 1
-        figures = [f"{milliseconds} ms", str(count), f"{plain:.3f}", f"{kept:.3f}", f"{cost:.1%}"]
-        return [name, *figures, verdict(cost < MOST_COST)]
+        figures = [str(count), f"{plain:.3f}", f"{kept:.3f}", f"{cost:.1%}"]
+        return [name, *figures, verdict(cost < MOST_COST) if count >= CHECKPOINTS else "too short"]
 
     def measure_all(self, ticks: Ticks) -> list[list[str]]:
         source = ticks.folder() / "ticks.csv"
@@ -94,8 +94,8 @@ class Costs:
         days = math.ceil(2 * 1.3 * CHECKPOINTS / min(self.seconds(DAYS) for _ in range(2)))
         lay_out(range(2, days))
         return [
-            self.measure(f"{days} days of ticks", DAYS, 1000),
-            self.measure("one file", TABLE, 1000),
+            self.measure(f"{days} days of ticks", DAYS),
+            self.measure("one file", TABLE),
         ]
 
 
@@ -164,7 +164,9 @@ def measure_large(weir: Weir, work: Path, name: str, keys: int) -> list[str]:
 
     with running(weir, query, *checkpointing(folder)) as job:
         job.feed(low)
-        first, pauses, durations = job.count(), [], []
+        first = job.count()
+        pauses: list[float] = []
+        durations = []
         while job.count() < first + CHECKPOINTS:
             pauses.append(job.feed(passes[len(pauses) % 2 == 0]))
             durations.append(job.figure("lastCheckpointDuration"))
@@ -205,7 +207,7 @@ def main() -> None:
         if args.part != "pause":
             rows = Costs(weir, Path(work), args.rounds).measure_all(Ticks(args.rows))
             print(f"Seconds for vshape; the target is a cost of under {MOST_COST:.0%}:\n")
-            print_table(["input", "interval", "taken", "without", "with", "cost", "met"], rows)
+            print_table(["input", "taken", "without", "with", "cost", "met"], rows)
         if args.part != "cost":
             rows = [measure_large(weir, Path(work), name, args.keys) for name in LARGE]
             print(

@@ -81,7 +81,8 @@ static void show_record(Inspector *out, RtWire *in, RtStoredRecord record, int d
     for (uint32_t i = 0; i < record.count && !in->is_bad; i++) {
         const RtStoredField *field = &record.fields[i];
         bool goes_on = is_in_line && !field->is_list;
-        inspector_say(out, "%s", goes_on ? ", " : is_in_line ? "\n" : "");
+        if (is_in_line)
+            inspector_say(out, "%s", goes_on ? ", " : "\n");
         if (!goes_on) {
             begin_line(out, depth);
             inspector_say(out, "%-*s", (int)strlen(bullet), i ? "" : bullet);

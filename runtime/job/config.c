@@ -67,7 +67,9 @@ static void warn_if_unknown(const Reader *r)
 static const char *wanted_key(const Reader *r)
 {
     const char *own = r->depth > 1 ? r->key + r->levels[r->depth - 2].key_size + 1 : r->key;
-    return is_wanted(r->key) ? r->key : r->is_flat && is_wanted(own) ? own : NULL;
+    if (is_wanted(r->key))
+        return r->key;
+    return r->is_flat && is_wanted(own) ? own : NULL;
 }
 
 static bool take_scalar(Reader *r, const char *value)
@@ -142,7 +144,8 @@ static char *unquote(char *text)
     char quote = *text, *out = text;
     for (char *at = text + 1; *at; *out++ = *at++) {
         bool is_escape = quote == '"' ? *at == '\\' : at[0] == quote && at[1] == quote;
-        if (is_escape && (!*++at || (quote == '"' && !strchr("\"\\/ ", *at))))
+        at += is_escape;
+        if (is_escape && (!*at || (quote == '"' && !strchr("\"\\/ ", *at))))
             return NULL;
         if (!is_escape && *at == quote) {
             *out = '\0';
@@ -227,10 +230,11 @@ static char *read_text(RtArena *arena, const char *path)
     char *text = rt_arena_allocate(arena, LARGEST_FILE + 2);
     FILE *file = text ? fopen(path, "re") : NULL;
     size_t size = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
-    const char *problem = !file || ferror(file)   ? strerror(errno)
-                          : size > LARGEST_FILE   ? "it is over 1 MB, the limit for --config"
-                          : memchr(text, 0, size) ? "it is not text"
-                                                  : NULL;
+    const char *problem = !file || ferror(file) ? strerror(errno) : NULL;
+    if (size > LARGEST_FILE)
+        problem = "it is over 1 MB, the limit for --config";
+    else if (size && memchr(text, 0, size))
+        problem = "it is not text";
     if (file)
         fclose(file);
     if (problem || !text) {

@@ -85,9 +85,10 @@ class Trial:
         for name in set(self.pipes().values()):
             (work / name).unlink()
             os.mkfifo(work / name)
-            pipe = stack.enter_context(open(work / name, "r+b", buffering=0))
+            pipe = os.open(work / name, os.O_RDWR)  # which does not wait for a reader
+            stack.callback(os.close, pipe)
             lines = self.lines(name)
-            pipe.write("".join(lines[: round(len(lines) * SHARE_FED)]).encode())
+            os.write(pipe, "".join(lines[: round(len(lines) * SHARE_FED)]).encode())
         settings = ["--set=state.savepoints.dir=saved", f"--set=weir.match.engine={self.engine}"]
         command = [str(weir), "run", "query.sql", "--metrics=0", *FLAGS, *settings]
         job = subprocess.Popen(
@@ -97,7 +98,7 @@ class Trial:
         stack.callback(job.kill)
         assert job.stderr
         address = read_address(job.stderr)
-        before, scanned = {}, rows_scanned(address)
+        before, scanned = None, rows_scanned(address)
         while not scanned or scanned != before:
             time.sleep(0.4)  # figures are published four times a second
             before, scanned = scanned, rows_scanned(address)

@@ -89,22 +89,22 @@ static bool refuse_file(RtIo *io, const char *path)
         path);
 }
 
-static bool holds(DIR *folder, const char *child, const char *name)
+static bool holds(const char *folder, const char *child, const char *name)
 {
-    char path[2 * NAME_MAX];
-    snprintf(path, sizeof path, "%s/%s", child, name);
-    return faccessat(dirfd(folder), path, F_OK, 0) == 0;
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s/%s", folder, child, name) < PATH_MAX &&
+           access(path, F_OK) == 0;
 }
 
 static bool refuse_folder(RtIo *io, const char *path, DIR *folder)
 {
     char latest[NAME_MAX + 1] = "";
-    bool is_flinks = holds(folder, ".", FLINK_MANIFEST);
+    bool is_flinks = holds(path, ".", FLINK_MANIFEST);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *name = entry->d_name;
-        if (*name != '.' && strcmp(name, latest) > 0 && holds(folder, name, RT_MANIFEST_NAME))
+        if (*name != '.' && strcmp(name, latest) > 0 && holds(path, name, RT_MANIFEST_NAME))
             snprintf(latest, sizeof latest, "%s", name);
-        is_flinks |= *name != '.' && holds(folder, name, FLINK_MANIFEST);
+        is_flinks |= *name != '.' && holds(path, name, FLINK_MANIFEST);
     }
     if (*latest)
         return rt_io_fail(
