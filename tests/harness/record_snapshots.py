@@ -27,6 +27,7 @@ PRINTED = "printed.jsonl"  # the changes from before the savepoint
 FLAGS = ["--format=json", "--changelog"]
 LARGEST_CASE = 6000  # bytes
 SHARE_FED = 0.6
+PATIENCE = 10  # seconds
 INPUT = re.compile(r"CREATE TABLE (\w+)(?:(?!CREATE ).)*?'path' = '([\w.]+)'", re.S)
 OPERATOR = re.compile(r"^([A-Z]\w+)(.*)\n  [1-9].* bytes?\n((?:  .*\n)*)", re.M)
 
@@ -59,6 +60,17 @@ def forms(weir: Path, folder: Path) -> set[str]:
 def rows_scanned(address: str) -> dict[str, int]:
     counts = re.findall(r'numRecordsOut\{.*"Scan",table="(\w+)"\} (\d+)', page(address))
     return {table: int(count) for table, count in counts}
+
+
+def settled_rows(address: str) -> dict[str, int]:
+    deadline, before = time.monotonic() + PATIENCE, None
+    while time.monotonic() < deadline:
+        scanned = rows_scanned(address)
+        if scanned and scanned == before:
+            return scanned
+        before = scanned
+        time.sleep(0.35)  # figures are published four times a second
+    raise TimeoutError
 
 
 @dataclass(frozen=True)
@@ -98,19 +110,16 @@ class Trial:
         stack.callback(job.kill)
         assert job.stderr
         address = read_address(job.stderr)
-        before, scanned = None, rows_scanned(address)
-        while not scanned or scanned != before:
-            time.sleep(0.4)  # figures are published four times a second
-            before, scanned = scanned, rows_scanned(address)
+        scanned = settled_rows(address)
         job.terminate()
-        return job.communicate()[0], scanned
+        return job.communicate(timeout=PATIENCE)[0], scanned
 
     def record(self, weir: Path, folder: Path) -> bool:
         """False if the case cannot be cut in two, or if its second part needs no state."""
         with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
             try:
                 printed, scanned = self.run_part(weir, Path(work), stack)
-            except OSError:  # it has ended, or was refused
+            except (OSError, subprocess.TimeoutExpired):  # it ended, or waits for more input
                 return False
             savepoints = list(Path(work).glob("saved/savepoint-*"))
             if not savepoints:
