@@ -26,6 +26,7 @@ typedef struct {
     int64_t ttl, idle_timeout; /* in milliseconds */
     EngineChoice match_engine;
     bool standard_patterns, watches_patterns, rehearses;
+    Twin twin;
     int batch_rows;
     OptionList for_job;
     Materializing materializing;

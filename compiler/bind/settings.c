@@ -45,11 +45,23 @@ static const char *const engine_names[] = {[ENGINE_AUTO] = "auto",
                                            [ENGINE_LIST] = "nfa-list",
                                            NULL};
 
+static EngineChoice engine_named(const char *name)
+{
+    EngineChoice engine = ENGINE_AUTO;
+    while (name && strcasecmp(name, engine_names[engine]) != 0)
+        engine++;
+    return engine;
+}
+
 static void apply_match_engine(Settings *settings, const char *value)
 {
-    settings->match_engine = ENGINE_AUTO;
-    while (value && strcasecmp(value, engine_names[settings->match_engine]) != 0)
-        settings->match_engine++;
+    settings->match_engine = engine_named(value);
+}
+
+static void apply_twin(Settings *settings, const char *value)
+{
+    bool is_watched = value && strcasecmp(value, "stats") == 0;
+    settings->twin = (Twin){value, is_watched, engine_named(is_watched ? NULL : value)};
 }
 
 static void apply_match_semantics(Settings *settings, const char *value)
@@ -88,6 +100,7 @@ static const Setting known_settings[] = {
     {"table.exec.source.idle-timeout", .apply = apply_idle_timeout, .is_duration = true},
     {"table.local-time-zone", .is_zone = true},
     {"weir.test.restore", ONLY("true", "false"), .apply = apply_rehearsal},
+    {"weir.test.twin", ONLY("auto", "dfa-single", "nfa", "nfa-list", "stats"), .apply = apply_twin},
     {"weir.match.engine", engine_names, .apply = apply_match_engine},
     {"weir.match.stats", ONLY("true", "false"), .apply = apply_match_stats},
     {"table.exec.sink.upsert-materialize", materializing_names, .apply = apply_materializing},

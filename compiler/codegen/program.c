@@ -366,6 +366,10 @@ IrValue gen_program(Ir *ir, const Source *source, const Graph *graph, IrValue ch
     program->stage_count = (uint32_t)stages.count;
     blob_point(&blob, (void *)&program->stages, blob_end(&stages_blob, "stages"));
     blob_point(&blob, (void *)&program->check_cpu, check_cpu);
+    if (graph->twin.exists) {
+        Graph twin = graph_twin(g.arena, graph);
+        blob_point(&blob, (void *)&program->twin, gen_program(ir, source, &twin, check_cpu));
+    }
     return blob_end(&blob, "program");
 }
 

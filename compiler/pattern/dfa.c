@@ -325,8 +325,9 @@ static void add_outline(const Builder *b, const Reading *reading, const int *slo
 {
     PUSH(b->arena, *out, reading->state);
     PUSH(b->arena, *out, start_of(b, reading) + 1);
-    PUSH(b->arena, *out, rows_back_to_resume(b, reading));
     PUSH(b->arena, *out, reading->totals.source);
+    PUSH(b->arena, *out, rows_back_to_resume(b, reading));
+    PUSH(b->arena, *out, reading->lost < 0 ? NO_ROW : reading->lost + 1);
     for (int i = 0; i < b->dfa->tags.count; i++)
         PUSH(b->arena, *out, reading->tags[i] < 0 ? reading->tags[i] : slots[reading->tags[i]] - 1);
 }

@@ -201,7 +201,24 @@ Graph graph_build(Arena *arena, const Statement *statement)
     c.graph.any_input_order = ignores_input_order(arena, &c.graph);
     c.graph.batch_rows = statement->batch_rows;
     c.graph.rehearses = statement->rehearses;
+    c.graph.twin = statement->twin;
     c.graph.has_checkpoints = statement->has_checkpoints;
     c.graph.zone = statement->zone;
     return c.graph;
+}
+
+Graph graph_twin(Arena *arena, const Graph *graph)
+{
+    Graph twin = *graph;
+    twin.twin.exists = false;
+    twin.nodes.items =
+        arena_copy(arena, graph->nodes.items, (size_t)graph->nodes.count * sizeof(Node));
+    FOR_EACH (node, twin.nodes) {
+        if (node->automaton) {
+            Match *match = arena_copy(arena, node->automaton->match, sizeof *match);
+            match->engine = graph->twin.engine;
+            node->automaton = automaton_build(arena, match, graph->twin.is_watched);
+        }
+    }
+    return twin;
 }

@@ -31,10 +31,14 @@ typedef struct Graph {
     int batch_rows;
     bool rehearses, has_checkpoints;
     const char *zone; /* the statement's */
+    Twin twin;
 } Graph;
 
 /* Shares and prunes the plans, cuts them and builds their automata. */
 Graph graph_build(Arena *arena, const Statement *statement);
+
+/* The same nodes, with the automata that its twin has. */
+Graph graph_twin(Arena *arena, const Graph *graph);
 
 /* Whether it has its final table in its state, and that would do for what follows it. */
 bool node_can_give_final_table(const Graph *graph, int index);

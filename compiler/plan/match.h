@@ -64,6 +64,13 @@ typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST
  * before it: a DFA that follows one attempt at a time, the fastest NFA, and the NFA as a list. */
 typedef enum { ENGINE_AUTO, ENGINE_SINGLE, ENGINE_NFA, ENGINE_LIST } EngineChoice;
 
+/* For a test of snapshots: the engine of a second copy of the program, which it takes turns with.
+ */
+typedef struct {
+    bool exists, is_watched;
+    EngineChoice engine;
+} Twin;
+
 /* Conditions and measures hold no EXPR_COLUMN: they read the input through navigations.
  * The result has the partition columns, then the measures. Under ALL ROWS those include the input's
  * other columns, as navigations to THIS_ROW. */

@@ -293,6 +293,7 @@ typedef struct {
     bool watches_patterns;   /* counts their rows and attempts */
     OptionList job_settings; /* see runtime/job/settings.h */
     bool has_checkpoints;
+    Twin twin;
     const char *text; /* if not NULL, it has no sinks and only prints this */
 } Statement;
 typedef LIST(Statement) StatementList;

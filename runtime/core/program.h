@@ -56,6 +56,7 @@ struct weir_program {
     uint32_t batch_rows;  /* if not 0, input is cut into batches of this size, as a test */
 
     bool rehearses; /* a job restores it from a snapshot before each batch, as a test */
+    const struct weir_program *twin; /* with other pattern engines, for that test; or NULL */
 
     uint32_t stage_count;
     const struct weir_program *const *stages;

@@ -1,5 +1,7 @@
 #include "runtime/job/rehearsal.h"
 
+#include "runtime/core/attempts/state.h"
+
 static bool add_bytes(void *layer, const void *bytes, size_t size)
 {
     rt_buffer_add(layer, bytes, size);
@@ -7,8 +9,8 @@ static bool add_bytes(void *layer, const void *bytes, size_t size)
 }
 
 /* It may be NULL, or have failed. */
-static weir_query *open_like(const weir_query *model, bool is_heard, const RtBuffer *layers,
-                             size_t count)
+static weir_query *open_as(const weir_program *program, const weir_query *model, bool is_heard,
+                           const RtBuffer *layers, size_t count)
 {
     weir_options options = model->options;
     if (!is_heard) {
@@ -16,7 +18,7 @@ static weir_query *open_like(const weir_query *model, bool is_heard, const RtBuf
         options.on_late_row = NULL;
     }
     weir_query *query = NULL;
-    if (weir_open(model->compiled, &options, &query))
+    if (weir_open(program, &options, &query))
         return query;
     query->calls.call.user = model->calls.call.user;
     query->wants_final_table = model->wants_final_table;
@@ -27,6 +29,19 @@ static weir_query *open_like(const weir_query *model, bool is_heard, const RtBuf
         weir_restore(query, snapshots, count, NULL);
     weir_advance_clock(query, model->clock);
     return query;
+}
+
+/* A twin that was forced on an engine may have no way to take the leader's state. */
+static weir_query *open_like(const RtRehearsal *rehearsal, const weir_query *model, bool is_heard,
+                             size_t count)
+{
+    const weir_program *writer = rehearsal->leader ? rehearsal->leader->compiled : model->compiled;
+    const weir_program *other = writer->twin ? writer->twin : rehearsal->first;
+    weir_query *query = open_as(other, model, is_heard, rehearsal->layers, count);
+    if (!query || other == writer || !strstr(weir_message(query), RT_LACKS_ROWS))
+        return query;
+    weir_close(query);
+    return open_as(writer, model, is_heard, rehearsal->layers, count);
 }
 
 /* After each run of layers, the leader is itself restored. */
@@ -40,7 +55,7 @@ static weir_status lead(RtRehearsal *rehearsal, const weir_query *model, uint32_
         if (rehearsal->leader &&
             weir_snapshot(rehearsal->leader, &(weir_snapshot_options){add_bytes, first}))
             return rehearsal->leader->status;
-        weir_query *heir = open_like(model, false, first, first->size > 0);
+        weir_query *heir = open_like(rehearsal, model, false, first->size > 0);
         weir_close(rehearsal->leader);
         rehearsal->layer_count = 0;
         if (!(rehearsal->leader = heir))
@@ -66,6 +81,7 @@ weir_status rt_rehearse(RtRehearsal *rehearsal, weir_query **query, uint32_t inp
                         const weir_batch *batch)
 {
     weir_query *old = *query;
+    rehearsal->first = rehearsal->first ? rehearsal->first : old->compiled;
     weir_status status = rt_settle(old);
     if (status)
         return status;
@@ -75,7 +91,7 @@ weir_status rt_rehearse(RtRehearsal *rehearsal, weir_query **query, uint32_t inp
         return old->status = rt_fail(&old->entry, status, "%s", weir_message(leader));
     if (status) /* the batch is at fault, and the old query will say so */
         return WEIR_OK;
-    weir_query *restored = open_like(old, true, rehearsal->layers, rehearsal->layer_count);
+    weir_query *restored = open_like(rehearsal, old, true, rehearsal->layer_count);
     if (!restored)
         return old->status = WEIR_NO_MEMORY;
     for (uint32_t i = 0; !restored->status && i < old->program->node_count; i++)

@@ -356,10 +356,15 @@ class Trial:
         ]
 
 
-def run_weir(weir, engine, trial, folder):
+def run_weir(weir, engine, trial, folder, twin):
     command = [weir, "run", "query.sql", "--format=json"]
     command += f"--set=weir.match.engine={engine}".split()
-    command.append(f"--set=weir.batch-size={trial.batch_size}")
+    batch_size = trial.batch_size
+    if twin:
+        command.append("--set=weir.test.restore=true")
+        command += [f"--set=weir.test.twin={twin}"] * (twin != "same")
+        batch_size = 1024 if trial.copies > 1 else {7: 1, 64: 3, 1024: 17}[batch_size]
+    command.append(f"--set=weir.batch-size={batch_size}")
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
     if run.returncode:
         return f"exit {run.returncode}: {run.stderr}"
@@ -384,7 +389,7 @@ def difference(trial, answer, partitions):
     return None
 
 
-def check(seed, weir, trino, folder):
+def check(seed, weir, trino, folder, twin):
     """Returns how many rows were compared, and any problem."""
     trial = Trial(seed, trino is not None)
     partitions = trial.partitions()
@@ -398,7 +403,7 @@ def check(seed, weir, trino, folder):
         answer = (
             [row for _, row in trino.run(trial.sql(), folder).changes]
             if trino
-            else run_weir(weir, engine, trial, folder)
+            else run_weir(weir, engine, trial, folder, twin)
         )
         if problem := difference(trial, answer, partitions):
             return 0, f"{engine}:\n{trial.sql()}\n{problem}"
@@ -410,12 +415,18 @@ def main():
     parser.add_argument("engine", help="the path of weir, or the word trino")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--patterns", type=int, default=24)
+    parser.add_argument(
+        "--restore",
+        choices=["same", "stats", *ENGINES],
+        help="restore from a snapshot before each batch, in turns with this engine",
+    )
     args = parser.parse_args()
+    weir = str(Path(args.engine).resolve())
     trino = Trino() if args.engine == "trino" else None
     compared = failed = 0
     for seed in range(args.seed, args.seed + args.patterns):
         with tempfile.TemporaryDirectory() as folder:
-            rows, problem = check(seed, str(Path(args.engine).resolve()), trino, Path(folder))
+            rows, problem = check(seed, weir, trino, Path(folder), args.restore)
         compared += rows
         failed += bool(problem)
         if problem:

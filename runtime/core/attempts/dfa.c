@@ -159,11 +159,12 @@ static bool holds_value(const RtMatchSaving *saving, const RtMatchKey *key, cons
 
 /* ---- Finding a state ---- */
 
-/* A reading of either side. Its rows have numbers that grow, as an engine's do. */
+/* A reading of either side. Its rows have numbers that grow, as an engine's do, or 0 for none. */
 typedef struct {
     uint64_t start, resume;
     uint16_t state;
     const void *whole;
+    uint64_t lost; /* the latest start that it stands for */
 } Outline;
 
 typedef struct {
@@ -173,7 +174,7 @@ typedef struct {
 
 static uint64_t number_of(int64_t back)
 {
-    return (uint64_t)(RT_ROWS_BEFORE_READINGS + 1 - back);
+    return back < 0 ? 0 : (uint64_t)(RT_ROWS_BEFORE_READINGS + 1 - back);
 }
 
 /* Whether it is sure to end with an earlier reading, or to be skipped by that. The NFA has such
@@ -189,11 +190,25 @@ static bool is_needless(const Outlines *kept, const Outline *reading)
     return false;
 }
 
-/* One more than any state has stands for too many. */
-static void add_outline(Outlines *outlines, Outline outline, bool prunes)
+/* This is safe only in a state that has lost as much, and so is known to need no replay. */
+static bool lose(Outlines *kept, const Outline *reading)
 {
-    if (outlines->count <= RT_MOST_DFA_READINGS && !(prunes && is_needless(outlines, &outline)))
-        outlines->items[outlines->count++] = outline;
+    for (Outline *earlier = kept->items; earlier < kept->items + kept->count; earlier++) {
+        if (earlier->state == reading->state && reading->state != RT_STATE_FINISHED) {
+            earlier->lost = reading->start;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* One more than any state has stands for too many. */
+static void add_outline(const RtMatchSaving *saving, Outlines *kept, Outline outline, bool prunes)
+{
+    bool is_dropped =
+        prunes && ((saving->skips_rows && is_needless(kept, &outline)) || lose(kept, &outline));
+    if (!is_dropped && kept->count <= RT_MOST_DFA_READINGS)
+        kept->items[kept->count++] = outline;
 }
 
 static void outline_state(const RtMatchSaving *saving, uint32_t state, bool prunes, Outlines *out)
@@ -201,28 +216,35 @@ static void outline_state(const RtMatchSaving *saving, uint32_t state, bool prun
     out->count = 0;
     for (uint32_t i = saving->first_readings[state]; i < saving->first_readings[state + 1]; i++) {
         const RtDfaReading *own = reading_at(saving, i);
-        add_outline(out,
-                    (Outline){number_of(own->start), own->resume < 0 ? 0 : number_of(own->resume),
-                              (uint16_t)own->state, own},
+        add_outline(saving, out,
+                    (Outline){number_of(own->start), number_of(own->resume), (uint16_t)own->state,
+                              own, number_of(own->lost)},
                     prunes);
     }
 }
 
-/* They have the same positions and attempts, and each skip would leave the same ones. */
-static bool are_alike(const Outlines *a, const Outlines *b)
+/* Whether the skip of this reading would leave the same attempts on both sides. */
+static bool skips_alike(const Outlines *own, const Outlines *saved, size_t index)
 {
-    if (a->count != b->count)
-        return false;
-    for (size_t i = 0; i < a->count; i++) {
-        const Outline *x = &a->items[i], *y = &b->items[i];
-        if (x->state != y->state || !x->resume != !y->resume ||
-            (i && (x->start == x[-1].start) != (y->start == y[-1].start)))
+    uint64_t ours = own->items[index].resume, theirs = saved->items[index].resume;
+    if (!ours || !theirs)
+        return ours == theirs;
+    for (size_t i = 0; i < own->count; i++)
+        if ((own->items[i].start < ours) != (saved->items[i].start < theirs) ||
+            (own->items[i].lost < ours && saved->items[i].lost >= theirs))
             return false;
-        for (size_t j = i; x->resume && j < a->count; j++)
-            if ((a->items[j].start < x->resume) != (b->items[j].start < y->resume))
-                return false;
-    }
     return true;
+}
+
+static bool are_alike(const Outlines *own, const Outlines *saved)
+{
+    bool alike = own->count == saved->count;
+    for (size_t i = 0; alike && i < own->count; i++) {
+        const Outline *x = &own->items[i], *y = &saved->items[i];
+        alike = x->state == y->state && (x->lost || !y->lost) && skips_alike(own, saved, i) &&
+                (!i || (x->start == x[-1].start) == (y->start == y[-1].start));
+    }
+    return alike;
 }
 
 /* Readings of the state may share a slot, and so its values may not fit. */
@@ -267,12 +289,12 @@ static bool find_state(const RtMatchSaving *saving, RtMatchKey *key, const Outli
 bool rt_dfa_take_readings(const RtMatchSaving *saving, RtMatchKey *key, const char *readings,
                           size_t count, size_t size)
 {
-    for (int prunes = false; count && prunes <= saving->skips_rows; prunes++) {
+    for (int prunes = false; count && prunes <= true; prunes++) {
         Outlines saved;
         saved.count = 0;
         for (size_t i = 0; i < count; i++) {
             const RtSavedReading *r = (const RtSavedReading *)(readings + i * size);
-            add_outline(&saved,
+            add_outline(saving, &saved,
                         (Outline){number_of(r->start), r->has_resume ? number_of(r->resume) : 0,
                                   r->state, r},
                         prunes);

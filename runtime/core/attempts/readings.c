@@ -212,8 +212,7 @@ static weir_status load_readings(RtLoader *in, const RtSavedField *list, RtNode 
         RtSavedReading *reading = memset((char *)readings->bytes + count * size, 0, size);
         rt_load_item(in, reading);
         if (!spec->saving.takes_readings)
-            rt_lose_key(in,
-                        "the pattern now needs the rows of their attempts, which were not kept");
+            rt_lose_key(in, RT_LACKS_ROWS);
         else if (reading->start > earlier || !makes_sense(spec, reading, earlier) ||
                  matcher->saving.is_replaying || count >= (size_t)2 * RT_MAX_READINGS)
             return rt_refuse_item(in);

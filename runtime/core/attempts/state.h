@@ -12,6 +12,9 @@ void rt_matcher_close_saving(RtMatcher *matcher);
 /* A key's three lists, in this order. The container of each is the RtMatchKey. */
 extern const RtListKind rt_match_history_list, rt_match_readings_list, rt_match_rows_list;
 
+/* Why keys are lost that were saved as readings, on an engine that cannot go on from those. */
+#define RT_LACKS_ROWS "the pattern now needs the rows of their attempts, which were not kept"
+
 /* ---- Between the files of this folder ---- */
 
 /* A key that is loaded with readings counts its rows from here. It is a multiple of any ring. */

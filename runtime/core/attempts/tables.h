@@ -52,7 +52,8 @@ typedef struct {
 /* A reading of a DFA's state, followed by the slot of each tag. As in compiler/pattern/tags.h, a
  * negative one has no row yet. */
 typedef struct {
-    int16_t state, start, resume, totals; /* `resume` is negative for none */
+    int16_t state, start, totals;
+    int16_t resume, lost; /* either is negative for none; see compiler/pattern/dfa.c */
     int16_t slots[];
 } RtDfaReading;
 
