@@ -363,7 +363,7 @@ def run_weir(weir, engine, trial, folder, twin):
     if twin:
         command.append("--set=weir.test.restore=true")
         command += [f"--set=weir.test.twin={twin}"] * (twin != "same")
-        batch_size = 1024 if trial.copies > 1 else {7: 1, 64: 3, 1024: 17}[batch_size]
+        batch_size = {7: 1, 64: 3, 1024: 17}[batch_size] * trial.copies
     command.append(f"--set=weir.batch-size={batch_size}")
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
     if run.returncode:
@@ -392,6 +392,8 @@ def difference(trial, answer, partitions):
 def check(seed, weir, trino, folder, twin):
     """Returns how many rows were compared, and any problem."""
     trial = Trial(seed, trino is not None)
+    if twin:  # each batch costs as much as all the state
+        trial.copies = min(trial.copies, 3)
     partitions = trial.partitions()
     if not partitions or (trino and "AVG" in trial.sql()):
         return 0, None
