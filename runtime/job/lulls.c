@@ -174,13 +174,15 @@ static weir_status tend_lane(RtLulls *lulls, RtJobInput *leader, weir_query *que
     return status;
 }
 
-weir_status rt_lulls_tend(RtLulls *lulls, RtJobInputs *inputs, weir_query *query)
+weir_status rt_lulls_tend(RtLulls *lulls, RtJobInputs *inputs, weir_query *query, bool is_quiet)
 {
     int64_t now = rt_milliseconds();
     lulls->has_moved = false;
-    if (now < lulls->tends_at)
+    /* A folder that is listed often would otherwise be tended only as it is being listed. */
+    int64_t *due_at = is_quiet ? &lulls->tends_quiet_at : &lulls->tends_at;
+    if (now < *due_at)
         return WEIR_OK;
-    lulls->tends_at = now + TENDING_INTERVAL;
+    *due_at = now + TENDING_INTERVAL;
     weir_status status = WEIR_OK;
     for (RtJobInput *input = inputs->items; !status && input < inputs->items + inputs->count;
          input++) {

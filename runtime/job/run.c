@@ -170,7 +170,7 @@ static bool step(Run *run, RtJobInput *input)
 static bool do_chores(Run *run, bool is_quiet)
 {
     return (!run->inputs.live ||
-            succeeded(run, rt_lulls_tend(&run->lulls, &run->inputs, run->query))) &&
+            succeeded(run, rt_lulls_tend(&run->lulls, &run->inputs, run->query, is_quiet))) &&
            rt_checkpoints_tend(&run->checkpoints, is_quiet);
 }
 
@@ -232,7 +232,7 @@ static bool pump(Run *run)
                 return false;
             quiet &= !input;
         }
-        if (!do_chores(run, false) || (quiet && !wait_for_input(run)))
+        if (!do_chores(run, quiet) || (quiet && !run->lulls.has_moved && !wait_for_input(run)))
             return false;
     }
     return true;
