@@ -29,6 +29,7 @@ complete -c weir $run -l option -x -d "Override or add to a table's WITH clause"
 complete -c weir $run -l stats -d 'Print row counts, time and memory'
 complete -c weir $run -l metrics -x -d 'Serve Prometheus metrics at [HOST:]PORT'
 complete -c weir $run -l trace -x -d 'Follow one partition of a pattern'
+complete -c weir $run -l memory-limit -x -d 'The most that a query may hold'
 complete -c weir $run -l threads -x -d 'How many threads to use'
 complete -c weir $run -l no-cache -d 'Compile anew, and store nothing'
 

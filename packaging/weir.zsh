@@ -30,6 +30,7 @@ run)
         '--stats[print row counts, time and memory]'
         '--metrics=[serve Prometheus metrics]:port:'
         '--trace=[follow one partition of a pattern]:key:'
+        '--memory-limit=[the most that a query may hold]:size:'
         '--threads=[how many threads to use]:threads:'
         '--no-cache[compile anew, and store nothing]'
     ) ;;

@@ -138,7 +138,6 @@ static const Setting known_settings[] = {
     {.key = "pipeline.object-reuse"},
     {.key = "pipeline.operator-chaining*"},
     {.key = "sql-client.execution.result-mode"},
-    {.key = "state.backend"},
     {.key = "table.dml-sync"},
     {.key = "table.dynamic-table-options.enabled"},
     {.key = "table.exec.disabled-operators"},

@@ -88,6 +88,7 @@ static int refuse_flag(Arena *arena, const char *word)
                                         "--changelog",
                                         "--stats",
                                         "--threads",
+                                        "--memory-limit",
                                         "--no-cache",
                                         "--dot",
                                         "--changelog-mode",

@@ -19,7 +19,16 @@ weir_client(HTTP_SERVER microhttpd.h "^$") # job/http.c then says that it is mis
 weir_client(MYSQL mysql.h "/jdbc/mysql\\.c$")
 weir_client(POSTGRES libpq-fe.h "/jdbc/postgres\\.c$")
 weir_client(SQLITE sqlite3.h "/jdbc/sqlite\\.c$")
+weir_client(ROCKSDB rocksdb/c.h "/spill/rocksdb\\.c$")
 weir_client(OPENSSL openssl/pkcs12.h "/records/(confluent|registry)")
 if(WEIR_OPENSSL_INCLUDE)
   weir_client(CURL curl/curl.h "/records/(confluent|registry)")
+endif()
+
+# RocksDB's library is named after its version.
+if(WEIR_ROCKSDB_INCLUDE)
+  file(READ ${WEIR_ROCKSDB_INCLUDE}/rocksdb/version.h version)
+  string(REGEX MATCH "ROCKSDB_MAJOR ([0-9]+).*define ROCKSDB_MINOR ([0-9]+)" version "${version}")
+  set_source_files_properties(job/spill/rocksdb.c PROPERTIES COMPILE_DEFINITIONS
+                              "WEIR_ROCKSDB_LIBRARY=\"librocksdb.so.${CMAKE_MATCH_1}.${CMAKE_MATCH_2}\"")
 endif()

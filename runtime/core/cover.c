@@ -88,6 +88,7 @@ static weir_status open_node(RtNode *node)
     paned->spec = node->spec->details;
     paned->windowed.close_windows = close_windows;
     paned->windowed.keyed.is_idle = is_idle;
+    paned->windowed.keyed.decays = true;
     return status;
 }
 

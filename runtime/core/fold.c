@@ -2,7 +2,7 @@
  * stay in the order of arrival. Hidden rows are swept out once they outweigh the rest. */
 #include "runtime/core/fold.h"
 
-#include "runtime/core/program.h"
+#include "runtime/core/spill/cold_keys.h"
 #include "runtime/values/type.h"
 
 enum { KEPT_DEAD_BYTES = 1 << 16 };
@@ -50,12 +50,17 @@ static size_t weight_of(const RtFold *fold, const char *row)
     return fold->packing.shape.state_size + rt_packed_text_size(&fold->packing, row);
 }
 
-static bool stands(void *fold, char *row)
+static bool stands(void *context, char *row)
 {
-    return *count_of(fold, row);
+    RtFold *fold = context;
+    if (!*count_of(fold, row))
+        return false;
+    bool leaves = rt_key_leaves(&fold->rows, row);
+    fold->live_bytes -= leaves ? weight_of(fold, row) : 0;
+    return !leaves;
 }
 
-static bool sweep(RtFold *fold)
+bool rt_fold_sweep(RtFold *fold)
 {
     RtKeys *rows = &fold->rows;
     fold->dead_bytes = 0;
@@ -87,16 +92,26 @@ static bool apply(RtFold *fold, const uint64_t *packed, bool retracts)
     else
         fold->unmatched++;
     if (!*count) {
-        rt_keys_hide(&fold->rows, row);
+        if (!fold->rows.cold) /* or it would no longer hide its stored entry */
+            rt_keys_hide(&fold->rows, row);
         fold->live_bytes -= weight;
         fold->dead_bytes += weight;
     }
     return true;
 }
 
+static bool recall(RtFold *fold, const weir_batch *changes)
+{
+    size_t known = fold->rows.count;
+    for (size_t row = 0; row < changes->rows; row++)
+        if (!rt_keys_find_or_add(&fold->rows, rt_pack(&fold->packing, changes, row)))
+            return false;
+    return rt_recall_new_keys(&fold->rows, known);
+}
+
 bool rt_fold_apply(RtFold *fold, const weir_batch *changes)
 {
-    if (!rt_keys_reserve(&fold->rows, changes->rows))
+    if (!rt_keys_reserve(&fold->rows, changes->rows) || (fold->rows.cold && !recall(fold, changes)))
         return false;
     for (size_t row = 0; row < changes->rows; row++) {
         bool retracts = changes->changes && weir_is_retraction(changes->changes[row]);
@@ -104,7 +119,7 @@ bool rt_fold_apply(RtFold *fold, const weir_batch *changes)
             return false;
     }
     return fold->dead_bytes <= fold->live_bytes + KEPT_DEAD_BYTES ||
-           rt_keys_are_pinned(&fold->rows) || sweep(fold);
+           rt_keys_are_pinned(&fold->rows) || rt_fold_sweep(fold);
 }
 
 void rt_fold_adopt(RtFold *fold, const char *row)

@@ -30,6 +30,9 @@ static inline void rt_fold_rewind(RtFold *fold)
 
 void rt_fold_close(RtFold *fold);
 
+/* Drops the rows that have gone, and those that spill. False if memory ran out. */
+bool rt_fold_sweep(RtFold *fold);
+
 /* Takes in a row that has been put in `rows` with its count. */
 void rt_fold_adopt(RtFold *fold, const char *row);
 

@@ -2,7 +2,7 @@
 
 #include "runtime/core/fold.h"
 #include "runtime/core/query.h"
-#include "runtime/core/snapshot/saved.h"
+#include "runtime/core/spill/cold_keys.h"
 
 typedef struct {
     RtOutput output; /* of which a Fold uses only the node */
@@ -43,7 +43,9 @@ static void close_fold(RtNode *node)
 
 static weir_status take_changes(RtNode *node, const weir_batch *batch)
 {
-    return rt_fold_apply(fold_of(node), batch) ? WEIR_OK : WEIR_NO_MEMORY;
+    RtFold *fold = fold_of(node);
+    size_t growth = rt_keys_growth(&fold->rows, batch->rows);
+    return rt_relieve(node, growth) && rt_fold_apply(fold, batch) ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 /* The rows that are held may be of any time. */
@@ -53,13 +55,25 @@ static weir_status hold_watermark(RtNode *node, int64_t time)
     return WEIR_OK;
 }
 
-static weir_status send_table(RtNode *node)
+static weir_status send_rows(RtNode *node)
 {
+    rt_fold_rewind(fold_of(node));
     bool is_result = node->spec->role == RT_OUTPUT;
     weir_status status = WEIR_OK;
     for (weir_batch batch; !status && (batch = rt_fold_next(fold_of(node))).rows;)
         status = is_result ? rt_output_node.rows(node, &batch) : rt_send_rows(node, &batch);
+    return status;
+}
+
+static weir_status send_table(RtNode *node)
+{
+    weir_status status = rt_visit_keys_in_pieces(node, &fold_of(node)->rows, true, send_rows);
     return status ? status : rt_send_finish(node);
+}
+
+static bool shed(RtNode *node)
+{
+    return rt_fold_sweep(fold_of(node));
 }
 
 static bool has_no_copies(RtNode *node, const void *copies)
@@ -87,7 +101,8 @@ static void declare_fold(RtNode *node, RtNodeState *state)
                            {folder->columns, folder->fold.packing.count},
                            RT_SAVED_RECORD(kept),
                            .is_void = has_no_copies,
-                           .adopt_key = adopt_row};
+                           .adopt_key = adopt_row,
+                           .shed = shed};
 }
 
 const RtNodeKind rt_fold_node = {sizeof(Folder), open_fold,  take_changes,           hold_watermark,

@@ -1,6 +1,7 @@
 #include "runtime/core/join.h"
 
 #include "runtime/core/query.h"
+#include "runtime/core/spill/cold_keys.h"
 
 static const RtJoinSpec *spec_of(const RtJoin *join)
 {
@@ -294,18 +295,23 @@ static bool drop_idle(RtKeyed *keyed)
     return done;
 }
 
-static weir_status move_to(RtJoin *join, int64_t now)
+static weir_status fire_up_to(RtNode *node, int64_t due)
 {
-    RtStage *stage = &join->keyed.stage;
-    join->now = now;
+    RtJoin *join = (RtJoin *)node;
+    join->now = due < join->now ? join->now : due + 1;
     RtFault fault = RT_OK;
-    for (RtTimer timer; !fault && rt_timers_take(&join->timers, now - 1, &timer);) {
+    for (RtTimer timer; !fault && rt_timers_take(&join->timers, due, &timer);) {
         char *state = rt_keyed_state(&join->keyed, timer.slot);
         if (timer.due == rt_join_timer(join->shape, state) &&
             timer.arrival == *turn_of(join, state))
             fault = fire(join, state, timer.due);
     }
-    return rt_stage_conclude(stage, fault);
+    return rt_stage_conclude(&join->keyed.stage, fault);
+}
+
+static weir_status move_to(RtJoin *join, int64_t now)
+{
+    return rt_pass_time_in_pieces(&join->keyed.stage.node, &join->keyed.keys, now - 1, fire_up_to);
 }
 
 static weir_status take_watermark(RtNode *node, int64_t time)
@@ -466,6 +472,11 @@ static weir_status adopt_key(RtNode *node, void *state)
                : WEIR_OK;
 }
 
+static int64_t due_of(RtNode *node, void *state)
+{
+    return next_showing(((RtJoin *)node)->shape, state);
+}
+
 static void declare(RtNode *node, RtNodeState *state)
 {
     static const RtSavedField own[] = {
@@ -479,6 +490,7 @@ static void declare(RtNode *node, RtNodeState *state)
     rt_keyed_declare(node, state);
     state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
     state->adopt_key = adopt_key;
+    state->due_of = has_timers(((RtJoin *)node)->shape) ? due_of : NULL;
 }
 
 /* ---- The node ---- */
@@ -503,6 +515,16 @@ static RtFault retire_in_turn(RtJoin *join, int side)
     return fault;
 }
 
+/* The rows that the side which has just ended would have met. */
+static weir_status retire_other_side(RtNode *node)
+{
+    RtJoin *join = (RtJoin *)node;
+    RtFault fault = has_timers(join->shape) ? retire_in_turn(join, !node->port) : RT_OK;
+    for (size_t slot = 0; !fault && slot < join->keyed.keys.count; slot++)
+        fault = retire_all(join, rt_keyed_state(&join->keyed, slot), !node->port);
+    return rt_stage_conclude(&join->keyed.stage, fault);
+}
+
 static weir_status finish_side(RtNode *node)
 {
     RtJoin *join = (RtJoin *)node;
@@ -513,10 +535,11 @@ static weir_status finish_side(RtNode *node)
     join->finished[node->port] = true;
     keyed->holds_back = rt_keyed_holds_back(keyed);
     bool lets_go = join->shape->sides[other].is_stored && !needs_rows(join, other);
-    RtFault fault = lets_go && has_timers(join->shape) ? retire_in_turn(join, other) : RT_OK;
-    for (size_t slot = 0; lets_go && !fault && slot < keyed->keys.count; slot++)
-        fault = retire_all(join, rt_keyed_state(keyed, slot), other);
-    weir_status status = rt_stage_conclude(&keyed->stage, fault);
+    bool is_last = join->finished[other];
+    if (is_last && keyed->keys.cold && !join->shape->sides[other].shows_unmatched)
+        lets_go = false;
+    weir_status status =
+        lets_go ? rt_visit_keys_in_pieces(node, &keyed->keys, is_last, retire_other_side) : WEIR_OK;
     if (status)
         return status;
     return join->finished[other] ? rt_send_finish(node) : take_watermark(node, INT64_MAX);
@@ -535,6 +558,8 @@ static weir_status open_join(RtNode *node)
     join->timers = rt_no_timers();
     weir_status status = rt_keyed_open(node);
     join->keyed.is_idle = tidy;
+    join->keyed.decays = rt_join_expires(join->shape->kind) || join->shape->sides[RT_LEFT].ttl ||
+                         join->shape->sides[RT_RIGHT].ttl;
     join->keyed.drop_idle = drop_idle;
     join->columns = rt_allocate_zeroed(node->memory, columns_size(node));
     return join->columns ? status : WEIR_NO_MEMORY;

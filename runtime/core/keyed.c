@@ -1,6 +1,7 @@
 #include "runtime/core/keyed.h"
 
 #include "runtime/core/query.h"
+#include "runtime/core/spill/cold_keys.h"
 
 enum { FEWEST_KEYS_TO_SWEEP = 4096, LEAST_BYTES_TO_SWEEP = 1 << 20, LEAST_ITEM_BYTES = 256 };
 
@@ -100,7 +101,8 @@ static bool keep_key(void *context, char *key)
 {
     RtKeyed *keyed = context;
     char *state = key + key_size(keyed);
-    if (!has_expired(keyed, state) && !(keyed->is_idle && keyed->is_idle(keyed, state)))
+    if (!has_expired(keyed, state) && !(keyed->is_idle && keyed->is_idle(keyed, state)) &&
+        !(keyed->keys.cold && rt_key_leaves(&keyed->keys, key)))
         return true;
     rt_keyed_free_lists(keyed, state);
     return false;
@@ -111,35 +113,60 @@ bool rt_keyed_drop_idle(RtKeyed *keyed)
     return rt_keys_retain(&keyed->keys, keep_key, keyed);
 }
 
+typedef RtOutcome TextVisitor(RtArena *heap, char *record, RtTextFields fields);
+
 /* Adds the bytes that it walked to *walked. */
-static RtOutcome move_text_of(RtKeyed *keyed, size_t slot, size_t *walked)
+static RtOutcome visit_text_of(RtKeyed *keyed, size_t slot, TextVisitor *visit, RtArena *heap,
+                               size_t *walked)
 {
     const RtKeyedSpec *spec = spec_of(keyed);
-    RtArena *heap = &keyed->keys.heap;
-    RtOutcome outcome = rt_heap_keep_fields(heap, rt_keys_state(&keyed->keys, slot), spec->texts);
+    RtOutcome outcome = visit(heap, rt_keys_state(&keyed->keys, slot), spec->texts);
     *walked += spec->key.state_size;
     for (uint32_t l = 0; l < spec->list_count; l++) {
         const RtItemsShape *list = &spec->lists[l];
         const RtItems *items = items_in(rt_keyed_state(keyed, slot), list);
         size_t count = list->texts.count ? items->capacity : 0;
         for (size_t i = 0; !outcome && i < count; i++)
-            outcome = rt_heap_keep_fields(heap, items->bytes + i * list->item_size, list->texts);
+            outcome = visit(heap, items->bytes + i * list->item_size, list->texts);
         *walked += count * list->item_size;
     }
     return outcome;
 }
 
+/* The copy lies beside the old heap for a while. So near a memory limit it is made sooner, but only
+ * if it fits and frees enough. */
+static bool is_worth_moving(RtKeyed *keyed)
+{
+    size_t used = keyed->keys.heap.used, room = rt_memory_room(keyed->keys.memory), walked = 0;
+    if (room / 2 >= used)
+        return true;
+    RtArena live = {0};
+    for (size_t slot = 0; slot < keyed->keys.count; slot++)
+        visit_text_of(keyed, slot, rt_heap_count_fields, &live, &walked);
+    return live.used < room - room / 4 && live.used < used - used / 4;
+}
+
+static void plan_text_sweep(RtKeyed *keyed, size_t growth)
+{
+    size_t used = keyed->keys.heap.used, near = rt_memory_room(keyed->keys.memory) / 2 + used / 16;
+    keyed->sweep_at_text = used + (growth < near ? growth : near) + 1;
+}
+
 static bool move_live_text(RtKeyed *keyed)
 {
+    if (!is_worth_moving(keyed)) {
+        plan_text_sweep(keyed, SIZE_MAX);
+        return true;
+    }
     RtArena old = keyed->keys.heap;
     keyed->keys.heap = (RtArena){.memory = old.memory};
     RtOutcome outcome = RT_OK;
     size_t walked = 0;
     for (size_t slot = 0; !outcome && slot < keyed->keys.count; slot++)
-        outcome = move_text_of(keyed, slot, &walked);
+        outcome = visit_text_of(keyed, slot, rt_heap_keep_fields, &keyed->keys.heap, &walked);
     rt_arena_free(&old);
     /* Every list may at once be copied again, with half as much to spare. */
-    keyed->sweep_at_text = 3 * keyed->keys.heap.used + walked + LEAST_BYTES_TO_SWEEP;
+    plan_text_sweep(keyed, 2 * keyed->keys.heap.used + walked + LEAST_BYTES_TO_SWEEP);
     return !outcome;
 }
 
@@ -160,6 +187,39 @@ static bool sweep(RtKeyed *keyed)
     return keys->heap.used < keyed->sweep_at_text || move_live_text(keyed);
 }
 
+/* ---- Spilling ---- */
+
+static bool shed(RtNode *node)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    return keyed->drop_idle(keyed) && (!keyed->keys.heap.used || move_live_text(keyed));
+}
+
+bool rt_keyed_make_room(RtKeyed *keyed, size_t rows)
+{
+    RtNode *node = &keyed->stage.node;
+    RtKeys *keys = &keyed->keys;
+    if (!node->query->options.storage.takes_keys || keys->must_stay)
+        return true;
+    return rt_relieve(node, rt_keys_growth(keys, rows)) &&
+           (!keys->cold || !keyed->decays || rt_sweep_cold_keys(node, keys));
+}
+
+static RtFault find_keys(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
+                         size_t first, size_t most)
+{
+    rt_stage_read(&keyed->stage, batch, first, most);
+    keyed->known_keys = keyed->keys.count;
+    return loops->find_keys(&keyed->stage);
+}
+
+/* A loader may run the generated loop, so the stage is first cleared, and afterwards read again. */
+static RtFault recall_found_keys(RtKeyed *keyed)
+{
+    RtFault fault = keyed->stage.result_rows ? rt_stage_send(&keyed->stage) : RT_OK;
+    return fault || rt_recall_new_keys(&keyed->keys, keyed->known_keys) ? fault : RT_NO_MEMORY;
+}
+
 /* ---- The node ---- */
 
 weir_status rt_keyed_open(RtNode *node)
@@ -168,6 +228,7 @@ weir_status rt_keyed_open(RtNode *node)
     const RtKeyedSpec *spec = spec_of(keyed);
     rt_keys_open(&keyed->keys, node->memory, &spec->key);
     keyed->is_idle = spec->is_idle;
+    keyed->decays = spec->ttl;
     keyed->drop_idle = rt_keyed_drop_idle;
     keyed->sweep_at_keys = FEWEST_KEYS_TO_SWEEP;
     keyed->sweep_at_text = keyed->sweep_at_items = LEAST_BYTES_TO_SWEEP;
@@ -200,7 +261,8 @@ const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
 {
     const RtNode *node = &keyed->stage.node;
     keyed->only_gains = rt_keyed_only_gains(keyed);
-    if (!sweep(keyed) || !rt_keys_reserve(&keyed->keys, batch->rows))
+    if (!sweep(keyed) || !rt_keyed_make_room(keyed, batch->rows) ||
+        !rt_keys_reserve(&keyed->keys, batch->rows))
         return NULL;
     const RtKeyedSpec *spec = spec_of(keyed);
     return rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
@@ -209,9 +271,11 @@ const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
 RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
                       size_t first, size_t most)
 {
-    rt_stage_read(&keyed->stage, batch, first, most);
-    keyed->known_keys = keyed->keys.count;
-    RtFault fault = loops->find_keys(&keyed->stage);
+    RtFault fault = find_keys(keyed, loops, batch, first, most);
+    if (keyed->keys.cold && !fault && keyed->keys.count > keyed->known_keys) {
+        fault = recall_found_keys(keyed);
+        fault = fault ? fault : find_keys(keyed, loops, batch, first, most);
+    }
     if (!fault && keyed->keys.ledger)
         rt_ledger_touch(keyed->keys.ledger, keyed->found, keyed->stage.input_rows, key_size(keyed));
     if (!fault && spec_of(keyed)->ttl)
@@ -268,20 +332,28 @@ weir_status rt_keyed_clock(RtNode *node, int64_t now)
     return keyed->keys.count >= before / 2 || move_live_text(keyed) ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
+/* Results are sent on now and then, which frees the text that they made. */
+static weir_status finish_keys(RtNode *node)
+{
+    RtKeyed *keyed = (RtKeyed *)node;
+    weir_status status = WEIR_OK;
+    for (size_t slot = 0; !status && slot < keyed->keys.count; slot++) {
+        RtFault fault = spec_of(keyed)->finish_key(keyed, rt_keyed_state(keyed, slot));
+        if (fault || slot % RT_BATCH_ROWS == RT_BATCH_ROWS - 1 || slot + 1 == keyed->keys.count)
+            status = rt_stage_conclude(&keyed->stage, fault);
+    }
+    return status;
+}
+
 weir_status rt_keyed_finish(RtNode *node)
 {
     RtKeyed *keyed = (RtKeyed *)node;
     const RtKeyedSpec *spec = spec_of(keyed);
     weir_status status = WEIR_OK;
-    if (spec->finishes_without_rows && !keyed->keys.count)
+    if (spec->finishes_without_rows && !keyed->keys.count && !keyed->keys.cold)
         status = rt_stage_conclude(&keyed->stage, spec->finish_key(keyed, keyed->workspace));
-    /* Results are sent on now and then, which frees the text that they made. */
-    for (size_t slot = 0; rt_keyed_holds_back(keyed) && !status && slot < keyed->keys.count;
-         slot++) {
-        RtFault fault = spec->finish_key(keyed, rt_keyed_state(keyed, slot));
-        if (fault || slot % RT_BATCH_ROWS == RT_BATCH_ROWS - 1 || slot + 1 == keyed->keys.count)
-            status = rt_stage_conclude(&keyed->stage, fault);
-    }
+    if (!status && rt_keyed_holds_back(keyed))
+        status = rt_visit_keys_in_pieces(node, &keyed->keys, true, finish_keys);
     return status ? status : rt_send_finish(node);
 }
 
@@ -333,7 +405,7 @@ void rt_keyed_declare(RtNode *node, RtNodeState *state)
     *state = (RtNodeState){RT_SAVED_RECORD(own),      &keyed->keys,
                            spec_of(keyed)->saved_key, spec_of(keyed)->saved_state,
                            .begin_key = begin_key,    .empty_key = empty_key,
-                           .resume = resume};
+                           .resume = resume,          .shed = shed};
 }
 
 const RtNodeKind rt_keyed_node = {sizeof(RtKeyed),

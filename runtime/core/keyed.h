@@ -33,6 +33,7 @@ typedef struct RtKeyed {
     size_t known_keys; /* and keys; new ones follow those, in the order of their first rows */
     bool holds_back;   /* emits nothing but what finish_key does */
     bool only_gains;   /* its input could update, but will not in this run */
+    bool decays;       /* time alone can make a key idle */
     char *workspace;   /* generated code's, and at first all zeros */
     size_t sweep_at_keys, sweep_at_text;
     size_t item_bytes, sweep_at_items; /* in all lists */
@@ -104,6 +105,9 @@ void rt_keyed_free_lists(RtKeyed *keyed, void *state);
 
 /* Makes a state as good as new. Its time to live stands. */
 void rt_keyed_empty(RtKeyed *keyed, void *state);
+
+/* Spills keys if so many more might not fit. False if memory ran out. */
+bool rt_keyed_make_room(RtKeyed *keyed, size_t rows);
 
 /* The steps of rt_keyed_rows. The first gives NULL if memory ran out. The second takes up to `most`
  * rows, which is at most RT_KEYED_ROWS; rt_stage_conclude must follow the last. */

@@ -1,6 +1,6 @@
 #include "runtime/core/keys.h"
 
-#include "runtime/core/snapshot/ledger.h"
+#include "runtime/core/spill/cold_keys.h"
 
 enum { WORDS_IN_TEXT = sizeof(weir_text) / sizeof(uint64_t), SMALLEST_INDEX = 64 };
 
@@ -22,6 +22,7 @@ void rt_keys_open(RtKeys *keys, RtMemory *memory, const RtKeyShape *shape)
 
 void rt_keys_close(RtKeys *keys)
 {
+    rt_cold_keys_close(keys);
     rt_ledger_close(keys);
     rt_arena_free(&keys->heap);
     rt_resize_aligned(keys->memory, &keys->table.states, keys->capacity * keys->shape->state_size,
@@ -160,6 +161,12 @@ void rt_keys_hide(RtKeys *keys, const char *state)
     index[gap] = 0;
 }
 
+void rt_keys_truncate(RtKeys *keys, size_t count)
+{
+    while (keys->count > count)
+        rt_keys_hide(keys, rt_keys_state(keys, --keys->count));
+}
+
 /* A small index is kept nearly empty, because a second probe is a mispredicted branch. */
 static size_t index_size_for(size_t count)
 {
@@ -205,12 +212,33 @@ static bool resize_states(RtKeys *keys, size_t capacity)
     return !keys->ledger || rt_ledger_make_room(keys->ledger, capacity);
 }
 
+/* Near a memory limit the steps get smaller, so that a table can come close to it. */
+static size_t capacity_for(const RtKeys *keys, size_t count)
+{
+    size_t affordable = rt_memory_room(keys->memory) / 4 / (keys->shape->state_size + 1);
+    return count + (keys->count / 2 < affordable ? keys->count / 2 : affordable);
+}
+
+size_t rt_keys_growth(const RtKeys *keys, size_t more)
+{
+    size_t count = keys->count + more;
+    size_t states = count > keys->capacity ? capacity_for(keys, count) - keys->capacity : 0;
+    return states * keys->shape->state_size +
+           (index_size_for(count) > keys->table.mask + 1 ? 2 * index_bytes(keys) : 0) +
+           keys->heap.used / 4;
+}
+
+bool rt_keys_shrink(RtKeys *keys)
+{
+    return resize_states(keys, keys->count + 1);
+}
+
 bool rt_keys_reserve(RtKeys *keys, size_t more)
 {
     size_t count = keys->shape->words ? keys->count + more : 1;
     if (count > INT32_MAX)
         return false;
-    if (count > keys->capacity && !resize_states(keys, count + keys->count / 2))
+    if (count > keys->capacity && !resize_states(keys, capacity_for(keys, count)))
         return false;
     return (keys->table.index && index_size_for(count) <= keys->table.mask + 1) ||
            grow_index(keys, count);

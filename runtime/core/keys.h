@@ -30,6 +30,8 @@ typedef struct {
     size_t count, capacity;
     RtArena heap;            /* for long text, in keys and in the rest of their state */
     struct RtLedger *ledger; /* if snapshots follow its changes */
+    struct RtColdKeys *cold; /* once any have spilled */
+    bool must_stay;          /* none may spill for now */
 } RtKeys;
 
 /* Beyond this many keys the table outgrows the cache, and look-ups are worth prefetching. */
@@ -40,6 +42,12 @@ void rt_keys_close(RtKeys *keys);
 
 /* Makes room for `more` new keys. */
 bool rt_keys_reserve(RtKeys *keys, size_t more);
+
+/* The bytes that it would take, and that spilling would for a copy of the text that stays. */
+size_t rt_keys_growth(const RtKeys *keys, size_t more);
+
+/* Gives back the room for new keys. */
+bool rt_keys_shrink(RtKeys *keys);
 
 /* The key's state, added as all zeros if it is new. NULL if memory ran out. */
 char *rt_keys_find_or_add(RtKeys *keys, const uint64_t *key);
@@ -72,6 +80,9 @@ bool rt_same_key(const RtKeyShape *shape, const uint64_t *a, const uint64_t *b);
 
 /* Look-ups no longer find this state. It keeps its slot, and rt_keys_retain must turn it down. */
 void rt_keys_hide(RtKeys *keys, const char *state);
+
+/* Leaves the first so many keys. The rest must be untouched. */
+void rt_keys_truncate(RtKeys *keys, size_t count);
 
 /* Drops the states that `keep` turns down. The rest stay in order, but their slots change. */
 bool rt_keys_retain(RtKeys *keys, bool (*keep)(void *context, char *state), void *context);

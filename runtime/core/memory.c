@@ -18,10 +18,29 @@ static void count_change(RtMemory *memory, size_t old_size, size_t new_size)
     }
 }
 
+size_t rt_memory_room(const RtMemory *memory)
+{
+    size_t room = SIZE_MAX;
+    for (; memory; memory = memory->whole) {
+        size_t own = memory->held < memory->limit ? memory->limit - memory->held : 0;
+        room = memory->limit && own < room ? own : room;
+    }
+    return room;
+}
+
+static bool may_grow(RtMemory *memory, size_t growth)
+{
+    if (growth <= rt_memory_room(memory))
+        return true;
+    for (; memory; memory = memory->whole)
+        memory->refused = growth;
+    return false;
+}
+
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)
 {
     const weir_allocator *allocator = &memory->allocator;
-    if (!block && !new_size)
+    if ((!block && !new_size) || (new_size > old_size && !may_grow(memory, new_size - old_size)))
         return NULL;
     void *moved = allocator->resize ? allocator->resize(allocator->user, block, old_size, new_size)
                                     : rt_system_resize(block, old_size, new_size);
@@ -36,7 +55,7 @@ void *rt_allocate_zeroed(RtMemory *memory, size_t size)
         void *block = rt_resize(memory, NULL, 0, size);
         return block ? memset(block, 0, size) : NULL;
     }
-    void *zeros = rt_system_allocate_zeroed(size);
+    void *zeros = may_grow(memory, size) ? rt_system_allocate_zeroed(size) : NULL;
     if (zeros)
         count_change(memory, 0, size);
     return zeros;

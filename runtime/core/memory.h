@@ -10,7 +10,17 @@ typedef struct RtMemory {
     weir_allocator allocator; /* all zeros: the C library's */
     size_t held, peak;
     struct RtMemory *whole; /* if not NULL, it counts these bytes too */
+    size_t limit;           /* 0 for none */
+    size_t refused;         /* the last growth that a limit stood in the way of */
 } RtMemory;
+
+static inline RtMemory rt_memory_within(RtMemory *whole)
+{
+    return (RtMemory){whole->allocator, .whole = whole};
+}
+
+/* How much more the limits allow. */
+size_t rt_memory_room(const RtMemory *memory);
 
 void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size);
 void *rt_allocate_zeroed(RtMemory *memory, size_t size);

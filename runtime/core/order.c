@@ -10,7 +10,7 @@
 
 #include "runtime/core/query.h"
 
-#include "runtime/core/snapshot/saved.h"
+#include "runtime/core/spill/cold_rows.h"
 #include "runtime/core/timers.h"
 
 enum {
@@ -22,6 +22,7 @@ typedef struct {
     RtNode node;
     RtOrderSpec spec;
     RtRowQueue queue;
+    RtColdRows cold; /* only where all rows wait for the end of input */
     int64_t watermark, sent_watermark;
     bool finished;
 
@@ -248,7 +249,8 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
         return WEIR_OK;
     if (!order->spec.by_watermark) {
         order->disordered = true;
-        return hold(order, batch);
+        return rt_cold_rows_make_room(&order->cold, batch->rows) ? hold(order, batch)
+                                                                 : WEIR_NO_MEMORY;
     }
     const int64_t *times = batch->columns[order->spec.keys[0].column].values;
     if (rt_is_late(node))
@@ -287,13 +289,28 @@ static weir_status order_flush(RtNode *node)
     return release_if_put_off((Order *)node);
 }
 
+static weir_status send_merged(RtNode *node, const weir_batch *batch)
+{
+    const RtOrderSpec *spec = &((Order *)node)->spec;
+    weir_status status =
+        spec->marks_time && node->stats.rows_out
+            ? rt_send_watermark(node, *(const int64_t *)batch->columns[spec->keys[0].column].values)
+            : WEIR_OK;
+    return status ? status : rt_send_rows(node, batch);
+}
+
 static weir_status order_finish(RtNode *node)
 {
     Order *order = (Order *)node;
+    if (!order->spec.by_watermark &&
+        !rt_cold_rows_end(&order->cold, (size_t)order->queue.count * RT_SORT_BYTES_A_ROW))
+        return WEIR_NO_MEMORY;
     weir_status status = release_if_put_off(order);
     order->finished = true;
     if (!status)
-        status = release(order);
+        status = rt_rows_have_spilled(&order->cold) ? rt_cold_rows_show(&order->cold, send_merged)
+                                                    : release(order);
+    rt_shelf_clear(&order->cold.shelf);
     return status ? status : rt_send_finish(node);
 }
 
@@ -304,6 +321,7 @@ static weir_status order_open(RtNode *node)
     order->spec.is_due_at_once &= !node->query->program->routes; /* a stage has many senders */
     order->watermark = order->sent_watermark = INT64_MIN;
     order->heap = rt_no_timers();
+    rt_cold_rows_open(&order->cold, node, &order->queue, order->spec.keys, order->spec.key_count);
     return allocated(rt_row_queue_open(&order->queue, node->memory, node->spec->inputs,
                                        node->spec->input_count));
 }
@@ -311,6 +329,7 @@ static weir_status order_open(RtNode *node)
 static void order_close(RtNode *node)
 {
     Order *order = (Order *)node;
+    rt_cold_rows_close(&order->cold);
     rt_row_queue_close(&order->queue);
     free_scratch(order);
 }
@@ -318,7 +337,7 @@ static void order_close(RtNode *node)
 static void order_measure(RtNode *node)
 {
     const Order *order = (const Order *)node;
-    node->stats.pending = order->queue.count - order->departed;
+    node->stats.pending = order->queue.count - order->departed + rt_cold_row_count(&order->cold);
 }
 
 static weir_status forget_departed(RtNode *node)
@@ -340,8 +359,10 @@ static void order_declare(RtNode *node, RtNodeState *state)
 {
     static const RtSavedField own[] = {
         RT_SAVED("watermark", WEIR_BIGINT, Order, watermark, RT_SAVED_LEAST)};
-    *state = (RtNodeState){RT_SAVED_RECORD(own), .rows = &((Order *)node)->queue,
-                           .settle = forget_departed, .resume = order_resume};
+    Order *order = (Order *)node;
+    *state = (RtNodeState){RT_SAVED_RECORD(own), .rows = &order->queue, .settle = forget_departed,
+                           .resume = order_resume,
+                           .cold_rows = order->spec.by_watermark ? NULL : &order->cold};
 }
 
 const RtNodeKind rt_order_node = {

@@ -24,6 +24,8 @@ static weir_status pass_over_held(RtOver *over, bool appends)
 {
     RtRowQueue *held = &over->held;
     over->appends = appends;
+    if (rt_rows_have_spilled(&over->cold))
+        return rt_cold_rows_show(&over->cold, rt_keyed_rows);
     weir_status status = WEIR_OK;
     for (uint32_t done = 0; !status && done < held->count;) {
         weir_batch batch = rt_row_queue_slice(held, held->first + done, held->count - done);
@@ -33,12 +35,18 @@ static weir_status pass_over_held(RtOver *over, bool appends)
     return status;
 }
 
+/* A key cannot be stored between the passes. */
 static weir_status release(RtOver *over)
 {
-    if (!over->held.count)
+    if (!over->held.count && !rt_rows_have_spilled(&over->cold))
         return WEIR_OK;
+    if (spec_of(over)->wait == RT_WAIT_PEERS && !rt_keyed_make_room(&over->keyed, over->held.count))
+        return WEIR_NO_MEMORY;
+    over->keyed.keys.must_stay = true;
     weir_status status = pass_over_held(over, true);
     status = status ? status : pass_over_held(over, false);
+    over->keyed.keys.must_stay = spec_of(over)->wait == RT_WAIT_END;
+    rt_shelf_clear(&over->cold.shelf);
     if (!status && !rt_row_queue_drop(&over->held, over->held.count))
         return WEIR_NO_MEMORY;
     return status;
@@ -120,8 +128,10 @@ static weir_status over_rows(RtNode *node, const weir_batch *batch)
     RtOver *over = (RtOver *)node;
     if (spec_of(over)->wait == RT_WAIT_NONE)
         return rt_keyed_rows(node, batch);
-    return spec_of(over)->wait == RT_WAIT_PEERS ? take_with_peers(over, batch)
-                                                : hold(over, batch, 0, batch->rows);
+    if (spec_of(over)->wait == RT_WAIT_PEERS)
+        return take_with_peers(over, batch);
+    return rt_cold_rows_make_room(&over->cold, batch->rows) ? hold(over, batch, 0, batch->rows)
+                                                            : WEIR_NO_MEMORY;
 }
 
 static weir_status over_watermark(RtNode *node, int64_t time)
@@ -132,9 +142,13 @@ static weir_status over_watermark(RtNode *node, int64_t time)
     return status ? status : rt_send_watermark(node, time);
 }
 
+/* Frames may come to take as much again as the rows. */
 static weir_status over_finish(RtNode *node)
 {
-    weir_status status = release((RtOver *)node);
+    RtOver *over = (RtOver *)node;
+    if (over->cold.queue && !rt_cold_rows_end(&over->cold, node->memory->held))
+        return WEIR_NO_MEMORY;
+    weir_status status = release(over);
     return status ? status : rt_send_finish(node);
 }
 
@@ -142,6 +156,8 @@ static weir_status over_open(RtNode *node)
 {
     RtOver *over = (RtOver *)node;
     weir_status status = rt_keyed_open(node);
+    if (spec_of(over)->wait == RT_WAIT_END)
+        rt_cold_rows_open(&over->cold, node, &over->held, NULL, 0);
     if (!status && spec_of(over)->wait != RT_WAIT_NONE &&
         !rt_row_queue_open(&over->held, node->memory, node->spec->inputs, node->spec->input_count))
         return WEIR_NO_MEMORY;
@@ -151,6 +167,7 @@ static weir_status over_open(RtNode *node)
 static void over_close(RtNode *node)
 {
     RtOver *over = (RtOver *)node;
+    rt_cold_rows_close(&over->cold);
     if (over->held.memory)
         rt_row_queue_close(&over->held);
     rt_keyed_close(node);
@@ -158,7 +175,8 @@ static void over_close(RtNode *node)
 
 static void over_measure(RtNode *node)
 {
-    node->stats.pending = ((const RtOver *)node)->held.count;
+    const RtOver *over = (const RtOver *)node;
+    node->stats.pending = over->held.count + rt_cold_row_count(&over->cold);
 }
 
 static weir_status over_resume(RtNode *node)
@@ -178,6 +196,7 @@ static void over_declare(RtNode *node, RtNodeState *state)
     rt_keyed_declare(node, state);
     state->rows = spec_of(over)->wait == RT_WAIT_NONE ? NULL : &over->held;
     state->resume = over_resume;
+    state->cold_rows = over->cold.queue ? &over->cold : NULL;
 }
 
 const RtNodeKind rt_over_node = {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "runtime/core/keyed.h"
-#include "runtime/core/row_queue.h"
+#include "runtime/core/spill/cold_rows.h"
 
 typedef enum { RT_WAIT_NONE, RT_WAIT_PEERS, RT_WAIT_END } RtWait;
 
@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     RtKeyed keyed;
-    bool appends;    /* which pass take_rows is to make, if rows wait */
+    bool appends; /* which pass take_rows is to make, if rows wait */
+    RtColdRows cold;
     RtRowQueue held; /* rows that have met neither pass */
     int64_t held_time;
 } RtOver;

@@ -113,10 +113,25 @@ static bool is_idle(RtKeyed *keyed, void *state)
     return !((RtPanes *)state)->count;
 }
 
+/* Keys with timers may be spilling, so those that stay set theirs again. */
+static bool drop_and_adopt(RtPaned *paned)
+{
+    RtKeyed *keyed = &paned->windowed.keyed;
+    RtNodeState state = rt_state_of(&keyed->stage.node);
+    paned->windowed.emptied_keys = paned->active_count = 0;
+    rt_timers_free(&paned->windowed.timers, keyed->keys.memory);
+    bool done = rt_keyed_drop_idle(keyed);
+    for (size_t slot = 0; done && slot < keyed->keys.count; slot++)
+        done = !state.adopt_key(&keyed->stage.node, rt_keyed_state(keyed, slot));
+    return done;
+}
+
 /* An idle key has no timer, and is not active. The others' follow them to their new slots. */
 static bool drop_idle(RtKeyed *keyed)
 {
     RtPaned *paned = (RtPaned *)keyed;
+    if (keyed->keys.cold)
+        return drop_and_adopt(paned);
     size_t count = keyed->keys.count;
     uint32_t *slots = rt_resize(keyed->keys.memory, NULL, 0, (count + 1) * sizeof *slots);
     if (!slots)

@@ -85,7 +85,7 @@ static weir_status open_nodes(weir_query *query)
                          .next_to_flush = query->entry.next_to_flush,
                          .stats.name = spec->name,
                          .watermark = INT64_MIN,
-                         .own_memory = {query->memory.allocator, .whole = &query->memory}};
+                         .own_memory = rt_memory_within(&query->memory)};
         rt_link_node(node);
         if (spec->kind->flush)
             query->entry.next_to_flush = node;
@@ -117,8 +117,8 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     if (!opened->status)
         opened->status = apply_overrides(opened);
     if (!opened->status)
-        opened->status = open_nodes(opened);
-    return opened->status;
+        opened->status = rt_pressure_open(opened);
+    return opened->status ? opened->status : rt_leave(opened, open_nodes(opened));
 }
 
 void weir_close(weir_query *query)
@@ -161,7 +161,7 @@ weir_status rt_leave(weir_query *query, weir_status status)
 {
     query->busy = false;
     if (!query->status)
-        query->status = status;
+        query->status = status == WEIR_NO_MEMORY ? rt_explain_shortage(query) : status;
     return query->status;
 }
 
@@ -294,6 +294,8 @@ weir_status rt_feed(weir_query *query, uint32_t input, const weir_batch *batch, 
         query->first_row = first_row + first;
         entrance->node.stats.rows_in += part.rows;
         status = rt_send_rows(&entrance->node, &part);
+        if (!status && rt_is_pressed(query, 0) && !rt_relieve(&query->entry, 0))
+            status = WEIR_NO_MEMORY;
         if (!status && most < RT_BATCH_ROWS)
             status = rt_flush_in_passing(query);
     }

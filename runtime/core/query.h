@@ -5,6 +5,7 @@
 #include "runtime/core/node.h"
 #include "runtime/core/slots.h"
 #include "runtime/core/snapshot/snapshot.h"
+#include "runtime/core/spill/pressure.h"
 
 enum { RT_MESSAGE_MAX = 1024 };
 
@@ -61,6 +62,7 @@ struct weir_query {
     RtSlots slots;
     struct RtLookupNode *asking; /* while on_lookup runs */
     RtSnapshot snapshot;
+    RtPressure pressure;
 
     /* About the rows on their way through: */
     uint32_t input;
@@ -72,6 +74,12 @@ struct weir_query {
     ptrdiff_t failed_row;
     char message[RT_MESSAGE_MAX];
 };
+
+/* Whether so many more bytes would call for spilling. */
+static inline bool rt_is_pressed(const weir_query *query, size_t growth)
+{
+    return query->memory.held + growth >= query->pressure.threshold;
+}
 
 weir_batch rt_slice_later(const weir_batch *batch, size_t first, size_t count,
                           const weir_field *fields, uint32_t field_count, weir_column *slice);

@@ -227,12 +227,19 @@ static weir_status adopt_key(RtNode *node, void *state)
     return WEIR_OK;
 }
 
+static int64_t due_of(RtNode *node, void *state)
+{
+    RtPanes *panes = state;
+    return session_at((RtPaned *)node, panes, panes->next)->pane.last;
+}
+
 /* ---- The node ---- */
 
 static void declare(RtNode *node, RtNodeState *state)
 {
     rt_paned_declare(node, state);
     state->adopt_key = adopt_key;
+    state->due_of = due_of;
 }
 
 static weir_status open_node(RtNode *node)

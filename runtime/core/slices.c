@@ -236,11 +236,28 @@ static RtFault close_next_window(RtPaned *paned)
     return RT_OK;
 }
 
+static bool set_timer_to_rejoin(Slices s)
+{
+    const RtSlice *total = (RtSlice *)total_of(s);
+    return rt_paned_set_timer(s.paned, s.panes, total->pane.last, total->arrival);
+}
+
+/* Keys that had spilled may come back for a window that the active ones have passed. */
+static bool make_way(RtPaned *paned)
+{
+    while (paned->active_count)
+        if (!set_timer_to_rejoin(
+                slices_in(paned, ((uint32_t *)paned->active.bytes)[--paned->active_count])))
+            return false;
+    return true;
+}
+
 /* While no key is active, time leaps to the next timer. */
 static RtFault close_windows(RtWindowed *windowed)
 {
     RtPaned *paned = (RtPaned *)windowed;
-    RtFault fault = RT_OK;
+    RtFault fault =
+        windowed->timers.next_due >= paned->next_end || make_way(paned) ? RT_OK : RT_NO_MEMORY;
     while (!fault && (paned->active_count || windowed->timers.count)) {
         if (!paned->active_count)
             paned->next_end = windowed->timers.next_due;
@@ -325,14 +342,18 @@ static weir_status adopt_key(RtNode *node, void *state)
     Slices s = {(RtPaned *)node, state};
     if (!makes_sense(s))
         return WEIR_BAD_DATA;
-    const RtSlice *total = (RtSlice *)total_of(s);
-    bool is_set =
-        !is_active(s) || rt_paned_set_timer(s.paned, s.panes, total->pane.last, total->arrival);
+    bool is_set = !is_active(s) || set_timer_to_rejoin(s);
     for (uint32_t i = s.panes->next; is_set && i < s.panes->count; i++) {
         const RtSlice *slice = (RtSlice *)slice_at(s, i);
         is_set = rt_paned_set_timer(s.paned, s.panes, slice->pane.first, WAITS | slice->arrival);
     }
     return is_set ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static int64_t due_of(RtNode *node, void *state)
+{
+    Slices s = {(RtPaned *)node, state};
+    return is_active(s) ? total_of(s)->last : slice_at(s, s.panes->next)->first;
 }
 
 /* ---- The node ---- */
@@ -344,6 +365,7 @@ static void declare(RtNode *node, RtNodeState *state)
     rt_paned_declare(node, state);
     state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
     state->adopt_key = adopt_key;
+    state->due_of = due_of;
 }
 
 static weir_status open_node(RtNode *node)

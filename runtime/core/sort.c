@@ -299,3 +299,23 @@ bool rt_sort_rows(const RtRowQueue *queue, const RtSortKey *keys, uint32_t key_c
     sort_from(&sort, (Span){rows, codes, count}, start_of_key(&sort, keys));
     return true;
 }
+
+void rt_sort_key_bytes(const RtRowQueue *queue, const RtSortKey *keys, uint32_t key_count,
+                       uint32_t row, RtBuffer *out)
+{
+    const Sort sort = {queue, keys + key_count};
+    uint32_t slot = rt_row_queue_slot(queue, row);
+    for (const RtSortKey *key = keys; key < sort.keys_end; key++) {
+        for (Place place = {key, NULL_FLAG}; place.key == key;) {
+            const RtQueueColumn *column = column_at(&sort, place);
+            bool is_flag = place.part == NULL_FLAG;
+            uint64_t code = is_flag && !column->nulls.cells ? 0 : code_of(column, place.part, slot);
+            code ^= flip_at(place);
+            if (is_flag)
+                rt_buffer_add_byte(out, (char)code);
+            else
+                rt_buffer_add(out, &(uint64_t){__builtin_bswap64(code)}, sizeof code);
+            place = place_after(&sort, place, code);
+        }
+    }
+}

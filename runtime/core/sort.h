@@ -2,6 +2,7 @@
  * number, and the two zeros are equal. Time is linear in the bytes that tell the rows apart. */
 #pragma once
 
+#include "runtime/core/buffer.h"
 #include "runtime/core/row_queue.h"
 
 typedef struct {
@@ -9,6 +10,12 @@ typedef struct {
     bool descending, nulls_first;
 } RtSortKey;
 
+enum { RT_SORT_BYTES_A_ROW = 24 }; /* in the list and the scratch */
+
 /* Reorders `rows`, a list of row numbers in `queue`. False if `scratch` could not grow. */
 bool rt_sort_rows(const RtRowQueue *queue, const RtSortKey *keys, uint32_t key_count,
                   uint32_t *rows, uint32_t count, RtScratch *scratch);
+
+/* Adds bytes that compare as the row does, in any queue. None is the start of another row's. */
+void rt_sort_key_bytes(const RtRowQueue *queue, const RtSortKey *keys, uint32_t key_count,
+                       uint32_t row, RtBuffer *out);

@@ -40,6 +40,16 @@ RtOutcome rt_heap_keep_fields(RtArena *heap, char *record, RtTextFields fields)
     return RT_OK;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it stands in for rt_heap_keep_fields
+RtOutcome rt_heap_count_fields(RtArena *heap, char *record, RtTextFields fields)
+{
+    for (uint32_t i = 0; i < fields.count; i++) {
+        size_t size = ((const weir_text *)(record + fields.offsets[i]))->size;
+        heap->used += size > WEIR_TEXT_INLINE ? sizeof(Header) + (size + 7) / 8 * 8 : 0;
+    }
+    return RT_OK;
+}
+
 static Header *header_of(const char *bytes)
 {
     return (Header *)bytes - 1;

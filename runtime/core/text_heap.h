@@ -18,6 +18,9 @@ RtOutcome rt_heap_keep(RtArena *heap, weir_text *text);
 
 RtOutcome rt_heap_keep_fields(RtArena *heap, char *record, RtTextFields fields);
 
+/* Only adds to `used` what that would. */
+RtOutcome rt_heap_count_fields(RtArena *heap, char *record, RtTextFields fields);
+
 /* Adds to a text that is short or in this heap, in amortised time for the added bytes alone. Copies
  * of a view that add the same go on sharing; one that adds something else is copied. */
 RtOutcome rt_heap_append(RtArena *heap, weir_text *text, const weir_text *more);

@@ -1,6 +1,7 @@
 #include "runtime/core/window.h"
 
 #include "runtime/core/query.h"
+#include "runtime/core/spill/cold_keys.h"
 
 enum { FEWEST_KEYS_TO_DROP = 2048, MOST_KEYS_EXPECTED = 1 << 16 };
 
@@ -45,13 +46,20 @@ static int64_t next_result_time(const RtWindowed *windowed)
     return rt_wall_clock_reaches(spec->zone, end - spec->lag, spec->per_second);
 }
 
+static weir_status close_hot_keys(RtNode *node, int64_t end)
+{
+    RtWindowed *windowed = (RtWindowed *)node;
+    windowed->closed = end > windowed->closed ? end : windowed->closed;
+    return rt_stage_conclude(&windowed->keyed.stage, windowed->close_windows(windowed));
+}
+
 static weir_status close_up_to(RtWindowed *windowed, int64_t end)
 {
     RtKeyed *keyed = &windowed->keyed;
     if (end <= windowed->closed)
         return WEIR_OK;
-    windowed->closed = end;
-    weir_status status = rt_stage_conclude(&keyed->stage, windowed->close_windows(windowed));
+    weir_status status =
+        rt_pass_time_in_pieces(&keyed->stage.node, &keyed->keys, end, close_hot_keys);
     size_t keys = keyed->keys.count;
     if (status || keys < FEWEST_KEYS_TO_DROP || rt_keys_are_pinned(&keyed->keys) ||
         windowed->emptied_keys < keys / 2)

@@ -6,6 +6,7 @@ typedef struct {
     RtWindowed windowed;
     size_t timed_keys; /* those that have their timers */
     int64_t emitted;   /* `closed`, once the keys up to there have been touched and finished */
+    size_t met_keys;   /* how many there were then */
 } WindowKeys;
 
 static int64_t end_of(const RtWindowed *windowed, size_t slot)
@@ -18,7 +19,8 @@ static bool set_timers(WindowKeys *node)
     RtWindowed *windowed = &node->windowed;
     for (size_t slot = node->timed_keys; slot < windowed->keyed.keys.count; slot++) {
         int64_t end = end_of(windowed, slot);
-        if ((!slot || end != end_of(windowed, slot - 1)) &&
+        bool is_overdue = slot == node->met_keys && end <= node->emitted; /* it had spilled */
+        if ((!slot || end != end_of(windowed, slot - 1) || is_overdue) &&
             !rt_timers_add(&windowed->timers, windowed->keyed.keys.memory,
                            (RtTimer){end, slot, slot}))
             return false;
@@ -49,14 +51,20 @@ static RtFault close_windows(RtWindowed *windowed)
     for (RtTimer run; !fault && rt_timers_take(&windowed->timers, windowed->closed, &run);)
         fault = close_run(windowed, run);
     ((WindowKeys *)windowed)->emitted = windowed->closed;
+    ((WindowKeys *)windowed)->met_keys = windowed->keyed.keys.count;
     return fault;
+}
+
+static int64_t due_of(RtNode *node, void *state)
+{
+    const RtWindowed *windowed = (RtWindowed *)node;
+    const char *key = (const char *)state - windowed->keyed.keys.shape->words * sizeof(uint64_t);
+    return *(const int64_t *)(key + windowed->spec->end_at);
 }
 
 static bool is_void(RtNode *node, const void *state)
 {
-    const RtWindowed *windowed = (RtWindowed *)node;
-    const char *key = (const char *)state - windowed->keyed.keys.shape->words * sizeof(uint64_t);
-    return *(const int64_t *)(key + windowed->spec->end_at) <= ((WindowKeys *)node)->emitted;
+    return due_of(node, (void *)state) <= ((WindowKeys *)node)->emitted;
 }
 
 static bool has_closed(RtKeyed *keyed, void *state)
@@ -67,9 +75,9 @@ static bool has_closed(RtKeyed *keyed, void *state)
 static bool drop_closed(RtKeyed *keyed)
 {
     WindowKeys *node = (WindowKeys *)keyed;
-    if (!node->windowed.emptied_keys)
+    if (!node->windowed.emptied_keys && !keyed->keys.cold)
         return true;
-    node->windowed.emptied_keys = node->timed_keys = 0;
+    node->windowed.emptied_keys = node->timed_keys = node->met_keys = 0;
     rt_timers_clear(&node->windowed.timers);
     return rt_keyed_drop_idle(keyed) && set_timers(node);
 }
@@ -131,6 +139,7 @@ static void declare(RtNode *node, RtNodeState *state)
     rt_windowed_declare(node, state);
     state->is_void = is_void;
     state->adopt_key = adopt_key;
+    state->due_of = due_of;
 }
 
 const RtNodeKind rt_window_node = {

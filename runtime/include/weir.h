@@ -251,6 +251,26 @@ typedef struct weir_override {
     const char *table, *key, *value;
 } weir_override;
 
+/* Part of a run: `place` counts the bytes before it. */
+typedef struct weir_block {
+    uint64_t place;
+    void *bytes;
+    size_t size;
+} weir_block;
+
+/* Scratch space for state that is over the memory limit, in *runs* of blocks. A run is put once and
+ * in order, is then only read, and is dropped by the time that the query closes. Nothing need
+ * outlast a crash. A function that returns false stops the query with WEIR_IO. */
+typedef struct weir_storage {
+    bool (*create)(void *user, uint64_t *run);
+    bool (*put)(void *user, uint64_t run, const weir_block *block);
+    /* Fills the bytes of blocks that were put, and whose places rise. */
+    bool (*get)(void *user, uint64_t run, const weir_block *blocks, size_t count);
+    void (*drop)(void *user, uint64_t run);
+    void *user;
+    bool takes_keys; /* as well as the rows that wait for the end of input */
+} weir_storage;
+
 /* All zeros is a valid choice. A callback returns false to stop the query. */
 typedef struct weir_options {
     weir_allocator allocator;
@@ -265,6 +285,8 @@ typedef struct weir_options {
     /* Asks an input for its rows with these keys, which have a column for each of its lookup_key,
      * differ, and hold no NULL. Give the rows to weir_answer before returning. */
     bool (*on_lookup)(void *user, uint32_t input, const weir_batch *keys);
+    size_t memory_limit;  /* in bytes, or 0 for none; to need more is WEIR_LIMIT */
+    weir_storage storage; /* may be all zeros */
 } weir_options;
 
 /* A program's tables, or NULL past the last. */
@@ -412,6 +434,7 @@ typedef struct weir_restore_options {
     bool may_lose_state; /* that no longer fits the query; otherwise that is WEIR_INCOMPATIBLE */
     void (*on_loss)(void *user, const char *message); /* is told of each part, in either case */
     void *user;
+    void (*on_progress)(void *user); /* often; a host that maps the bytes can let their pages go */
 } weir_restore_options;
 
 /* Loads a snapshot, with any changes that followed it, before the first row. It may be called again

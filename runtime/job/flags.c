@@ -1,6 +1,7 @@
 /* The flags that `weir run` and compiled executables share. */
 #include "runtime/job/job.h"
 
+#include "runtime/formats/options.h"
 #include "runtime/job/report.h"
 
 const char rt_job_flags_help[] =
@@ -15,6 +16,9 @@ const char rt_job_flags_help[] =
     "  --from SAVEPOINT  start from a savepoint's state and positions\n"
     "  --allow-non-restored-state\n"
     "                    go on even if stored state no longer fits the script\n"
+    "  --memory-limit SIZE\n"
+    "                    the most that a query may hold, such as 512m; by default half of what\n"
+    "                    the machine or the container has\n"
     "  --threads N       use N threads; only 1 is supported yet\n";
 
 static bool set_format(RtJobFlags *flags, const char *value)
@@ -40,6 +44,19 @@ static bool set_threads(RtJobFlags *flags, const char *value)
         rt_report("--threads %s: more than one thread is not supported yet", value);
     else
         rt_report("--threads takes a number from 1 up, not '%s'", value);
+    return false;
+}
+
+static bool set_memory_limit(RtJobFlags *flags, const char *value)
+{
+    enum { LEAST = 4 << 20 };
+    const weir_table given = {.options = &(weir_option){"", value}, .option_count = 1};
+    int64_t bytes = 0;
+    if (rt_option_size(&given, "", &bytes, &(RtOptionProblem){0}) && bytes >= LEAST) {
+        flags->memory_limit = (size_t)bytes;
+        return true;
+    }
+    rt_report("--memory-limit takes a size from 4m up, such as 512m or 8g, not '%s'", value);
     return false;
 }
 
@@ -146,6 +163,8 @@ int rt_job_take_flag(RtJobFlags *flags, int argc, char *const *argv)
         taken = take_value(flags, argc, argv, "--trace", set_trace);
     if (!taken)
         taken = take_value(flags, argc, argv, "--metrics", set_metrics);
+    if (!taken)
+        taken = take_value(flags, argc, argv, "--memory-limit", set_memory_limit);
     return taken ? taken : take_value(flags, argc, argv, "--threads", set_threads);
 }
 

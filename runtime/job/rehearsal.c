@@ -22,6 +22,8 @@ static weir_query *open_as(const weir_program *program, const weir_query *model,
         return query;
     query->calls.call.user = model->calls.call.user;
     query->wants_final_table = model->wants_final_table;
+    query->pressure.is_eager = model->pressure.is_eager;
+    query->pressure.threshold = model->pressure.threshold;
     weir_bytes snapshots[RT_REHEARSAL_LAYERS];
     for (size_t i = 0; i < count; i++)
         snapshots[i] = (weir_bytes){layers[i].bytes, layers[i].size};

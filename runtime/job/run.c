@@ -14,6 +14,7 @@
 #include "runtime/job/progress.h"
 #include "runtime/job/rehearsal.h"
 #include "runtime/job/signals.h"
+#include "runtime/job/spill/scratch.h"
 #include "runtime/job/terminal.h"
 
 enum { QUIET_TICK_MILLISECONDS = 50 };
@@ -31,6 +32,7 @@ typedef struct {
     RtRehearsal rehearsal;
     RtRecovery recovery;
     RtCheckpoints checkpoints;
+    RtScratchSpace scratch;
     uint32_t unfinished; /* inputs */
     uint64_t rows_read;
 } Run;
@@ -264,11 +266,15 @@ static bool execute(Run *run)
 {
     weir_options options = {
         .on_batch = on_batch, .on_late_row = on_late_row, .user = run, .on_lookup = on_lookup};
+    rt_scratch_space_open(&run->scratch, run->io, &run->recovery.settings, run->flags->memory_limit,
+                          &options);
     weir_status status = weir_open(run->program, &options, &run->query);
     if (!run->query)
         return rt_io_no_memory(run->io);
     run->query->calls.call.user = NULL; /* a script's functions have no host here */
     run->query->wants_final_table = run->outputs.wants_final_table;
+    if (run->recovery.settings.spills_eagerly)
+        rt_spill_eagerly(run->query);
     if (!status)
         rt_trace_start(&run->trace, run->query, run->flags->trace);
     bool stops_cleanly = run->inputs.live || rt_checkpoints_end_job(&run->checkpoints, false);
@@ -359,6 +365,7 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
         rt_recovery_open(&run.recovery, io, statement, flags, count_queries(statement, number)) &&
         resume(&run);
     double seconds = precise_seconds() - start;
+    rt_scratch_space_advise(&run.scratch, run.query);
     rt_metrics_conclude(run.query);
     rt_sketch_erase();
     rt_checkpoints_close(&run.checkpoints);
@@ -372,5 +379,6 @@ bool rt_run_query(RtIo *io, const RtStatement *statement, const RtJobFlags *flag
     rt_obey_interruption();
     rt_rehearsal_close(&run.rehearsal);
     weir_close(run.query);
+    rt_scratch_space_close(&run.scratch);
     return done;
 }

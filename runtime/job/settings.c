@@ -1,6 +1,7 @@
 #include "runtime/job/settings.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 #include "runtime/connectors/filesystem.h"
 #include "runtime/connectors/variables.h"
@@ -22,6 +23,12 @@ const RtJobSetting rt_job_settings[] = {
     {{RECOVERY "ignore-unclaimed-state", "execution.savepoint.ignore-unclaimed-state"},
      RT_A_BOOLEAN,
      true},
+    {{"state.backend.type", "state.backend"},
+     RT_ANY_TEXT,
+     true,
+     ONE_OF("hashmap", "rocksdb", "forst", "filesystem", "jobmanager")},
+    {{"state.backend.rocksdb.localdir"}, RT_A_PATH, true},
+    {{"weir.test.spill"}, RT_A_BOOLEAN, true},
 
     /* weir has one way, which is safe whatever these ask: it is exact, keeps the last checkpoint
      * and every savepoint, waits for a slow checkpoint and stops at one that fails. */
@@ -189,7 +196,11 @@ static bool check_those_that_count(const weir_table *given, RtOptionProblem *pro
 bool rt_read_job_settings(const weir_table *given, RtJobSettings *settings,
                           RtOptionProblem *problem)
 {
+    const char *backend = rt_option_text(given, as_given(given, "state.backend"));
     *settings = (RtJobSettings){
+        .uses_rocksdb =
+            backend && (!strcasecmp(backend, "rocksdb") || !strcasecmp(backend, "forst")),
+        .local_folder = rt_local_path(given, "state.backend.rocksdb.localdir"),
         .checkpoint_folder = rt_local_path(given, as_given(given, CHECKPOINTING "dir")),
         .savepoint_folder = rt_local_path(given, as_given(given, CHECKPOINTING "savepoint-dir")),
         .from = rt_local_path(given, as_given(given, RECOVERY "path")),
@@ -197,6 +208,7 @@ bool rt_read_job_settings(const weir_table *given, RtJobSettings *settings,
     return check_those_that_count(given, problem) &&
            rt_option_duration(given, CHECKPOINTING "interval", &settings->interval, problem) &&
            rt_option_duration(given, CHECKPOINTING "min-pause", &settings->least_pause, problem) &&
+           rt_option_boolean(given, "weir.test.spill", &settings->spills_eagerly, problem) &&
            rt_option_boolean(given, as_given(given, RECOVERY "ignore-unclaimed-state"),
                              &settings->may_lose_state, problem);
 }

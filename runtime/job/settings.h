@@ -9,6 +9,8 @@ typedef struct {
     const char *checkpoint_folder, *savepoint_folder;
     const char *from; /* a savepoint to start from */
     bool may_lose_state;
+    bool uses_rocksdb, spills_eagerly;
+    const char *local_folder; /* for what spills; may be a list, of which the first counts */
 } RtJobSettings;
 
 /* Whether its state is to outlive the run, or has outlived an earlier one. */

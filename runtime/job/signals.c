@@ -12,15 +12,20 @@ enum {
 };
 
 static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
-static const RtLastWill *_Atomic last_will;
+static const RtLastWill *_Atomic last_will, *_Atomic scratch_will;
 static volatile sig_atomic_t postpones, postponed, wants_savepoint;
 static _Atomic int64_t postponed_at;
 
-static void clear_up_and_die(int number)
+static void carry_out(const RtLastWill *will)
 {
-    const RtLastWill *will = last_will;
     if (will)
         will->carry_out(will->context);
+}
+
+static void clear_up_and_die(int number)
+{
+    carry_out(last_will);
+    carry_out(scratch_will);
     rt_sketch_erase();
     signal(number, SIG_DFL);
     raise(number);
@@ -127,6 +132,11 @@ void rt_signals_prepare(void)
 void rt_set_last_will(const RtLastWill *will)
 {
     last_will = will;
+}
+
+void rt_set_scratch_will(const RtLastWill *will)
+{
+    scratch_will = will;
 }
 
 sigset_t rt_defer_interruptions(void)

@@ -16,6 +16,9 @@ typedef struct {
 /* Borrows it. NULL is none. */
 void rt_set_last_will(const RtLastWill *will);
 
+/* Another, for the folder that state spills to. */
+void rt_set_scratch_will(const RtLastWill *will);
+
 /* From now on such a signal is only noted, so that the job can stop cleanly first. A second one, or
  * a few seconds' wait, still ends the process. */
 void rt_postpone_interruption(void);

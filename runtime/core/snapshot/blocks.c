@@ -53,8 +53,10 @@ void rt_blocks_end(RtBlockWriter *writer)
     write_block(writer, "", 0);
 }
 
-static RtSpan take_block(RtWire *rest, BlockHead *head)
+static RtSpan take_block(RtBlockWatcher watcher, RtWire *rest, BlockHead *head)
 {
+    if (watcher.call)
+        watcher.call(watcher.user);
     RtSpan bytes = rt_wire_take_span(rest, sizeof *head);
     *head = (BlockHead){0};
     memcpy(head, bytes.begin, rt_span_size(bytes));
@@ -62,6 +64,12 @@ static RtSpan take_block(RtWire *rest, BlockHead *head)
 }
 
 const char *rt_blocks_open(RtBlockReader *reader, const RtFileKind *kind, RtSpan file)
+{
+    return rt_blocks_open_watched(reader, kind, file, (RtBlockWatcher){0});
+}
+
+const char *rt_blocks_open_watched(RtBlockReader *reader, const RtFileKind *kind, RtSpan file,
+                                   RtBlockWatcher watcher)
 {
     FileHead start;
     if (rt_span_size(file) < sizeof start)
@@ -71,11 +79,13 @@ const char *rt_blocks_open(RtBlockReader *reader, const RtFileKind *kind, RtSpan
         return "is damaged, or is another kind of file";
     if (start.version > kind->version)
         return "is damaged, or was written by a later version of weir";
-    *reader = (RtBlockReader){
-        {file.begin + sizeof start, file.end}, start.version, checksum_of(&start, sizeof start, 0)};
+    *reader = (RtBlockReader){{file.begin + sizeof start, file.end},
+                              start.version,
+                              checksum_of(&start, sizeof start, 0),
+                              watcher};
     RtWire rest = reader->rest;
     for (BlockHead head = {1}; head.size;) {
-        RtSpan block = take_block(&rest, &head);
+        RtSpan block = take_block(watcher, &rest, &head);
         if (rest.is_bad)
             return "is cut short";
         reader->checksum = checksum_of(block.begin, rt_span_size(block), reader->checksum);
@@ -88,6 +98,6 @@ const char *rt_blocks_open(RtBlockReader *reader, const RtFileKind *kind, RtSpan
 bool rt_blocks_next(RtBlockReader *reader, RtWire *block)
 {
     BlockHead head;
-    *block = rt_wire_of(take_block(&reader->rest, &head));
+    *block = rt_wire_of(take_block(reader->watcher, &reader->rest, &head));
     return head.size;
 }

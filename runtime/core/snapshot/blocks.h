@@ -25,14 +25,23 @@ void rt_blocks_begin(RtBlockWriter *writer, const RtFileKind *kind);
 void rt_blocks_add(RtBlockWriter *writer, RtBuffer *block);
 void rt_blocks_end(RtBlockWriter *writer);
 
+/* Is told of each block that is read. All zeros is none. */
+typedef struct {
+    void (*call)(void *user);
+    void *user;
+} RtBlockWatcher;
+
 typedef struct {
     RtWire rest;
     uint32_t version;
     uint64_t checksum; /* of the last block */
+    RtBlockWatcher watcher;
 } RtBlockReader;
 
 /* Checks every block. Gives NULL, or words that follow the file's name, such as "is cut short". */
 const char *rt_blocks_open(RtBlockReader *reader, const RtFileKind *kind, RtSpan file);
+const char *rt_blocks_open_watched(RtBlockReader *reader, const RtFileKind *kind, RtSpan file,
+                                   RtBlockWatcher watcher);
 
 /* False after the last. */
 bool rt_blocks_next(RtBlockReader *reader, RtWire *block);

@@ -2,7 +2,14 @@
 
 /* A slot that the cursor has still to reach is owed unless it is PAID. So a new ledger is all
  * zeros, and its pages are first touched a few at a time. */
-enum { CHANGED = 1, PAID = 2, STORED = 4 /* an entry for it stands in the snapshots so far */ };
+enum {
+    CHANGED = 1,
+    PAID = 2,
+    STORED = 4, /* an entry for it stands in the snapshots so far */
+    WARM = 8,
+    HOT = 16,
+    WARMTH = WARM | HOT,
+};
 
 bool rt_save_key(RtSaver *saver, const RtNodeState *state, weir_group_range groups, const char *key)
 {
@@ -23,7 +30,7 @@ static void pay_slot(RtLedger *ledger, RtBuffer *out, size_t slot)
     bool stands = rt_save_key(&saver, &ledger->state, ledger->groups, key);
     if (!stands && *mark & STORED)
         rt_save_entry(&saver, &ledger->state, key, true);
-    *mark = (uint8_t)((*mark & CHANGED) | PAID | (stands ? STORED : 0));
+    *mark = (uint8_t)((*mark & (CHANGED | WARMTH)) | PAID | (stands ? STORED : 0));
 }
 
 /* ---- Touching ---- */
@@ -39,13 +46,11 @@ __attribute__((noinline)) static void pay_aside(RtLedger *ledger, size_t slot)
 
 void rt_ledger_touch(RtLedger *ledger, void *const *states, size_t count, size_t past)
 {
-    const char *first = ledger->state.keys->table.states;
     for (size_t i = 0; i < count; i++) {
-        __extension__ unsigned __int128 offset = (size_t)((const char *)states[i] - past - first);
-        size_t slot = (size_t)(offset * ledger->inverse >> 64);
+        size_t slot = rt_ledger_slot(ledger, (const char *)states[i] - past);
         if (slot >= ledger->cursor && slot < ledger->end && !(ledger->marks[slot] & PAID))
             pay_aside(ledger, slot);
-        ledger->marks[slot] |= CHANGED;
+        ledger->marks[slot] |= CHANGED | WARM | (ledger->marks[slot] & WARM) << 1;
     }
 }
 
@@ -76,7 +81,8 @@ bool rt_ledger_owe_changes(RtLedger *ledger)
     uint8_t *marks = ledger->marks;
     size_t count = ledger->state.keys->count;
     for (size_t slot = 0; slot < count; slot++)
-        marks[slot] = (uint8_t)((marks[slot] & STORED) | (~marks[slot] & CHANGED) * PAID);
+        marks[slot] =
+            (uint8_t)((marks[slot] & (STORED | WARMTH)) | (~marks[slot] & CHANGED) * PAID);
     ledger->gone_owed = ledger->gone.size;
     ledger->cursor = 0;
     ledger->end = count;
@@ -88,10 +94,8 @@ static void pay_gone(RtLedger *ledger, RtBuffer *out, size_t enough)
 {
     const char *first = ledger->gone.bytes + ledger->gone_paid;
     RtWire rest = {first, ledger->gone.bytes + ledger->gone_owed};
-    while (rest.at < rest.end && (size_t)(rest.at - first) < enough) {
-        rt_wire_take_bytes(&rest);
-        rt_wire_take_number(&rest);
-    }
+    while (rest.at < rest.end && (size_t)(rest.at - first) < enough)
+        rt_wire_take_entry(&rest);
     rt_buffer_add(out, first, (size_t)(rest.at - first));
     ledger->gone_paid += (size_t)(rest.at - first);
     if (ledger->gone_paid == ledger->gone_owed) {
@@ -121,6 +125,50 @@ void rt_ledger_pay(RtLedger *ledger, RtBuffer *out, size_t most, size_t enough)
         ledger->aside = (RtBuffer){ledger->node->memory};
         ledger->places = rt_no_timers();
     }
+}
+
+/* ---- For a table that has spilled ---- */
+
+bool rt_ledger_note_all_changed(RtNode *node, const RtNodeState *state)
+{
+    if (!rt_ledger_owe_all(node, state, (weir_group_range){0}))
+        return false;
+    RtLedger *ledger = state->keys->ledger;
+    memset(ledger->marks, CHANGED, ledger->end);
+    ledger->end = 0;
+    return true;
+}
+
+void rt_ledger_note_stored(RtLedger *ledger, size_t slot)
+{
+    ledger->marks[slot] = STORED;
+}
+
+/* A key that is all of its state cannot change. */
+void rt_ledger_hand_over(RtLedger *ledger, RtBuffer *out, size_t slot)
+{
+    uint8_t mark = ledger->marks[slot];
+    if (out && (!(mark & STORED) || (mark & CHANGED && ledger->state.kept.count)))
+        pay_slot(ledger, out, slot);
+    ledger->marks[slot] = 0;
+}
+
+static int warmth_of(uint8_t mark)
+{
+    return !!(mark & WARM) + !!(mark & HOT);
+}
+
+void rt_ledger_count_warmths(const RtLedger *ledger, size_t counts[RT_WARMTHS])
+{
+    for (size_t slot = 0; slot < ledger->state.keys->count; slot++)
+        counts[warmth_of(ledger->marks[slot])]++;
+}
+
+int rt_ledger_cool(RtLedger *ledger, size_t slot)
+{
+    uint8_t mark = ledger->marks[slot];
+    ledger->marks[slot] = (uint8_t)((mark & ~WARMTH) | (mark & HOT) >> 1);
+    return warmth_of(mark);
 }
 
 /* ---- For the table ---- */

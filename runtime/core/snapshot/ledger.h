@@ -41,6 +41,29 @@ static inline bool rt_ledger_owes(const RtLedger *ledger)
 bool rt_save_key(RtSaver *saver, const RtNodeState *state, weir_group_range groups,
                  const char *key);
 
+/* ---- For a table that has spilled, whose ledger follows the stored entries instead ---- */
+
+/* Keeps a new ledger, by which no key has been stored. False if memory ran out. */
+bool rt_ledger_note_all_changed(RtNode *node, const RtNodeState *state);
+
+/* The address is any within a key or its state. */
+static inline size_t rt_ledger_slot(const RtLedger *ledger, const char *address)
+{
+    __extension__ unsigned __int128 offset = (size_t)(address - ledger->state.keys->table.states);
+    return (size_t)(offset * ledger->inverse >> 64);
+}
+
+void rt_ledger_note_stored(RtLedger *ledger, size_t slot);
+
+/* Forgets a key that leaves, and adds its entry to any `out`, unless the stored one will do. */
+void rt_ledger_hand_over(RtLedger *ledger, RtBuffer *out, size_t slot);
+
+/* A key's *warmth* rises by one with each touch, as far as it can. To cool it lowers that by one,
+ * and gives what it was. */
+enum { RT_WARMTHS = 3 };
+void rt_ledger_count_warmths(const RtLedger *ledger, size_t counts[RT_WARMTHS]);
+int rt_ledger_cool(RtLedger *ledger, size_t slot);
+
 /* ---- For the table ---- */
 
 bool rt_ledger_make_room(RtLedger *ledger, size_t capacity);

@@ -118,6 +118,27 @@ void rt_match_fields(RtStoredRecord stored, RtSavedRecord declared, RtMismatch *
             note(&mismatch->lost, stored.fields[i].name);
 }
 
+static bool copy_schema(RtSavedRecord declared, RtArena *arena, RtStoredRecord *record)
+{
+    *record = (RtStoredRecord){
+        rt_arena_allocate(arena, (declared.count + 1) * sizeof *record->fields), declared.count};
+    for (uint32_t i = 0; record->fields && i < declared.count; i++) {
+        const RtSavedField *field = &declared.fields[i];
+        record->fields[i] = (RtStoredField){field->name, field->flags, field->list, field->type};
+        if (field->list && !copy_schema(field->item, arena, &record->fields[i].item))
+            return false;
+    }
+    return record->fields;
+}
+
+bool rt_own_schema(RtSavedRecord declared, RtArena *arena, RtStoredRecord *record)
+{
+    if (!copy_schema(declared, arena, record))
+        return false;
+    rt_match_fields(*record, declared, &(RtMismatch){0});
+    return true;
+}
+
 /* ---- Values ---- */
 
 /* Whether a walk over a nested value would stay within its bytes. */

@@ -31,6 +31,9 @@ typedef struct {
 /* Sets the targets, and adds to *mismatch. */
 void rt_match_fields(RtStoredRecord stored, RtSavedRecord declared, RtMismatch *mismatch);
 
+/* The schema by which this very script's records are loaded. False if memory ran out. */
+bool rt_own_schema(RtSavedRecord declared, RtArena *arena, RtStoredRecord *record);
+
 struct RtLoader {
     RtWire wire;
     RtNode *node;

@@ -6,6 +6,7 @@
 #include "runtime/core/query.h"
 #include "runtime/core/snapshot/save.h"
 #include "runtime/core/snapshot/stored.h"
+#include "runtime/core/spill/cold_rows.h"
 
 typedef struct {
     weir_query *query;
@@ -81,7 +82,10 @@ static weir_status add_fetched_keys(Part *part)
     RtKeys *keys = part->state.keys;
     size_t words = keys->shape->words, count = part->fetched_count;
     part->fetched_count = 0;
-    weir_status status = !count || rt_keys_reserve(keys, count) ? WEIR_OK : WEIR_NO_MEMORY;
+    if (count && (!rt_relieve(&part->node->query->entry, rt_keys_growth(keys, count)) ||
+                  !rt_keys_reserve(keys, count)))
+        return WEIR_NO_MEMORY;
+    weir_status status = WEIR_OK;
     for (size_t i = 0; !status && i < count; i++) {
         size_t known = keys->count;
         char *key = rt_keys_find_or_add_fetched(keys, part->fetched_keys + i * words,
@@ -89,6 +93,8 @@ static weir_status add_fetched_keys(Part *part)
         if (key && keys->count == known)
             return rt_fail(part->node, WEIR_MISUSE, "a key of %s is restored twice",
                            part->stored->identity);
+        if (key)
+            rt_keys_touch(keys, key);
         status = key ? load_state(part, key + words * sizeof(uint64_t), part->fetched[i].kept)
                      : WEIR_NO_MEMORY;
     }
@@ -115,7 +121,9 @@ static weir_status fetch_key(void *user, RtWire stored_key, RtWire kept)
         part->fetched[part->fetched_count++] =
             (Fetched){rt_keys_fetch(part->state.keys, key), kept};
     }
-    return part->fetched_count == FETCHED_KEYS ? add_fetched_keys(part) : WEIR_OK;
+    return part->fetched_count == FETCHED_KEYS || part->restorer->stored.shows_briefly
+               ? add_fetched_keys(part)
+               : WEIR_OK;
 }
 
 static weir_status load_keys(Part *part)
@@ -125,6 +133,9 @@ static weir_status load_keys(Part *part)
     size_t size = FETCHED_KEYS * (part->state.keys->shape->words + 1) * sizeof(uint64_t);
     size_t expected = rt_stored_first_entries(stored, part->number);
     expected = groups.count ? expected / groups.count * (groups.end - groups.first) : expected;
+    if (rt_is_pressed(part->node->query,
+                      2 * expected * (part->state.keys->shape->state_size + 2 * sizeof(uint64_t))))
+        expected = 0;
     part->fetched_keys = rt_arena_allocate(&stored->arena, size);
     if (!part->fetched_keys || (expected && !rt_keys_reserve(part->state.keys, expected)))
         return WEIR_NO_MEMORY;
@@ -140,6 +151,8 @@ static weir_status add_row(void *user)
     if (!rt_is_in_groups(part->restorer->options->groups, part->row.record, part->row.bytes,
                          spec->row_spread, spec->spread_count))
         return WEIR_OK;
+    if (part->state.cold_rows && !rt_cold_rows_make_room(part->state.cold_rows, 1))
+        return WEIR_NO_MEMORY;
     if (part->state.rows->count == RT_ROW_QUEUE_LIMIT)
         return refuse_content(part);
     return rt_row_queue_append(part->state.rows, &(weir_batch){part->row.columns, 1})
@@ -218,7 +231,7 @@ static weir_status restore_keys(Part *part)
     if (part->lost_keys)
         lose(restorer, "%" PRIu64 " key%s of %s: %s", part->lost_keys,
              part->lost_keys == 1 ? "" : "s", stored->identity, part->why_lost);
-    if (mismatch.lost && part->state.keys->count)
+    if (mismatch.lost && (part->state.keys->count || part->state.keys->cold))
         lose(restorer, "%s in %s: the script no longer has it", mismatch.lost, stored->identity);
     return status;
 }
@@ -279,7 +292,8 @@ static weir_status restore(weir_query *query, const weir_bytes *layers, size_t c
         return WEIR_MISUSE;
     Restorer restorer = {query, options};
     RtStored *stored = &restorer.stored;
-    weir_status status = rt_stored_open(stored, &query->memory, layers, count);
+    weir_status status = rt_stored_open_for(stored, query, layers, count,
+                                            (RtBlockWatcher){options->on_progress, options->user});
     query->clock = !status && stored->clock > query->clock ? stored->clock : query->clock;
     query->is_restored = true;
     for (uint32_t i = 0; !status && i < stored->count; i++)

@@ -174,6 +174,14 @@ void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bo
     put_down(saver->out, at);
 }
 
+void rt_save_bare_key(RtSaver *saver, const RtNodeState *state, const char *key)
+{
+    char *at = rt_buffer_room(saver->out, FIELD_ROOM);
+    if (at && (at = write_sized(saver, at, state->key, key, 0)))
+        at = rt_wire_write_number(at, 1);
+    put_down(saver->out, at);
+}
+
 bool rt_hashes_into(weir_group_range range, RtSavedRecord record, const void *bytes,
                     const uint32_t *spread, uint32_t count)
 {

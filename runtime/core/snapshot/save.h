@@ -17,6 +17,9 @@ void rt_save_record(RtSaver *saver, RtSavedRecord record, const void *bytes);
 /* An *entry*: a key, and then its state; or, for one that is gone, nothing. */
 void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bool is_gone);
 
+/* The entry of a key that only stands, and has no state. */
+void rt_save_bare_key(RtSaver *saver, const RtNodeState *state, const char *key);
+
 /* NULL for a NULL. */
 __attribute__((nonnull)) static inline const void *rt_saved_value(const RtSavedField *field,
                                                                   const void *record)

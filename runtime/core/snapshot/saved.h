@@ -95,6 +95,13 @@ typedef struct RtNodeState {
     void (*empty_key)(RtNode *node, void *state); /* after rt_lose_key */
     weir_status (*adopt_key)(RtNode *node, void *state); /* once it is loaded, as to set a timer */
     weir_status (*resume)(RtNode *node);                 /* once all is, from every snapshot */
+
+    /* For spilling; see spill/cold_keys.h. Keys can only if there is a `shed`, which drops those
+     * that are idle or that leave, and frees what they held. `due_of` is the time by which a key
+     * must be back, or INT64_MAX. */
+    bool (*shed)(RtNode *node);
+    int64_t (*due_of)(RtNode *node, void *state);
+    struct RtColdRows *cold_rows; /* if `rows` can spill */
 } RtNodeState;
 
 /* The nodes at a stage's cuts keep nothing that their host does not send again. */

@@ -1,7 +1,8 @@
 /* weir_snapshot, and the calls that take one in steps. */
 #include "runtime/core/query.h"
 #include "runtime/core/snapshot/format.h"
-#include "runtime/core/snapshot/ledger.h"
+#include "runtime/core/spill/cold_keys.h"
+#include "runtime/core/spill/cold_rows.h"
 
 enum {
     BLOCK_BYTES = 256 << 10,
@@ -35,7 +36,7 @@ static void end_block(RtSnapshot *snapshot, size_t begun)
     rt_blocks_add(&snapshot->writer, &snapshot->block);
 }
 
-static void save_head(const Part *part, uint32_t flags, uint32_t rows_kept)
+static void save_head(const Part *part, uint32_t flags, uint64_t rows_kept)
 {
     RtBuffer *out = &part->snapshot->block;
     RtNode *node = part->node;
@@ -90,16 +91,24 @@ static void save_rows(Part *part, uint32_t first)
 static weir_status save_part(Part *part, Manner manner)
 {
     RtNode *node = part->node;
-    RtRowQueue *rows = node->has_finished ? NULL : part->state.rows;
-    RtKeys *keys = part->state.keys;
+    bool has_cold_rows = !node->has_finished && rt_rows_have_spilled(part->state.cold_rows);
+    RtColdKeys *cold = part->state.keys ? part->state.keys->cold : NULL;
+    RtRowQueue *rows = node->has_finished || has_cold_rows ? NULL : part->state.rows;
+    RtKeys *keys = cold ? NULL : part->state.keys;
     bool is_large = node->memory->held >= SMALL_STATE || node->query->program->rehearses;
     bool takes_steps = keys && manner != AT_ONCE && is_large && !node->has_finished;
     bool has_changes = takes_steps && manner == CHANGES_IN_STEPS && keys->ledger;
-    uint32_t rows_kept =
-        rows && manner == CHANGES_IN_STEPS && !part->snapshot->groups.count ? rows->saved : 0;
-    save_head(part, has_changes ? 0 : RT_HAS_ALL_KEYS, rows_kept);
+    bool has_cold_changes = cold && manner == CHANGES_IN_STEPS && !node->has_finished;
+    bool keeps_rows = manner == CHANGES_IN_STEPS && !part->snapshot->groups.count;
+    uint64_t rows_kept = rows && keeps_rows ? rows->saved : 0;
+    if ((has_cold_rows &&
+         !rt_cold_rows_owe(part->state.cold_rows, keeps_rows, manner != AT_ONCE, &rows_kept)) ||
+        (cold && !node->has_finished &&
+         !rt_cold_keys_owe(cold, &has_cold_changes, manner != AT_ONCE)))
+        return WEIR_NO_MEMORY;
+    save_head(part, has_changes || has_cold_changes ? 0 : RT_HAS_ALL_KEYS, rows_kept);
     if (rows)
-        save_rows(part, rows_kept);
+        save_rows(part, (uint32_t)rows_kept);
     if (rows && manner != AT_ONCE)
         rows->saved = rows->count;
     if (has_changes) {
@@ -115,6 +124,43 @@ static weir_status save_part(Part *part, Manner manner)
             save_all_keys(part);
     }
     return part->snapshot->writer.status;
+}
+
+/* Writes a block of what the operator owes. False if that is nothing. */
+static bool pay(RtSnapshot *snapshot, RtNode *node, uint32_t number)
+{
+    RtNodeState state = rt_state_of(node);
+    bool rehearses = node->query->program->rehearses;
+    size_t slots = rehearses ? 2 : SLOTS_A_STEP, bytes = rehearses ? 2 : BLOCK_BYTES;
+    bool owes_rows = rt_cold_rows_owes(state.cold_rows);
+    if (!owes_rows && !rt_cold_keys_owes(state.keys) &&
+        !(state.keys && rt_keys_are_pinned(state.keys)))
+        return false;
+    size_t begun = begin_block(snapshot, owes_rows ? RT_BLOCK_ROWS : RT_BLOCK_ENTRIES, number);
+    if (owes_rows)
+        rt_cold_rows_pay(state.cold_rows, &snapshot->block, snapshot->groups, bytes);
+    else if (state.keys->cold)
+        rt_cold_keys_pay(state.keys->cold, &snapshot->block, snapshot->groups, slots, bytes);
+    else
+        rt_ledger_pay(state.keys->ledger, &snapshot->block, slots, BLOCK_BYTES);
+    end_block(snapshot, begun);
+    return true;
+}
+
+static void pay_all(RtSnapshot *snapshot, RtNode *node, uint32_t number)
+{
+    while (!snapshot->writer.status && pay(snapshot, node, number))
+        continue;
+}
+
+bool rt_snapshot_unpin(RtNode *node)
+{
+    weir_query *query = node->query;
+    uint32_t number = 0;
+    for (RtNode **earlier = query->nodes; *earlier != node; earlier++)
+        number += rt_has_state(*earlier);
+    pay_all(&query->snapshot, node, number);
+    return !query->snapshot.writer.status;
 }
 
 static weir_status settle(weir_query *query)
@@ -170,6 +216,8 @@ static weir_status begin(weir_query *query, const weir_snapshot_options *options
         status = !part.state.rows || rt_row_record_open(&part.row, &arena, node->spec)
                      ? save_part(&part, manner)
                      : WEIR_NO_MEMORY;
+        if (!status && manner == AT_ONCE)
+            pay_all(snapshot, node, part.number);
     }
     rt_arena_free(&arena);
     return status;
@@ -218,12 +266,7 @@ static weir_status take_step(weir_query *query, bool *is_done)
     for (; snapshot->is_under_way && snapshot->node < query->program->node_count;
          snapshot->node++) {
         RtNode *node = query->nodes[snapshot->node];
-        const RtKeys *keys = rt_state_of(node).keys;
-        if (keys && rt_ledger_owes(keys->ledger)) {
-            size_t begun = begin_block(snapshot, RT_BLOCK_ENTRIES, snapshot->number);
-            rt_ledger_pay(keys->ledger, &snapshot->block,
-                          query->program->rehearses ? 2 : SLOTS_A_STEP, BLOCK_BYTES);
-            end_block(snapshot, begun);
+        if (pay(snapshot, node, snapshot->number)) {
             *is_done = false;
             return snapshot->writer.status;
         }

@@ -1,6 +1,7 @@
 /* What a query keeps between the calls that take a snapshot. */
 #pragma once
 
+#include "runtime/core/node.h"
 #include "runtime/core/snapshot/blocks.h"
 
 /* All zeros is none. */
@@ -12,3 +13,6 @@ typedef struct {
     uint32_t node, number; /* the next that may owe keys, and its number among the operators */
     uint64_t last;         /* the checksum of the last one that was begun, once that is done */
 } RtSnapshot;
+
+/* Writes at once what a snapshot still needs of the node's keys, so that their slots may change. */
+bool rt_snapshot_unpin(RtNode *node);

@@ -1,5 +1,8 @@
 #include "runtime/core/snapshot/stored.h"
 
+#include "runtime/core/query.h"
+#include "runtime/core/spill/pile.h"
+
 static weir_status refuse(RtStored *stored, size_t layer, const char *problem)
 {
     stored->bad_layer = layer;
@@ -89,17 +92,17 @@ static bool make_operators(RtStored *stored)
     return stored->operators && memset(stored->operators, 0, size);
 }
 
-weir_status rt_stored_open(RtStored *stored, RtMemory *memory, const weir_bytes *layers,
-                           size_t count)
+static weir_status open_layers(RtStored *stored, const weir_bytes *layers, RtBlockWatcher watcher)
 {
-    *stored = (RtStored){{memory}, .layer_count = count};
+    size_t count = stored->layer_count;
     stored->layers = rt_arena_allocate(&stored->arena, count * sizeof *stored->layers);
     if (!stored->layers)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         const char *bytes = layers[i].size ? layers[i].bytes : "";
-        const char *problem = rt_blocks_open(&stored->layers[i], &rt_snapshot_file,
-                                             (RtSpan){bytes, bytes + layers[i].size});
+        const char *problem =
+            rt_blocks_open_watched(&stored->layers[i], &rt_snapshot_file,
+                                   (RtSpan){bytes, bytes + layers[i].size}, watcher);
         if (problem)
             return refuse(stored, i, problem);
     }
@@ -107,6 +110,20 @@ weir_status rt_stored_open(RtStored *stored, RtMemory *memory, const weir_bytes 
     for (size_t i = 0; !status && i < count; i++)
         status = read_layer(stored, i);
     return status;
+}
+
+weir_status rt_stored_open(RtStored *stored, RtMemory *memory, const weir_bytes *layers,
+                           size_t count)
+{
+    *stored = (RtStored){{memory}, .layer_count = count};
+    return open_layers(stored, layers, (RtBlockWatcher){0});
+}
+
+weir_status rt_stored_open_for(RtStored *stored, weir_query *query, const weir_bytes *layers,
+                               size_t count, RtBlockWatcher watcher)
+{
+    *stored = (RtStored){{&query->memory}, .layer_count = count, .query = query};
+    return open_layers(stored, layers, watcher);
 }
 
 void rt_stored_close(RtStored *stored)
@@ -119,8 +136,7 @@ void rt_stored_close(RtStored *stored)
 enum { FETCHED_ENTRIES = 32 };
 
 typedef struct {
-    RtSpan key, state;
-    bool is_gone;
+    RtEntry stored;
     weir_text text; /* the key again, */
     uint64_t hash;  /* and its hash among the fates, if there are later layers */
 } Entry;
@@ -138,15 +154,16 @@ typedef struct {
     RtEntryVisitor *visit;
     void *user;
     bool has_fates, is_first; /* the second is said of the layer */
+
+    size_t room; /* for more fates, and the entries that they point at */
+    RtPile pile; /* if that runs out */
+    RtShelf shelf;
 } Walk;
 
 static inline void take_entry(RtWire *block, Entry *entry)
 {
-    entry->key = rt_wire_take_bytes(block);
-    uint64_t size = rt_wire_take_number(block);
-    entry->is_gone = !size;
-    entry->state = rt_wire_take_span(block, size - !entry->is_gone);
-    if (rt_span_size(entry->key) > INT32_MAX)
+    entry->stored = rt_wire_take_entry(block);
+    if (rt_span_size(entry->stored.key) > INT32_MAX)
         rt_wire_spoil(block);
 }
 
@@ -159,7 +176,8 @@ static size_t take_entries(const Walk *walk, RtWire *block, Entry *entries)
     if (!walk->has_fates || block->is_bad)
         return count;
     for (Entry *entry = entries; entry < entries + count; entry++)
-        entry->text = weir_text_of(entry->key.begin, (uint32_t)rt_span_size(entry->key));
+        entry->text =
+            weir_text_of(entry->stored.key.begin, (uint32_t)rt_span_size(entry->stored.key));
     for (Entry *entry = entries; entry < entries + count; entry++)
         entry->hash = rt_keys_fetch(&walk->fates, (const uint64_t *)&entry->text);
     return count;
@@ -185,16 +203,20 @@ static weir_status walk_layer(RtStored *stored, size_t layer, uint32_t number,
 
 static weir_status note_fate(Walk *walk, const Entry *entry)
 {
+    size_t cost = 2 * sizeof(Fate) + rt_span_size(entry->stored.whole);
+    if (cost > walk->room)
+        return WEIR_LIMIT;
+    walk->room -= cost;
     const uint64_t *key = (const uint64_t *)&entry->text;
     Fate *fate = rt_keys_reserve(&walk->fates, 1)
                      ? (Fate *)rt_keys_find_or_add_fetched(&walk->fates, key, entry->hash)
                      : NULL;
     if (!fate)
         return WEIR_NO_MEMORY;
-    fate->state = entry->state;
-    fate->was_gone |= entry->is_gone;
-    if (entry->is_gone || !fate->place)
-        fate->place = entry->is_gone ? NULL : entry->key.begin;
+    fate->state = entry->stored.value;
+    fate->was_gone |= entry->stored.is_gone;
+    if (entry->stored.is_gone || !fate->place)
+        fate->place = entry->stored.is_gone ? NULL : entry->stored.key.begin;
     return WEIR_OK;
 }
 
@@ -203,25 +225,70 @@ static weir_status show_entry(Walk *walk, const Entry *entry)
     const uint64_t *key = (const uint64_t *)&entry->text;
     Fate *fate =
         walk->has_fates ? (Fate *)rt_keys_look_up_fetched(&walk->fates, key, entry->hash) : NULL;
-    if (entry->is_gone ||
-        (fate && (walk->is_first ? fate->was_gone : fate->place != entry->key.begin)))
+    if (entry->stored.is_gone ||
+        (fate && (walk->is_first ? fate->was_gone : fate->place != entry->stored.key.begin)))
         return WEIR_OK;
     if (fate)
         fate->place = NULL;
-    return walk->visit(walk->user, rt_wire_of(entry->key),
-                       rt_wire_of(fate ? fate->state : entry->state));
+    return walk->visit(walk->user, rt_wire_of(entry->stored.key),
+                       rt_wire_of(fate ? fate->state : entry->stored.value));
 }
 
+static weir_status pile_entry(Walk *walk, const Entry *entry)
+{
+    size_t start = walk->pile.entries.size;
+    rt_buffer_add(&walk->pile.entries, entry->stored.whole.begin,
+                  rt_span_size(entry->stored.whole));
+    return rt_pile_note_keys(&walk->pile, start) &&
+                   (rt_pile_weight(&walk->pile) < rt_working_room(walk->shelf.query) ||
+                    rt_pile_shelve(&walk->pile, &walk->shelf))
+               ? WEIR_OK
+               : WEIR_NO_MEMORY;
+}
+
+/* Sorts all layers' entries in the host's storage, where the last of each key wins. */
+static weir_status show_through_storage(RtStored *stored, uint32_t number, Walk *walk)
+{
+    walk->has_fates = false;
+    stored->shows_briefly = true;
+    walk->shelf = rt_shelf_of(RT_SHELF_OF_SET, stored->query, stored->arena.memory);
+    weir_status status = rt_pile_open(&walk->pile, stored->arena.memory) ? WEIR_OK : WEIR_NO_MEMORY;
+    for (size_t layer = stored->operators[number].first_layer;
+         !status && layer < stored->layer_count; layer++)
+        status = walk_layer(stored, layer, number, pile_entry, walk);
+    if (!status && !rt_pile_shelve(&walk->pile, &walk->shelf))
+        status = WEIR_NO_MEMORY;
+    rt_pile_close(&walk->pile);
+    RtScan scan;
+    rt_shelf_scan(&walk->shelf, &scan, 0);
+    for (const RtRecord *record; !status && (record = rt_scan_next(&scan));)
+        if (!record->entry.is_gone)
+            status = walk->visit(walk->user, rt_wire_of(record->entry.key),
+                                 rt_wire_of(record->entry.value));
+    status = !status && scan.has_failed ? WEIR_NO_MEMORY : status;
+    rt_scan_close(&scan);
+    rt_shelf_clear(&walk->shelf);
+    return status;
+}
+
+/* Fates are not counted against a limit, since state that once fitted must be able to come back. */
 weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor *visit, void *user)
 {
     enum { WORDS = sizeof(weir_text) / sizeof(uint64_t) };
     static const RtKeyShape shape = {1, WORDS, WORDS, sizeof(Fate)};
     size_t first = stored->operators[number].first_layer;
-    Walk walk = {.visit = visit, user, first + 1 < stored->layer_count};
-    rt_keys_open(&walk.fates, stored->arena.memory, &shape);
+    Walk walk = {.visit = visit, user, first + 1 < stored->layer_count, .room = SIZE_MAX};
+    if (stored->query && stored->query->options.storage.takes_keys)
+        walk.room = 2 * rt_working_room(stored->query);
+    RtMemory uncounted = {stored->arena.memory->allocator};
+    rt_keys_open(&walk.fates, &uncounted, &shape);
     weir_status status = WEIR_OK;
     for (size_t layer = first + 1; !status && layer < stored->layer_count; layer++)
         status = walk_layer(stored, layer, number, note_fate, &walk);
+    if (status == WEIR_LIMIT) {
+        rt_keys_close(&walk.fates);
+        return show_through_storage(stored, number, &walk);
+    }
     for (size_t layer = first; !status && layer < stored->layer_count; layer++) {
         walk.is_first = layer == first;
         status = walk_layer(stored, layer, number, show_entry, &walk);

@@ -23,6 +23,9 @@ typedef struct {
     RtStoredOperator *operators;
     uint32_t count;
 
+    weir_query *query;  /* that it is being restored into, or NULL */
+    bool shows_briefly; /* an entry's bytes last only while it is visited */
+
     size_t bad_layer;
     const char *problem; /* with that one, in words that follow its name */
 } RtStored;
@@ -31,9 +34,12 @@ typedef struct {
  * in any case. */
 weir_status rt_stored_open(RtStored *stored, RtMemory *memory, const weir_bytes *layers,
                            size_t count);
+weir_status rt_stored_open_for(RtStored *stored, weir_query *query, const weir_bytes *layers,
+                               size_t count, RtBlockWatcher watcher);
 void rt_stored_close(RtStored *stored);
 
-/* Shows each key that stands, with its latest state, in the order of the keys' first rows. */
+/* Shows each key that stands, with its latest state, in the order of the keys' first rows; or in
+ * any, if the changes are too many for a query whose keys can spill. */
 typedef weir_status RtEntryVisitor(void *user, RtWire key, RtWire state);
 weir_status rt_stored_entries(RtStored *stored, uint32_t number, RtEntryVisitor *visit, void *user);
 

@@ -97,6 +97,23 @@ static inline RtSpan rt_wire_take_bytes(RtWire *in)
     return rt_wire_take_span(in, rt_wire_take_number(in));
 }
 
+/* A key and its state, as bytes. */
+typedef struct {
+    RtSpan whole, key, value;
+    bool is_gone;
+} RtEntry;
+
+__attribute__((always_inline)) static inline RtEntry rt_wire_take_entry(RtWire *in)
+{
+    RtEntry entry = {{in->at}};
+    entry.key = rt_wire_take_bytes(in);
+    uint64_t size = rt_wire_take_number(in);
+    entry.is_gone = !size;
+    entry.value = rt_wire_take_span(in, size - !entry.is_gone);
+    entry.whole.end = in->at;
+    return entry;
+}
+
 /* A terminated copy; NULL if memory ran out. */
 static inline char *rt_wire_take_string(RtWire *in, RtArena *arena)
 {

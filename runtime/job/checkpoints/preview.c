@@ -9,6 +9,7 @@
 #include "runtime/job/given_settings.h"
 #include "runtime/job/outputs.h"
 #include "runtime/job/report.h"
+#include "runtime/job/spill/scratch.h"
 
 /* ---- One statement ---- */
 
@@ -38,6 +39,9 @@ static void tell_what_is_new(const RtRecovery *recovery, const weir_query *query
 static bool try_restoring(RtRecovery *recovery, const RtJobFlags *flags)
 {
     weir_options options = {.on_batch = takes_nothing, .on_lookup = takes_nothing};
+    RtScratchSpace scratch;
+    rt_scratch_space_open(&scratch, recovery->io, &recovery->settings, flags->memory_limit,
+                          &options);
     weir_query *query = NULL;
     bool fits = !weir_open(recovery->program, &options, &query) ||
                 rt_io_fail(recovery->io, "%s", weir_message(query));
@@ -47,7 +51,9 @@ static bool try_restoring(RtRecovery *recovery, const RtJobFlags *flags)
     }
     if (fits || recovery->losses)
         tell_what_is_new(recovery, query);
+    rt_scratch_space_advise(&scratch, query);
     weir_close(query);
+    rt_scratch_space_close(&scratch);
     return fits;
 }
 

@@ -257,19 +257,26 @@ static bool tell_starved_operators(RtRecovery *recovery, const weir_query *query
     return is_told;
 }
 
+static void release_pages(void *recovery)
+{
+    rt_state_release_pages(((RtRecovery *)recovery)->mapped);
+}
+
 bool rt_recovery_restore(RtRecovery *recovery, weir_query *query)
 {
     if (!recovery->start)
         return true;
     RtIo *io = recovery->io;
     RtMappedState state;
-    weir_restore_options options = {.may_lose_state = true, tell_loss, recovery};
+    weir_restore_options options = {.may_lose_state = true, tell_loss, recovery, release_pages};
+    recovery->mapped = &state;
     tell_lost_positions(recovery);
     bool is_restored = rt_state_map(&state, io, recovery->start_folder, recovery->start) &&
                        (!state.count || !weir_restore(query, state.layers, state.count, &options) ||
                         rt_io_fail(io, "%s: %s", recovery->start_folder, weir_message(query)));
     rt_state_unmap(&state);
     is_restored = is_restored && tell_starved_operators(recovery, query);
+    recovery->mapped = NULL;
     if (!is_restored || !recovery->losses || recovery->settings.may_lose_state)
         return is_restored;
     io->is_refusal = true;

@@ -25,7 +25,8 @@ typedef struct {
     bool is_past;     /* a later statement had begun */
     bool is_finished; /* it had just finished, and only its tables are to be opened */
     uint32_t losses;
-    bool is_trial; /* the run that follows will tell of the losses that it allows */
+    bool is_trial;         /* the run that follows will tell of the losses that it allows */
+    RtMappedState *mapped; /* while it is being restored */
 } RtRecovery;
 
 /* To start from the job's own folder of checkpoints is to resume. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/connectors/folder.h"
@@ -137,13 +138,23 @@ bool rt_state_map(RtMappedState *state, RtIo *io, const char *folder, const RtMa
         RtBlockReader reader;
         const char *bytes = layer->size ? layer->bytes : "";
         const char *problem =
-            rt_blocks_open(&reader, &rt_snapshot_file, (RtSpan){bytes, bytes + layer->size});
+            rt_blocks_open_watched(&reader, &rt_snapshot_file, (RtSpan){bytes, bytes + layer->size},
+                                   (RtBlockWatcher){rt_state_release_pages, state});
         if (!problem && number == manifest->number && reader.checksum != manifest->state_checksum)
             problem = "is the state of another checkpoint";
         if (problem)
             return rt_io_fail(io, "%s %s", path, problem);
     }
     return true;
+}
+
+void rt_state_release_pages(void *state)
+{
+    enum { LEAST_BYTES = 1 << 20 };
+    const RtMappedState *own = state;
+    for (const weir_bytes *layer = own->layers; layer < own->layers + own->count; layer++)
+        if (layer->size >= LEAST_BYTES)
+            madvise((void *)layer->bytes, layer->size, MADV_DONTNEED);
 }
 
 void rt_state_unmap(RtMappedState *state)

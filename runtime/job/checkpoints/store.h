@@ -37,4 +37,6 @@ typedef struct {
 
 /* Checks each file, and names one that is damaged. */
 bool rt_state_map(RtMappedState *state, RtIo *io, const char *folder, const RtManifest *manifest);
+/* Lets go of the pages that have been read, which would count as the process's memory. */
+void rt_state_release_pages(void *state);
 void rt_state_unmap(RtMappedState *state);

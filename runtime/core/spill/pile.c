@@ -1,0 +1,220 @@
+#include "runtime/core/spill/pile.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "runtime/core/sort.h"
+
+enum { RANK, KEY, START, COLUMNS };
+enum { KEPT_BYTES = 64 << 10, PREFETCH_DISTANCE = 8 };
+
+bool rt_pile_open(RtPile *pile, RtMemory *memory)
+{
+    static const weir_field fields[] = {[RANK] = {.type = {WEIR_BIGINT}},
+                                        [KEY] = {.type = {WEIR_BYTES}},
+                                        [START] = {.type = {WEIR_BIGINT}}};
+    *pile = (RtPile){{memory}};
+    return rt_row_queue_open(&pile->index, memory, fields, COLUMNS);
+}
+
+static void free_working_memory(RtPile *pile)
+{
+    rt_scratch_free(pile->entries.memory, &pile->order);
+    rt_scratch_free(pile->entries.memory, &pile->sorting);
+    rt_buffer_free(&pile->entries);
+}
+
+void rt_pile_close(RtPile *pile)
+{
+    if (!pile->entries.memory)
+        return;
+    rt_row_queue_close(&pile->index);
+    free_working_memory(pile);
+}
+
+bool rt_pile_clear(RtPile *pile)
+{
+    if (rt_pile_weight(pile) <= KEPT_BYTES) {
+        pile->entries.size = 0;
+        return rt_row_queue_keep(&pile->index, NULL, 0);
+    }
+    rt_pile_close(pile);
+    return rt_pile_open(pile, pile->entries.memory);
+}
+
+int64_t rt_rank_of(RtSpan key)
+{
+    return (int64_t)(XXH3_64bits(key.begin, rt_span_size(key)) >> (64 - RT_RANK_BITS));
+}
+
+static RtEntry entry_at(const RtPile *pile, size_t start)
+{
+    const char *bytes = pile->entries.bytes;
+    return rt_wire_take_entry(&(RtWire){bytes + start, bytes + pile->entries.size});
+}
+
+static bool note(RtPile *pile, uint64_t start, int64_t rank, RtSpan key)
+{
+    weir_text text = weir_text_of(key.begin, (uint32_t)rt_span_size(key));
+    weir_column columns[] = {[RANK] = {&rank}, [KEY] = {&text}, [START] = {&start}};
+    return rt_row_queue_append(&pile->index, &(weir_batch){columns, 1});
+}
+
+bool rt_pile_note(RtPile *pile, size_t start, int64_t rank)
+{
+    return !pile->entries.failed && note(pile, start, rank, entry_at(pile, start).key);
+}
+
+bool rt_pile_note_keys(RtPile *pile, size_t start)
+{
+    while (!pile->entries.failed && start < pile->entries.size) {
+        RtEntry entry = entry_at(pile, start);
+        if (!note(pile, start, rt_rank_of(entry.key), entry.key))
+            return false;
+        start += rt_span_size(entry.whole);
+    }
+    return !pile->entries.failed;
+}
+
+uint32_t *rt_pile_sort(RtPile *pile)
+{
+    static const RtSortKey keys[] = {{RANK}, {KEY}};
+    uint32_t count = pile->index.count;
+    if (!rt_scratch_reserve(pile->entries.memory, &pile->order, (count + 1) * sizeof(uint32_t)))
+        return NULL;
+    uint32_t *order = pile->order.bytes;
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    return rt_sort_rows(&pile->index, keys, 2, order, count, &pile->sorting) ? order : NULL;
+}
+
+static const int64_t *column_of(const RtPile *pile, int column)
+{
+    return (const int64_t *)pile->index.columns[column].values.cells;
+}
+
+int64_t rt_pile_rank(const RtPile *pile, uint32_t number)
+{
+    return column_of(pile, RANK)[number];
+}
+
+RtRecord rt_pile_record(const RtPile *pile, uint32_t number)
+{
+    return (RtRecord){rt_pile_rank(pile, number),
+                      entry_at(pile, (size_t)column_of(pile, START)[number])};
+}
+
+/* The sort has left the records where they were. `left` counts from order[0]. */
+static void fetch_ahead(const RtPile *pile, const uint32_t *order, size_t left)
+{
+    if (left <= 2 * (size_t)PREFETCH_DISTANCE)
+        return;
+    __builtin_prefetch(column_of(pile, RANK) + order[2 * (size_t)PREFETCH_DISTANCE]);
+    __builtin_prefetch(column_of(pile, START) + order[2 * (size_t)PREFETCH_DISTANCE]);
+    __builtin_prefetch(pile->entries.bytes + column_of(pile, START)[order[PREFETCH_DISTANCE]]);
+}
+
+bool rt_pile_shelve(RtPile *pile, RtShelf *shelf)
+{
+    size_t count = rt_pile_count(pile);
+    if (!count)
+        return true;
+    const uint32_t *order = rt_pile_sort(pile);
+    if (!order)
+        return false;
+    RtRunWriter writer;
+    rt_shelf_begin(shelf, &writer, count, pile->entries.size);
+    RtRecord record = rt_pile_record(pile, order[0]);
+    for (size_t i = 1; i < count; i++) {
+        fetch_ahead(pile, order + i, count - i);
+        RtRecord next = rt_pile_record(pile, order[i]);
+        if (rt_compare_records(&record, &next))
+            rt_run_add(&writer, &record);
+        record = next;
+    }
+    rt_run_add(&writer, &record);
+    writer.has_failed |= !rt_pile_clear(pile);
+    return rt_shelf_end(shelf, &writer);
+}
+
+/* ---- Fetching ---- */
+
+typedef struct {
+    const RtPile *pile;
+    bool (*take)(void *user, const RtEntry *entry);
+    void *user;
+    RtBuffer bytes;
+
+    uint32_t *wanted;
+    size_t count, next, kept; /* the first `kept` are not in this run */
+} Search;
+
+/* Lists the next few blocks that may have a wanted key. */
+static size_t choose_blocks(const Search *search, const RtSortedRun *run, size_t *numbers,
+                            size_t *end)
+{
+    const RtFence *fences = (const RtFence *)run->fences.bytes;
+    size_t count = 0;
+    for (*end = search->next; *end < search->count; ++*end) {
+        fetch_ahead(search->pile, search->wanted + *end, search->count - *end);
+        int64_t rank = rt_pile_rank(search->pile, search->wanted[*end]);
+        if ((count && rank <= fences[numbers[count - 1]].last_rank) ||
+            !rt_filter_passes(&run->filter, rank))
+            continue;
+        if (count == RT_BLOCKS_AT_ONCE)
+            break;
+        numbers[count] = rt_run_find_block(run, count ? numbers[count - 1] : 0, rank);
+        count += numbers[count] < rt_run_blocks(run);
+    }
+    return count;
+}
+
+static bool find(const weir_block *block, const RtRecord *wanted, RtEntry *found)
+{
+    RtBlockCursor cursor = rt_block_seek(block, wanted->rank);
+    while (rt_block_next(&cursor) && cursor.record.rank <= wanted->rank) {
+        if (cursor.record.rank == wanted->rank && !rt_compare_records(&cursor.record, wanted)) {
+            *found = cursor.record.entry;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool search_blocks(Search *search, const RtSortedRun *run)
+{
+    const RtFence *fences = (const RtFence *)run->fences.bytes;
+    size_t numbers[RT_BLOCKS_AT_ONCE], end;
+    weir_block blocks[RT_BLOCKS_AT_ONCE];
+    size_t count = choose_blocks(search, run, numbers, &end);
+    if (count && !rt_run_read(run, numbers, count, &search->bytes, blocks))
+        return false;
+    for (size_t block = 0; search->next < end; search->next++) {
+        uint32_t number = search->wanted[search->next];
+        RtRecord wanted = rt_pile_record(search->pile, number);
+        while (block < count && fences[numbers[block]].last_rank < wanted.rank)
+            block++;
+        RtEntry found;
+        if (block == count || !rt_filter_passes(&run->filter, wanted.rank) ||
+            !find(&blocks[block], &wanted, &found))
+            search->wanted[search->kept++] = number;
+        else if (!found.is_gone && !search->take(search->user, &found))
+            return false;
+    }
+    return true;
+}
+
+bool rt_pile_fetch(RtPile *pile, const RtShelf *shelf,
+                   bool (*take)(void *user, const RtEntry *entry), void *user)
+{
+    Search search = {
+        pile, take, user, {pile->entries.memory}, rt_pile_sort(pile), rt_pile_count(pile)};
+    bool done = search.wanted;
+    for (size_t i = rt_shelf_count(shelf); done && search.count && i-- > 0;) {
+        for (search.next = search.kept = 0; done && search.next < search.count;)
+            done = search_blocks(&search, rt_shelf_runs(shelf)[i]);
+        search.count = search.kept;
+    }
+    rt_buffer_free(&search.bytes);
+    return done && rt_pile_clear(pile);
+}

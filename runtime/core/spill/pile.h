@@ -1,0 +1,52 @@
+/* Records in memory and in any order, on their way to a run or to a search. */
+#pragma once
+
+#include "runtime/core/row_queue.h"
+#include "runtime/core/spill/shelf.h"
+
+/* All zeros can be closed. */
+typedef struct {
+    RtBuffer entries;
+    RtRowQueue index;
+    RtScratch order, sorting;
+} RtPile;
+
+enum { RT_PILE_BYTES_A_RECORD = 64 }; /* beside its entry, once it is being sorted */
+
+bool rt_pile_open(RtPile *pile, RtMemory *memory);
+void rt_pile_close(RtPile *pile);
+
+/* Empties it, and gives back most of its memory. */
+bool rt_pile_clear(RtPile *pile);
+
+static inline size_t rt_pile_count(const RtPile *pile)
+{
+    return pile->index.count;
+}
+
+static inline size_t rt_pile_weight(const RtPile *pile)
+{
+    return pile->entries.size + rt_pile_count(pile) * RT_PILE_BYTES_A_RECORD;
+}
+
+/* The rank of a key's bytes on a shelf of keys. */
+int64_t rt_rank_of(RtSpan key);
+
+/* Makes a record of the one entry that has been added to `entries` from `start` on. */
+bool rt_pile_note(RtPile *pile, size_t start, int64_t rank);
+
+/* Makes one of each from there on, ranked by its key. */
+bool rt_pile_note_keys(RtPile *pile, size_t start);
+
+/* The records' numbers in their order, equal ones as they came; NULL after a failure. The caller
+ * may change the list. */
+uint32_t *rt_pile_sort(RtPile *pile);
+int64_t rt_pile_rank(const RtPile *pile, uint32_t number);
+RtRecord rt_pile_record(const RtPile *pile, uint32_t number);
+
+/* Moves them to a new run, if there are any. Of equal records, the last counts. */
+bool rt_pile_shelve(RtPile *pile, RtShelf *shelf);
+
+/* Shows the newest entry of each of the pile's keys that a shelf of keys has, unless it is gone. */
+bool rt_pile_fetch(RtPile *pile, const RtShelf *shelf,
+                   bool (*take)(void *user, const RtEntry *entry), void *user);
