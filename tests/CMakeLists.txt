@@ -42,6 +42,10 @@ weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match
           ${slow_if_sanitized})
 weir_test(cases_restored ${check_cases} --set weir.test.restore=true --set weir.batch-size=1
           ${slow_if_sanitized})
+set(spilled --set weir.test.spill=true)
+weir_test(cases_spilled ${check_cases} ${spilled} --set weir.batch-size=1 ${slow_if_sanitized})
+weir_test(cases_spilled_restored ${check_cases} ${spilled} --set weir.test.restore=true
+          --set weir.batch-size=1 CONFIGURATIONS Full)
 if(NOT WEIR_SANITIZE)
   weir_test(cases_exe ${check_cases} --exe CONFIGURATIONS Full)
 endif()
@@ -51,6 +55,8 @@ foreach(engine auto dfa-single nfa nfa-list)
   weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60 ${slow_if_sanitized})
   weir_test(fuzz_match_${engine}_long ${fuzz} --shape long --patterns 30 --partitions 10
             ${slow_if_sanitized})
+  weir_test(fuzz_match_${engine}_spilled ${fuzz} ${spilled} --set weir.batch-size=3 --patterns 15
+            --partitions 20 ${slow_if_sanitized})
   weir_test(fuzz_match_${engine}_crowd ${fuzz} --shape crowd --patterns 4 --partitions 6000
             ${slow_if_sanitized})
   if(NOT WEIR_SANITIZE)

@@ -366,11 +366,7 @@ static weir_status take_range(RtJoin *join, const weir_batch *batch, size_t firs
     if (keyed->stage.node.port == RT_RIGHT)
         loops =
             loops == &spec->keyed.with_nulls ? &spec->right_with_nulls : &spec->right_without_nulls;
-    RtFault fault = RT_OK;
-    for (; !fault && first < end; first += RT_KEYED_ROWS)
-        fault = rt_keyed_take(keyed, loops, batch, first,
-                              end - first < RT_KEYED_ROWS ? end - first : RT_KEYED_ROWS);
-    return rt_stage_conclude(&keyed->stage, fault);
+    return rt_keyed_take_range(keyed, loops, batch, first, end);
 }
 
 /* Within the patience, a row's results are not below their watermark, and so are not late. */

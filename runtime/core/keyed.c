@@ -283,6 +283,16 @@ RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batc
     return fault ? fault : rt_keyed_take_found(keyed, loops);
 }
 
+weir_status rt_keyed_take_range(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
+                                size_t first, size_t end)
+{
+    RtFault fault = RT_OK;
+    for (; !fault && first < end; first += RT_KEYED_ROWS)
+        fault = rt_keyed_take(keyed, loops, batch, first,
+                              end - first < RT_KEYED_ROWS ? end - first : RT_KEYED_ROWS);
+    return rt_stage_conclude(&keyed->stage, fault);
+}
+
 bool rt_keyed_only_gains(const RtKeyed *keyed)
 {
     const RtNode *node = &keyed->stage.node;

@@ -115,6 +115,10 @@ const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch);
 RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
                       size_t first, size_t most);
 
+/* Those two, for the rows up to `end`. */
+weir_status rt_keyed_take_range(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
+                                size_t first, size_t end);
+
 /* Runs take_rows on the stage's input, whose states are in `found`. */
 RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops);
 

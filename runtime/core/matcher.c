@@ -3,6 +3,7 @@
 #include "runtime/core/attempts/state.h"
 #include "runtime/core/fault.h"
 #include "runtime/core/query.h"
+#include "runtime/core/spill/cold_keys.h"
 #include "runtime/core/trace.h"
 #include "runtime/values/type.h"
 
@@ -70,6 +71,19 @@ RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time)
     return fault;
 }
 
+static weir_status fire_hot_keys(RtNode *node, int64_t time)
+{
+    return rt_stage_conclude((RtStage *)node, rt_matcher_fire((RtMatcher *)node, time));
+}
+
+static weir_status fire_all_keys(RtMatcher *matcher, int64_t time)
+{
+    RtKeyed *keyed = &matcher->keyed;
+    if (time < matcher->timers.next_due && time < rt_next_cold_due(&keyed->keys))
+        return WEIR_OK;
+    return rt_pass_time_in_pieces(&keyed->stage.node, &keyed->keys, time, fire_hot_keys);
+}
+
 /* ---- Freeing idle keys ---- */
 
 static bool is_idle(RtKeyed *keyed, void *state)
@@ -98,18 +112,42 @@ static bool shed_attempts(RtKeyed *keyed, void *state)
     return false;
 }
 
+static void drop_timers_of_no_slot(RtMatcher *matcher)
+{
+    RtTimers *timers = &matcher->timers;
+    size_t count = timers->count;
+    rt_timers_clear(timers);
+    for (size_t i = 0; i < count; i++)
+        if (timers->heap[i].slot != SIZE_MAX)
+            rt_timers_add(timers, matcher->keyed.keys.memory, timers->heap[i]);
+}
+
+/* Keys spill only within drop_idle_keys. */
+int64_t rt_matcher_due_of(RtNode *node, void *key)
+{
+    uint32_t armed = ((RtMatchKey *)key)->armed;
+    if (!armed)
+        return INT64_MAX;
+    int64_t due = ((RtMatcher *)node)->timers.heap[armed - 1].due;
+    return due - (due == INT64_MAX);
+}
+
 static bool drop_idle_keys(RtKeyed *keyed)
 {
     RtMatcher *matcher = (RtMatcher *)keyed;
     /* Slots are about to change, so each key remembers which timer is its own. */
     RtTimer *timers = matcher->timers.heap;
-    for (size_t i = 0; i < matcher->timers.count; i++)
+    for (size_t i = 0; i < matcher->timers.count; i++) {
         key_at(matcher, timers[i].slot)->armed = (uint32_t)i + 1;
+        timers[i].slot = SIZE_MAX;
+    }
     if (!rt_keyed_drop_idle(keyed))
         return false;
     for (size_t slot = 0; matcher->timers.count && slot < matcher->keyed.keys.count; slot++)
         if (key_at(matcher, slot)->armed)
             timers[key_at(matcher, slot)->armed - 1].slot = slot;
+    if (keyed->keys.cold)
+        drop_timers_of_no_slot(matcher);
     return true;
 }
 
@@ -123,6 +161,8 @@ static weir_status open_matcher(RtNode *node)
     if (rt_matcher_spec(matcher)->keeps_history)
         matcher->keyed.is_idle = rt_matcher_spec(matcher)->keyed.list_count ? shed_attempts : NULL;
     matcher->keyed.drop_idle = drop_idle_keys;
+    matcher->keyed.decays =
+        rt_matcher_spec(matcher)->pattern.has_within && !rt_matcher_spec(matcher)->keeps_history;
     matcher->timers = matcher->saving.timers = rt_no_timers();
     matcher->now = matcher->watermark = matcher->oldest_time = INT64_MIN;
     matcher->last_time = INT64_MAX;
@@ -146,6 +186,34 @@ static void close_matcher(RtNode *node)
     rt_keyed_close(node);
 }
 
+/* The loop over rows fires only hot keys' timers, so it stops where a cold one's is due. */
+static weir_status take_between_cold_timers(RtMatcher *matcher, const weir_batch *batch)
+{
+    RtKeyed *keyed = &matcher->keyed;
+    const int64_t *times = batch->columns[rt_matcher_spec(matcher)->time_column].values;
+    weir_status status = WEIR_OK;
+    for (size_t first = 0; !status && first < batch->rows;) {
+        if ((status = fire_all_keys(matcher, times[first])))
+            break;
+        const RtKeyedLoops *loops = rt_keyed_prepare(keyed, batch);
+        int64_t due = rt_next_cold_due(&keyed->keys);
+        size_t end = due == INT64_MAX ? batch->rows : first + 1;
+        while (end < batch->rows && times[end] < due)
+            end++;
+        status = loops ? rt_keyed_take_range(keyed, loops, batch, first, end) : WEIR_NO_MEMORY;
+        first = end;
+    }
+    return status;
+}
+
+static weir_status take_timed_rows(RtNode *node, const weir_batch *batch)
+{
+    const RtMatcherSpec *spec = node->spec->details;
+    return spec->reads_time && node->query->options.storage.takes_keys
+               ? take_between_cold_timers((RtMatcher *)node, batch)
+               : rt_keyed_rows(node, batch);
+}
+
 /* Only input that is sorted whole can have a row with no time. */
 static weir_status take_rows(RtNode *node, const weir_batch *batch)
 {
@@ -154,9 +222,9 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
     if (spec->reads_time)
         timed.rows = rt_rows_before_null(&batch->columns[spec->time_column], batch->rows);
     if (timed.rows == batch->rows)
-        return rt_keyed_rows(node, batch);
+        return take_timed_rows(node, batch);
 
-    weir_status status = rt_keyed_rows(node, &timed);
+    weir_status status = take_timed_rows(node, &timed);
     const char *name = node->spec->inputs[spec->time_column].name;
     return status ? status
                   : rt_fail(node, WEIR_BAD_DATA,
@@ -168,9 +236,21 @@ static weir_status take_rows(RtNode *node, const weir_batch *batch)
 static weir_status pass_time(RtMatcher *matcher, int64_t time)
 {
     matcher->watermark = time;
-    if (time < matcher->timers.next_due)
-        return WEIR_OK;
-    return rt_stage_conclude(&matcher->keyed.stage, rt_matcher_fire(matcher, time));
+    return fire_all_keys(matcher, time);
+}
+
+static weir_status survey_keys(RtNode *node)
+{
+    RtMatcher *matcher = (RtMatcher *)node;
+    matcher->next_survey += matcher->keyed.keys.count;
+    for (size_t slot = 0; slot < matcher->keyed.keys.count; slot++) {
+        int64_t own;
+        RtFault fault = rt_matcher_spec(matcher)->oldest_time(matcher, key_at(matcher, slot), &own);
+        if (fault)
+            return rt_stage_conclude(&matcher->keyed.stage, fault);
+        matcher->oldest_seen = own < matcher->oldest_seen ? own : matcher->oldest_seen;
+    }
+    return WEIR_OK;
 }
 
 /* All keys are looked at only so often that it costs little for each row. */
@@ -180,16 +260,14 @@ static weir_status find_oldest_time(RtMatcher *matcher, int64_t time)
     const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     uint64_t work = matcher->keyed.arrivals + KEYS_A_WATERMARK * ++matcher->watermarks;
     if (work >= matcher->next_survey) {
-        matcher->next_survey = work + matcher->keyed.keys.count;
-        int64_t oldest = time;
-        for (size_t slot = 0; slot < matcher->keyed.keys.count; slot++) {
-            int64_t own;
-            RtFault fault = spec->oldest_time(matcher, key_at(matcher, slot), &own);
-            if (fault)
-                return rt_stage_conclude(&matcher->keyed.stage, fault);
-            oldest = own < oldest ? own : oldest;
-        }
-        matcher->oldest_time = oldest > matcher->oldest_time ? oldest : matcher->oldest_time;
+        matcher->next_survey = work;
+        matcher->oldest_seen = time;
+        weir_status status =
+            rt_visit_keys_in_pieces((RtNode *)matcher, &matcher->keyed.keys, false, survey_keys);
+        if (status)
+            return status;
+        if (matcher->oldest_seen > matcher->oldest_time)
+            matcher->oldest_time = matcher->oldest_seen;
     }
     if (spec->longest_wait && time > INT64_MIN + spec->longest_wait &&
         time - spec->longest_wait > matcher->oldest_time)
@@ -256,8 +334,9 @@ static RtFault end_key(RtMatcher *matcher, RtMatchKey *key)
 }
 
 /* Keys end in the order of their last rows, which does not depend on when they were swept. */
-static RtFault end_keys(RtMatcher *matcher)
+static weir_status end_keys(RtNode *node)
 {
+    RtMatcher *matcher = (RtMatcher *)node;
     const RtMatcherSpec *spec = rt_matcher_spec(matcher);
     RtFault fault = RT_OK;
     if (matcher->now < matcher->watermark)
@@ -267,14 +346,14 @@ static RtFault end_keys(RtMatcher *matcher)
             fault = add_timer(matcher, key_at(matcher, slot), 0);
     for (RtTimer timer; !fault && rt_timers_take(&matcher->timers, 0, &timer);)
         fault = end_key(matcher, key_at(matcher, timer.slot));
-    return fault;
+    return rt_stage_conclude(&matcher->keyed.stage, fault);
 }
 
-static RtFault end_by_timers(RtMatcher *matcher)
+static weir_status end_by_timers(RtMatcher *matcher)
 {
     for (size_t slot = 0; matcher->watch && slot < matcher->keyed.keys.count; slot++)
         rt_watch_last_look(matcher, key_at(matcher, slot));
-    return rt_matcher_fire(matcher, INT64_MAX);
+    return fire_all_keys(matcher, INT64_MAX);
 }
 
 static weir_status finish(RtNode *node)
@@ -282,9 +361,9 @@ static weir_status finish(RtNode *node)
     RtMatcher *matcher = (RtMatcher *)node;
     matcher->has_ended = true;
     matcher->last_time = matcher->now > matcher->watermark ? matcher->now : matcher->watermark;
-    RtFault fault =
-        rt_matcher_spec(matcher)->ends_by_timers ? end_by_timers(matcher) : end_keys(matcher);
-    weir_status status = rt_stage_conclude(&matcher->keyed.stage, fault);
+    weir_status status = rt_matcher_spec(matcher)->ends_by_timers
+                             ? end_by_timers(matcher)
+                             : rt_visit_keys_in_pieces(node, &matcher->keyed.keys, true, end_keys);
     return status ? status : rt_send_finish(node);
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     uint64_t first_walked, end_walked; /* the rows of the match whose measures are being computed */
 
     int64_t oldest_time;  /* no row that ALL ROWS has yet to show is before this */
+    int64_t oldest_seen;  /* in the survey under way */
     uint64_t next_survey; /* of all keys, to move that on; in rows and watermarks so far */
     uint64_t watermarks;
 
@@ -159,6 +160,8 @@ RtFault rt_matcher_take_row(RtMatcher *matcher, RtMatchKey *key);
 
 /* Fires the timers that are due by `time`. */
 RtFault rt_matcher_fire(RtMatcher *matcher, int64_t time);
+
+int64_t rt_matcher_due_of(RtNode *node, void *key);
 
 /* Sets the key's one timer, for the end of an attempt that began at `start`. */
 RtFault rt_matcher_arm(RtMatcher *matcher, RtMatchKey *key, int64_t start, int64_t within);

@@ -17,6 +17,8 @@ KEYS = [None, "", "x", "y", "a key too long to be kept inline", "another key tha
 MODES = [
     "--changelog --set weir.batch-size=1",
     "--changelog --set weir.batch-size=7",
+    "--changelog --set weir.batch-size=3 --set weir.test.spill=true",
+    "--set weir.batch-size=5 --set weir.test.spill=true --set weir.test.restore=true",
     "--changelog",
     "--changelog --set execution.runtime-mode=batch",
     "",
@@ -366,7 +368,7 @@ def check(weir, seed, folder):
         if got != Counter(wanted):
             return f"{mode}: extra {got - Counter(wanted)}, lacks {Counter(wanted) - got}\n{sql}"
     command = [weir, "run", "query.sql", "--format=json", *["--changelog"] * (seed % 2)]
-    problem = differs_if_restored(command, folder, "*json")
+    problem = differs_if_restored(command, folder, "*json", spills=False)  # MODES has that
     return problem and f"{problem}\n{sql}"
 
 

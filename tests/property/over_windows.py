@@ -260,13 +260,13 @@ def check(weir, seed):
         file.flush()
         script = TABLE.format(extra=EXTRA[mode], path=file.name) + query
         small = rng.choice([1, 2, 7, 50])
-        for size, restores in (small, "false"), (1024, "false"), (small, "true"):
+        for size, *tests in (small,), (1024,), (small, "restore"), (small, "spill", "restore"):
             flags = ["--format=json", f"--set=weir.batch-size={size}"]
-            flags.append(f"--set=weir.test.restore={restores}")
+            flags += [f"--set=weir.test.{test}=true" for test in tests]
             done = subprocess.run([weir, "run", "-e", script, *flags], capture_output=True)
             assert done.returncode == 0, (seed, query, done.stderr.decode())
             outputs.add(done.stdout)
-    assert len(outputs) == 1, (seed, query, "the batch size or a snapshot changed the output")
+    assert len(outputs) == 1, (seed, query, "the batch size, a snapshot or a spill changed the output")
     results = [list(json.loads(line).values()) for line in outputs.pop().splitlines()]
     assert sorted(row[0] for row in results) == sorted(expected), (seed, query)
     for row in results:

@@ -305,4 +305,5 @@ void rt_matcher_declare(RtNode *node, RtNodeState *state)
     state->own = (RtSavedRecord)RT_SAVED_RECORD(own);
     state->is_void = is_void;
     state->adopt_key = adopt_key;
+    state->due_of = rt_matcher_due_of;
 }

@@ -58,6 +58,11 @@ bool rt_recall_new_keys(RtKeys *keys, size_t known);
 /* So many more keys can be fetched at once. */
 size_t rt_keys_in_piece(const RtColdKeys *cold);
 
+static inline int64_t rt_next_cold_due(const RtKeys *keys)
+{
+    return keys->cold ? keys->cold->next_due : INT64_MAX;
+}
+
 /* Calls `pass` with rising times up to `time`, each time with every key in memory that is due
  * before, and at least some of those that are due then. The same time may come again. */
 weir_status rt_pass_time_in_pieces(RtNode *node, RtKeys *keys, int64_t time,
