@@ -141,11 +141,9 @@ IrValue gen_group(Gen *g, const Node *node)
     k->take_row = take_row;
     grouper.rows = layout_add_count(g->arena, &k->state, "rows");
     grouper.aggregators = NEW_ARRAY(g->arena, Aggregator, group->calls.count);
-    for (int i = 0; i < group->calls.count; i++) {
-        const Expr *call = group->calls.items[i];
-        grouper.aggregators[i] = aggregator_add(
-            k, state_aggregate_name(g->arena, call, group->filters.items[i], node->input), call);
-    }
+    const char **names = state_aggregate_names(g->arena, node->head);
+    for (int i = 0; i < group->calls.count; i++)
+        grouper.aggregators[i] = aggregator_add(k, names[i], group->calls.items[i]);
     uint32_t state_size = keyed_finish_layout(k, 0, 0);
     k->workspace_size = group->even_if_empty ? state_size : 0;
 

@@ -180,13 +180,13 @@ static void lay_out_calls(Paner *p)
     Arena *arena = p->keyed.g->arena;
     ExprList calls = p->plan->group.calls;
     p->totals = NEW_ARRAY(arena, Total, calls.count);
+    const char **names = state_aggregate_names(arena, p->plan);
     for (int i = 0; i < calls.count; i++) {
         if (counts_cover(calls.items[i]))
             continue;
-        const char *name = state_aggregate_name(arena, calls.items[i],
-                                                p->plan->group.filters.items[i], p->plan->input);
+
         Accumulator *accumulator = &p->totals[i].accumulator;
-        *accumulator = accumulator_add(p->keyed.g, &p->pane, name, calls.items[i]);
+        *accumulator = accumulator_add(p->keyed.g, &p->pane, names[i], calls.items[i]);
         accumulator->fields.items[0]->flags |= RT_SAVED_PRECIOUS;
     }
 }

@@ -12,12 +12,13 @@ typedef struct {
     Arena *arena;
     const Plan *rows;
     int aliases; /* that have been looked through */
+    bool shows_constants;
 } Namer;
 
 static const Expr *hide_constant(void *context, const Expr *node)
 {
     const Namer *namer = context;
-    return node->kind == EXPR_CONSTANT
+    return node->kind == EXPR_CONSTANT && !namer->shows_constants
                ? NEW(namer->arena, Expr, .kind = EXPR_PARAMETER, .type = node->type)
                : NULL;
 }
@@ -116,9 +117,22 @@ const char *state_column_name(Arena *arena, const Plan *rows, int column)
     return spell_column((Namer){arena, rows}, column);
 }
 
-const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, const Plan *rows)
+const char **state_aggregate_names(Arena *arena, const Plan *plan)
 {
-    return spell_aggregate((Namer){arena, rows}, call, filter);
+    const Group *group = &plan->group;
+    int count = group->calls.count;
+    const char **plain = NEW_ARRAY(arena, const char *, count);
+    for (int i = 0; i < count; i++)
+        plain[i] = spell_aggregate((Namer){arena, plan->input}, group->calls.items[i],
+                                   group->filters.items[i]);
+    const char **names =
+        (const char **)arena_copy(arena, (void *)plain, (size_t)count * sizeof *plain);
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < count && names[i] == plain[i]; j++)
+            if (j != i && !strcmp(plain[i], plain[j]))
+                names[i] = spell_aggregate((Namer){arena, plan->input, .shows_constants = true},
+                                           group->calls.items[i], group->filters.items[i]);
+    return names;
 }
 
 Match match_with_plain_subsets(Arena *arena, const Match *match)

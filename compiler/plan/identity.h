@@ -16,8 +16,9 @@ void number_alike(Arena *arena, const char **names, int count);
 const char *state_name(Arena *arena, const Expr *expr, const Plan *rows, const Match *match);
 const char *state_column_name(Arena *arena, const Plan *rows, int column);
 
-/* `filter` is the column that picks its rows, or -1. */
-const char *state_aggregate_name(Arena *arena, const Expr *call, int filter, const Plan *rows);
+/* Of a Group's calls. Those that differ only in constants show them, so that they can change
+ * places. */
+const char **state_aggregate_names(Arena *arena, const Plan *plan);
 
 /* For Operator.identify: " (a, b DESC)"; and " of a, b", where whole rows are taken back. */
 void identify_order(Buffer *out, const Plan *plan, SortKeyList keys);

@@ -81,6 +81,24 @@ class Edits(Job):
         self.write("in/b", "3\n")
         self.run_until(union, lambda: "3" in self.shown())
 
+    def test_aggregates_that_differ_in_a_constant_can_change_places(self):
+        def script(*sums):
+            calls = ", ".join(f"SUM(CASE WHEN n = {n} THEN n ELSE 0 END) AS of{n}" for n in sums)
+            source = csv_table("t", "n INT", "in", WATCHED)
+            return checkpoints() + source + f"SELECT {calls} FROM t"
+
+        def rows_until(sql, last):
+            process = self.start(sql, "--format=csv")
+            lines = [self.next_line(process) for _ in range(last)]
+            process.terminate()
+            process.wait(PATIENCE)
+            return lines
+
+        self.write("in/a", "1\n")
+        self.assertEqual(rows_until(script(1, 2), 2)[-1], "+I,1,0\n")
+        self.write("in/b", "2\n")
+        self.assertEqual(rows_until(script(2, 1), 3)[1:], ["-U,0,1\n", "+U,2,1\n"])
+
     def test_a_watermark_is_not_read_at_another_precision(self):
         def script(precision):
             columns = f"n INT, ts TIMESTAMP({precision}), WATERMARK FOR ts AS ts"
