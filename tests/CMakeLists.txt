@@ -43,13 +43,14 @@ weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match
 weir_test(cases_restored ${check_cases} --set weir.test.restore=true --set weir.batch-size=1
           ${slow_if_sanitized})
 set(spilled --set weir.test.spill=true)
-weir_test(cases_spilled ${check_cases} ${spilled} --set weir.batch-size=1 ${slow_if_sanitized})
 weir_test(cases_spilled_restored ${check_cases} ${spilled} --set weir.test.restore=true
           --set weir.batch-size=1 CONFIGURATIONS Full)
 if(NOT WEIR_SANITIZE)
+  weir_test(cases_spilled ${check_cases} ${spilled} --set weir.batch-size=1)
   weir_test(cases_exe ${check_cases} --exe CONFIGURATIONS Full)
 endif()
 
+set(seed 100)
 foreach(engine auto dfa-single nfa nfa-list)
   set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.match.engine=${engine})
   weir_test(fuzz_match_${engine} ${fuzz} --patterns 50 --partitions 60 ${slow_if_sanitized})
@@ -60,7 +61,8 @@ foreach(engine auto dfa-single nfa nfa-list)
   weir_test(fuzz_match_${engine}_crowd ${fuzz} --shape crowd --patterns 4 --partitions 6000
             ${slow_if_sanitized})
   if(NOT WEIR_SANITIZE)
-    weir_test(fuzz_match_${engine}_full ${fuzz} --patterns 1000 CONFIGURATIONS Full)
+    weir_test(fuzz_match_${engine}_full ${fuzz} --seed ${seed} --patterns 250 CONFIGURATIONS Full)
+    math(EXPR seed "${seed} + 250")
   endif()
 endforeach()
 

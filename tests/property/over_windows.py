@@ -266,7 +266,11 @@ def check(weir, seed):
             done = subprocess.run([weir, "run", "-e", script, *flags], capture_output=True)
             assert done.returncode == 0, (seed, query, done.stderr.decode())
             outputs.add(done.stdout)
-    assert len(outputs) == 1, (seed, query, "the batch size, a snapshot or a spill changed the output")
+    assert len(outputs) == 1, (
+        seed,
+        query,
+        "the batch size, a snapshot or a spill changed the output",
+    )
     results = [list(json.loads(line).values()) for line in outputs.pop().splitlines()]
     assert sorted(row[0] for row in results) == sorted(expected), (seed, query)
     for row in results:
