@@ -72,6 +72,17 @@ weir_test(fuzz_match_watched_long ${fuzz} --set weir.match.engine=nfa-list --sha
 weir_test(fuzz_match_watched_crowd ${fuzz} --shape crowd --patterns 2 --partitions 6000
           ${slow_if_sanitized})
 
+set(fuzz ${python} -m tests.property.fuzz_match ${weir} --set weir.test.restore=true
+         --set weir.batch-size=4 --shape long --partitions 8)
+foreach(twin stats dfa-single nfa nfa-list)
+  weir_test(fuzz_match_twin_${twin} ${fuzz} --set weir.test.twin=${twin} --patterns 12
+            ${slow_if_sanitized})
+  weir_test(fuzz_match_twin_${twin}_full ${fuzz} --set weir.test.twin=${twin} --patterns 150
+            CONFIGURATIONS Full)
+endforeach()
+weir_test(standard_match_restored ${python} -m tests.property.standard_match ${weir} --restore auto
+          --patterns 6 ${slow_if_sanitized})
+
 file(GLOB property_tests CONFIGURE_DEPENDS property/*.py)
 list(FILTER property_tests EXCLUDE REGEX "/(fuzz_match|avro_files)\\.py$")
 foreach(script IN LISTS property_tests)

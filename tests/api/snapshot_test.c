@@ -7,14 +7,16 @@
 #include "relayed.h"
 #include "rounded.h"
 #include "runtime/core/snapshot/format.h"
+#include "shapes.h"
+#include "shapes_watched.h"
 #include "totals.h"
 #include "totals_in_steps.h"
 #include "windowed.h"
 #include "windowed_in_steps.h"
 
 static const weir_program *const programs[] = {
-    &rounded_program,         &frames_program,           &totals_program,
-    &windowed_program,        &joined_program,           &frames_in_steps_program,
+    &shapes_program,          &shapes_watched_program,   &rounded_program, &frames_program,
+    &totals_program,          &windowed_program,         &joined_program,  &frames_in_steps_program,
     &totals_in_steps_program, &windowed_in_steps_program};
 
 static weir_status push(weir_query *query, const Ticks *ticks, size_t first, size_t end)
@@ -310,7 +312,7 @@ static void nonsense_with_good_checksums_does_no_harm(void **state)
         ticks.rows[i].note = weir_text_of("a note of some length" + i % 3, 1 + i % 14);
     }
     uint64_t seed = 1;
-    for (size_t p = 0; p < 5; p++) {
+    for (size_t p = 0; p < 7; p++) {
         Chain sound = layers_of(programs[p], &ticks);
         int refused = 0;
         for (int i = 0; i < TRIES; i++) {

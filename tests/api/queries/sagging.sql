@@ -1,0 +1,10 @@
+-- Low amounts, then a high one. CMakeLists.txt edits it.
+CREATE TABLE moves (id BIGINT, amount BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+
+SELECT * FROM moves MATCH_RECOGNIZE (
+  PARTITION BY id ORDER BY ts
+  MEASURES COUNT(L.amount) AS lows, H.amount AS high, SUM(L.amount) AS total
+  AFTER MATCH SKIP PAST LAST ROW
+  PATTERN (S L+ H)
+  DEFINE S AS amount = 50, L AS amount < S.amount * 1, H AS amount >= 100
+);
