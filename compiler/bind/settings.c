@@ -48,7 +48,7 @@ static const char *const engine_names[] = {[ENGINE_AUTO] = "auto",
 static EngineChoice engine_named(const char *name)
 {
     EngineChoice engine = ENGINE_AUTO;
-    while (name && strcasecmp(name, engine_names[engine]) != 0)
+    while (name && engine < ENGINE_LIST && strcasecmp(name, engine_names[engine]) != 0)
         engine++;
     return engine;
 }

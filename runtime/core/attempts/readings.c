@@ -46,10 +46,10 @@ static bool find_state(const RtMatcherSpec *spec, RtSavedReading *reading)
         else
             high = middle;
     }
-    if (!low-- || sorted[low].variable != variable)
+    if (!low || sorted[low - 1].variable != variable)
         return false;
-    reading->state = sorted[low].state;
-    return spec->pattern.is_flat || sorted[low].place == reading->place;
+    reading->state = sorted[low - 1].state;
+    return spec->pattern.is_flat || sorted[low - 1].place == reading->place;
 }
 
 /* ---- The NFA. A reading in a list is as one in a block of a single lane. ---- */
