@@ -9,6 +9,20 @@ include(connectors/Clients.cmake)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(connectors/checksum_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
+
+# An executable must stay under 1 MB, so -O3 is kept for the loops over rows.
+function(weir_optimise level pattern)
+  list(FILTER sources INCLUDE REGEX "/(${pattern})\\.c$")
+  if(NOT WEIR_SANITIZE)
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS ${level})
+  endif()
+endfunction()
+weir_optimise(-Os "job/.*|problems|describe|header|dialect|guess|[a-z_]*options|bookmarks|drafts")
+weir_optimise(-Os "file_(list|places|values)|recipe|secrets|variables|part_commit|folder")
+weir_optimise(-O2 "job/(escaped|inputs|live_view|lookups|outputs|table)|checksum")
+weir_optimise(-O2 "core/(attempts|snapshot|spill)/.*")
+weir_optimise(-Os "snapshot/(stored|restore|snapshot)")
+
 add_library(weir_runtime STATIC ${sources})
 add_library(Weir::runtime ALIAS weir_runtime)
 set_target_properties(weir_runtime PROPERTIES OUTPUT_NAME weir EXPORT_NAME runtime

@@ -74,7 +74,7 @@ class Sqlite(Database, OnEveryDatabase):
             self.assertRaises(subprocess.TimeoutExpired, job.wait, 0.3)
             job.terminate()
             _, err = job.communicate(timeout=30)
-        self.assertRegex(err.decode(), r"^weir: table t: .* with \d+ rows not written\n$")
+        self.assertRegex(err.decode(), r"^weir: table t: .* \d+ rows not written\n.* not saved\n$")
         self.run_sql(sql)
         self.assertEqual(self.sql("SELECT COUNT(DISTINCT n), COUNT(*) FROM t"), [("50000",) * 2])
 

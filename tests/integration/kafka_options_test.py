@@ -77,7 +77,7 @@ class KafkaOptionsTest(Workspace):
         self.assert_refused(self.insert(keyed), "no 'key.fields'")
         self.assert_refused(self.insert({"sink.partitioner": "com.example.Mine"}), "'fixed'")
         sql = self.insert({"sink.delivery-guarantee": "exactly-once"})
-        self.assert_refused(sql, "does not support 'exactly-once' yet")
+        self.assert_fails(sql, "exactly once, which takes checkpoints", code=1)
         sql = self.insert({**UPSERT, "sink.buffer-flush.max-rows": 5}, KEYED)
         self.assert_refused(sql, "must both be above 0")
 
@@ -174,7 +174,7 @@ class KafkaOptionsTest(Workspace):
             ({"acks": 1, "enable.idempotence": "true"}, "idempotence needs"),
             ({"compression.type": "xz"}, "'zstd'"),
             ({"partitioner.class": "com.example.Mine"}, "Java code"),
-            ({"transactional.id": "a"}, "transactions"),
+            ({"transactional.id": "a"}, "is chosen by weir"),
             ({"debug": "all"}, "secrets"),
             ({"security.protocol": "TLS"}, "'SASL_SSL'"),
             ({"security.protocol": "SASL_SSL"}, "GSSAPI, which is the default"),
