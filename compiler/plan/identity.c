@@ -15,9 +15,20 @@ typedef struct {
     bool shows_constants;
 } Namer;
 
+/* The position of a row's field stays, since it is spelt as that field's name. */
 static const Expr *hide_constant(void *context, const Expr *node)
 {
     const Namer *namer = context;
+    if (node->kind == EXPR_CALL && node->builtin->operation == OP_MEMBER &&
+        node->operands.items[0]->type.kind == WEIR_ROW) {
+        Expr *field = NEW_ARRAY(namer->arena, Expr, 1);
+        *field = *node;
+        field->operands = (ExprList){0};
+        PUSH(namer->arena, field->operands,
+             expr_rewrite(namer->arena, node->operands.items[0], hide_constant, context));
+        PUSH(namer->arena, field->operands, node->operands.items[1]);
+        return field;
+    }
     return node->kind == EXPR_CONSTANT && !namer->shows_constants
                ? NEW(namer->arena, Expr, .kind = EXPR_PARAMETER, .type = node->type)
                : NULL;

@@ -2,11 +2,12 @@
 
 import shutil
 import signal
+import subprocess
 import time
 import unittest
 
 from checkpoint_test import LOSE, SAVEPOINTS, WATCHED, Job, checkpoints, copy
-from workspace import PATIENCE, csv_table
+from workspace import PATIENCE, WEIR, csv_table
 
 SINK = csv_table("o", "n INT", "out")
 IN_ORDER = SINK + "INSERT INTO o SELECT n FROM (SELECT * FROM t ORDER BY ts)"
@@ -98,6 +99,15 @@ class Edits(Job):
         self.assertEqual(rows_until(script(1, 2), 2)[-1], "+I,1,0\n")
         self.write("in/b", "2\n")
         self.assertEqual(rows_until(script(2, 1), 3)[1:], ["-U,0,1\n", "+U,2,1\n"])
+
+    def test_state_goes_by_the_field_of_a_row(self):
+        source = csv_table("t", "r ROW<a INT, b INT>", "in", {**WATCHED, "format": "json"})
+        self.write("in/a", '{"r": {"a": 1, "b": 2}}\n')
+        process = self.start(checkpoints() + source + "SELECT SUM(r.b) FROM t", "--format=json")
+        self.next_line(process)
+        self.end(process, signal.SIGTERM)
+        shown = subprocess.check_output([WEIR, "inspect", self.folder / "ck"], text=True)
+        self.assertIn("SUM(r.b)", shown)
 
     def test_a_watermark_is_not_read_at_another_precision(self):
         def script(precision):
