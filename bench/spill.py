@@ -14,7 +14,7 @@ from bench.engines import BUILD, JAVA, WORK, Flink, peak_megabytes
 from bench.report import print_table, progress
 from tests.peers import duck, flink
 
-LIMIT = 64  # MiB
+LIMIT, FLINK_MEMORY = 64, 512  # MiB
 CHECKED_ROWS, CHECKED_LIMIT = 500_000, 4
 ROCKSDB = "--set=state.backend=rocksdb"
 
@@ -122,7 +122,7 @@ def flink_rate(peer: flink.Flink, query: Query, shape: str, folder: Path) -> flo
     """It takes only the first rows, and the time of a job with one row is taken off."""
     settings = f"""{Flink.TUNING} SET 'state.backend.type' = 'rocksdb';
         SET 'state.backend.rocksdb.localdir' = '{folder}';
-        SET 'state.backend.rocksdb.memory.fixed-per-slot' = '{LIMIT}m';"""
+        SET 'state.backend.rocksdb.memory.fixed-per-slot' = '{FLINK_MEMORY}m';"""
     idle, busy = (
         peer.run(settings + query.script(events(shape, rows, query.rows[shape])), WORK).seconds
         for rows in (1, query.flink_rows)

@@ -553,6 +553,7 @@ static weir_status open_join(RtNode *node)
     join->now = join->watermarks[RT_LEFT] = join->watermarks[RT_RIGHT] = INT64_MIN;
     join->timers = rt_no_timers();
     weir_status status = rt_keyed_open(node);
+    node->heeds_clock = join->shape->kind == RT_JOIN_CLOCK;
     join->keyed.is_idle = tidy;
     join->keyed.decays = rt_join_expires(join->shape->kind) || join->shape->sides[RT_LEFT].ttl ||
                          join->shape->sides[RT_RIGHT].ttl;

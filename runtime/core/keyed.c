@@ -213,6 +213,21 @@ static RtFault find_keys(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_b
     return loops->find_keys(&keyed->stage);
 }
 
+static const RtKeyedLoops *loops_for(const RtKeyed *keyed, const weir_batch *batch)
+{
+    const RtKeyedSpec *spec = spec_of(keyed);
+    return rt_has_nulls(&keyed->stage.node, batch) ? &spec->with_nulls : &spec->without_nulls;
+}
+
+bool rt_keyed_add_keys(RtKeyed *keyed, const weir_batch *batch)
+{
+    const RtKeyedLoops *loops = loops_for(keyed, batch);
+    for (size_t first = 0; first < batch->rows; first += RT_KEYED_ROWS)
+        if (find_keys(keyed, loops, batch, first, RT_KEYED_ROWS))
+            return false;
+    return true;
+}
+
 /* A loader may run the generated loop, so the stage is first cleared, and afterwards read again. */
 static RtFault recall_found_keys(RtKeyed *keyed)
 {
@@ -227,6 +242,7 @@ weir_status rt_keyed_open(RtNode *node)
     RtKeyed *keyed = (RtKeyed *)node;
     const RtKeyedSpec *spec = spec_of(keyed);
     rt_keys_open(&keyed->keys, node->memory, &spec->key);
+    node->is_keyed = true;
     keyed->is_idle = spec->is_idle;
     keyed->decays = spec->ttl;
     keyed->drop_idle = rt_keyed_drop_idle;
@@ -259,20 +275,19 @@ RtFault rt_keyed_take_found(RtKeyed *keyed, const RtKeyedLoops *loops)
 
 const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch)
 {
-    const RtNode *node = &keyed->stage.node;
     keyed->only_gains = rt_keyed_only_gains(keyed);
     if (!sweep(keyed) || !rt_keyed_make_room(keyed, batch->rows) ||
         !rt_keys_reserve(&keyed->keys, batch->rows))
         return NULL;
-    const RtKeyedSpec *spec = spec_of(keyed);
-    return rt_has_nulls(node, batch) ? &spec->with_nulls : &spec->without_nulls;
+    return loops_for(keyed, batch);
 }
 
 RtFault rt_keyed_take(RtKeyed *keyed, const RtKeyedLoops *loops, const weir_batch *batch,
                       size_t first, size_t most)
 {
     RtFault fault = find_keys(keyed, loops, batch, first, most);
-    if (keyed->keys.cold && !fault && keyed->keys.count > keyed->known_keys) {
+    if (keyed->keys.cold && !keyed->keys.cold->has_all_wanted && !fault &&
+        keyed->keys.count > keyed->known_keys) {
         fault = recall_found_keys(keyed);
         fault = fault ? fault : find_keys(keyed, loops, batch, first, most);
     }

@@ -109,6 +109,9 @@ void rt_keyed_empty(RtKeyed *keyed, void *state);
 /* Spills keys if so many more might not fit. False if memory ran out. */
 bool rt_keyed_make_room(RtKeyed *keyed, size_t rows);
 
+/* Only looks the rows' keys up, for which there must be room. False if memory ran out. */
+bool rt_keyed_add_keys(RtKeyed *keyed, const weir_batch *batch);
+
 /* The steps of rt_keyed_rows. The first gives NULL if memory ran out. The second takes up to `most`
  * rows, which is at most RT_KEYED_ROWS; rt_stage_conclude must follow the last. */
 const RtKeyedLoops *rt_keyed_prepare(RtKeyed *keyed, const weir_batch *batch);

@@ -157,6 +157,7 @@ static weir_status open_matcher(RtNode *node)
 {
     RtMatcher *matcher = (RtMatcher *)node;
     weir_status status = rt_keyed_open(node);
+    node->heeds_clock = rt_matcher_spec(matcher)->follows_clock;
     matcher->keyed.is_idle = is_idle;
     if (rt_matcher_spec(matcher)->keeps_history)
         matcher->keyed.is_idle = rt_matcher_spec(matcher)->keyed.list_count ? shed_attempts : NULL;

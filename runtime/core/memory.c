@@ -2,7 +2,7 @@
 
 #include "runtime/core/system_memory.h"
 
-enum { FIRST_CHUNK = 4096, LARGEST_ORDINARY_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 4096, LARGEST_ORDINARY_CHUNK = 1 << 20, LARGEST_TIGHT_CHUNK = 64 << 10 };
 
 struct RtChunk {
     struct RtChunk *older;
@@ -43,7 +43,7 @@ void *rt_resize(RtMemory *memory, void *block, size_t old_size, size_t new_size)
     if ((!block && !new_size) || (new_size > old_size && !may_grow(memory, new_size - old_size)))
         return NULL;
     void *moved = allocator->resize ? allocator->resize(allocator->user, block, old_size, new_size)
-                                    : rt_system_resize(block, old_size, new_size);
+                                    : rt_system_resize(block, old_size, new_size, memory->is_tight);
     if (moved || !new_size)
         count_change(memory, old_size, new_size);
     return moved;
@@ -55,7 +55,7 @@ void *rt_allocate_zeroed(RtMemory *memory, size_t size)
         void *block = rt_resize(memory, NULL, 0, size);
         return block ? memset(block, 0, size) : NULL;
     }
-    void *zeros = may_grow(memory, size) ? rt_system_allocate_zeroed(size) : NULL;
+    void *zeros = may_grow(memory, size) ? rt_system_allocate_zeroed(size, memory->is_tight) : NULL;
     if (zeros)
         count_change(memory, 0, size);
     return zeros;
@@ -95,8 +95,9 @@ static void start_chunk(RtArena *arena, struct RtChunk *chunk)
 static bool add_chunk(RtArena *arena, size_t room)
 {
     size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
-    if (size > LARGEST_ORDINARY_CHUNK)
-        size = LARGEST_ORDINARY_CHUNK;
+    size_t largest = arena->memory->is_tight ? LARGEST_TIGHT_CHUNK : LARGEST_ORDINARY_CHUNK;
+    if (size > largest)
+        size = largest;
     if (size < room + sizeof(struct RtChunk))
         size = room + sizeof(struct RtChunk);
     struct RtChunk *chunk = rt_resize(arena->memory, NULL, 0, size);

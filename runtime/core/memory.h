@@ -12,11 +12,12 @@ typedef struct RtMemory {
     struct RtMemory *whole; /* if not NULL, it counts these bytes too */
     size_t limit;           /* 0 for none */
     size_t refused;         /* the last growth that a limit stood in the way of */
+    bool is_tight;          /* the limit is so low that the spare ends of large blocks would show */
 } RtMemory;
 
 static inline RtMemory rt_memory_within(RtMemory *whole)
 {
-    return (RtMemory){whole->allocator, .whole = whole};
+    return (RtMemory){whole->allocator, .whole = whole, .is_tight = whole->is_tight};
 }
 
 /* How much more the limits allow. */

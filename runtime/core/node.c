@@ -53,7 +53,8 @@ weir_status rt_send_watermark_to_each(RtNode *node, int64_t time)
 
 weir_status rt_send_finish(RtNode *node)
 {
-    weir_status status = WEIR_OK;
+    RtNode *backlog = node->backlog;
+    weir_status status = backlog ? backlog->spec->kind->flush(backlog) : WEIR_OK;
     node->has_finished = true;
     for (uint32_t i = 0; !status && i < node->spec->consumer_count; i++) {
         RtNode *next = consumer(node, i);

@@ -20,11 +20,13 @@ typedef struct RtNode {
     weir_operator_stats stats;
     bool sated; /* no more rows can change a result through it */
     bool has_finished, is_restored;
+    bool is_keyed, heeds_clock; /* it is an RtKeyed; and it closes things by processing time */
 
     /* Set if it has one consumer, and that has one port, to spare a walk through the specs. */
     struct RtNode *next;
     weir_status (*next_rows)(struct RtNode *next, const weir_batch *batch);
     weir_status (*next_watermark)(struct RtNode *next, int64_t time);
+    struct RtNode *backlog; /* if `next` is one; see spill/backlog.h */
 
     /* For weir_stats. */
     int64_t watermark;             /* the last that it sent */

@@ -210,9 +210,17 @@ static weir_status release(Order *order)
     return rt_send_watermark(&order->node, order->watermark);
 }
 
+/* Under a low memory limit, fewer rows make a bulk. */
+static bool has_gathered(const Order *order, uint32_t rows)
+{
+    const RtMemory *memory = order->node.memory;
+    return order->fresh >= rows ||
+           (memory->is_tight && memory->held > rt_working_room(order->node.query));
+}
+
 static weir_status release_if_cheap(Order *order)
 {
-    bool enough = order->fresh >= BULK_ROWS && order->fresh >= order->queue.count / 2;
+    bool enough = has_gathered(order, BULK_ROWS) && order->fresh >= order->queue.count / 2;
     return !order->disordered || enough ? release(order) : WEIR_OK;
 }
 
@@ -263,7 +271,8 @@ static weir_status order_rows(RtNode *node, const weir_batch *batch)
     }
     weir_status status = hold(order, batch);
     /* Rows at the watermark are due, and need not be followed by a new one. */
-    bool may_be_due = order->disordered ? order->fresh > 2 * BULK_ROWS : is_due(order, times[0]);
+    bool may_be_due =
+        order->disordered ? has_gathered(order, 2 * BULK_ROWS + 1) : is_due(order, times[0]);
     return !status && may_be_due ? release_if_cheap(order) : status;
 }
 

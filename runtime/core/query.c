@@ -3,6 +3,7 @@
 
 #include "runtime/core/overrides.h"
 #include "runtime/core/snapshot/saved.h"
+#include "runtime/core/spill/backlog.h"
 #include "runtime/core/stats.h"
 #include "runtime/values/type.h"
 
@@ -87,6 +88,8 @@ static weir_status open_nodes(weir_query *query)
                          .watermark = INT64_MIN,
                          .own_memory = rt_memory_within(&query->memory)};
         rt_link_node(node);
+        if (!rt_backlog_open(node))
+            return WEIR_NO_MEMORY;
         if (spec->kind->flush)
             query->entry.next_to_flush = node;
         if (spec->role != RT_INNER)
@@ -113,12 +116,10 @@ weir_status weir_open(const weir_program *program, const weir_options *options, 
     opened->entry.memory = opened->overrides.memory = opened->slots.memory = &opened->memory;
     opened->failed_row = -1;
     rt_calls_open(&opened->calls, &opened->memory, chosen.user);
-    opened->status = check_program(opened);
-    if (!opened->status)
-        opened->status = apply_overrides(opened);
-    if (!opened->status)
-        opened->status = rt_pressure_open(opened);
-    return opened->status ? opened->status : rt_leave(opened, open_nodes(opened));
+    weir_status status = check_program(opened);
+    status = status ? status : rt_pressure_open(opened);
+    status = status ? status : apply_overrides(opened);
+    return rt_leave(opened, status ? status : open_nodes(opened));
 }
 
 void weir_close(weir_query *query)
@@ -127,10 +128,12 @@ void weir_close(weir_query *query)
         return;
     for (uint32_t i = 0; query->nodes && i < query->program->node_count; i++) {
         RtNode *node = query->nodes[i];
-        if (node && node->spec->kind->close)
+        if (!node)
+            continue;
+        if (node->spec->kind->close)
             node->spec->kind->close(node);
-        if (node)
-            rt_free(&query->memory, node, node->spec->kind->size);
+        rt_backlog_close(node);
+        rt_free(&query->memory, node, node->spec->kind->size);
     }
     if (query->nodes)
         rt_free(&query->memory, (void *)query->nodes, nodes_size(query->program));

@@ -1,21 +1,21 @@
 #include "runtime/core/system_memory.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, LARGEST_SMALL_PAGE = 64 << 10 };
 
 static bool is_large(size_t size)
 {
     return size >= HUGE_PAGE;
 }
 
-static size_t whole_pages(size_t size)
+static size_t whole_pages(size_t size, bool is_tight)
 {
-    return (size + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+    size_t page = is_tight ? LARGEST_SMALL_PAGE : HUGE_PAGE;
+    return (size + page - 1) & ~(page - 1);
 }
 
 static char *map_aligned(size_t size)
@@ -49,34 +49,36 @@ static void *remap(char *block, size_t old_size, size_t new_size)
     return place;
 }
 
-static void release(void *block, size_t size)
+static void release(void *block, size_t size, bool is_tight)
 {
     if (is_large(size))
-        munmap(block, whole_pages(size));
+        munmap(block, whole_pages(size, is_tight));
     else
         free(block);
 }
 
-void *rt_system_resize(void *block, size_t old_size, size_t new_size)
+void *rt_system_resize(void *block, size_t old_size, size_t new_size, bool is_tight)
 {
     if (!new_size) {
-        release(block, old_size);
+        release(block, old_size, is_tight);
         return NULL;
     }
     if (new_size > SIZE_MAX / 2)
         return NULL;
     if (is_large(old_size) == is_large(new_size))
-        return is_large(new_size) ? remap(block, whole_pages(old_size), whole_pages(new_size))
-                                  : realloc(block, new_size);
-    void *moved = is_large(new_size) ? map_aligned(whole_pages(new_size)) : malloc(new_size);
+        return is_large(new_size)
+                   ? remap(block, whole_pages(old_size, is_tight), whole_pages(new_size, is_tight))
+                   : realloc(block, new_size);
+    void *moved =
+        is_large(new_size) ? map_aligned(whole_pages(new_size, is_tight)) : malloc(new_size);
     if (moved && block) {
         memcpy(moved, block, old_size < new_size ? old_size : new_size);
-        release(block, old_size);
+        release(block, old_size, is_tight);
     }
     return moved;
 }
 
-void *rt_system_allocate_zeroed(size_t size)
+void *rt_system_allocate_zeroed(size_t size, bool is_tight)
 {
-    return is_large(size) ? rt_system_resize(NULL, 0, size) : calloc(1, size);
+    return is_large(size) ? rt_system_resize(NULL, 0, size, is_tight) : calloc(1, size);
 }

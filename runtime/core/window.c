@@ -108,6 +108,7 @@ weir_status rt_windowed_open(RtNode *node)
     windowed->closed = windowed->sent_watermark = INT64_MIN;
     windowed->timers = rt_no_timers();
     windowed->keyed.holds_back = true;
+    node->heeds_clock = windowed->spec->clock == RT_BY_CLOCK;
     return rt_keyed_open(node);
 }
 

@@ -28,6 +28,7 @@ api_query(gauged_lanes gauged SET weir.match.engine=nfa)
 api_query(gauged_list gauged SET weir.match.engine=nfa-list)
 
 api_query(tallied tallied)
+api_query(spilled spilled)
 api_query(rounded rounded)
 api_query(relayed relayed)
 api_query(grouped grouped)

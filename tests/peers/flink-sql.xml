@@ -1,4 +1,4 @@
-<!-- Flink SQL with its formats and its connectors for Kafka and MySQL, for tests/peers/install. -->
+<!-- Flink SQL with its formats, RocksDB and its connectors for Kafka and MySQL, for tests/peers/install. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>weir</groupId>
@@ -26,6 +26,11 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
+      <version>${flink}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-statebackend-rocksdb</artifactId>
       <version>${flink}</version>
     </dependency>
     <dependency>

@@ -173,7 +173,7 @@ static bool shed(RtColdKeys *cold, size_t staying, bool discards)
     if (!store_departures(cold))
         return false;
     choose_leavers(cold, staying);
-    cold->departures++;
+    cold->has_all_wanted = false;
     cold->discards = discards;
     cold->is_shedding = true;
     bool done = cold->state.shed(cold->node);
@@ -226,6 +226,7 @@ static bool recall(void *user, const RtEntry *entry)
 static bool fetch_wanted(RtColdKeys *cold)
 {
     const RtBuffer *gone = &cold->state.keys->ledger->gone;
+    rt_shelf_note_search(&cold->shelf, rt_pile_count(&cold->wanted));
     return ((!gone->size && !gone->failed) || store_departures(cold)) &&
            rt_pile_fetch(&cold->wanted, &cold->shelf, recall, cold);
 }

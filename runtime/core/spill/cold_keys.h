@@ -23,7 +23,7 @@ typedef struct RtColdKeys {
     RtPile leaving, wanted;
     size_t bytes_a_key;  /* in memory, when some last left */
     uint64_t sweep_at;   /* so many records */
-    uint64_t departures; /* how often keys have left */
+    bool has_all_wanted; /* the rows that are coming have had their keys fetched */
 
     RtShelf dues; /* a key for each time at which it must be back; some are out of date */
     RtPile leaving_dues;

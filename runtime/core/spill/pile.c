@@ -146,6 +146,7 @@ typedef struct {
     RtBuffer bytes;
 
     uint32_t *wanted;
+    int64_t *ranks;           /* of those */
     size_t count, next, kept; /* the first `kept` are not in this run */
 } Search;
 
@@ -156,8 +157,10 @@ static size_t choose_blocks(const Search *search, const RtSortedRun *run, size_t
     const RtFence *fences = (const RtFence *)run->fences.bytes;
     size_t count = 0;
     for (*end = search->next; *end < search->count; ++*end) {
-        fetch_ahead(search->pile, search->wanted + *end, search->count - *end);
-        int64_t rank = rt_pile_rank(search->pile, search->wanted[*end]);
+        int64_t rank = search->ranks[*end];
+        if (run->filter.count && *end + PREFETCH_DISTANCE < search->count)
+            __builtin_prefetch(
+                rt_filter_word(&run->filter, search->ranks[*end + PREFETCH_DISTANCE]));
         if ((count && rank <= fences[numbers[count - 1]].last_rank) ||
             !rt_filter_passes(&run->filter, rank))
             continue;
@@ -169,11 +172,15 @@ static size_t choose_blocks(const Search *search, const RtSortedRun *run, size_t
     return count;
 }
 
-static bool find(const weir_block *block, const RtRecord *wanted, RtEntry *found)
+static bool find(const Search *search, const weir_block *block, RtEntry *found)
 {
-    RtBlockCursor cursor = rt_block_seek(block, wanted->rank);
-    while (rt_block_next(&cursor) && cursor.record.rank <= wanted->rank) {
-        if (cursor.record.rank == wanted->rank && !rt_compare_records(&cursor.record, wanted)) {
+    int64_t rank = search->ranks[search->next];
+    RtBlockCursor cursor = rt_block_seek(block, rank);
+    while (rt_block_next(&cursor) && cursor.record.rank <= rank) {
+        if (cursor.record.rank < rank)
+            continue;
+        RtRecord wanted = rt_pile_record(search->pile, search->wanted[search->next]);
+        if (!rt_compare_records(&cursor.record, &wanted)) {
             *found = cursor.record.entry;
             return true;
         }
@@ -190,16 +197,19 @@ static bool search_blocks(Search *search, const RtSortedRun *run)
     if (count && !rt_run_read(run, numbers, count, &search->bytes, blocks))
         return false;
     for (size_t block = 0; search->next < end; search->next++) {
-        uint32_t number = search->wanted[search->next];
-        RtRecord wanted = rt_pile_record(search->pile, number);
-        while (block < count && fences[numbers[block]].last_rank < wanted.rank)
+        int64_t rank = search->ranks[search->next];
+        if (count)
+            fetch_ahead(search->pile, search->wanted + search->next, search->count - search->next);
+        while (block < count && fences[numbers[block]].last_rank < rank)
             block++;
         RtEntry found;
-        if (block == count || !rt_filter_passes(&run->filter, wanted.rank) ||
-            !find(&blocks[block], &wanted, &found))
-            search->wanted[search->kept++] = number;
-        else if (!found.is_gone && !search->take(search->user, &found))
+        if (block == count || !rt_filter_passes(&run->filter, rank) ||
+            !find(search, &blocks[block], &found)) {
+            search->ranks[search->kept] = rank;
+            search->wanted[search->kept++] = search->wanted[search->next];
+        } else if (!found.is_gone && !search->take(search->user, &found)) {
             return false;
+        }
     }
     return true;
 }
@@ -208,8 +218,12 @@ bool rt_pile_fetch(RtPile *pile, const RtShelf *shelf,
                    bool (*take)(void *user, const RtEntry *entry), void *user)
 {
     Search search = {
-        pile, take, user, {pile->entries.memory}, rt_pile_sort(pile), rt_pile_count(pile)};
-    bool done = search.wanted;
+        pile, take, user, {pile->entries.memory}, rt_pile_sort(pile), .count = rt_pile_count(pile)};
+    bool done = search.wanted && rt_scratch_reserve(pile->entries.memory, &pile->sorting,
+                                                    search.count * sizeof(int64_t));
+    search.ranks = pile->sorting.bytes;
+    for (size_t i = 0; done && i < search.count; i++)
+        search.ranks[i] = rt_pile_rank(pile, search.wanted[i]);
     for (size_t i = rt_shelf_count(shelf); done && search.count && i-- > 0;) {
         for (search.next = search.kept = 0; done && search.next < search.count;)
             done = search_blocks(&search, rt_shelf_runs(shelf)[i]);

@@ -4,13 +4,14 @@
 #include "runtime/core/spill/cold_keys.h"
 #include "runtime/core/spill/cold_rows.h"
 
-/* Shares of the limit. */
-enum { WORKING_SHARE = 12, LEAST_SHARE_TO_SPILL = 32, EAGER_ROOM = 256 };
+enum { WORKING_SHARE = 12, LEAST_SHARE_TO_SPILL = 32 }; /* of the limit */
+enum { EAGER_ROOM = 256, TIGHT_LIMIT = 512 << 20 };
 
 weir_status rt_pressure_open(weir_query *query)
 {
     const weir_storage *storage = &query->options.storage;
     size_t limit = query->memory.limit = query->options.memory_limit;
+    query->memory.is_tight = limit && limit < TIGHT_LIMIT;
     bool is_whole = storage->create && storage->put && storage->get && storage->drop;
     query->pressure.threshold = limit && is_whole ? limit / 3 * 2 : SIZE_MAX;
     return is_whole || !(storage->create || storage->put || storage->get || storage->drop)

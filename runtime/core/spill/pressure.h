@@ -8,7 +8,8 @@
 typedef struct {
     size_t threshold; /* SIZE_MAX if nothing can spill */
     size_t filter_bytes;
-    bool is_eager; /* as a test, all spills at every chance, in tiny pieces */
+    size_t backlogs; /* that are in use, and share one budget */
+    bool is_eager;   /* as a test, all spills at every chance, in tiny pieces */
     bool storage_failed;
 } RtPressure;
 

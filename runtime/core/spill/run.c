@@ -5,7 +5,7 @@
 #include "runtime/core/query.h"
 
 enum {
-    RECORDS_A_LANDMARK = 16,
+    RECORDS_A_LANDMARK = 12,
     SEARCHED_BLOCK = 2048,
     LARGEST_WALKED_BLOCK = 64 << 10,
     WALKED_BLOCKS_IN_LIMIT = 2048,
@@ -201,9 +201,11 @@ RtBlockCursor rt_block_seek(const weir_block *block, int64_t rank)
     memcpy(&count, bytes + block->size - sizeof count, sizeof count);
     const Landmark *next = (const Landmark *)(bytes + block->size - sizeof count) - count;
     RtBlockCursor cursor = {{bytes, (const char *)next}};
-    for (; count && next->rank_before < rank; count--, next++) {
-        cursor.rest.at = bytes + next->at;
-        cursor.record.rank = next->rank_before;
-    }
+    if (!count || next->rank_before >= rank)
+        return cursor;
+    for (; count > 1; count -= count / 2)
+        next += next[count / 2].rank_before < rank ? count / 2 : 0;
+    cursor.rest.at = bytes + next->at;
+    cursor.record.rank = next->rank_before;
     return cursor;
 }

@@ -73,7 +73,7 @@ typedef struct {
 /* The block that would have the rank, from `first` on; or the number of blocks. */
 size_t rt_run_find_block(const RtSortedRun *run, size_t first, int64_t rank);
 
-enum { RT_BLOCKS_AT_ONCE = 32 };
+enum { RT_BLOCKS_AT_ONCE = 16 };
 
 /* Replaces the buffer's bytes with the listed blocks, which rise, and says where each lies. */
 bool rt_run_read(const RtSortedRun *run, const size_t *numbers, size_t count, RtBuffer *buffer,

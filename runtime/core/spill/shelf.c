@@ -1,7 +1,11 @@
 #include "runtime/core/spill/shelf.h"
 
+#include "runtime/core/query.h"
+
 /* A key is sought in every run, while rows are read only once. */
 enum { FEWEST_TO_MERGE = 4, FEWEST_OF_ROWS_TO_MERGE = 32 };
+
+enum { LARGE_BLOCK = 16 << 10 }; /* for a run in which a search is likely to need most blocks */
 
 /* Lets go of the runs from `first` up to `end`, and puts one in their place, if it is given. */
 static void replace(RtShelf *shelf, size_t first, size_t end, RtSortedRun *run)
@@ -38,6 +42,9 @@ void rt_shelf_begin(const RtShelf *shelf, RtRunWriter *writer, uint64_t records,
 {
     rt_run_begin(writer, shelf->query, shelf->runs.memory, shelf->kind == RT_SHELF_OF_KEYS, records,
                  bytes);
+    if (shelf->kind == RT_SHELF_OF_KEYS && shelf->keys_a_search * LARGE_BLOCK > bytes &&
+        !shelf->query->pressure.is_eager && writer->block_size < LARGE_BLOCK)
+        writer->block_size = LARGE_BLOCK;
 }
 
 static void scan_some(const RtShelf *shelf, RtScan *scan, size_t first, size_t end)

@@ -13,9 +13,10 @@ typedef enum {
 typedef struct {
     RtShelfKind kind;
     weir_query *query;
-    RtBuffer runs;   /* pointers */
-    bool is_chained; /* snapshots so far hold all that is in */
-    size_t saved;    /* so many of the oldest, which are not merged with the rest */
+    RtBuffer runs;        /* pointers */
+    bool is_chained;      /* snapshots so far hold all that is in */
+    size_t saved;         /* so many of the oldest, which are not merged with the rest */
+    size_t keys_a_search; /* lately */
 } RtShelf;
 
 static inline RtShelf rt_shelf_of(RtShelfKind kind, weir_query *query, RtMemory *memory)
@@ -38,6 +39,12 @@ void rt_shelf_clear(RtShelf *shelf);
 
 /* In the first so many runs, with those that have been replaced. */
 uint64_t rt_shelf_records(const RtShelf *shelf, size_t runs);
+
+/* Where many keys are sought at once, larger blocks pay. */
+static inline void rt_shelf_note_search(RtShelf *shelf, size_t keys)
+{
+    shelf->keys_a_search = (3 * shelf->keys_a_search + keys) / 4;
+}
 
 /* A run is written between these two. */
 void rt_shelf_begin(const RtShelf *shelf, RtRunWriter *writer, uint64_t records, uint64_t bytes);

@@ -1,6 +1,7 @@
 /* A block is a value, under its run's number and its place. Both only rise, so no two files
  * overlap, and RocksDB has nothing to compact. A run is dropped by deleting whole files. */
 #include <endian.h>
+#include <malloc.h>
 #include <rocksdb/c.h>
 #include <stdlib.h>
 
@@ -48,6 +49,7 @@ enum {
     MOST_OPEN_FILES = 512,
     LOG_ONLY_ERRORS = 3,
     BLOCKS_IN_CALL = 32,
+    LARGEST_KEPT_ALLOCATION = 256 << 10,
 };
 
 typedef struct RtRocks {
@@ -108,6 +110,9 @@ static bool open_database(RtSpillStore *store)
         rt_library_load(&api_library, store->io) ? rt_io_allocate(store->io, sizeof *rocks) : NULL;
     if (!rocks)
         return false;
+    /* Left to itself, malloc would keep the buffers that spilling takes and frees in turn. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_ALLOCATION);
+    mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_KEPT_ALLOCATION);
     rocks->runs.memory = &store->io->memory;
     rocks->reading = api.rocksdb_readoptions_create();
     rocks->writing = api.rocksdb_writeoptions_create();
