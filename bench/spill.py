@@ -65,7 +65,7 @@ QUERIES = [
           MEASURES LAST(D.price) AS bottom, U.ts AS ts AFTER MATCH SKIP PAST LAST ROW
           PATTERN (S D U) DEFINE D AS price < S.price, U AS price > D.price)""",
         {"uniform": 9_000_000, "skewed": 12_000_000},
-        200_000,
+        20_000,
         ", WATERMARK FOR ts AS ts",
     ),
 ]
