@@ -174,12 +174,18 @@ static size_t index_size_for(size_t count)
     return sparse * 8 > count * 2 ? sparse * 8 : count * 2;
 }
 
-/* Gives the table an empty index with room for `count` keys; the old one is the caller's. */
-static bool new_index(RtKeys *keys, size_t count)
+static size_t rounded_index_size(size_t count)
 {
     size_t size = SMALLEST_INDEX;
     while (size < index_size_for(count))
         size *= 2;
+    return size;
+}
+
+/* Gives the table an empty index with room for `count` keys; the old one is the caller's. */
+static bool new_index(RtKeys *keys, size_t count)
+{
+    size_t size = rounded_index_size(count);
     uint64_t *index = rt_allocate_zeroed(keys->memory, size * sizeof *index);
     if (!index)
         return false;
@@ -223,8 +229,8 @@ size_t rt_keys_growth(const RtKeys *keys, size_t more)
 {
     size_t count = keys->count + more;
     size_t states = count > keys->capacity ? capacity_for(keys, count) - keys->capacity : 0;
-    return states * keys->shape->state_size +
-           (index_size_for(count) > keys->table.mask + 1 ? 2 * index_bytes(keys) : 0) +
+    size_t index = index_size_for(count) > keys->table.mask + 1 ? rounded_index_size(count) : 0;
+    return states * keys->shape->state_size + index * sizeof *keys->table.index +
            keys->heap.used / 4;
 }
 

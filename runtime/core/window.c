@@ -66,8 +66,10 @@ static weir_status close_up_to(RtWindowed *windowed, int64_t end)
         return status;
     /* The next windows are likely to have as many, so the table need not grow step by step. */
     size_t expected = keys < MOST_KEYS_EXPECTED ? keys : MOST_KEYS_EXPECTED;
-    return keyed->drop_idle(keyed) && rt_keys_reserve(&keyed->keys, expected) ? WEIR_OK
-                                                                              : WEIR_NO_MEMORY;
+    if (!keyed->drop_idle(keyed))
+        return WEIR_NO_MEMORY;
+    bool is_short = rt_is_pressed(keyed->stage.node.query, rt_keys_growth(&keyed->keys, expected));
+    return is_short || rt_keys_reserve(&keyed->keys, expected) ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 weir_status rt_windowed_watermark(RtNode *node, int64_t time)

@@ -95,7 +95,7 @@ static void pay_gone(RtLedger *ledger, RtBuffer *out, size_t enough)
     const char *first = ledger->gone.bytes + ledger->gone_paid;
     RtWire rest = {first, ledger->gone.bytes + ledger->gone_owed};
     while (rest.at < rest.end && (size_t)(rest.at - first) < enough)
-        rt_wire_take_entry(&rest);
+        rt_wire_take_entry(&rest, &(RtEntry){0});
     rt_buffer_add(out, first, (size_t)(rest.at - first));
     ledger->gone_paid += (size_t)(rest.at - first);
     if (ledger->gone_paid == ledger->gone_owed) {

@@ -162,7 +162,7 @@ typedef struct {
 
 static inline void take_entry(RtWire *block, Entry *entry)
 {
-    entry->stored = rt_wire_take_entry(block);
+    rt_wire_take_entry(block, &entry->stored);
     if (rt_span_size(entry->stored.key) > INT32_MAX)
         rt_wire_spoil(block);
 }

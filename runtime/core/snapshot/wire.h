@@ -103,15 +103,16 @@ typedef struct {
     bool is_gone;
 } RtEntry;
 
-__attribute__((always_inline)) static inline RtEntry rt_wire_take_entry(RtWire *in)
+/* It is filled in place: a copy would wait for the narrower stores that had made it. */
+__attribute__((always_inline)) static inline void rt_wire_take_entry(RtWire *in, RtEntry *entry)
 {
-    RtEntry entry = {{in->at}};
-    entry.key = rt_wire_take_bytes(in);
+    entry->whole.begin = in->at;
+    entry->key.begin = rt_wire_take_bytes(in).begin;
+    entry->key.end = in->at;
     uint64_t size = rt_wire_take_number(in);
-    entry.is_gone = !size;
-    entry.value = rt_wire_take_span(in, size - !entry.is_gone);
-    entry.whole.end = in->at;
-    return entry;
+    entry->is_gone = !size;
+    entry->value.begin = rt_wire_take_span(in, size - (size > 0)).begin;
+    entry->value.end = entry->whole.end = in->at;
 }
 
 /* A terminated copy; NULL if memory ran out. */

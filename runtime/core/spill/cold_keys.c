@@ -98,7 +98,9 @@ static bool store_departures(RtColdKeys *cold)
     for (size_t at = 0, size; done && at < gone->size; at += size) {
         RtWire rest = {gone->bytes + at, gone->bytes + gone->size};
         size_t start = cold->leaving.entries.size;
-        size = rt_span_size(rt_wire_take_entry(&rest).whole);
+        RtEntry entry;
+        rt_wire_take_entry(&rest, &entry);
+        size = rt_span_size(entry.whole);
         rt_buffer_add(&cold->leaving.entries, gone->bytes + at, size);
         done = note_leaving(cold, start);
     }
@@ -276,7 +278,8 @@ weir_status rt_pass_time_in_pieces(RtNode *node, RtKeys *keys, int64_t time,
     RtColdKeys *cold = keys->cold;
     while (cold && cold->next_due <= time && cold->next_due < INT64_MAX) {
         int64_t last = cold->next_due;
-        if (!rt_relieve(node, 0) || !recall_due_keys(cold, &last))
+        if (!rt_relieve(node, rt_keys_growth(keys, rt_keys_in_piece(cold))) ||
+            !recall_due_keys(cold, &last))
             return WEIR_NO_MEMORY;
         weir_status status = cold->next_due <= time ? pass(node, last) : WEIR_OK;
         if (status)

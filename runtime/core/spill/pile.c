@@ -47,10 +47,10 @@ int64_t rt_rank_of(RtSpan key)
     return (int64_t)(XXH3_64bits(key.begin, rt_span_size(key)) >> (64 - RT_RANK_BITS));
 }
 
-static RtEntry entry_at(const RtPile *pile, size_t start)
+static inline void read_entry(const RtPile *pile, size_t start, RtEntry *entry)
 {
     const char *bytes = pile->entries.bytes;
-    return rt_wire_take_entry(&(RtWire){bytes + start, bytes + pile->entries.size});
+    rt_wire_take_entry(&(RtWire){bytes + start, bytes + pile->entries.size}, entry);
 }
 
 static bool note(RtPile *pile, uint64_t start, int64_t rank, RtSpan key)
@@ -62,13 +62,18 @@ static bool note(RtPile *pile, uint64_t start, int64_t rank, RtSpan key)
 
 bool rt_pile_note(RtPile *pile, size_t start, int64_t rank)
 {
-    return !pile->entries.failed && note(pile, start, rank, entry_at(pile, start).key);
+    if (pile->entries.failed)
+        return false;
+    RtEntry entry;
+    read_entry(pile, start, &entry);
+    return note(pile, start, rank, entry.key);
 }
 
 bool rt_pile_note_keys(RtPile *pile, size_t start)
 {
     while (!pile->entries.failed && start < pile->entries.size) {
-        RtEntry entry = entry_at(pile, start);
+        RtEntry entry;
+        read_entry(pile, start, &entry);
         if (!note(pile, start, rt_rank_of(entry.key), entry.key))
             return false;
         start += rt_span_size(entry.whole);
@@ -76,7 +81,8 @@ bool rt_pile_note_keys(RtPile *pile, size_t start)
     return !pile->entries.failed;
 }
 
-uint32_t *rt_pile_sort(RtPile *pile)
+/* The records' numbers in their order, equal ones as they came; NULL after a failure. */
+static uint32_t *sort(RtPile *pile)
 {
     static const RtSortKey keys[] = {{RANK}, {KEY}};
     uint32_t count = pile->index.count;
@@ -93,19 +99,15 @@ static const int64_t *column_of(const RtPile *pile, int column)
     return (const int64_t *)pile->index.columns[column].values.cells;
 }
 
-int64_t rt_pile_rank(const RtPile *pile, uint32_t number)
+static void read_record(const RtPile *pile, uint32_t number, RtRecord *record)
 {
-    return column_of(pile, RANK)[number];
-}
-
-RtRecord rt_pile_record(const RtPile *pile, uint32_t number)
-{
-    return (RtRecord){rt_pile_rank(pile, number),
-                      entry_at(pile, (size_t)column_of(pile, START)[number])};
+    record->rank = column_of(pile, RANK)[number];
+    read_entry(pile, (size_t)column_of(pile, START)[number], &record->entry);
 }
 
 /* The sort has left the records where they were. `left` counts from order[0]. */
-static void fetch_ahead(const RtPile *pile, const uint32_t *order, size_t left)
+__attribute__((always_inline)) static inline void fetch_ahead(const RtPile *pile,
+                                                              const uint32_t *order, size_t left)
 {
     if (left <= 2 * (size_t)PREFETCH_DISTANCE)
         return;
@@ -119,20 +121,19 @@ bool rt_pile_shelve(RtPile *pile, RtShelf *shelf)
     size_t count = rt_pile_count(pile);
     if (!count)
         return true;
-    const uint32_t *order = rt_pile_sort(pile);
+    const uint32_t *order = sort(pile);
     if (!order)
         return false;
     RtRunWriter writer;
     rt_shelf_begin(shelf, &writer, count, pile->entries.size);
-    RtRecord record = rt_pile_record(pile, order[0]);
-    for (size_t i = 1; i < count; i++) {
+    RtRecord pair[2];
+    for (size_t i = 0; i < count; i++) {
         fetch_ahead(pile, order + i, count - i);
-        RtRecord next = rt_pile_record(pile, order[i]);
-        if (rt_compare_records(&record, &next))
-            rt_run_add(&writer, &record);
-        record = next;
+        read_record(pile, order[i], &pair[i % 2]);
+        if (i && rt_compare_records(&pair[0], &pair[1]))
+            rt_run_add(&writer, &pair[(i - 1) % 2]);
     }
-    rt_run_add(&writer, &record);
+    rt_run_add(&writer, &pair[(count - 1) % 2]);
     writer.has_failed |= !rt_pile_clear(pile);
     return rt_shelf_end(shelf, &writer);
 }
@@ -179,7 +180,8 @@ static bool find(const Search *search, const weir_block *block, RtEntry *found)
     while (rt_block_next(&cursor) && cursor.record.rank <= rank) {
         if (cursor.record.rank < rank)
             continue;
-        RtRecord wanted = rt_pile_record(search->pile, search->wanted[search->next]);
+        RtRecord wanted;
+        read_record(search->pile, search->wanted[search->next], &wanted);
         if (!rt_compare_records(&cursor.record, &wanted)) {
             *found = cursor.record.entry;
             return true;
@@ -218,12 +220,12 @@ bool rt_pile_fetch(RtPile *pile, const RtShelf *shelf,
                    bool (*take)(void *user, const RtEntry *entry), void *user)
 {
     Search search = {
-        pile, take, user, {pile->entries.memory}, rt_pile_sort(pile), .count = rt_pile_count(pile)};
+        pile, take, user, {pile->entries.memory}, sort(pile), .count = rt_pile_count(pile)};
     bool done = search.wanted && rt_scratch_reserve(pile->entries.memory, &pile->sorting,
                                                     search.count * sizeof(int64_t));
     search.ranks = pile->sorting.bytes;
     for (size_t i = 0; done && i < search.count; i++)
-        search.ranks[i] = rt_pile_rank(pile, search.wanted[i]);
+        search.ranks[i] = column_of(pile, RANK)[search.wanted[i]];
     for (size_t i = rt_shelf_count(shelf); done && search.count && i-- > 0;) {
         for (search.next = search.kept = 0; done && search.next < search.count;)
             done = search_blocks(&search, rt_shelf_runs(shelf)[i]);

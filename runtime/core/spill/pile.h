@@ -38,12 +38,6 @@ bool rt_pile_note(RtPile *pile, size_t start, int64_t rank);
 /* Makes one of each from there on, ranked by its key. */
 bool rt_pile_note_keys(RtPile *pile, size_t start);
 
-/* The records' numbers in their order, equal ones as they came; NULL after a failure. The caller
- * may change the list. */
-uint32_t *rt_pile_sort(RtPile *pile);
-int64_t rt_pile_rank(const RtPile *pile, uint32_t number);
-RtRecord rt_pile_record(const RtPile *pile, uint32_t number);
-
 /* Moves them to a new run, if there are any. Of equal records, the last counts. */
 bool rt_pile_shelve(RtPile *pile, RtShelf *shelf);
 

@@ -88,6 +88,6 @@ static inline bool rt_block_next(RtBlockCursor *cursor)
         return false;
     cursor->record.rank =
         (int64_t)((uint64_t)cursor->record.rank + rt_wire_take_number(&cursor->rest));
-    cursor->record.entry = rt_wire_take_entry(&cursor->rest);
+    rt_wire_take_entry(&cursor->rest, &cursor->record.entry);
     return true;
 }
