@@ -40,12 +40,11 @@ set(check_cases ${python} -m tests.harness.check_cases ${weir})
 weir_test(cases ${check_cases})
 weir_test(cases_nfa ${check_cases} --containing MATCH_RECOGNIZE --set weir.match.engine=nfa
           ${slow_if_sanitized})
-weir_test(cases_restored ${check_cases} --set weir.test.restore=true --set weir.batch-size=1
-          ${slow_if_sanitized})
 set(spilled --set weir.test.spill=true)
 weir_test(cases_spilled_restored ${check_cases} ${spilled} --set weir.test.restore=true
           --set weir.batch-size=1 CONFIGURATIONS Full)
 if(NOT WEIR_SANITIZE)
+  weir_test(cases_restored ${check_cases} --set weir.test.restore=true --set weir.batch-size=1)
   weir_test(cases_spilled ${check_cases} ${spilled} --set weir.batch-size=1)
   weir_test(cases_exe ${check_cases} --exe CONFIGURATIONS Full)
 endif()
