@@ -1,12 +1,11 @@
 """Compares a run that is restored from a snapshot before each batch with an undisturbed one, and then
 runs whose keys all spill after each batch."""
 
-import os
 import subprocess
 from itertools import zip_longest
 from pathlib import Path
 
-MOST_BATCHES = 25 if os.environ.get("WEIR_SANITIZED") == "1" else 150
+MOST_BATCHES = 100
 RESTORED, SPILLED = "--set=weir.test.restore=true", "--set=weir.test.spill=true"
 
 

@@ -1,9 +1,13 @@
 """The command line of a property test that checks one seed at a time."""
 
 import argparse
+import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+# Each run of weir takes several times as long under the sanitizers.
+USUAL_COUNT = 6 if os.environ.get("WEIR_SANITIZED") == "1" else 25
 
 
 def check_seeds(check: Callable[[str, int, Path], str | None], about: str | None, flag: str) -> int:
@@ -11,7 +15,7 @@ def check_seeds(check: Callable[[str, int, Path], str | None], about: str | None
     parser = argparse.ArgumentParser(description=about)
     parser.add_argument("weir", type=Path)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument(flag, dest="count", type=int, default=25)
+    parser.add_argument(flag, dest="count", type=int, default=USUAL_COUNT)
     args = parser.parse_args()
     failed = 0
     for seed in range(args.seed, args.seed + args.count):
