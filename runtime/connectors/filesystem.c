@@ -35,16 +35,6 @@ static const char *const later_keys[] = {
     NULL,
 };
 
-const char *rt_local_path(const weir_table *table, const char *key)
-{
-    const char *path = rt_option_text(table, key);
-    if (path && strncmp(path, "file:///", strlen("file:///")) == 0)
-        return path + strlen("file://");
-    if (path && strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/')
-        return path + strlen("file:");
-    return path;
-}
-
 const char *rt_default_partition(const weir_table *table)
 {
     const char *name = rt_option_text(table, RT_DEFAULT_PARTITION_OPTION);

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "runtime/connectors/connector.h"
+#include "runtime/connectors/folder.h"
 
 #define RT_LATE_ROWS_OPTION "scan.late-rows.path"
 #define RT_DEFAULT_PARTITION_OPTION "partition.default-name"
 #define RT_MONITOR_OPTION "source.monitor-interval"
 #define RT_PATTERN_OPTION "source.path.regex-pattern"
-
-/* The value of a checked path option, without any file: scheme; NULL if it is absent. */
-const char *rt_local_path(const weir_table *table, const char *key);
 
 /* What a partition's folder has in place of a NULL. */
 const char *rt_default_partition(const weir_table *table);

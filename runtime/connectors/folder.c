@@ -7,6 +7,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/formats/options.h"
+
+const char *rt_local_path(const weir_table *table, const char *key)
+{
+    const char *path = rt_option_text(table, key);
+    if (path && strncmp(path, "file:///", strlen("file:///")) == 0)
+        return path + strlen("file://");
+    if (path && strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/')
+        return path + strlen("file:");
+    return path;
+}
+
 bool rt_folder_path(RtIo *io, const char *folder, const char *name, char path[PATH_MAX])
 {
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";

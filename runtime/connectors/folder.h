@@ -1,7 +1,10 @@
-/* The folder of a filesystem table. */
+/* Local paths and folders. */
 #pragma once
 
 #include "runtime/connectors/io.h"
+
+/* The value of a checked path option, without any file: scheme; NULL if it is absent. */
+const char *rt_local_path(const weir_table *table, const char *key);
 
 bool rt_folder_path(RtIo *io, const char *folder, const char *name, char path[PATH_MAX]);
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "runtime/connectors/filesystem.h"
+#include "runtime/connectors/folder.h"
 #include "runtime/connectors/variables.h"
 
 #define CHECKPOINTING "execution.checkpointing."

@@ -13,6 +13,8 @@ import tempfile
 from collections import namedtuple
 from datetime import datetime, timedelta
 
+from tests.harness.seeds import USUAL_COUNT
+
 DELAY = 4  # seconds
 COLUMNS = ["id", "k", "g", "i", "d", "s", "ts"]
 TABLE = """
@@ -277,7 +279,7 @@ def check(weir, seed):
         assert all(map(agree, row, expected[row[0]])), (seed, query, row, expected[row[0]])
 
 
-def main(weir, queries=25, first_seed=0):
+def main(weir, queries=USUAL_COUNT, first_seed=0):
     for seed in range(int(first_seed), int(first_seed) + int(queries)):
         check(weir, seed)
 

@@ -35,6 +35,7 @@ from tests.harness.random_match import (
     random_value,
     stamp,
 )
+from tests.harness.seeds import USUAL_COUNT
 from tests.harness.standard_model import (
     Attempt,
     Clause,
@@ -416,7 +417,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", help="the path of weir, or the word trino")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--patterns", type=int, default=24)
+    parser.add_argument("--patterns", type=int, default=USUAL_COUNT)
     parser.add_argument(
         "--restore",
         choices=["same", "stats", *ENGINES],
