@@ -194,7 +194,8 @@ static weir_status take_between_cold_timers(RtMatcher *matcher, const weir_batch
     const int64_t *times = batch->columns[rt_matcher_spec(matcher)->time_column].values;
     weir_status status = WEIR_OK;
     for (size_t first = 0; !status && first < batch->rows;) {
-        if ((status = fire_all_keys(matcher, times[first])))
+        status = fire_all_keys(matcher, times[first]);
+        if (status)
             break;
         const RtKeyedLoops *loops = rt_keyed_prepare(keyed, batch);
         int64_t due = rt_next_cold_due(&keyed->keys);

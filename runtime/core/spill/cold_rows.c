@@ -43,7 +43,8 @@ static void add_row(RtColdRows *cold, Workspace *space, RtRunWriter *writer, uin
     rt_row_record_fill(&cold->row, batch, index);
     rt_save_item(&(RtSaver){&space->row, cold->node}, &(RtSavedField){.item = cold->row.record},
                  cold->row.bytes);
-    if ((writer->has_failed |= space->key.failed || space->row.failed))
+    writer->has_failed |= space->key.failed || space->row.failed;
+    if (writer->has_failed)
         return;
     memcpy(&head, space->key.bytes, sizeof head);
     rt_wire_put_bytes(&space->entry, space->key.bytes + sizeof head, space->key.size - sizeof head);
@@ -58,9 +59,10 @@ static void add_row(RtColdRows *cold, Workspace *space, RtRunWriter *writer, uin
 static bool write_run(RtColdRows *cold, Workspace *space, uint32_t first, uint32_t count)
 {
     RtRowQueue *queue = cold->queue;
-    if (!rt_scratch_reserve(queue->memory, &space->list, count * sizeof(uint32_t)))
+    bool has_room = rt_scratch_reserve(queue->memory, &space->list, count * sizeof(uint32_t));
+    uint32_t *rows = has_room ? space->list.bytes : NULL;
+    if (!rows)
         return false;
-    uint32_t *rows = space->list.bytes;
     for (uint32_t i = 0; i < count; i++)
         rows[i] = queue->first + first + i;
     if (!rt_sort_rows(queue, cold->keys, cold->key_count, rows, count, &space->sorting))

@@ -118,9 +118,9 @@ weir_status rt_explain_shortage(weir_query *query)
     if (!node)
         return rt_fail(&query->entry, WEIR_LIMIT, "the memory limit is too low to begin");
     return rt_fail(&query->entry, WEIR_LIMIT,
-                   "the memory limit is reached: the query holds %.1f MiB and needs %.1f more, and "
-                   "the operator that holds most, %.1f MiB, is %s",
-                   (double)query->memory.held / mebibyte, (double)query->memory.refused / mebibyte,
+                   "the memory limit is reached: the query needs over %.1f MiB, and the operator "
+                   "that holds most, %.1f MiB, is %s",
+                   (double)(query->memory.held + query->memory.refused) / mebibyte,
                    (double)node->memory->held / mebibyte,
                    rt_has_state(node) ? node->spec->state->identity : node->spec->name);
 }

@@ -81,7 +81,9 @@ void rt_scan_open(RtScan *scan, RtMemory *memory, RtSortedRun *const *runs, size
     *scan = (RtScan){memory, (Cursor **)rt_resize(memory, NULL, 0, size_for(count)),
                      .replaces = replaces};
     scan->has_failed = count && !scan->heap;
-    for (size_t i = 0; scan->heap && i < count; i++) {
+    if (!scan->heap)
+        return;
+    for (size_t i = 0; i < count; i++) {
         Cursor *cursor = scan->heap[scan->count++] = (Cursor *)(scan->heap + count) + i;
         *cursor = (Cursor){.run = runs[i], i, runs[i]->first_block, .bytes = {memory}};
         runs[i]->users++;

@@ -102,7 +102,7 @@ bool rt_shelf_end(RtShelf *shelf, RtRunWriter *writer)
     RtSortedRun *run = rt_run_end(writer);
     if (!run)
         return false;
-    rt_buffer_add(&shelf->runs, (void *)&run, sizeof run);
+    rt_buffer_add(&shelf->runs, (void *)&run, sizeof(RtSortedRun *));
     return merge_if_many(shelf, 0, shelf->saved) &&
            merge_if_many(shelf, shelf->saved, rt_shelf_count(shelf));
 }

@@ -45,7 +45,8 @@ bool rt_private_folder_open(RtPrivateFolder *folder, RtIo *io, const char *paren
 {
     if (!rt_folder_make(io, parent) || !rt_folder_path(io, parent, PREFIX "XXXXXX", folder->path))
         return false;
-    if (!mkdtemp(folder->path) || (folder->descriptor = open_locked(AT_FDCWD, folder->path, 0)) < 0)
+    folder->descriptor = mkdtemp(folder->path) ? open_locked(AT_FDCWD, folder->path, 0) : -1;
+    if (folder->descriptor < 0)
         return rt_io_cannot(io, "spill to", parent);
     folder->will = (RtLastWill){remove_own, folder};
     rt_set_scratch_will(&folder->will);
@@ -65,14 +66,15 @@ void rt_private_folder_close(RtPrivateFolder *folder)
 void rt_remove_abandoned_folders(const char *parent)
 {
     DIR *list = opendir(parent);
-    for (const struct dirent *entry; list && (entry = readdir(list));) {
+    int above = list ? dirfd(list) : -1;
+    for (const struct dirent *entry; above >= 0 && (entry = readdir(list));) {
         int folder = fnmatch(PREFIX "??????", entry->d_name, 0) == 0
-                         ? open_locked(dirfd(list), entry->d_name, LOCK_NB)
+                         ? open_locked(above, entry->d_name, LOCK_NB)
                          : -1;
         if (folder < 0)
             continue;
         if (remove_files(folder))
-            unlinkat(dirfd(list), entry->d_name, AT_REMOVEDIR);
+            unlinkat(above, entry->d_name, AT_REMOVEDIR);
         close(folder);
     }
     if (list)
