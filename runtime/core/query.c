@@ -88,15 +88,14 @@ static weir_status open_nodes(weir_query *query)
                          .watermark = INT64_MIN,
                          .own_memory = rt_memory_within(&query->memory)};
         rt_link_node(node);
-        if (!rt_backlog_open(node))
-            return WEIR_NO_MEMORY;
+        bool has_memory = rt_backlog_open(node);
         if (spec->kind->flush)
             query->entry.next_to_flush = node;
         if (spec->role != RT_INNER)
             *(spec->role == RT_INPUT ? input_place : output_place)(query, spec->table) = node;
         weir_status status = spec->kind->open ? spec->kind->open(node) : WEIR_OK;
-        if (status)
-            return status;
+        if (status || !has_memory)
+            return status ? status : WEIR_NO_MEMORY;
     }
     rt_share_watermark_units(query);
     return WEIR_OK;

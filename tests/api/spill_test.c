@@ -7,11 +7,11 @@
 
 #define MIB ((size_t)1 << 20)
 
-enum { MOST_RUNS = 1 << 14, OUTPUTS = 3, SORTED = 2 };
+enum { MOST_RUNS = 1 << 12, OUTPUTS = 3, SORTED = 2 };
 
 typedef struct {
-    char *bytes[MOST_RUNS];
-    size_t sizes[MOST_RUNS];
+    RtMemory memory;
+    RtBuffer runs[MOST_RUNS];
     size_t created, dropped, gets;
     long calls, fail_at;
 } Store;
@@ -23,16 +23,15 @@ static bool create(void *user, uint64_t *run)
         return false;
     assert_true(store->created < MOST_RUNS);
     *run = store->created++;
+    store->runs[*run].memory = &store->memory;
     return true;
 }
 
 static bool put(void *user, uint64_t run, const weir_block *block)
 {
     Store *store = user;
-    assert_int_equal(block->place, store->sizes[run]);
-    char *grown = realloc(store->bytes[run], store->sizes[run] += block->size);
-    store->bytes[run] = grown;
-    memcpy(grown + block->place, block->bytes, block->size);
+    assert_int_equal(block->place, store->runs[run].size);
+    rt_buffer_add(&store->runs[run], block->bytes, block->size);
     return ++store->calls != store->fail_at;
 }
 
@@ -41,8 +40,8 @@ static bool get(void *user, uint64_t run, const weir_block *blocks, size_t count
     Store *store = user;
     for (size_t i = 0; i < count; i++) {
         assert_true(!i || blocks[i].place > blocks[i - 1].place);
-        assert_true(blocks[i].place + blocks[i].size <= store->sizes[run]);
-        memcpy(blocks[i].bytes, store->bytes[run] + blocks[i].place, blocks[i].size);
+        assert_true(blocks[i].place + blocks[i].size <= store->runs[run].size);
+        memcpy(blocks[i].bytes, store->runs[run].bytes + blocks[i].place, blocks[i].size);
     }
     store->gets++;
     return ++store->calls != store->fail_at;
@@ -51,9 +50,7 @@ static bool get(void *user, uint64_t run, const weir_block *blocks, size_t count
 static void drop(void *user, uint64_t run)
 {
     Store *store = user;
-    free(store->bytes[run]);
-    store->bytes[run] = NULL;
-    store->sizes[run] = 0;
+    rt_buffer_free(&store->runs[run]);
     store->dropped++;
 }
 
