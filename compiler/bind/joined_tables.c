@@ -131,12 +131,11 @@ static Plan *plan_lookup_join(Binder *b, JoinRequest request)
 {
     Plan *left = request.sides[RT_LEFT];
     Plan *right = request.sides[RT_RIGHT];
-    if (can_be_asked(right)) {
-        request.is_lookup = true;
-    } else if (right->bounded && has_rows_before_any_table(left)) {
+    bool is_asked = can_be_asked(right);
+    if (!is_asked && right->bounded && has_rows_before_any_table(left)) {
         request.sides[RT_RIGHT] = plan_folded(b, right);
         request.at_end = true;
-    } else if (mark_as_lookup(right)) {
+    } else if (is_asked || mark_as_lookup(right)) {
         request.is_lookup = true;
     } else {
         report_error(b->d, request.span, "a table that is looked up cannot itself look rows up");

@@ -80,8 +80,9 @@ static const char *const materializing_names[] = {
 static void apply_materializing(Settings *settings, const char *value)
 {
     settings->materializing = MATERIALIZE_AUTO;
-    while (value && strcasecmp(value, materializing_names[settings->materializing]) != 0)
-        settings->materializing++;
+    for (int i = 0; value && materializing_names[i]; i++)
+        if (strcasecmp(value, materializing_names[i]) == 0)
+            settings->materializing = i;
 }
 
 static void apply_duplicates(Settings *settings, const char *value)
