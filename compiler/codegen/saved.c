@@ -19,7 +19,9 @@ void saved_add_cell(Arena *arena, Layout *item, int index, const char *name, Sql
 /* An array is saved as a field for each element. */
 static uint32_t count_saved(const Field *field)
 {
-    return !field->name ? 0 : field->list.kind ? 1 : field->count;
+    if (!field->name)
+        return 0;
+    return field->list.kind ? 1 : field->count;
 }
 
 static void describe_field(Blob *blob, RtSavedField *saved, const Field *field, const char *name,
@@ -96,10 +98,13 @@ static IrValue gen_state_spec(Ir *ir, const Node *node, const char *identity, Ir
     if (!op)
         return NULL;
     IntList key = op->partition ? op->partition(node->head) : node->spread, fields = {0};
-    FOR_EACH (column, node->spread)
-        for (int i = 0, found = false; !found && i < key.count; i++)
-            if ((found = key.items[i] == *column))
-                PUSH(ir->arena, fields, op->partition ? i : *column);
+    FOR_EACH (column, node->spread) {
+        int i = 0;
+        while (i < key.count && key.items[i] != *column)
+            i++;
+        if (i < key.count)
+            PUSH(ir->arena, fields, op->partition ? i : *column);
+    }
     Blob blob;
     RtStateSpec *spec = blob_begin(&blob, ir, sizeof *spec);
     size_t size = (size_t)fields.count * sizeof(int);

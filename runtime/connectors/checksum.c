@@ -45,7 +45,8 @@ bool rt_checksum_file(RtIo *io, const char *path, uint64_t size, uint64_t *resul
     RtChecksum checksum;
     XXH3_64bits_reset(&checksum.state);
     char bytes[64 << 10];
-    for (size_t got; (got = fread(bytes, 1, size < sizeof bytes ? size : sizeof bytes, file));) {
+    while (size && !feof(file) && !ferror(file)) {
+        size_t got = fread(bytes, 1, size < sizeof bytes ? size : sizeof bytes, file);
         rt_checksum_add(&checksum, bytes, got);
         size -= got;
     }
