@@ -242,7 +242,7 @@ static bool lacks_a_value(const weir_table *table, const weir_batch *batch, uint
     const bool *nulls = batch->columns[column].nulls;
     if (!nulls || !memchr(nulls, true, batch->rows))
         return false;
-    bool lacks = !table->is_upsert || table->fields[column].metadata;
+    bool lacks = !table->is_upsert || !batch->changes || table->fields[column].metadata;
     for (uint32_t i = 0; i < table->key_count; i++)
         lacks |= table->key[i] == column;
     for (size_t row = 0; !lacks && row < batch->rows; row++)

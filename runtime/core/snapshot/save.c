@@ -177,7 +177,9 @@ void rt_save_entry(RtSaver *saver, const RtNodeState *state, const char *key, bo
 void rt_save_bare_key(RtSaver *saver, const RtNodeState *state, const char *key)
 {
     char *at = rt_buffer_room(saver->out, FIELD_ROOM);
-    if (at && (at = write_sized(saver, at, state->key, key, 0)))
+    if (at)
+        at = write_sized(saver, at, state->key, key, 0);
+    if (at)
         at = rt_wire_write_number(at, 1);
     put_down(saver->out, at);
 }
