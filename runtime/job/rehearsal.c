@@ -60,7 +60,8 @@ static weir_status lead(RtRehearsal *rehearsal, const weir_query *model, uint32_
         weir_query *heir = open_like(rehearsal, model, false, first->size > 0);
         weir_close(rehearsal->leader);
         rehearsal->layer_count = 0;
-        if (!(rehearsal->leader = heir))
+        rehearsal->leader = heir;
+        if (!heir)
             return WEIR_NO_MEMORY;
     }
     weir_query *leader = rehearsal->leader;

@@ -43,10 +43,10 @@ bool rt_map_file(RtIo *io, const char *path, weir_bytes *bytes)
 {
     struct stat status;
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    void *start = file < 0 || fstat(file, &status) != 0 ? MAP_FAILED
-                  : status.st_size
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
-                      : NULL;
+    void *start = MAP_FAILED;
+    if (file >= 0 && fstat(file, &status) == 0)
+        start = status.st_size ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
+                               : NULL;
     bool is_mapped = start != MAP_FAILED || rt_io_cannot(io, "read", path);
     *bytes = start == MAP_FAILED ? (weir_bytes){0} : (weir_bytes){start, (size_t)status.st_size};
     if (file >= 0)

@@ -110,11 +110,12 @@ void rt_store_tidy(const char *folder, const RtManifest *manifest)
     DIR *listing = opendir(folder);
     if (!listing)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    int descriptor = dirfd(listing);
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(listing));) {
         uint64_t number = state_number(entry->d_name);
         if (number &&
             (!manifest->first_layer || number < manifest->first_layer || number > manifest->number))
-            unlinkat(dirfd(listing), entry->d_name, 0);
+            unlinkat(descriptor, entry->d_name, 0);
     }
     closedir(listing);
 }
